@@ -1,0 +1,1 @@
+"""Suites and training presets, as YAML."""

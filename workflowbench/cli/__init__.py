@@ -1,0 +1,52 @@
+"""The workflowbench command.
+
+Each public module here is one command, and defines `command`: a function, or a `typer.Typer` of
+subcommands. They import the library inside their functions, so that --help stays quick.
+"""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from workflowbench.errors import WorkflowBenchError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback(invoke_without_command=True)
+    def root(context: typer.Context) -> None:
+        """Measure how much an agent loses when its plan is wrong and its tools fail."""
+        if context.invoked_subcommand is None:
+            print(context.get_help())
+
+    for found in pkgutil.iter_modules(__path__):
+        if found.name.startswith("_"):
+            continue
+        command = importlib.import_module(f"{__name__}.{found.name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=found.name)
+        else:
+            app.command(found.name)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 2 for bad input, 130 when interrupted."""
+    try:
+        status = build_app()(arguments, prog_name="workflowbench", standalone_mode=False)
+    except (WorkflowBenchError, OSError) as error:
+        return _refuse(str(error))
+    except typer.Abort:
+        return 130
+    except typer.TyperException as error:
+        return _refuse(error.format_message())
+    return status if isinstance(status, int) else 0
+
+
+def _refuse(message: str) -> int:
+    print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return 2

@@ -1,0 +1,189 @@
+"""The one reader of users' text, YAML and JSON files, with its limits."""
+
+import codecs
+import json
+import re
+import typing
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from workflowbench.errors import WorkflowBenchError, unknown_name
+
+MAX_BYTES = 64 * 2**20
+MAX_DEPTH = 100
+MAX_YAML_NODES = 2_000_000
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """Read UTF-8, or UTF-16 or UTF-32 with a byte-order mark. Line ends become newlines."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
+    if len(raw) > max_bytes:
+        raise WorkflowBenchError(f"{path} is over the limit of {max_bytes / 2**20:g} MiB")
+    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if raw.startswith(mark)), "utf-8-sig")
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise WorkflowBenchError(f"{path}, line {line}: not UTF-8; save it as UTF-8") from error
+    if "\0" in text:
+        raise WorkflowBenchError(f"{path} holds NUL bytes; if it is text, save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_document(path: Path) -> Any:
+    """Parse a YAML or JSON file. Repeated keys are errors, since one of them would be lost."""
+    text = read_text(path)
+    if path.suffix.lower() == ".json":
+        return parse_json(text, str(path))
+    return parse_yaml(text, str(path))
+
+
+def parse_json(text: str, source: str) -> Any:
+    """Parse JSON within the nesting limit; `source` names it in errors."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in mapping:
+                raise WorkflowBenchError(f"{source}: the key {key!r} is repeated")
+            mapping[key] = value
+        return mapping
+
+    try:
+        document = json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        raise WorkflowBenchError(f"{source}, line {error.lineno}: {error.msg}") from error
+    except RecursionError:
+        raise _too_deep(source) from None
+    level = [document]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+    if level:
+        raise _too_deep(source)
+    return document
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key {key.value!r} is repeated"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 reads 3e-4 as text, which nobody who writes a learning rate expects.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def parse_yaml(text: str, source: str) -> Any:
+    """Parse YAML within the limits on nesting and on size with aliases expanded."""
+    try:
+        _check_yaml_limits(text, source)
+        return yaml.load(text, Loader=_Loader)
+    except yaml.MarkedYAMLError as error:
+        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise WorkflowBenchError(f"{source}{where}: {error.problem}") from error
+    except WorkflowBenchError:
+        raise
+    except (yaml.YAMLError, ValueError) as error:
+        raise WorkflowBenchError(f"{source}: {' '.join(str(error).split())}") from error
+
+
+def _check_yaml_limits(text: str, source: str) -> None:
+    """Walk the parser's events, so that nothing is built before the limits are known to hold."""
+    nodes = 0
+    anchored: dict[str | None, tuple[int, int]] = {}  # anchor: (nodes, depth) of what it names
+    open_nodes: list[tuple[str | None, int]] = []
+    deepest = [0]  # for the document and each open node, the greatest depth below it
+    for event in yaml.parse(text, Loader=_Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, nodes))
+            deepest.append(0)
+            nodes += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, nodes_before = open_nodes.pop()
+            depth = deepest.pop() + 1
+            anchored[anchor] = (nodes - nodes_before, depth)
+            deepest[-1] = max(deepest[-1], depth)
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_nodes):
+                raise WorkflowBenchError(f"{source}: the alias *{event.anchor} contains itself")
+            size, depth = anchored.get(event.anchor, (1, 0))
+            nodes += size
+            deepest[-1] = max(deepest[-1], depth)
+        else:
+            nodes += 1
+        if len(open_nodes) + deepest[-1] > MAX_DEPTH:
+            raise _too_deep(source)
+        if nodes > MAX_YAML_NODES:
+            raise WorkflowBenchError(
+                f"{source} is over the limit of {MAX_YAML_NODES:,} values, with aliases expanded"
+            )
+
+
+def _too_deep(source: str) -> WorkflowBenchError:
+    return WorkflowBenchError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def validate(model: type[Model], data: Any, source: str) -> Model:
+    """Build a pydantic model, turning its first complaint into one line that names the key."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        location = list(problem["loc"])
+        if problem["type"] == "extra_forbidden":
+            key = location.pop()
+            message = str(unknown_name("key", key, _keys_at(model, location)))
+        elif problem["type"] == "value_error":
+            message = problem["msg"].removeprefix("Value error, ")
+        elif problem["type"] == "missing":
+            message = "is required"
+        elif problem["type"] == "model_type":
+            message = f"expected keys and values, got {problem['input']!r:.60}"
+        else:
+            message = f"{problem['msg']}, got {problem['input']!r:.60}"
+        where = ".".join(map(str, location))
+        raise WorkflowBenchError(": ".join(filter(None, [source, where, message]))) from error
+
+
+def _keys_at(model: type[BaseModel], location: list[int | str]) -> list[str]:
+    for part in location:
+        if part in model.model_fields:
+            model = _model_within(model.model_fields[str(part)].annotation) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_within(annotation: Any) -> type[BaseModel] | None:
+    if typing.get_origin(annotation) is None:
+        is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        return annotation if is_model else None
+    return next(filter(None, map(_model_within, typing.get_args(annotation))), None)

@@ -1,0 +1,39 @@
+"""Errors that a user can act on. The command line prints them as one line."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+_MOST_CHOICES_SHOWN = 12
+
+
+class WorkflowBenchError(ValueError):
+    """Something the user gave or asked for cannot be used; the message names the cause."""
+
+
+def unknown_name(what: str, name: object, choices: Iterable[str]) -> WorkflowBenchError:
+    """The error for a name that is not among `choices`, with the nearest valid ones."""
+    valid = list(choices)
+    nearest = difflib.get_close_matches(str(name), valid, n=_MOST_CHOICES_SHOWN, cutoff=0)
+    if len(valid) > _MOST_CHOICES_SHOWN:
+        return WorkflowBenchError(f"unknown {what} {name!r}; nearest: {', '.join(nearest[:5])}")
+    return WorkflowBenchError(f"unknown {what} {name!r}; choose from {', '.join(nearest)}")
+
+
+def check_choice(what: str, name: object, choices: Iterable[str]) -> None:
+    """Raise `unknown_name` unless `name` is one of `choices`."""
+    valid = list(choices)
+    if name not in valid:
+        raise unknown_name(what, name, valid)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that an optional extra provides, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise WorkflowBenchError(
+            f"{error.name} is not installed; in the WorkflowBench checkout run: "
+            f'pip install ".[{extra}]"'
+        ) from error

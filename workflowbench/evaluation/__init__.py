@@ -1,0 +1,1 @@
+"""Suites, the runner, statistics, plots and the report."""

@@ -1,0 +1,47 @@
+"""One line of episodes.jsonl."""
+
+from dataclasses import dataclass, field
+
+EPISODES_FILE = "episodes.jsonl"
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One agent's play of one task, under one plan and one trial's luck.
+
+    (agent, id) is unique among the episodes that count: where a line repeats both, the later one
+    replaces the earlier, as when an episode that could not be run is tried again.
+    """
+
+    agent: str
+    id: str  # task/condition[/severity]/trial, then @factor=value in a sweep
+    task: str
+    task_type: str
+    difficulty: str
+    domain: str
+    unseen_domain: bool
+    stages: int  # steps of the clean plan
+    condition: str  # a flaw's name, "clean" or "no_plan"
+    severity: str | None
+    trial: int
+    success: bool | None  # None: it could not be run, and `error` says why
+    progress: float
+    steps: int
+    calls: int
+    oracle_calls: int
+    actions: list[int]
+    # The faults that this trial's luck holds for the clean plan's tools, whoever plays it.
+    faults: list[str]
+    redraws: int  # times the luck was drawn again to make the episode winnable
+    # The first step at which the plan differs from the clean one; None for the controls. Up to
+    # there the plans are alike, so it names the same place in both.
+    edited_step: int | None
+    edit_drops_check: bool  # that edit only dropped a validation
+    # A letter for each step of the plan, then one for its end: the agent's first decision there,
+    # before any error, was to (f)ollow or to (d)epart; "." if it never got there.
+    reactions: str
+    extra_checks: list[int]  # steps whose output it validated though the plan did not ask
+    interface: str = "discrete"  # or "text": no masks, and it writes its own arguments
+    paired: bool = True  # False if the toolbox differs from the other conditions'
+    sweep: dict[str, float] = field(default_factory=dict)  # the swept factor and its value
+    error: str | None = None

@@ -1,0 +1,1 @@
+"""Run folders: what benchmarks and training leave on disk."""

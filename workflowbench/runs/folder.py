@@ -1,0 +1,79 @@
+"""Claiming a folder for a run: nothing is overwritten, and one process writes at a time."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
+
+_LOCK_FILE = ".lock"
+
+
+@contextlib.contextmanager
+def open_run(folder: Path, wanted: Manifest, *, resume: bool) -> Iterator[Manifest]:
+    """Start the run in an empty folder or, with `resume`, continue the same run there.
+
+    Yields the folder's manifest and saves it on the way out. Unless the caller has set another
+    status, the run is then finished, or stopped by Ctrl-C, or failed by an exception.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        holds_files = any(not entry.name.startswith(".") for entry in folder.iterdir())
+        if holds_files and not (folder / MANIFEST_FILE).exists():
+            raise WorkflowBenchError(f"{folder} already holds other files; choose another --out")
+        lock = FileLock(folder / _LOCK_FILE).acquire(timeout=0)
+    except Timeout:
+        raise WorkflowBenchError(f"another process is writing to {folder}") from None
+    except OSError as error:
+        raise WorkflowBenchError(f"cannot write to {folder}: {error.strerror}") from error
+    with lock:
+        manifest = _continued(folder, wanted, resume) if holds_files else wanted
+        manifest.status = "running"
+        write_manifest(folder, manifest)
+        ending: Any = "failed"
+        try:
+            yield manifest
+            ending = "finished"
+        except KeyboardInterrupt:
+            ending = "stopped"
+            raise
+        finally:
+            if manifest.status == "running":
+                manifest.status = ending
+            write_manifest(folder, manifest)
+
+
+def _continued(folder: Path, wanted: Manifest, resume: bool) -> Manifest:
+    found = read_manifest(folder, wanted.kind)
+    if not resume:
+        raise WorkflowBenchError(
+            f"{folder} already holds a run; pass --resume to continue it, or choose another --out"
+        )
+    difference = describe_difference(found, wanted)
+    if difference:
+        raise WorkflowBenchError(
+            f"{folder} holds a different run ({difference}); choose another --out"
+        )
+    return found
+
+
+def describe_difference(found: Manifest, wanted: Manifest) -> str | None:
+    """The first thing that makes two manifests different runs, or None if they are the same."""
+    changed = _first_change(found.config, wanted.model_dump(mode="json")["config"], "")
+    if changed is None and found.suite_hash != wanted.suite_hash:
+        return "its tasks differ"
+    return changed
+
+
+def _first_change(old: Any, new: Any, where: str) -> str | None:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        changes = (
+            _first_change(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
+            for key in {**old, **new}
+        )
+        return next(filter(None, changes), None)
+    return None if old == new else f"{where} was {old!r:.80}, not {new!r:.80}"

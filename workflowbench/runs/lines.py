@@ -1,0 +1,75 @@
+"""JSON Lines files that are appended to, and may end in a line that a kill cut short."""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+
+METRICS_FILE = "metrics.jsonl"
+
+_BLOCK = 2**16
+
+
+def append_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Append rows as strict JSON, after dropping a cut-short last line."""
+    text = "".join(json.dumps(row, allow_nan=False, separators=(",", ":")) + "\n" for row in rows)
+    append_text(path, text)
+
+
+def append_text(path: Path, text: str) -> None:
+    """Append lines that are already encoded, after dropping a cut-short last line."""
+    with path.open("a+b") as file:
+        end = file.seek(0, os.SEEK_END)
+        while end:
+            start = file.seek(max(0, end - _BLOCK))
+            newline = file.read(end - start).rfind(b"\n")
+            end = start + newline + 1
+            if newline >= 0:
+                break
+        file.seek(end)
+        if _is_whole(file.read()):
+            file.write(b"\n")  # only its newline was missing, and readers have counted it
+        else:
+            file.truncate(end)
+        file.write(text.encode())
+
+
+def _is_whole(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except ValueError:
+        return False
+
+
+def read_lines(path: Path) -> Iterator[dict[str, Any]]:
+    """Stream the rows. A cut-short last line is passed over; damage elsewhere is an error."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
+    with file:
+        for number, line in enumerate(file, start=1):
+            if not line.strip():
+                continue
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                if not line.endswith(b"\n"):
+                    return
+                raise WorkflowBenchError(f"{path}, line {number}: not valid JSON") from error
+            if not isinstance(row, dict):
+                raise WorkflowBenchError(f"{path}, line {number}: not a JSON object")
+            yield row
+
+
+def append_metrics(folder: Path, step: int, metrics: Mapping[str, float | None]) -> None:
+    """Add a row to metrics.jsonl. Non-finite values become "nan", "inf" and "-inf"."""
+    row: dict[str, float | str | None] = {"step": step}
+    for name, value in metrics.items():
+        number = None if value is None else float(value)
+        row[name] = number if number is None or math.isfinite(number) else str(number)
+    append_lines(folder / METRICS_FILE, [row])

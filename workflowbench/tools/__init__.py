@@ -1,0 +1,1 @@
+"""Tools, catalogs and retrieval."""
