@@ -31,7 +31,7 @@ tools:
         type: string
         description: Folder to look in.
         examples: ["/projects", "/shared/contracts", "/scans"]
-    reliability: 0.88
+    reliability: 0.83
     error_codes: [unavailable, credentials_expired]
     requests:
       - look in the shared drive
@@ -39,7 +39,7 @@ tools:
   - name: list_shared_drive_webdav
     alternative_to: list_shared_drive_files
     description: Lists a folder of the team's shared drive over WebDAV.
-    reliability: 0.90
+    reliability: 0.84
     error_codes: [unavailable, credentials_expired]
 
   - name: list_sftp_drop_files
@@ -53,7 +53,7 @@ tools:
         type: string
         description: Folder to look in.
         examples: ["/projects", "/shared/contracts", "/scans"]
-    reliability: 0.94
+    reliability: 0.82
     error_codes: [timeout, credentials_expired]
     requests:
       - look in the sftp drop
@@ -70,7 +70,7 @@ tools:
         type: integer
         description: Largest number of files to take.
         examples: [200, 1000, 5000]
-    reliability: 0.96
+    reliability: 0.99
     error_codes: [timeout, unavailable]
     requests:
       - pick the most recently changed files
@@ -87,7 +87,7 @@ tools:
         type: integer
         description: Largest number of files to take.
         examples: [200, 1000, 5000]
-    reliability: 0.91
+    reliability: 0.96
     error_codes: [timeout, unavailable]
     requests:
       - pick the files nobody has opened for ages
@@ -95,7 +95,7 @@ tools:
   - name: scan_last_access_times
     alternative_to: find_stale_files
     description: Scans access times to select the files unused for longest.
-    reliability: 0.99
+    reliability: 0.93
     error_codes: [timeout, unavailable, crashed]
 
   - name: find_largest_files
@@ -109,7 +109,7 @@ tools:
         type: integer
         description: Largest number of files to take.
         examples: [200, 1000, 5000]
-    reliability: 0.81
+    reliability: 0.89
     error_codes: [timeout, unavailable]
     requests:
       - pick the biggest files
@@ -117,7 +117,7 @@ tools:
   - name: scan_disk_usage
     alternative_to: find_largest_files
     description: Runs a disk usage scan to select the largest files.
-    reliability: 0.91
+    reliability: 0.80
     error_codes: [timeout, unavailable, crashed]
 
   - name: download_files
@@ -127,7 +127,7 @@ tools:
     needs: [chosen_files]
     gives: local_copies
     parameters: []
-    reliability: 0.84
+    reliability: 0.90
     error_codes: [unavailable, credentials_expired]
     requests:
       - download the files
@@ -135,7 +135,7 @@ tools:
   - name: sync_files_with_rclone
     alternative_to: download_files
     description: Copies the selected files to a working folder with rclone.
-    reliability: 0.96
+    reliability: 0.88
     error_codes: [unavailable, credentials_expired]
 
   - name: extract_body_text
@@ -149,7 +149,7 @@ tools:
         type: string
         description: Language in which the documents are written.
         examples: ["English", "German", "French"]
-    reliability: 0.89
+    reliability: 0.86
     error_codes: [timeout, unavailable, crashed]
     requests:
       - pull out the body text
@@ -157,7 +157,7 @@ tools:
   - name: extract_body_text_with_ocr_api
     alternative_to: extract_body_text
     description: Reads the main body text of each document with a hosted OCR service.
-    reliability: 0.82
+    reliability: 0.87
     error_codes: [timeout, unavailable, credentials_expired]
 
   - name: extract_reviewer_comments
@@ -171,7 +171,7 @@ tools:
         type: string
         description: Language in which the documents are written.
         examples: ["English", "German", "French"]
-    reliability: 0.86
+    reliability: 0.96
     error_codes: [timeout, crashed]
     requests:
       - pull out the reviewers' comments
@@ -184,7 +184,7 @@ tools:
     needs: [document_text]
     gives: document_labels
     parameters: []
-    reliability: 0.84
+    reliability: 0.89
     error_codes: [timeout, unavailable, crashed]
     requests:
       - tag the documents by topic
@@ -205,7 +205,7 @@ tools:
   - name: classify_sensitivity_with_dlp
     alternative_to: label_documents_by_sensitivity
     description: Labels each document's confidentiality with a data loss prevention service.
-    reliability: 0.87
+    reliability: 0.85
     error_codes: [timeout, rate_limited, unavailable, credentials_expired]
 
   - name: hash_files_sha256
@@ -215,7 +215,7 @@ tools:
     needs: [local_copies]
     gives: file_checksums
     parameters: []
-    reliability: 0.82
+    reliability: 0.88
     error_codes: [timeout, unavailable, crashed]
     requests:
       - take cryptographic hashes of the files
@@ -223,7 +223,7 @@ tools:
   - name: run_openssl_digest
     alternative_to: hash_files_sha256
     description: Computes each file's cryptographic SHA-256 digest with OpenSSL.
-    reliability: 0.97
+    reliability: 0.81
     error_codes: [timeout, unavailable]
 
   - name: hash_files_crc32
@@ -233,7 +233,7 @@ tools:
     needs: [local_copies]
     gives: file_checksums
     parameters: []
-    reliability: 0.91
+    reliability: 0.97
     error_codes: [timeout, unavailable]
     requests:
       - take quick crc checksums of the files
@@ -246,7 +246,7 @@ tools:
     needs: [backup_vault]
     gives: backup_inventory
     parameters: []
-    reliability: 0.93
+    reliability: 0.97
     error_codes: [rate_limited, unavailable, credentials_expired]
     requests:
       - check against the nightly backup
@@ -259,7 +259,7 @@ tools:
     needs: [backup_vault]
     gives: backup_inventory
     parameters: []
-    reliability: 0.85
+    reliability: 0.86
     error_codes: [timeout, rate_limited, unavailable]
     requests:
       - check against the monthly backup
@@ -267,7 +267,7 @@ tools:
   - name: query_monthly_backup_catalog
     alternative_to: fetch_monthly_backup_inventory
     description: Reads the latest monthly backup's inventory from the backup catalog database.
-    reliability: 0.95
+    reliability: 0.90
     error_codes: [timeout, unavailable, credentials_expired]
 
   - name: find_files_missing_from_backup
@@ -277,7 +277,7 @@ tools:
     needs: [file_checksums, backup_inventory]
     gives: backup_differences
     parameters: []
-    reliability: 0.83
+    reliability: 0.84
     error_codes: [timeout, unavailable]
     requests:
       - find the files that were never backed up
@@ -290,7 +290,7 @@ tools:
     needs: [file_checksums, backup_inventory]
     gives: backup_differences
     parameters: []
-    reliability: 0.92
+    reliability: 0.95
     error_codes: [timeout, unavailable]
     requests:
       - find the files that changed since the backup
@@ -298,7 +298,7 @@ tools:
   - name: diff_backup_checksums
     alternative_to: find_files_changed_since_backup
     description: Compares checksums with a backup to list the files modified since it was taken.
-    reliability: 0.92
+    reliability: 0.82
     error_codes: [timeout, unavailable, crashed]
 
   - name: pack_zip_archive
@@ -312,7 +312,7 @@ tools:
         type: string
         description: Name of the archive without its extension.
         examples: ["records-2025", "project-handover"]
-    reliability: 0.98
+    reliability: 0.91
     error_codes: [timeout, unavailable, crashed]
     requests:
       - zip up the affected files
@@ -320,7 +320,7 @@ tools:
   - name: pack_zip_with_7zip
     alternative_to: pack_zip_archive
     description: Builds a ZIP archive of the files that differ from the backup with 7-Zip.
-    reliability: 0.90
+    reliability: 0.93
     error_codes: [timeout, unavailable, crashed]
 
   - name: pack_tar_archive
@@ -334,7 +334,7 @@ tools:
         type: string
         description: Name of the archive without its extension.
         examples: ["records-2025", "project-handover"]
-    reliability: 0.98
+    reliability: 0.92
     error_codes: [timeout, crashed]
     requests:
       - make a tarball of the affected files
@@ -351,7 +351,7 @@ tools:
         type: string
         description: Label of the key in the keyring.
         examples: ["backup-key", "records-key"]
-    reliability: 0.97
+    reliability: 0.98
     error_codes: [timeout, unavailable, crashed]
     requests:
       - encrypt the archive
@@ -369,7 +369,7 @@ tools:
         description: Bucket to upload to.
         examples: ["company-archive", "offsite-copies"]
     side_effect: true
-    reliability: 0.86
+    reliability: 0.91
     error_codes: [timeout, rate_limited]
     requests:
       - put the archive in cold storage
@@ -387,7 +387,7 @@ tools:
         description: Bucket to upload to.
         examples: ["company-archive", "offsite-copies"]
     side_effect: true
-    reliability: 0.88
+    reliability: 0.98
     error_codes: [timeout, rate_limited, unavailable]
     requests:
       - put the archive in hot storage
@@ -395,7 +395,7 @@ tools:
   - name: multipart_upload_hot_tier
     alternative_to: upload_to_hot_storage
     description: Uploads an encrypted archive in parts to instant-access hot storage.
-    reliability: 0.80
+    reliability: 0.92
     error_codes: [timeout, rate_limited, unavailable]
 
   - name: index_documents_for_search
@@ -410,7 +410,7 @@ tools:
         description: Search index to add to.
         examples: ["documents", "knowledge-base"]
     side_effect: true
-    reliability: 0.95
+    reliability: 0.99
     error_codes: [timeout, unavailable, credentials_expired]
     requests:
       - make the documents searchable
@@ -418,7 +418,7 @@ tools:
   - name: bulk_index_documents
     alternative_to: index_documents_for_search
     description: Adds text and labels to the company search index through its bulk API.
-    reliability: 0.94
+    reliability: 0.95
     error_codes: [timeout, rate_limited, unavailable, credentials_expired]
 
   - name: place_legal_hold
@@ -429,7 +429,7 @@ tools:
     gives: retention_receipt
     parameters: []
     side_effect: true
-    reliability: 0.89
+    reliability: 0.94
     error_codes: [timeout, rate_limited, credentials_expired]
     requests:
       - put the files on legal hold
@@ -443,11 +443,16 @@ tools:
     gives: retention_receipt
     parameters: []
     side_effect: true
-    reliability: 0.85
+    reliability: 0.94
     error_codes: [timeout, unavailable, credentials_expired]
     requests:
       - schedule the files for deletion
       - have the files purged once their retention ends
+  - name: apply_expiry_lifecycle_rule
+    alternative_to: schedule_file_deletion
+    description: Sets a storage lifecycle rule that deletes files when their retention period ends.
+    reliability: 0.88
+    error_codes: [timeout, rate_limited, unavailable]
 
   - name: render_storage_audit
     description: Writes an audit of backup gaps, grouped by document label.
@@ -460,8 +465,13 @@ tools:
         type: boolean
         description: Whether full file paths are shown.
         examples: [true, false]
-    reliability: 0.93
+    reliability: 0.85
     error_codes: [timeout, unavailable]
     requests:
       - write a storage audit
       - report on the gaps in the backup
+  - name: typeset_storage_audit
+    alternative_to: render_storage_audit
+    description: Typesets an audit of backup gaps by document label with LaTeX.
+    reliability: 0.92
+    error_codes: [timeout, unavailable, crashed]
