@@ -1,0 +1,163 @@
+"""`Sandbox`: run a function in a confined fork, from any thread or event loop."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import os
+import threading
+import weakref
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, Self
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.sandbox import frames
+from workflowbench.sandbox.launch import WarmProcess
+from workflowbench.sandbox.limits import Limits, SandboxResult
+from workflowbench.sandbox.run import Run
+
+Serve = Callable[[Any], Awaitable[Any]]
+
+
+class Sandbox:
+    """A warm process that has imported `preload`, and forks a confined child for every run.
+
+    A run names its entry function as ``module:function``; that module must be in `preload`. The
+    function is called with `payload` (JSON), and with `data` (bytes) if given, and returns JSON.
+    A child can import installed packages, but nothing of WorkflowBench that was not preloaded.
+
+    The warm process starts at first use, and again after `close`, a fork or its own death. Where
+    the kernel cannot confine a child, starting fails unless `allow_unconfined` is set.
+    """
+
+    def __init__(
+        self,
+        preload: Iterable[str],
+        limits: Limits | None = None,
+        *,
+        allow_unconfined: bool = False,
+    ) -> None:
+        self.preload = tuple(preload)
+        self.limits = limits or Limits()
+        self._allow_unconfined = allow_unconfined
+        self._warm: WarmProcess | None = None
+        self._lock = threading.Lock()
+        _sandboxes.add(self)
+
+    def start(self) -> None:
+        """Start the warm process now, so that a failure shows before any work is done."""
+        self._running()
+
+    def run(
+        self,
+        entry: str,
+        payload: Any = None,
+        *,
+        data: bytes | None = None,
+        limits: Limits | None = None,
+    ) -> SandboxResult:
+        """Run `entry` and wait. Whatever the code does comes back as a result, not an exception."""
+        limits = limits or self.limits
+        return Run(self._job(entry, payload, data, limits), limits).watch(self._running())
+
+    async def run_async(
+        self,
+        entry: str,
+        payload: Any = None,
+        *,
+        data: bytes | None = None,
+        limits: Limits | None = None,
+        serve: Serve | None = None,
+    ) -> SandboxResult:
+        """As `run`. Cancelling kills the child.
+
+        `serve` answers the child's `workflowbench.sandbox.calls`, on the caller's event loop. If
+        it raises, the child is killed without seeing the exception, which is raised here.
+        """
+        limits = limits or self.limits
+        loop = asyncio.get_running_loop()
+        answers: set[asyncio.Task[None]] = set()
+        failures: list[Exception] = []
+
+        async def answer(number: int, request: Any) -> None:
+            assert serve is not None
+            try:
+                run.reply(number, await serve(request))
+            except Exception as error:
+                failures.append(error)
+                run.cancel()
+
+        def begin_answer(number: int, request: Any) -> None:
+            if not finished.done():
+                task = loop.create_task(answer(number, request))
+                answers.add(task)
+                task.add_done_callback(answers.discard)
+
+        def on_call(number: int, request: Any) -> None:
+            with contextlib.suppress(RuntimeError):  # the loop has closed; the run is cancelled
+                loop.call_soon_threadsafe(begin_answer, number, request)
+
+        run = Run(self._job(entry, payload, data, limits), limits, on_call if serve else None)
+        finished = asyncio.wrap_future(_in_thread(lambda: run.watch(self._running())))
+        try:
+            result = await finished
+        finally:
+            run.cancel()
+            for task in answers:
+                task.cancel()
+            await asyncio.gather(*answers, return_exceptions=True)
+        if failures:
+            raise failures[0]
+        return result
+
+    def close(self) -> None:
+        """End the warm process and any child."""
+        with self._lock:
+            if self._warm is not None:
+                self._warm.stop()
+                self._warm = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _job(self, entry: str, payload: Any, data: bytes | None, limits: Limits) -> bytes:
+        if entry.partition(":")[0] not in self.preload:
+            raise WorkflowBenchError(f"the module of {entry!r} is not among those preloaded")
+        job = {"entry": entry, "payload": payload, "limits": vars(limits)}
+        message = frames.json_frame(frames.JOB, job | {"has_data": data is not None})
+        return message if data is None else message + frames.frame(frames.DATA, data)
+
+    def _running(self) -> WarmProcess:
+        with self._lock:
+            if self._warm is None or self._warm.process.poll() is not None:
+                self._warm = WarmProcess(self.preload, self._allow_unconfined)
+            return self._warm
+
+
+def _in_thread(work: Callable[[], SandboxResult]) -> concurrent.futures.Future[SandboxResult]:
+    """A thread of its own: in a pool, runs that wait for a model would hold up the rest."""
+    future: concurrent.futures.Future[SandboxResult] = concurrent.futures.Future()
+    future.set_running_or_notify_cancel()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=settle, name="sandbox", daemon=True).start()
+    return future
+
+
+_sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()
+
+
+def _forget_parents_processes() -> None:
+    for sandbox in _sandboxes:
+        sandbox._lock, sandbox._warm = threading.Lock(), None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_parents_processes)

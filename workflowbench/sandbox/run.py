@@ -1,0 +1,220 @@
+"""The host's side of one run: feed the child, watch its limits, and read nothing but JSON."""
+
+import collections
+import contextlib
+import json
+import os
+import select
+import signal
+import socket
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.sandbox import frames
+from workflowbench.sandbox.launch import WarmProcess
+from workflowbench.sandbox.limits import Limits, SandboxResult, Status
+
+_CHUNK = 2**16
+_WATCH_SECONDS = 0.05
+_MOST_SCRATCH_FILES = 1000
+
+
+class _Ended(Exception):
+    def __init__(self, status: Status, error: str = "", value: Any = None) -> None:
+        self.status, self.error, self.value = status, error, value
+
+
+class Run:
+    """`watch` blocks one thread until the run ends. Other threads may `reply` or `cancel`."""
+
+    def __init__(
+        self, job: bytes, limits: Limits, on_call: Callable[[Any, Any], None] | None = None
+    ) -> None:
+        self._limits, self._on_call = limits, on_call
+        self._unsent = memoryview(job)
+        self._replies: collections.deque[bytes] = collections.deque()
+        self._received, self._printed, self._reported = bytearray(), bytearray(), bytearray()
+        self._calls = self._open_calls = 0
+        self._cancelled = False
+        self._wake: socket.socket | None = None
+        self._seconds_used = self._seconds_queued = 0.0
+
+    def reply(self, number: Any, value: Any) -> None:
+        self._replies.append(frames.json_frame(frames.REPLY, [number, value]))
+        self._wake_watcher()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self._wake_watcher()
+
+    def _wake_watcher(self) -> None:
+        if self._wake is not None:
+            with contextlib.suppress(OSError):  # the run is over, or already has a wake-up due
+                self._wake.send(b"!", socket.MSG_DONTWAIT)
+
+    def watch(self, warm: WarmProcess) -> SandboxResult:
+        self._scratch_root = warm.scratch_root
+        with contextlib.ExitStack() as stack:
+            pairs = [[stack.enter_context(end) for end in socket.socketpair()] for _ in range(4)]
+            self._woken, self._wake = pairs.pop()
+            (self._leash, self._channel, self._output), theirs = zip(*pairs, strict=True)
+            socket.send_fds(warm.socket, [b"f"], [end.fileno() for end in theirs])
+            for end in theirs:
+                end.close()
+            try:
+                while True:
+                    self._follow()
+            except _Ended as ended:
+                status, value, error = ended.status, ended.value, ended.error
+            finally:
+                with contextlib.suppress(OSError):
+                    self._leash.shutdown(socket.SHUT_WR)
+            if status != "ok":
+                while self._leash.recv(_CHUNK):  # until the child is dead
+                    pass
+            output = self._printed[: int(self._limits.output_bytes)].decode(errors="replace")
+            return SandboxResult(status, value, error, output)
+
+    def _follow(self) -> None:
+        """Wait briefly for something to happen, and deal with it."""
+        if not self._unsent and self._replies:
+            self._unsent = memoryview(self._replies.popleft())
+            self._open_calls -= 1
+        poll = select.poll()
+        for link in (self._leash, self._woken, self._output):
+            if link.fileno() >= 0:
+                poll.register(link, select.POLLIN)
+        if self._channel.fileno() >= 0:
+            poll.register(self._channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+        started = time.monotonic()
+        ready = dict(poll.poll(_WATCH_SECONDS * 1000))
+        if self._reported and not self._open_calls:
+            self._seconds_used += time.monotonic() - started
+        if self._woken.fileno() in ready:
+            self._woken.recv(_CHUNK)
+        if self._cancelled:
+            raise _Ended("exited", "cancelled")
+        if self._output.fileno() in ready:
+            self._read_output()
+        if self._channel.fileno() in ready:
+            self._write()
+            self._read_messages()
+        if self._leash.fileno() in ready:
+            self._read_report()
+        if self._reported:
+            self._check_time()
+            self._check_disk()
+
+    def _write(self) -> None:
+        if self._unsent:
+            try:
+                self._unsent = self._unsent[self._channel.send(self._unsent, socket.MSG_DONTWAIT) :]
+            except BlockingIOError:
+                pass
+            except OSError:
+                self._unsent = memoryview(b"")
+
+    def _read_output(self) -> None:
+        while part := _take(self._output):
+            self._printed += part
+            if len(self._printed) > self._limits.output_bytes:
+                raise _Ended("output", f"printed more than {self._limits.output_bytes:,} bytes")
+
+    def _read_messages(self) -> None:
+        while part := _take(self._channel):
+            self._received += part
+            while len(self._received) >= frames.HEADER.size:
+                kind, size = frames.HEADER.unpack_from(self._received)
+                if size > self._limits.message_bytes:
+                    raise _Ended("output", f"sent more than {self._limits.message_bytes:,} bytes")
+                end = frames.HEADER.size + size
+                if len(self._received) < end:
+                    break
+                body = self._received[frames.HEADER.size : end]
+                del self._received[:end]
+                self._handle(kind, body)
+
+    def _handle(self, kind: bytes, body: bytearray) -> None:
+        try:
+            message = json.loads(body)
+        except (ValueError, RecursionError):
+            raise _Ended("error", "sent a message that is not JSON") from None
+        if kind == frames.CALL and self._on_call and isinstance(message, list):
+            self._calls += 1
+            if self._calls > self._limits.calls:
+                raise _Ended("calls", f"made more than {self._limits.calls:,} calls")
+            if len(message) == 2 and isinstance(message[0], int):
+                self._open_calls += 1
+                self._on_call(*message)
+                return
+        self._read_output()
+        if kind == frames.RESULT:
+            raise _Ended("ok", value=message)
+        if kind == frames.OUT_OF_MEMORY:
+            raise _Ended("memory", f"needed more than {self._limits.memory_mb:,} MiB of memory")
+        if kind == frames.FAILURE and isinstance(message, str):
+            raise _Ended("error", message)
+        raise _Ended("error", "sent a message that the host does not expect")
+
+    def _read_report(self) -> None:
+        """The warm process sends the child's id when it starts, and its exit code when it ends."""
+        part = self._leash.recv(frames.NUMBER.size)
+        if not part:
+            raise WorkflowBenchError("the sandbox's warm process ended during a run")
+        self._reported += part
+        if len(self._reported) < 2 * frames.NUMBER.size:
+            self._disk_checked = time.monotonic()
+            return
+        self._read_messages()
+        self._read_output()
+        (code,) = frames.NUMBER.unpack_from(self._reported, frames.NUMBER.size)
+        if code == -signal.SIGXCPU:
+            raise self._timeout()
+        if code < 0:
+            raise _Ended("exited", f"was ended by signal {-code} ({signal.strsignal(-code)})")
+        raise _Ended("exited", f"exited with status {code} before giving a result")
+
+    @property
+    def _pid(self) -> int:
+        return int(frames.NUMBER.unpack_from(self._reported)[0])
+
+    def _check_time(self) -> None:
+        if self._seconds_used - self._seconds_queued > self._limits.seconds:
+            with contextlib.suppress(OSError):
+                nanoseconds = Path(f"/proc/{self._pid}/schedstat").read_text().split()[1]
+                self._seconds_queued = int(nanoseconds) / 1e9
+            if self._seconds_used - self._seconds_queued > self._limits.seconds:
+                raise self._timeout()
+
+    def _timeout(self) -> _Ended:
+        return _Ended("timeout", f"timed out after {self._limits.seconds:g} s")
+
+    def _check_disk(self) -> None:
+        """The kernel bounds each file; their number and total can only be watched."""
+        if time.monotonic() - self._disk_checked < _WATCH_SECONDS:
+            return
+        self._disk_checked = time.monotonic()
+        total = 0
+        with contextlib.suppress(OSError), os.scandir(self._scratch_root / str(self._pid)) as files:
+            for count, file in enumerate(files, start=1):
+                with contextlib.suppress(FileNotFoundError):
+                    total += file.stat(follow_symlinks=False).st_size
+                if total > self._limits.disk_mb * 2**20 or count > _MOST_SCRATCH_FILES:
+                    most = f"{self._limits.disk_mb:,} MiB or {_MOST_SCRATCH_FILES:,} files"
+                    raise _Ended("disk", f"wrote more than {most}")
+
+
+def _take(link: socket.socket) -> bytes:
+    """What has arrived, without waiting. A link that the child has closed is closed here too."""
+    try:
+        part = link.recv(_CHUNK, socket.MSG_DONTWAIT)
+    except BlockingIOError:
+        return b""
+    except OSError:
+        part = b""
+    if not part:
+        link.close()
+    return part
