@@ -1,0 +1,7 @@
+"""Training diagnostics: detectors, a watcher for trainers, and a server that follows many runs."""
+
+from workflowbench.monitor.anomalies import Anomaly
+from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.watcher import Verdict, Watcher
+
+__all__ = ["Anomaly", "MonitorSettings", "Verdict", "Watcher"]

@@ -1,0 +1,81 @@
+"""What the detectors report, and the health score that follows from it."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from workflowbench.monitor.metrics import JsonValue
+
+AnomalyType = Literal[
+    "nan_inf",
+    "kl_explosion",
+    "loss_plateau",
+    "reward_collapse",
+    "zero_gradient",
+    "entropy_collapse",
+    "tied_groups",
+]
+Severity = Literal["low", "medium", "high", "critical"]
+HealthStatus = Literal["healthy", "warning", "critical", "unknown"]
+
+# The worst anomaly picks the band, and each further one costs a few points within it.
+_SCORE_BANDS = {"low": (90, 80), "medium": (70, 50), "high": (40, 25), "critical": (20, 0)}
+_POINTS_FOR_ANOTHER = 5
+
+
+class Anomaly(BaseModel):
+    """Something wrong with a run. `step` is where it first shows."""
+
+    model_config = ConfigDict(frozen=True)
+
+    anomaly_type: AnomalyType
+    severity: Severity
+    message: str
+    step: int
+    metrics_snapshot: dict[str, JsonValue]
+    suggestion: str
+
+
+class Health(BaseModel):
+    """A run as it stands. Without usable metrics the status is unknown, and there is no score."""
+
+    job_id: str
+    job_status: str
+    health_score: int | None
+    health_status: HealthStatus
+    anomalies_count: int
+    anomalies: list[Anomaly]
+    suggestions: list[str]
+
+
+def rank(severity: str) -> int:
+    return get_args(Severity).index(severity)
+
+
+def health_of(job_id: str, job_status: str, anomalies: Sequence[Anomaly] | None) -> Health:
+    """Score a job's anomalies; None stands for a job that could not be judged."""
+    score = None if anomalies is None else _score(anomalies)
+    found = list(anomalies or ())
+    return Health(
+        job_id=job_id,
+        job_status=job_status,
+        health_score=score,
+        health_status=_status(score),
+        anomalies_count=len(found),
+        anomalies=found,
+        suggestions=[anomaly.suggestion for anomaly in found],
+    )
+
+
+def _score(anomalies: Sequence[Anomaly]) -> int:
+    if not anomalies:
+        return 100
+    top, bottom = _SCORE_BANDS[max((anomaly.severity for anomaly in anomalies), key=rank)]
+    return max(bottom, top - _POINTS_FOR_ANOTHER * (len(anomalies) - 1))
+
+
+def _status(score: int | None) -> HealthStatus:
+    if score is None:
+        return "unknown"
+    return "healthy" if score >= 80 else "warning" if score >= 50 else "critical"

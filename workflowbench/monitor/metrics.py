@@ -1,0 +1,132 @@
+"""Metric names and values: other trainers' names become ours, and NaN survives strict JSON."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from workflowbench.errors import WorkflowBenchError
+
+REWARD = "rollout/reward"
+SUCCESS = "rollout/success"
+EXPLORATION = "rollout/exploration_rate"
+POLICY_LOSS = "train/policy_loss"
+VALUE_LOSS = "train/value_loss"
+KL = "train/kl"
+KL_REFERENCE = "train/kl_reference"
+ENTROPY = "train/entropy"
+GRAD_NORM = "train/grad_norm"
+TIED_GROUPS = "train/tied_groups"
+
+MAX_STEP = 2**53  # the last whole number that every JSON reader holds exactly
+
+JsonValue = float | Literal["nan", "inf", "-inf"] | None
+Metrics = dict[str, float | None]
+
+# For each metric that the detectors read, its other names, the most trusted first.
+_OTHER_NAMES: dict[str, tuple[str, ...]] = {
+    REWARD: (
+        "rollout/ep_rew_mean",
+        "critic/score/mean",
+        "critic/rewards/mean",
+        "reward",
+        "reward_mean",
+        "objective/scores",
+    ),
+    SUCCESS: ("rollout/success_rate",),
+    EXPLORATION: (),
+    POLICY_LOSS: (
+        "train/policy_gradient_loss",
+        "train/actor_loss",
+        "actor/pg_loss",
+        "loss/policy_avg",
+        "policy_loss",
+        "loss",
+    ),
+    VALUE_LOSS: ("train/critic_loss", "critic/vf_loss", "loss/value_avg", "value_loss"),
+    KL: (
+        "train/approx_kl",
+        "train/kl_divergence_loss",
+        "actor/ppo_kl",
+        "policy/approxkl_avg",
+        "approx_kl",
+        "kl_divergence",
+    ),
+    KL_REFERENCE: ("actor/kl_loss", "objective/kl", "kl"),
+    ENTROPY: ("actor/entropy", "actor/entropy_loss", "policy/entropy_avg", "entropy"),
+    GRAD_NORM: ("actor/grad_norm", "grad_norm"),
+    TIED_GROUPS: ("frac_reward_zero_std",),
+}
+WATCHED = tuple(_OTHER_NAMES)
+_FOREIGN = frozenset(name for names in _OTHER_NAMES.values() for name in names)
+_READ = _FOREIGN | {*WATCHED, "train/entropy_loss", "train/loss"}
+_NO_VALUE = ("", "null", "none")
+
+
+class Row(NamedTuple):
+    """What was logged at one step. A metric may be absent, null (None), or not finite."""
+
+    step: int
+    metrics: Metrics
+
+
+def to_metrics(logged: Mapping[str, Any]) -> Metrics:
+    """The numbers among what a trainer logged, under our names. Other values are passed over."""
+    metrics: Metrics = {}
+    for name, value in logged.items():
+        if value is None or type(value) is float:
+            metrics[name] = value
+        elif isinstance(value, str) and value.strip().lower() in _NO_VALUE:
+            metrics[name] = None
+        else:
+            try:
+                metrics[name] = float(value)
+            except (TypeError, ValueError, OverflowError, RuntimeError):
+                if name in _READ:
+                    raise WorkflowBenchError(f"{name} is {value!r:.40}, not a number") from None
+    return _renamed(metrics)
+
+
+def _renamed(metrics: Metrics) -> Metrics:
+    if not _FOREIGN.isdisjoint(metrics):
+        for ours, names in _OTHER_NAMES.items():
+            theirs = next((name for name in names if name in metrics), None)
+            if theirs and ours not in metrics:
+                metrics[ours] = metrics.pop(theirs)
+    # Stable-Baselines3 logs minus the entropy, and DQN's value loss as plain "loss".
+    if "train/entropy_loss" in metrics and ENTROPY not in metrics:
+        loss = metrics.pop("train/entropy_loss")
+        metrics[ENTROPY] = None if loss is None else -loss
+    if "train/loss" in metrics and VALUE_LOSS not in metrics and POLICY_LOSS not in metrics:
+        metrics[VALUE_LOSS] = metrics.pop("train/loss")
+    return metrics
+
+
+def to_step(value: Any) -> int:
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if isinstance(value, bool) or not (number.is_integer() and 0 <= number <= MAX_STEP):
+        raise WorkflowBenchError(f"the step is {value!r:.40}, not a whole number from 0 to 2^53")
+    return int(number)
+
+
+def to_json(metrics: Mapping[str, float | None]) -> dict[str, Any]:
+    """Non-finite values become "nan", "inf" and "-inf", as in metrics.jsonl."""
+    return {
+        name: value if value is None or math.isfinite(value) else str(value)
+        for name, value in metrics.items()
+    }
+
+
+def settle(rows: Iterable[Row]) -> list[Row]:
+    """One row a step, in order. A step that goes back is a restart, which undoes later rows."""
+    settled: list[Row] = []
+    for row in rows:
+        while settled and settled[-1].step > row.step:
+            settled.pop()
+        if settled and settled[-1].step == row.step:
+            settled[-1] = Row(row.step, settled[-1].metrics | row.metrics)
+        else:
+            settled.append(row)
+    return settled

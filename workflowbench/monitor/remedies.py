@@ -1,0 +1,115 @@
+"""What to do about each anomaly, in words and as a change to a training config."""
+
+import itertools
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+from pydantic import BaseModel
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor.anomalies import AnomalyType
+from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+from workflowbench.storage import write_atomically
+
+
+@dataclass(frozen=True)
+class Remedy:
+    advice: str
+    changes: Mapping[str, Callable[[float], float]]
+
+
+class Change(BaseModel):
+    old: int | float
+    new: int | float
+
+
+class AppliedSuggestion(BaseModel):
+    """The changed config that was written, and the command that resumes the run with it."""
+
+    anomaly_type: AnomalyType
+    changes: dict[str, Change]
+    config_path: str
+    command: str
+
+
+def _half(value: float) -> float:
+    return value / 2
+
+
+def _more_entropy(value: float) -> float:
+    return max(2 * value, 0.01)
+
+
+REMEDIES: dict[AnomalyType, Remedy] = {
+    "nan_inf": Remedy(
+        "Check the rewards for NaN, then resume from the last good checkpoint with a tenth of "
+        "the learning rate and tighter gradient clipping.",
+        {"learning_rate": lambda rate: rate / 10, "max_grad_norm": _half},
+    ),
+    "kl_explosion": Remedy(
+        "Resume from the last good checkpoint with half the learning rate, a narrower clip range "
+        "and twice the KL penalty.",
+        {
+            "learning_rate": _half,
+            "clip_range": lambda clip: clip * 0.75,
+            "kl_coefficient": lambda penalty: 2 * penalty,
+        },
+    ),
+    "reward_collapse": Remedy(
+        "Check whether the reward or the environment changed, then resume from the last good "
+        "checkpoint with half the learning rate.",
+        {"learning_rate": _half},
+    ),
+    "loss_plateau": Remedy(
+        "Check that the reward tells good from bad, then double the learning rate and the "
+        "entropy bonus.",
+        {"learning_rate": lambda rate: 2 * rate, "entropy_coefficient": _more_entropy},
+    ),
+    "zero_gradient": Remedy(
+        "Look for frozen weights, a detached loss, a learning rate of zero or constant rewards. "
+        "If the policy has stopped exploring, raise the entropy bonus.",
+        {"entropy_coefficient": _more_entropy},
+    ),
+    "entropy_collapse": Remedy(
+        "Resume from the last good checkpoint with a larger entropy bonus and half the learning "
+        "rate.",
+        {"entropy_coefficient": _more_entropy, "learning_rate": _half},
+    ),
+    "tied_groups": Remedy(
+        "Double the group size, or choose problems that the policy solves only some of the time.",
+        {"group_size": lambda size: 2 * size},
+    ),
+}
+
+
+def apply_suggestion(folder: Path, anomaly_type: AnomalyType) -> AppliedSuggestion:
+    """Write the run's config, changed as suggested, to a new file in its folder."""
+    if not (folder / MANIFEST_FILE).is_file():
+        raise WorkflowBenchError(
+            "only a run of `workflowbench train` has a config that can be changed; "
+            "make the suggested change by hand"
+        )
+    config = read_manifest(folder, "training").config
+    remedy = REMEDIES[anomaly_type]
+    changes = {}
+    for key, change in remedy.changes.items():
+        old = config.get(key)
+        if isinstance(old, int | float) and change(old) != old:
+            new = change(old)
+            changes[key] = Change(old=old, new=new if isinstance(new, int) else float(f"{new:.6g}"))
+    if not changes:
+        raise WorkflowBenchError(
+            f"this run's config sets none of {', '.join(remedy.changes)}, so the suggestion for "
+            f"{anomaly_type} would change nothing"
+        )
+    text = yaml.safe_dump(config | {key: got.new for key, got in changes.items()}, sort_keys=False)
+    paths = (folder / f"suggested-{number}.yaml" for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    write_atomically(path, text)
+    command = shlex.join(["workflowbench", "train", str(path), "--out", str(folder), "--resume"])
+    return AppliedSuggestion(
+        anomaly_type=anomaly_type, changes=changes, config_path=str(path), command=command
+    )

@@ -1,0 +1,131 @@
+"""The check that a trainer runs on itself, row by row."""
+
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workflowbench.monitor import signals
+from workflowbench.monitor.anomalies import Anomaly, rank
+from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.history import History
+from workflowbench.monitor.metrics import Row, settle, to_metrics, to_step
+from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.runs.lines import METRICS_FILE, append_lines, append_metrics, read_lines
+from workflowbench.runs.manifest import MANIFEST_FILE, RunStatus
+
+UNDONE_FILE = "metrics.undone.jsonl"
+
+_HARM_TO_WEIGHTS = ("nan_inf", "kl_explosion", "reward_collapse", "entropy_collapse")
+_log = logging.getLogger("workflowbench.monitor")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a trainer should do after a row.
+
+    `status` is "running" to carry on, "failed" after a critical anomaly, or "stopped" on request.
+    """
+
+    status: RunStatus = "running"
+    reason: str | None = None
+    anomalies: tuple[Anomaly, ...] = ()
+
+    @property
+    def stop(self) -> bool:
+        return self.status != "running"
+
+    @property
+    def sound(self) -> bool:
+        """Whether the present weights may replace the last good checkpoint."""
+        return self.status != "failed" and not any(
+            anomaly.anomaly_type in _HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
+            for anomaly in self.anomalies
+        )
+
+
+class Watcher:
+    """Writes a run's metrics.jsonl, checks each row, and notices a request to stop.
+
+    `step` is where training starts or resumes. Rows from beyond it, which a resumed run is about
+    to redo, move to metrics.undone.jsonl, and an earlier request to stop is withdrawn.
+    """
+
+    def __init__(
+        self, folder: str | os.PathLike[str], settings: MonitorSettings | None = None, step: int = 0
+    ) -> None:
+        self.folder = Path(folder)
+        self.settings = settings or MonitorSettings()
+        self.verdict = Verdict()
+        self._reported: dict[str, int] = {}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._set_aside_rows_after(step)
+        self._history = self._replay()
+        (self.folder / signals.STOP_FILE).unlink(missing_ok=True)
+        self._publish("running")
+
+    def log(self, step: int, metrics: Mapping[str, Any]) -> Verdict:
+        """Write one row and judge the run. Once the verdict is to stop, it stays so."""
+        row = Row(to_step(step), to_metrics(metrics))
+        row.metrics.pop("step", None)
+        append_metrics(self.folder, row.step, row.metrics)
+        if self._history.accepts(row.step):
+            self._history = self._history.extended([row], self.settings)
+        else:
+            self._history = self._replay()
+        anomalies = tuple(detect(self._history, self.settings) or ())
+        self._report(anomalies)
+        if self.verdict.stop:
+            return self.verdict
+        if anomalies and anomalies[0].severity == "critical" and self.settings.stop_on_critical:
+            worst = anomalies[0]
+            reason = f"{worst.anomaly_type} at step {worst.step}: {worst.message}"
+            self.verdict = Verdict("failed", reason, anomalies)
+        else:
+            self.verdict = Verdict(anomalies=anomalies)
+        return self.poll()
+
+    def poll(self) -> Verdict:
+        """Look for a request to stop, without logging: cheap enough to call between rows."""
+        if not self.verdict.stop and (request := signals.read_stop_request(self.folder)):
+            self.verdict = Verdict(request.status, request.reason, self.verdict.anomalies)
+        return self.verdict
+
+    def close(self) -> None:
+        """Record how the run ended. A folder with a manifest has that recorded there."""
+        self._publish(self.verdict.status if self.verdict.stop else "finished")
+
+    def _publish(self, status: RunStatus) -> None:
+        if not (self.folder / MANIFEST_FILE).exists():
+            state = signals.RunState(status=status, settings=self.settings)
+            signals.write_signal(self.folder / signals.STATE_FILE, state)
+
+    def _written(self) -> list[dict[str, Any]]:
+        path = self.folder / METRICS_FILE
+        return list(read_lines(path)) if path.exists() else []
+
+    def _replay(self) -> History:
+        rows = (Row(to_step(line.get("step")), to_metrics(line)) for line in self._written())
+        return History().extended(settle(rows), self.settings)
+
+    def _set_aside_rows_after(self, step: int) -> None:
+        kept: list[dict[str, Any]] = []
+        undone: list[dict[str, Any]] = []
+        for line in self._written():
+            (kept if step and to_step(line.get("step")) <= step else undone).append(line)
+        if undone:
+            append_lines(self.folder / UNDONE_FILE, undone)
+            partial = self.folder / f".{METRICS_FILE}.partial"
+            partial.unlink(missing_ok=True)
+            append_lines(partial, kept)
+            partial.replace(self.folder / METRICS_FILE)
+
+    def _report(self, anomalies: tuple[Anomaly, ...]) -> None:
+        """Log each kind of anomaly once, and again if it worsens."""
+        for anomaly in anomalies:
+            if rank(anomaly.severity) > self._reported.get(anomaly.anomaly_type, -1):
+                self._reported[anomaly.anomaly_type] = rank(anomaly.severity)
+                level = logging.INFO if anomaly.severity == "low" else logging.WARNING
+                _log.log(level, "step %d, %s: %s", anomaly.step, anomaly.severity, anomaly.message)
