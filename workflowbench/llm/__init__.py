@@ -1,0 +1,31 @@
+"""The one way to call a language model.
+
+model = load_model("openai:gpt-4o-mini")
+reply = await model.complete("Name a prime.")  # from any event loop
+reply = run_sync(model.complete("Name a prime."))  # from any thread
+"""
+
+from workflowbench.llm.failures import PromptTooLong, ProviderError, SpendingCapReached
+from workflowbench.llm.loading import is_model_spec, load_model
+from workflowbench.llm.loop import run_sync
+from workflowbench.llm.messages import Message, Reply, Request, ToolCall, Usage
+from workflowbench.llm.model import Model
+from workflowbench.llm.scripted import scripted_model
+from workflowbench.llm.spending import SpendingCap
+
+__all__ = [
+    "Message",
+    "Model",
+    "PromptTooLong",
+    "ProviderError",
+    "Reply",
+    "Request",
+    "SpendingCap",
+    "SpendingCapReached",
+    "ToolCall",
+    "Usage",
+    "is_model_spec",
+    "load_model",
+    "run_sync",
+    "scripted_model",
+]

@@ -1,0 +1,24 @@
+"""The ways in which a call can end without a reply."""
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.messages import Usage
+
+
+class ProviderError(WorkflowBenchError):
+    """No endpoint gave a usable reply. It says nothing about the agent, and must not be scored."""
+
+
+class PromptTooLong(ProviderError):
+    """The prompt does not fit the model's context, so asking again cannot help."""
+
+
+class UnusableReply(ProviderError):
+    """A server answered with nothing to act on, and charged for it."""
+
+    def __init__(self, message: str, usage: Usage) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+class SpendingCapReached(WorkflowBenchError):
+    """The next call could take the spending past its cap, and was not made."""

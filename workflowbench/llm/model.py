@@ -1,0 +1,225 @@
+"""A language model: endpoints behind one call, with a cache, a meter and an audit log."""
+
+import asyncio
+import contextlib
+import dataclasses
+import hashlib
+import json
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from workflowbench.documents import validate
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.audit import AuditLog
+from workflowbench.llm.cache import ReplyCache
+from workflowbench.llm.endpoint import Endpoint
+from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
+from workflowbench.llm.loop import on_shared_loop, run_sync
+from workflowbench.llm.messages import Message, Reply, Request, Usage
+from workflowbench.llm.privacy import Masker
+from workflowbench.llm.settings import ModelSettings, Sampling
+from workflowbench.llm.spending import SpendingCap
+
+_PROBE_TOKENS = 16
+
+
+class Model:
+    """Made by `load_model` or `scripted_model`. Any number of threads and loops may share one.
+
+    `usage` is what has been paid for; replies from the cache are counted in `cache_hits` alone.
+    `mask` hides keys, and whatever else the models file asks, in text that is to be stored.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        settings: ModelSettings,
+        endpoints: Sequence[Endpoint],
+        *,
+        mask: Masker,
+        cap: SpendingCap | None = None,
+        cache: ReplyCache | None = None,
+        audit_log: AuditLog | None = None,
+    ) -> None:
+        unpriced = [endpoint.name for endpoint in endpoints if endpoint.price is None]
+        if cap is not None and unpriced:
+            raise WorkflowBenchError(
+                f"a spending cap needs the price of {unpriced[0]}; give it in a models file"
+            )
+        self.name = name
+        self.settings = settings
+        self.mask = mask
+        self.usage = Usage()
+        self.cache_hits = 0
+        self._endpoints = list(endpoints)
+        self._cap = cap
+        self._cache = cache
+        self._audit_log = audit_log
+        self._asking: dict[str, asyncio.Event] = {}
+        self._routed = 0
+
+    async def complete(
+        self,
+        messages: str | Sequence[Message],
+        *,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        max_tokens: int | None = None,
+        stop: str | Sequence[str] = (),
+        tools: Sequence[Mapping[str, Any]] = (),
+        sample: int = 0,
+    ) -> Reply:
+        """Ask for one reply. Sampling that is left out is the model's own.
+
+        The same request with the same `sample` is the same draw, and comes from the cache; give
+        each independent draw its own index. `tools` are in OpenAI's form. The text ends before
+        the first of `stop`. Raises ProviderError or SpendingCapReached.
+        """
+        if isinstance(messages, str):
+            messages = [{"role": "user", "content": messages}]
+        if not messages:
+            raise WorkflowBenchError("a call to a model needs at least one message")
+        given = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens}
+        chosen = dict(self.settings.sampling) | {k: v for k, v in given.items() if v is not None}
+        request = Request(
+            messages=tuple(dict(message) for message in messages),
+            stop=tuple(filter(None, [stop] if isinstance(stop, str) else stop)),
+            tools=tuple(dict(tool) for tool in tools),
+            sample=int(sample),
+            **dict(validate(Sampling, chosen, "sampling")),
+        )
+        return await on_shared_loop(self._complete(request))
+
+    def probe(self) -> list[str]:
+        """Check key, endpoint and model with one short, uncached call to each endpoint.
+
+        Raises ProviderError if none answers; otherwise returns what is wrong with the others.
+        """
+        return run_sync(self._probe())
+
+    def describe(self) -> dict[str, Any]:
+        """The settings, for a manifest. They name the variables that hold keys, never a key."""
+        return {"name": self.name, **self.settings.model_dump(mode="json")}
+
+    def estimate_cost(self, input_tokens: float, output_tokens: float) -> float | None:
+        """Dollars at the dearest endpoint's price, or None if a price is unknown."""
+        prices = [endpoint.price for endpoint in self._endpoints if endpoint.price is not None]
+        if len(prices) < len(self._endpoints):
+            return None
+        return max(price.of(input_tokens, output_tokens) for price in prices)
+
+    def close(self) -> None:
+        """Release connections, weights and the cache. A later call takes them up again."""
+        run_sync(self._close())
+
+    async def _close(self) -> None:
+        for endpoint in self._endpoints:
+            await endpoint.backend.close()
+        if self._cache is not None:
+            self._cache.close()
+
+    async def _probe(self) -> list[str]:
+        sampling = dict(self.settings.sampling) | {"max_tokens": _PROBE_TOKENS}
+        request = Request(({"role": "user", "content": "Say OK."},), **sampling)
+        faults = []
+        for endpoint in self._endpoints:
+            try:
+                await self._ask(endpoint, request)
+            except ProviderError as error:
+                faults.append(str(error))
+        if len(faults) == len(self._endpoints):
+            raise ProviderError("; ".join(faults))
+        return faults
+
+    async def _complete(self, request: Request) -> Reply:
+        if self._cache is None:
+            return await self._route(request)
+        key = self._key(request)
+        while key in self._asking:  # the same draw is on its way; pay for it once
+            await self._asking[key].wait()
+        reply = self._cache.get(key)
+        if reply is not None:
+            self.cache_hits += 1
+            self._audit(request, reply.endpoint, 0.0, reply=dataclasses.asdict(reply))
+            return reply
+        self._asking[key] = asyncio.Event()
+        try:
+            reply = await self._route(request)
+            self._cache.put(key, reply)
+            return reply
+        finally:
+            self._asking.pop(key).set()
+
+    def _key(self, request: Request) -> str:
+        all_local = all(endpoint.provider == "hf" for endpoint in self.settings.endpoints)
+        if all_local and request.temperature == 0:  # greedy decoding has only one sample
+            request = dataclasses.replace(request, sample=0)
+        identities = [endpoint.backend.identity() for endpoint in self._endpoints]
+        text = json.dumps([identities, vars(request)], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    async def _route(self, request: Request) -> Reply:
+        order = list(self._endpoints)
+        if self.settings.routing == "balance":
+            first = self._routed % len(order)
+            self._routed += 1
+            order = sorted(order[first:] + order[:first], key=lambda endpoint: endpoint.load)
+        failures: list[ProviderError] = []
+        for endpoint in sorted(order, key=lambda endpoint: endpoint.resting):
+            try:
+                return await self._ask(endpoint, request)
+            except ProviderError as error:
+                failures.append(error)
+        too_long = all(isinstance(failure, PromptTooLong) for failure in failures)
+        raise (PromptTooLong if too_long else ProviderError)("; ".join(map(str, failures)))
+
+    async def _ask(self, endpoint: Endpoint, request: Request) -> Reply:
+        most = 0.0
+        allowance: contextlib.AbstractAsyncContextManager[None] = contextlib.nullcontext()
+        if self._cap is not None and endpoint.price is not None:
+            most = endpoint.price.of(request.size(), request.max_tokens)
+            allowance = self._cap.setting_aside(most)
+        async with endpoint.turn(), allowance:
+            started = time.monotonic()
+            try:
+                reply = await endpoint.backend.answer(request)
+            except ProviderError as error:
+                if isinstance(error, UnusableReply):
+                    self._charge(endpoint.priced(error.usage), most)
+                too_long = isinstance(error, PromptTooLong)
+                endpoint.note_health(answered=too_long)
+                message = self.mask(f"{endpoint.name}: {error}")
+                self._audit(request, endpoint.name, time.monotonic() - started, error=message)
+                # The cause is dropped: the SDK's exception may quote the key.
+                raise (PromptTooLong if too_long else ProviderError)(message) from None
+            reply = self._finished(reply, request, endpoint)
+            self._charge(reply.usage, most)
+        endpoint.note_health(answered=True)
+        seconds = time.monotonic() - started
+        self._audit(request, endpoint.name, seconds, reply=dataclasses.asdict(reply))
+        return reply
+
+    def _finished(self, reply: Reply, request: Request, endpoint: Endpoint) -> Reply:
+        # Some servers leave the stop string in, and some ignore it.
+        ends = [reply.text.index(stop) for stop in request.stop if stop in reply.text]
+        return Reply(
+            text=self.mask.keys(reply.text[: min(ends, default=None)]),
+            tool_calls=tuple(
+                dataclasses.replace(call, arguments=self.mask.keys(call.arguments))
+                for call in reply.tool_calls
+            ),
+            finish_reason="stop" if ends else reply.finish_reason,
+            usage=endpoint.priced(reply.usage),
+            endpoint=endpoint.name,
+        )
+
+    def _charge(self, usage: Usage, most: float) -> None:
+        self.usage += usage
+        if self._cap is not None:
+            self._cap.spent += most if usage.cost is None else usage.cost
+
+    def _audit(self, request: Request, endpoint: str, seconds: float, **outcome: object) -> None:
+        if self._audit_log is not None:
+            call = {"model": self.name, "endpoint": endpoint, "seconds": round(seconds, 3)}
+            self._audit_log.write({**call, "request": vars(request), **outcome})

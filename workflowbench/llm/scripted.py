@@ -1,0 +1,70 @@
+"""A model that says what a test tells it to."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+
+from workflowbench.llm.endpoint import Endpoint
+from workflowbench.llm.failures import ProviderError
+from workflowbench.llm.messages import Reply, Request, Usage
+from workflowbench.llm.model import Model
+from workflowbench.llm.privacy import Masker
+from workflowbench.llm.settings import EndpointSettings, ModelSettings, Price
+from workflowbench.llm.spending import SpendingCap
+
+Line = str | Reply | Exception
+Script = Callable[[Request], Line | Awaitable[Line]]
+
+_BYTES_A_TOKEN = 4
+_CONCURRENCY = 1024
+
+
+class _ScriptedBackend:
+    def __init__(self, script: Script) -> None:
+        self._script = script
+
+    async def answer(self, request: Request) -> Reply:
+        said = self._script(request)
+        line = await said if inspect.isawaitable(said) else said
+        if isinstance(line, Exception):
+            raise line
+        if isinstance(line, Reply):
+            return line
+        usage = Usage(1, request.size() // _BYTES_A_TOKEN, len(line) // _BYTES_A_TOKEN + 1)
+        return Reply(line, usage=usage)
+
+    def identity(self) -> object:
+        return "scripted"
+
+    async def close(self) -> None:
+        pass
+
+
+def scripted_model(
+    script: str | Iterable[Line] | Script,
+    *,
+    name: str = "scripted",
+    price: tuple[float, float] = (0.0, 0.0),
+    cap: SpendingCap | None = None,
+    native_tools: bool = False,
+) -> Model:
+    """A model for tests, with no cache. `price` is dollars for a million tokens in and out.
+
+    `script` is one text to repeat, lines to say in order, or a function (async too) of the
+    Request. A line is a text, a Reply, or an exception such as ProviderError, which is raised.
+    """
+    cost = Price(input=price[0], output=price[1])
+    settings = ModelSettings(
+        endpoints=[EndpointSettings.model_construct(model=f"scripted:{name}", price=cost)],
+        tool_calls="native" if native_tools else "text",
+    )
+    endpoint = Endpoint(name, _ScriptedBackend(_as_function(script)), cost, _CONCURRENCY)
+    return Model(name, settings, [endpoint], mask=Masker(), cap=cap)
+
+
+def _as_function(script: str | Iterable[Line] | Script) -> Script:
+    if callable(script):
+        return script
+    if isinstance(script, str):
+        return lambda _: script
+    lines = iter(script)
+    return lambda _: next(lines, ProviderError("the script has run out"))

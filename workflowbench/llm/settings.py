@@ -1,0 +1,140 @@
+"""The models file: each model's endpoints, sampling, limits and price. It never holds a key."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from workflowbench.documents import read_document, validate
+from workflowbench.errors import WorkflowBenchError
+
+FORMAT_VERSION = 1
+PROVIDERS = ("openai", "azure", "hf")
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def _check_variable(name: str | None) -> str | None:
+    # The value is not quoted: what stands here by mistake is usually the key itself.
+    if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("must be the name of an environment variable, in capitals, not a key")
+    return name
+
+
+class Price(_Strict):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+    def of(self, input_tokens: float, output_tokens: float) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+class EndpointSettings(_Strict):
+    model: str  # openai:NAME, azure:DEPLOYMENT or hf:REPO_OR_FOLDER
+    name: str | None = None
+    base_url: str | None = None
+    key_variable: str | None = None
+    api_version: str | None = None
+    price: Price | None = None
+    timeout: float = Field(120, gt=0)
+    retries: int = Field(2, ge=0)
+    concurrency: int = Field(32, ge=1)
+    requests_per_minute: float | None = Field(None, gt=0)
+    extra_body: dict[str, Any] = {}
+    device: str | None = None
+    dtype: Literal["bfloat16", "float16", "float32"] | None = None
+
+    _key_variable = field_validator("key_variable")(_check_variable)
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str) -> str:
+        provider, _, name = model.partition(":")
+        if provider not in PROVIDERS or not name.strip():
+            raise ValueError(f"{model!r} is not openai:NAME, azure:DEPLOYMENT or hf:REPO_OR_FOLDER")
+        return model
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_plain_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("must be a URL that starts with http:// or https://")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no password or query; keys come from the environment")
+        return url.strip().rstrip("/")
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition(":")[0]
+
+    @property
+    def model_name(self) -> str:
+        return self.model.partition(":")[2]
+
+
+class Sampling(_Strict):
+    temperature: Annotated[float, Field(ge=0)] | None = 0.0
+    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
+    max_tokens: int = Field(512, ge=1)
+
+
+class ModelSettings(_Strict):
+    endpoints: list[EndpointSettings] = Field(min_length=1)
+    routing: Literal["fallback", "balance"] = "fallback"
+    sampling: Sampling = Sampling()
+    tool_calls: Literal["text", "native"] = "text"
+
+
+class Privacy(_Strict):
+    mask_emails: bool = False
+    mask_patterns: list[str] = []
+    encryption_key_variable: str | None = None
+
+    _key_variable = field_validator("encryption_key_variable")(_check_variable)
+
+    @model_validator(mode="after")
+    def _patterns_compile(self) -> Self:
+        for pattern in self.mask_patterns:
+            try:
+                if re.compile(pattern).match(""):
+                    raise ValueError(f"the pattern {pattern!r} matches empty text")
+            except re.error as error:
+                raise ValueError(f"the pattern {pattern!r} does not compile: {error}") from error
+        return self
+
+
+class ModelsFile(_Strict):
+    format_version: int = FORMAT_VERSION
+    models: dict[str, ModelSettings] = {}
+    cache: bool | Path | None = None
+    audit_log: Path | None = None
+    privacy: Privacy = Privacy()
+
+
+def read_models_file(path: Path) -> ModelsFile:
+    """Read a models file. Its cache and audit log are found from the file's own folder."""
+    document = read_document(path)
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise WorkflowBenchError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade WorkflowBench"
+        )
+    found = validate(ModelsFile, document, str(path))
+    paths = {"cache": found.cache, "audit_log": found.audit_log}
+    return found.model_copy(
+        update={
+            key: path.parent / value.expanduser()
+            for key, value in paths.items()
+            if isinstance(value, Path)
+        }
+    )
