@@ -1,6 +1,7 @@
 """Generating for many requests at once, a token at a time."""
 
 import hashlib
+import inspect
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -40,6 +41,8 @@ class Batch(Generic[Key]):
         self._end_tokens = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         config = network.config.get_text_config()
         self._context: int = getattr(config, "max_position_embeddings", None) or 2**31
+        takes = inspect.signature(network.forward).parameters  # transformers 5 renamed it
+        self._cache_argument = "cache" if "cache" in takes else "past_key_values"
         self._prefixes = Prefixes()
         self.clear()
 
@@ -115,8 +118,7 @@ class Batch(Generic[Key]):
         known, prefix = self._prefixes.longest(row.prompt[:-1])
         cache = cache_of(prefix)
         tokens = torch.tensor([row.prompt[known:]], device=self._network.device)
-        output = self._network(tokens, past_key_values=cache, use_cache=True, logits_to_keep=1)
-        row.written.append(_choose(output.logits[0, -1], row))
+        row.written.append(_choose(self._next_logits(tokens, cache)[0], row))
         history = history_in(cache, 0, len(row.prompt))
         self._prefixes.keep(row.prompt, history)
         return history
@@ -132,15 +134,18 @@ class Batch(Generic[Key]):
         rows, device = list(self._rows.values()), self._network.device
         seen = torch.tensor([[row.seen] for row in rows], device=device)
         width = self._cache.get_seq_length()
-        output = self._network(
+        batch_logits = self._next_logits(
             torch.tensor([row.written[-1:] for row in rows], device=device),
+            self._cache,
             attention_mask=torch.arange(width + 1, device=device) >= width - seen,
             position_ids=seen,
-            past_key_values=self._cache,
-            use_cache=True,
         )
-        for row, logits in zip(rows, output.logits[:, -1], strict=True):
+        for row, logits in zip(rows, batch_logits, strict=True):
             row.written.append(_choose(logits, row))
+
+    def _next_logits(self, tokens: torch.Tensor, cache: Any, **inputs: torch.Tensor) -> Any:
+        inputs[self._cache_argument] = cache
+        return self._network(tokens, use_cache=True, logits_to_keep=1, **inputs).logits[:, -1]
 
     def _reply_if_done(self, row: _Row) -> Reply | None:
         stopped = row.written[-1] in self._end_tokens
