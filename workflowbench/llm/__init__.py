@@ -5,6 +5,7 @@ reply = await model.complete("Name a prime.")  # from any event loop
 reply = run_sync(model.complete("Name a prime."))  # from any thread
 """
 
+from workflowbench.llm.audit import read_audit_log
 from workflowbench.llm.failures import PromptTooLong, ProviderError, SpendingCapReached
 from workflowbench.llm.loading import is_model_spec, load_model
 from workflowbench.llm.loop import run_sync
@@ -26,6 +27,7 @@ __all__ = [
     "Usage",
     "is_model_spec",
     "load_model",
+    "read_audit_log",
     "run_sync",
     "scripted_model",
 ]

@@ -108,7 +108,6 @@ class Batch(Generic[Key]):
                 raise ProviderError(f"the chat template refuses the messages: {error}") from error
         else:
             text = "\n\n".join(str(message["content"]) for message in request.messages)
-        text = text.encode(errors="replace").decode()  # lone surrogates break the tokenizer
         tokens = self._tokenizer.encode(text, add_special_tokens=not templated, verbose=False)
         if not tokens:
             raise ProviderError("the prompt is empty")

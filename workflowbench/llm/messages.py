@@ -9,6 +9,11 @@ from typing import Any, Protocol
 Message = Mapping[str, Any]
 
 
+def well_formed(value: object) -> Any:
+    """A copy of JSON data without half surrogate pairs, which a reply cut mid-emoji can hold."""
+    return json.loads(json.dumps(value, ensure_ascii=False, default=dict).encode(errors="replace"))
+
+
 @dataclass(frozen=True)
 class Request:
     """One call, with the model's default sampling filled in. None leaves a choice to the server."""

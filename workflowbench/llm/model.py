@@ -16,7 +16,7 @@ from workflowbench.llm.cache import ReplyCache
 from workflowbench.llm.endpoint import Endpoint
 from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
 from workflowbench.llm.loop import on_shared_loop, run_sync
-from workflowbench.llm.messages import Message, Reply, Request, Usage
+from workflowbench.llm.messages import Message, Reply, Request, Usage, well_formed
 from workflowbench.llm.privacy import Masker
 from workflowbench.llm.settings import ModelSettings, Sampling
 from workflowbench.llm.spending import SpendingCap
@@ -83,9 +83,9 @@ class Model:
         given = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens}
         chosen = dict(self.settings.sampling) | {k: v for k, v in given.items() if v is not None}
         request = Request(
-            messages=tuple(dict(message) for message in messages),
+            messages=tuple(well_formed(list(messages))),
             stop=tuple(filter(None, [stop] if isinstance(stop, str) else stop)),
-            tools=tuple(dict(tool) for tool in tools),
+            tools=tuple(well_formed(list(tools))),
             sample=int(sample),
             **dict(validate(Sampling, chosen, "sampling")),
         )
@@ -120,8 +120,8 @@ class Model:
             self._cache.close()
 
     async def _probe(self) -> list[str]:
-        sampling = dict(self.settings.sampling) | {"max_tokens": _PROBE_TOKENS}
-        request = Request(({"role": "user", "content": "Say OK."},), **sampling)
+        sampling, greeting = self.settings.sampling, {"role": "user", "content": "Say OK."}
+        request = Request((greeting,), sampling.temperature, sampling.top_p, _PROBE_TOKENS)
         faults = []
         for endpoint in self._endpoints:
             try:

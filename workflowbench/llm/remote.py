@@ -10,11 +10,11 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, NonNegativeInt, ValidationError
+from pydantic import BaseModel, NonNegativeInt
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
-from workflowbench.llm.messages import Reply, Request, ToolCall, Usage
+from workflowbench.llm.messages import Reply, Request, ToolCall, Usage, well_formed
 from workflowbench.llm.privacy import MASK
 from workflowbench.llm.settings import EndpointSettings
 
@@ -199,8 +199,8 @@ class _Completion(BaseModel):
 
 def _read_reply(body: bytes) -> Reply:
     try:
-        completion = _Completion.model_validate_json(body)
-    except ValidationError:
+        completion = _Completion.model_validate(well_formed(json.loads(body)))
+    except (ValueError, RecursionError):
         what = "an HTML page" if body.lstrip().startswith(b"<") else "not a chat completion"
         raise ProviderError(f"the reply is {what}; check the base URL") from None
     counts = completion.usage or _Counts()

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 import transformers
+from transformers.utils.hub import cached_file
 from transformers.utils.peft_utils import find_adapter_config_file
 
 from workflowbench.documents import read_document
@@ -28,7 +29,7 @@ def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
         base, dtype=dtype, use_safetensors=True, trust_remote_code=False
     )
     if adapter:
-        if transformers.utils.cached_file(source, "adapter_model.safetensors") is None:
+        if cached_file(source, "adapter_model.safetensors") is None:
             raise ProviderError(f"{source} has no adapter_model.safetensors")
         # Left unmerged: in bfloat16, a small update would be rounded out of the base's weights.
         peft = import_extra("peft", "train")
