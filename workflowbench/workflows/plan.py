@@ -1,0 +1,86 @@
+"""A plan: the calls that are meant to do a task, in order."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.tool import Tool
+
+MAX_PLAN_STEPS = 24
+
+# A sound plan validates the output of a tool that is said to be less reliable than this.
+_TRUSTED_RELIABILITY = 0.95
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call. `inputs` maps each of the tool's needs to the artifact that is fed to it."""
+
+    tool: str
+    gives: str
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    validate: bool = False
+
+    def __str__(self) -> str:
+        wiring = [f"{need}=<{artifact}>" for need, artifact in self.inputs.items()]
+        literals = [f"{name}={value!r}" for name, value in self.arguments.items()]
+        check = ", then validate" if self.validate else ""
+        return f"{self.tool}({', '.join(wiring + literals)}) -> <{self.gives}>{check}"
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """Steps in the order they are to run. With no steps, it is the absence of a plan."""
+
+    steps: tuple[Step, ...] = ()
+
+    def dependencies(self) -> tuple[tuple[int, ...], ...]:
+        """For each step, the earlier steps that give its inputs."""
+        latest: dict[str, int] = {}
+        found = []
+        for index, step in enumerate(self.steps):
+            fed = {latest[artifact] for artifact in step.inputs.values() if artifact in latest}
+            found.append(tuple(sorted(fed)))
+            latest[step.gives] = index
+        return tuple(found)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{number}. {step}" for number, step in enumerate(self.steps, start=1))
+
+
+def step_for(tool: Tool, values: Mapping[str, Any]) -> Step:
+    """A rightly wired call to `tool`. A parameter missing from `values` takes its first example."""
+    arguments = {}
+    for parameter in tool.parameters:
+        if parameter.name in values and parameter.admits(values[parameter.name]):
+            arguments[parameter.name] = values[parameter.name]
+        elif parameter.required:
+            arguments[parameter.name] = (*parameter.examples, _EMPTY[parameter.type])[0]
+    return Step(
+        tool=tool.name,
+        gives=tool.gives,
+        inputs={need: need for need in tool.needs},
+        arguments=arguments,
+        validate=not tool.side_effect and tool.reliability < _TRUSTED_RELIABILITY,
+    )
+
+
+_EMPTY = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": (), "object": {}}
+
+
+def in_running_order(tools: Iterable[Tool], given: Iterable[str]) -> list[Tool]:
+    """Sort tools into rounds, so that those that can run together are neighbours."""
+    waiting = sorted(tools, key=lambda tool: tool.name)
+    held = set(given)
+    ordered: list[Tool] = []
+    while waiting:
+        ready = [tool for tool in waiting if held.issuperset(tool.needs)]
+        if not ready:
+            stuck = ", ".join(tool.name for tool in waiting)
+            raise WorkflowBenchError(f"a cycle or a missing input keeps these from running: {stuck}")
+        ordered += ready
+        held.update(tool.gives for tool in ready)
+        waiting = [tool for tool in waiting if tool not in ready]
+    return ordered

@@ -1,0 +1,74 @@
+"""Which tasks to play: the one place where options turn into `Task`s."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.workflows.task import SPLITS, TASK_TYPES, Task
+from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
+
+if TYPE_CHECKING:
+    from workflowbench.workflows.generator import TaskGenerator
+
+MAX_TOOLBOX_SIZE = 512
+MAX_TASKS = 100_000
+
+# Tasks of each type, in the order of TASK_TYPES.
+_SPLIT_SIZES = {
+    "train": (150, 600, 950, 950, 1350),
+    "validation": (10, 20, 80, 80, 110),
+    "test": (20, 40, 160, 160, 220),
+}
+
+
+@dataclass(frozen=True)
+class TaskSource:
+    """`counts` is the number of tasks of each type; without it, the split is taken whole."""
+
+    split: str = "train"
+    counts: Mapping[str, int] | None = None
+    toolbox_size: int = DEFAULT_TOOLBOX_SIZE
+    catalog: Catalog | Path | None = None
+    tasks: Path | None = None
+    overlay: Path | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("split", self.split, SPLITS)
+        for task_type in self.counts or ():
+            check_choice("task type", task_type, TASK_TYPES)
+        if not 0 < sum(self.sizes().values()) <= MAX_TASKS:
+            raise WorkflowBenchError(f"the number of tasks must be from 1 to {MAX_TASKS:,}")
+        if not isinstance(self.toolbox_size, int) or not 0 < self.toolbox_size <= MAX_TOOLBOX_SIZE:
+            raise WorkflowBenchError(
+                f"toolbox_size must be from 1 to {MAX_TOOLBOX_SIZE}, got {self.toolbox_size!r}"
+            )
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.catalog is None and self.tasks is None and self.overlay is None
+
+    def sizes(self) -> dict[str, int]:
+        if self.counts is None:
+            return dict(zip(TASK_TYPES, _SPLIT_SIZES[self.split], strict=True))
+        return {task_type: self.counts.get(task_type, 0) for task_type in TASK_TYPES}
+
+
+def load_tasks(source: TaskSource) -> list[Task]:
+    """The source's tasks. Fewer of a type are the first of those that more would give."""
+    generator = builtin_generator(source.toolbox_size)
+    return [
+        task
+        for task_type, count in source.sizes().items()
+        for task in generator.tasks(source.split, task_type, count)
+    ]
+
+
+@functools.cache
+def builtin_generator(toolbox_size: int = DEFAULT_TOOLBOX_SIZE) -> "TaskGenerator":
+    from workflowbench.workflows.generator import TaskGenerator
+
+    return TaskGenerator(builtin_catalog(), toolbox_size)

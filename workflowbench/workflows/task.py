@@ -1,0 +1,152 @@
+"""A task, and what makes a call or a plan right for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.plan import MAX_PLAN_STEPS, Step, Workflow
+
+TASK_TYPES = (
+    "basic_task",
+    "simple_task",
+    "data_pipeline",
+    "api_integration",
+    "multi_stage_pipeline",
+)
+DIFFICULTIES = ("easy", "medium", "hard")
+SPLITS = ("train", "validation", "test")
+
+
+class Arguments(IntEnum):
+    """The state of a call's arguments."""
+
+    RIGHT = 0
+    MALFORMED = 1  # the call is refused
+    WRONG = 2  # the call succeeds, and its output is wrong
+
+
+@dataclass(frozen=True)
+class Task:
+    """A request, with the truth about it. Agents see a `TaskState`, never this.
+
+    Each step of the clean `plan` is a *stage*: an artifact that the goals need, which is right only
+    if that step's tool or an alternative made it, from right inputs and with that step's arguments.
+    `relevance` scores each tool of the toolbox against the request and `likeness` each pair of
+    tools, in thousandths.
+    """
+
+    id: str
+    request: str
+    given: tuple[str, ...]
+    goals: tuple[str, ...]
+    plan: Workflow
+    toolbox: tuple[Tool, ...]
+    relevance: tuple[int, ...]
+    likeness: tuple[tuple[int, ...], ...]
+    budget: int
+    fault_rate: float
+    task_type: str
+    difficulty: str
+    domain: str
+    unseen_domain: bool = False
+    clauses: tuple[str, ...] = ()  # the separate things that the request asks for
+
+    @cached_property
+    def slots(self) -> Mapping[str, int]:
+        """Each tool's place in the toolbox."""
+        return {tool.name: slot for slot, tool in enumerate(self.toolbox)}
+
+    @cached_property
+    def stages(self) -> Mapping[str, int]:
+        """Each needed capability's place in the clean plan."""
+        return {self.tool(step.tool).capability: at for at, step in enumerate(self.plan.steps)}
+
+    @cached_property
+    def values(self) -> Mapping[str, Any]:
+        """The literal arguments that the request states."""
+        return {name: value for step in self.plan.steps for name, value in step.arguments.items()}
+
+    def tool(self, name: str) -> Tool:
+        if name not in self.slots:
+            raise unknown_name(f"tool in the toolbox of {self.id}", name, self.slots)
+        return self.toolbox[self.slots[name]]
+
+
+def malformed_reason(tool: Tool, step: Step) -> str | None:
+    """Why the tool's schema refuses this call, or None if it does not."""
+    parameters = {parameter.name: parameter for parameter in tool.parameters}
+    for name in (*tool.needs, *(p.name for p in tool.parameters if p.required)):
+        if name not in (step.inputs if name in tool.needs else step.arguments):
+            return f"the argument {name!r} is missing"
+    for name in step.inputs:
+        if name not in tool.needs:
+            return f"there is no input {name!r}"
+    for name, value in step.arguments.items():
+        if name not in parameters:
+            return f"there is no argument {name!r}"
+        if not parameters[name].admits(value):
+            return f"the argument {name!r} must be of type {parameters[name].type}"
+    return None
+
+
+def judge_arguments(task: Task, step: Step) -> Arguments:
+    """Check a call against its tool's schema, and then against what the task asks for."""
+    tool = task.tool(step.tool)
+    if malformed_reason(tool, step):
+        return Arguments.MALFORMED
+    if any(need != artifact for need, artifact in step.inputs.items()):
+        return Arguments.WRONG
+    if tool.capability in task.stages:
+        asked = task.plan.steps[task.stages[tool.capability]].arguments
+        if any(_plain(step.arguments.get(name)) != _plain(asked[name]) for name in asked):
+            return Arguments.WRONG
+    return Arguments.RIGHT
+
+
+def _plain(value: Any) -> Any:
+    return [_plain(part) for part in value] if isinstance(value, list | tuple) else value
+
+
+def check_task(task: Task) -> None:
+    """Raise unless the clean plan does the task, with no step to spare."""
+    problem = _first_problem(task)
+    if problem:
+        raise WorkflowBenchError(f"task {task.id}: {problem}")
+
+
+def _first_problem(task: Task) -> str | None:
+    steps = task.plan.steps
+    if not 0 < len(steps) <= MAX_PLAN_STEPS:
+        return f"its plan has {len(steps)} steps, and the limits are 1 and {MAX_PLAN_STEPS}"
+    if len(task.slots) < len(task.toolbox):
+        return "two tools of its toolbox have one name"
+    if len(task.stages) < len(steps):
+        return "two steps of its plan have one capability"
+    held = set(task.given)
+    for step in steps:
+        tool = task.tool(step.tool)
+        if judge_arguments(task, step) != Arguments.RIGHT:
+            return f"{tool.name}: {malformed_reason(tool, step) or 'it is fed the wrong artifact'}"
+        if lacking := [need for need in tool.needs if need not in held]:
+            return f"{tool.name} needs {lacking[0]}, which nothing before it gives"
+        if tool.gives in held:
+            return f"{tool.name} gives {tool.gives}, which is already there"
+        held.add(tool.gives)
+    made = [step.gives for step in steps]
+    if unmet := [goal for goal in task.goals if goal not in made]:
+        return f"no step gives the goal {unmet[0]}"
+    used = {*task.goals, *(need for step in steps for need in step.inputs)}
+    if idle := [artifact for artifact in made if artifact not in used]:
+        return f"{idle[0]} is neither a goal nor needed for one"
+    for tool in task.toolbox:
+        if tool.capability in task.stages:
+            planned = task.tool(steps[task.stages[tool.capability]].tool)
+            if (set(tool.needs), tool.gives) != (set(planned.needs), planned.gives):
+                return f"the alternatives {tool.name} and {planned.name} need or give differently"
+    if task.budget <= len(steps):
+        return f"a budget of {task.budget} is too small for {len(steps)} steps and finishing"
+    return None
