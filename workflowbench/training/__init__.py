@@ -1,0 +1,1 @@
+"""Trainers, their configs and program search."""
