@@ -1,0 +1,101 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from workflowbench.simulator.text.calls import UNNAMED, Call, UnreadableError, read_call
+
+NAMES = {"read_csv", "send_mail", "finish"}
+READ = Call("read_csv", {"path": "a (1).csv", "header": True})
+PLAIN = 'read_csv(path="a (1).csv", header=true)'
+ARGUMENTS = '{"path": "a (1).csv", "header": true}'
+JSON = f'{{"name": "read_csv", "arguments": {ARGUMENTS}}}'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        PLAIN,
+        JSON,
+        "read_csv(path='a (1).csv',\n  header=True,\n)",
+        f"read_csv({ARGUMENTS})",
+        f"Sure! I'll read it:\n```python\n{PLAIN}\n```\nThat's step 1 (of 2).",
+        f"Here it is:\r\n```json\r\n{JSON}\r\n```",
+        f"<tool_call>\n{JSON}\n</tool_call>",
+        f"I will call `{PLAIN}` now.",
+        f"Not send_mail(to='x') yet; first {PLAIN}.",
+        f"1. {PLAIN}\n2. send_mail(to='x')\n3. finish()",
+        f"The plan:\nsend_mail(to='x')\nfinish()\nBut the file(s) come first.\n**CALL:** {PLAIN}",
+        f"CALL: {PLAIN}\nResult: ok\nCALL: finish()",
+        f"<think>\nfinish()\n</think>\n{PLAIN}",
+        f"print({PLAIN})",
+        f'{{"thought": "finish() later", "tool": "read_csv", "args": {ARGUMENTS}}}',
+        '{"tool": "read_csv", "path": "a (1).csv", "header": true}',
+        "{'name': 'read_csv', 'parameters': {'path': 'a (1).csv', 'header': True}}",
+        f'{{"tool_calls": [{{"id": "1", "type": "function", "function": {JSON}}}]}}',
+        f"Action: read_csv\nAction Input: {ARGUMENTS}",
+        r'{"name": "read_csv", "arguments": "{\"path\": \"a (1).csv\", \"header\": true}"}',
+    ],
+)
+def test_the_call_is_found(reply):
+    assert read_call(reply, NAMES) == READ
+
+
+@pytest.mark.parametrize(
+    ("reply", "call"),
+    [
+        ("finish", Call("finish")),
+        ("CALL: finish", Call("finish")),
+        ("read_csv(table)", Call("read_csv", {UNNAMED: "table"})),
+        ("invented(a=-1)", Call("invented", {"a": -1})),
+        ('send_mail(from="me", cc=[])', Call("send_mail", {"from": "me", "cc": []})),
+        ('send_mail(to="finish()")', Call("send_mail", {"to": "finish()"})),
+    ],
+)
+def test_other_readings(reply, call):
+    assert read_call(reply, NAMES) == call
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "I cannot finish this (sorry).",
+        'read_csv(path="cut off',
+        'read_csv(path="a", path="b")',
+        'read_csv("a", "b")',
+        "read_csv(path=open('a').read())",
+        "read_csv(path=b'a', n=1j)",
+        "CALL: read_csv(path=)\nfinish()",
+        "<think>finish()",
+        '{"name": "read_csv", "arguments": [1]}',
+        "read_csv(a=" + "[" * 5000 + "]" * 5000 + ")",
+        '{"a":' * 15000,
+        "read_csv(a=" + "9" * 5000 + ")",
+        "finish()" + " " * 100_000,
+    ],
+    ids=lambda reply: reply[:30],
+)
+def test_no_call_is_guessed(reply):
+    with pytest.raises(UnreadableError):
+        read_call(reply, NAMES)
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e9, 1e9) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@given(st.dictionaries(st.text(min_size=1) | st.sampled_from(["a", "from"]), VALUES, max_size=3))
+def test_a_call_reads_back_from_its_text(arguments):
+    call = Call("read_csv", arguments)
+    assert read_call(f"Next:\n{call}\nDone.", NAMES) == call
+
+
+@given(st.lists(st.sampled_from([*"(){}[]\"'=:,\\\n\0*1", "finish", '"name"', "CALL:"])))
+def test_any_text_is_a_call_or_unreadable(pieces):
+    with contextlib.suppress(UnreadableError):
+        assert isinstance(read_call("".join(pieces), NAMES), Call)

@@ -1,0 +1,120 @@
+"""Tools and actions as functions with JSON schemas, and a call's arguments as a plan's step.
+
+What a tool needs is learnt by checking or by calling, so its schema names its literal parameters
+and leaves its inputs open.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from workflowbench.simulator.text.calls import Call
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.plan import Step
+
+INPUTS = "inputs"
+INVOKE = "invoke_tool"
+SEARCH = "search_tools"
+FINISH = "finish"
+
+_NATIVE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+@dataclass(frozen=True)
+class Function:
+    """Something that an agent can call. `parameters` is a JSON schema."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+    def for_openai(self) -> dict[str, Any]:
+        return {"type": "function", "function": dict(vars(self))}
+
+
+def _schema(properties: Mapping[str, Any], required: list[str]) -> dict[str, Any]:
+    return {"type": "object", "properties": dict(properties), "required": required}
+
+
+def _action(name: str, description: str, **parameters: str) -> Function:
+    properties = {key: {"type": kind} for key, kind in parameters.items()}
+    return Function(name, description, _schema(properties, list(parameters)))
+
+
+ACTIONS = {
+    action.name: action
+    for action in (
+        _action(INVOKE, "Calls any tool by its name.", tool="string", arguments="object"),
+        _action("validate_output", "Tells whether a tool's output is right.", tool="string"),
+        _action("check_dependencies", "Tells which inputs a tool needs.", tool="string"),
+        _action(
+            "retry_tool", "Waits, then repeats the last failed call without repeating its effect."
+        ),
+        _action("recover_error", "Renews the session of the tool that last failed."),
+        _action("create_checkpoint", "Saves your artifacts, in case of a crash."),
+        _action("restore_checkpoint", "Brings back the saved artifacts."),
+        _action("parallel_execute", "Runs the plan's next independent steps together."),
+        _action(
+            "conditional_branch",
+            "Runs the plan's next step and, if it fails, the most similar tool.",
+        ),
+        _action(FINISH, "Hands in the goal artifacts and ends the task."),
+        _action(SEARCH, "Finds tools by what they do.", query="string"),
+    )
+}
+
+
+def is_called_directly(tool: Tool) -> bool:
+    """Whether the tool's name can be a function's. Any other is called through `invoke_tool`."""
+    return tool.name not in ACTIONS and _NATIVE_NAME.fullmatch(tool.name) is not None
+
+
+def traits(tool: Tool) -> str:
+    """What is said of a tool beside its description."""
+    return f"{tool.reliability:.0%} reliable{', irreversible' if tool.side_effect else ''}"
+
+
+def function_of(tool: Tool) -> Function:
+    properties: dict[str, Any] = {
+        INPUTS: {
+            "type": "object",
+            "description": "Each input's name, with the name of the artifact to feed it.",
+            "additionalProperties": {"type": "string"},
+        }
+    }
+    for parameter in tool.parameters:
+        items: dict[str, Any] = {"items": {}} if parameter.type == "array" else {}
+        described = {"description": parameter.description} if parameter.description else {}
+        properties[parameter.name] = {"type": parameter.type, **described, **items}
+    required = [parameter.name for parameter in tool.parameters if parameter.required]
+    schema = _schema(properties, required) | {"additionalProperties": {"type": "string"}}
+    return Function(tool.name, f"{tool.description} Gives {tool.gives}; {traits(tool)}.", schema)
+
+
+def step_of(tool: Tool, arguments: Mapping[str, Any]) -> Step:
+    """Sort a call's arguments into inputs, which may stand under `inputs`, and literals."""
+    literal = {parameter.name for parameter in tool.parameters}
+    optional = {parameter.name for parameter in tool.parameters if not parameter.required}
+    given = dict(arguments)
+    nested = {}
+    if _can_nest(tool) and isinstance(given.get(INPUTS, False), dict | None):
+        nested = given.pop(INPUTS) or {}
+    # Models write null for an optional parameter that they mean to leave out.
+    given = {name: v for name, v in given.items() if not (v is None and name in optional)}
+    inputs = {name: value for name, value in given.items() if name not in literal} | nested
+    literals = {name: value for name, value in given.items() if name in literal}
+    return Step(tool.name, tool.gives, inputs, literals)
+
+
+def call_of(tool: Tool, step: Step, *, nested: bool = False) -> Call:
+    """The call that `step_of` reads back as this step."""
+    inputs = {INPUTS: dict(step.inputs)} if nested and _can_nest(tool) else step.inputs
+    arguments = {**inputs, **step.arguments}
+    if is_called_directly(tool):
+        return Call(tool.name, arguments)
+    return Call(INVOKE, {"tool": tool.name, "arguments": arguments})
+
+
+def _can_nest(tool: Tool) -> bool:
+    return INPUTS not in (*tool.needs, *(parameter.name for parameter in tool.parameters))
