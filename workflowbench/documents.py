@@ -71,6 +71,10 @@ def parse_json(text: str, source: str) -> Any:
         raise WorkflowBenchError(f"{source}, line {error.lineno}: {error.msg}") from error
     except RecursionError:
         raise _too_deep(source) from None
+    except WorkflowBenchError:
+        raise
+    except ValueError as error:  # a number of thousands of digits
+        raise WorkflowBenchError(f"{source}: {error}") from error
     level = [document]
     for _ in range(MAX_DEPTH + 1):
         level = [
@@ -87,7 +91,7 @@ def parse_json(text: str, source: str) -> Any:
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     problem = f"the key {key.value!r} is repeated"
@@ -114,6 +118,8 @@ def parse_yaml(text: str, source: str) -> Any:
         raise
     except (yaml.YAMLError, ValueError) as error:
         raise WorkflowBenchError(f"{source}: {' '.join(str(error).split())}") from error
+    except (LookupError, AttributeError, TypeError) as error:
+        raise WorkflowBenchError(f"{source}: a value does not fit its !!tag: {error}") from error
 
 
 def _check_yaml_limits(text: str, source: str) -> None:

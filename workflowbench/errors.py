@@ -15,6 +15,8 @@ class WorkflowBenchError(ValueError):
 def unknown_name(what: str, name: object, choices: Iterable[str]) -> WorkflowBenchError:
     """The error for a name that is not among `choices`, with the nearest valid ones."""
     valid = list(choices)
+    if not valid:
+        return WorkflowBenchError(f"unknown {what} {name!r}; there are none")
     nearest = difflib.get_close_matches(str(name), valid, n=_MOST_CHOICES_SHOWN, cutoff=0)
     if len(valid) > _MOST_CHOICES_SHOWN:
         return WorkflowBenchError(f"unknown {what} {name!r}; nearest: {', '.join(nearest[:5])}")

@@ -18,7 +18,7 @@ def import_attribute(spec: str) -> Any:
         sys.path.append(str(Path.cwd()))
     try:
         module = importlib.import_module(module_name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise WorkflowBenchError(
             f"cannot import {module_name!r}: {type(error).__name__}: {error}"
         ) from error

@@ -31,7 +31,9 @@ def open_run(folder: Path, wanted: Manifest, *, resume: bool) -> Iterator[Manife
     except OSError as error:
         raise WorkflowBenchError(f"cannot write to {folder}: {error.strerror}") from error
     with lock:
-        manifest = _continued(folder, wanted, resume) if holds_files else wanted
+        # Looked for under the lock: another process may have run here since the check above.
+        started = (folder / MANIFEST_FILE).exists()
+        manifest = _continued(folder, wanted, resume) if started else wanted
         manifest.status = "running"
         write_manifest(folder, manifest)
         ending: Any = "failed"

@@ -1,0 +1,111 @@
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel, ConfigDict
+
+from workflowbench.documents import parse_json, parse_yaml, read_document, read_text, validate
+from workflowbench.errors import WorkflowBenchError
+
+WORDS = st.text("ab :#-é\n", max_size=5)
+DOCUMENTS = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+class Inner(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    trials: int
+
+
+class Outer(BaseModel):
+    parts: list[Inner] | None = None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
+    path = tmp_path / "suite.yaml"
+    path.write_bytes(f"name: café{newline}rate: 3e-4{newline}".encode(encoding))
+    assert read_document(path) == {"name": "café", "rate": 0.0003}
+
+
+@pytest.mark.parametrize(
+    ("raw", "message"),
+    [
+        ("a\ncafé".encode("cp1252"), "line 2: not UTF-8"),
+        ("a".encode("utf-16-le"), "NUL bytes"),
+        (b"x" * 11, "over the limit"),
+        (None, "No such file"),
+    ],
+)
+def test_unreadable_text_is_refused(tmp_path, raw, message):
+    if raw is not None:
+        (tmp_path / "file").write_bytes(raw)
+    with pytest.raises(WorkflowBenchError, match=message):
+        read_text(tmp_path / "file", max_bytes=10)
+
+
+@given(DOCUMENTS)
+def test_what_was_written_is_read_back(document):
+    assert parse_json(json.dumps(document), "file") == document
+    assert parse_yaml(yaml.safe_dump(document), "file") == document
+
+
+@pytest.mark.parametrize("parse", [parse_json, parse_yaml])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"a": 1, "a": 2}', "the key 'a' is repeated"),
+        ('{"a":\n[}', "file, line 2"),
+        ("[" * 102 + "]" * 102, "limit of 100 levels"),
+        ("[" * 100_000, "limit of 100 levels|maximum nesting depth"),
+        ("1" * 5000, "digits"),
+    ],
+    ids=["repeated", "broken", "deep", "very deep", "long number"],
+)
+def test_both_formats_refuse_the_same_faults(parse, text, message):
+    with pytest.raises(WorkflowBenchError, match=message):
+        parse(text, "file")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("&a [*a]", "contains itself"),
+        ("a: !!python/name:os.getcwd", "constructor"),
+        ("day: 2024-13-45", "month"),
+        ("a: !!bool maybe", "maybe"),
+        ("a: !!timestamp soon", "tag"),
+        ("a: !!map [1]", "mapping"),
+        (
+            "- &n0 [1]\n" + "".join(f"- &n{n + 1} [*n{n}, *n{n}]\n" for n in range(30)),
+            "aliases expanded",
+        ),
+    ],
+)
+def test_yaml_that_cannot_be_data_is_refused(text, message):
+    with pytest.raises(WorkflowBenchError, match=message):
+        parse_yaml(text, "file")
+
+
+def test_a_merged_key_may_be_overridden():
+    assert parse_yaml("- &a {x: 1, y: 1}\n- {<<: *a, x: 2}", "file")[1] == {"x": 2, "y": 1}
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"parts": [{"trails": 1}]}, "file: parts.0: unknown key 'trails'; choose from trials"),
+        ({"parts": [{}]}, "file: parts.0.trials: is required"),
+        ([1], "file: expected keys and values, got [1]"),
+    ],
+)
+def test_a_complaint_is_one_line_that_names_the_key(data, message):
+    with pytest.raises(WorkflowBenchError) as caught:
+        validate(Outer, data, "file")
+    assert str(caught.value) == message

@@ -1,0 +1,31 @@
+import pytest
+
+from workflowbench.errors import WorkflowBenchError, check_choice, import_extra, unknown_name
+
+
+def test_few_choices_are_all_shown_nearest_first():
+    error = unknown_name("agent", "exprt", ["random", "expert"])
+    assert str(error) == "unknown agent 'exprt'; choose from expert, random"
+
+
+def test_of_many_choices_only_the_nearest_are_shown():
+    error = unknown_name("tool", "tool_77x", [f"tool_{number}" for number in range(100)])
+    assert "nearest: tool_77, " in str(error)
+    assert str(error).count(",") == 4
+
+
+def test_with_no_choices_the_message_says_so():
+    assert str(unknown_name("metric", "x", [])) == "unknown metric 'x'; there are none"
+
+
+@pytest.mark.parametrize("name", ["c", None, 3, ["a"]])
+def test_only_a_choice_passes(name):
+    check_choice("letter", "a", iter("ab"))
+    with pytest.raises(WorkflowBenchError, match="unknown letter"):
+        check_choice("letter", name, iter("ab"))
+
+
+def test_a_missing_extra_gives_the_line_that_installs_it():
+    assert import_extra("json", "tables").loads("1") == 1
+    with pytest.raises(WorkflowBenchError, match=r'no_such_module .* pip install "\.\[tables\]"'):
+        import_extra("no_such_module.part", "tables")
