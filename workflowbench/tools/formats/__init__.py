@@ -1,1 +1,7 @@
-"""Readers of catalog files."""
+"""Readers of catalog files: our own, MCP, OpenAI functions, OpenAPI 3, TaskBench and NESTFUL."""
+
+from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, Skipped
+from workflowbench.tools.formats.loading import load_catalog
+from workflowbench.tools.formats.overlay import scaffold
+
+__all__ = ["Assumption", "LoadedCatalog", "Skipped", "load_catalog", "scaffold"]

@@ -1,13 +1,15 @@
 """WorkflowBench's own catalog format, in YAML or JSON."""
 
+import graphlib
 from collections import Counter
-from collections.abc import Iterable
-from typing import Annotated, Any
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
+from workflowbench.tools.formats.declared import Assumption
 from workflowbench.tools.operations import OPERATIONS
 from workflowbench.tools.tool import ERROR_CODES, PARAMETER_TYPES, Parameter, Tool
 
@@ -16,7 +18,7 @@ FORMAT_VERSION = 1
 _INHERITED = ("operation", "capability", "needs", "gives", "parameters", "side_effect", "requests")
 
 
-def _one_of(what: str, choices: Iterable[str]) -> AfterValidator:
+def one_of(what: str, choices: Iterable[str]) -> AfterValidator:
     def check(name: str) -> str:
         check_choice(what, name, choices)
         return name
@@ -33,7 +35,7 @@ class Strict(BaseModel):
 
 class ParameterEntry(Strict):
     name: Name
-    type: Annotated[str, _one_of("type", PARAMETER_TYPES)] = "string"
+    type: Annotated[str, one_of("type", PARAMETER_TYPES)] = "string"
     description: str = ""
     required: bool = True
     examples: tuple[Any, ...] = ()
@@ -50,10 +52,10 @@ class ToolEntry(Strict):
     parameters: tuple[ParameterEntry, ...] | None = None
     capability: Name | None = None
     domain: Name | None = None
-    operation: Annotated[str, _one_of("operation", OPERATIONS)] | None = None
+    operation: Annotated[str, one_of("operation", OPERATIONS)] | None = None
     side_effect: bool | None = None
     reliability: Annotated[float, Field(gt=0, le=1)] | None = None
-    error_codes: tuple[Annotated[str, _one_of("error code", ERROR_CODES)], ...] | None = None
+    error_codes: tuple[Annotated[str, one_of("error code", ERROR_CODES)], ...] | None = None
     requests: tuple[Name, ...] | None = None
 
     def stated(self) -> dict[str, Any]:
@@ -66,6 +68,9 @@ class ToolEntry(Strict):
         if self.parameters is not None:
             fields["parameters"] = tuple(Parameter(**dict(entry)) for entry in self.parameters)
         return fields
+
+
+Entry = TypeVar("Entry", bound=ToolEntry)
 
 
 class _File(Strict):
@@ -90,48 +95,53 @@ def read_native(document: Any, source: str) -> tuple[list[Tool], dict[str, str]]
     check_version(document, source)
     file = validate(_File, document, source)
     entries = read_entries(ToolEntry, file.tools, source)
-    stated = {name: {"domain": file.domain, **entry.stated()} for name, entry in entries.items()}
     originals = {name: entry.alternative_to for name, entry in entries.items()}
-    return build_tools(stated, originals, source), file.artifacts
+    tools: dict[str, Tool] = {}
+    for name in in_order_of_inheritance(originals, source):
+        fields: dict[str, Any] = {"domain": file.domain}
+        if original := originals[name]:
+            fields |= {key: getattr(tools[original], key) for key in _INHERITED}
+        tools[name] = _build(fields | entries[name].stated(), f"{source}, tool {name!r}")
+    return [tools[name] for name in entries], file.artifacts
 
 
-def read_entries(model: type[ToolEntry], items: list[Any], source: str) -> dict[str, ToolEntry]:
+def defaults_taken(document: dict[str, Any]) -> list[Assumption]:
+    """The defaults that bear on a benchmark's figures, in a file that `read_native` accepted."""
+    defaults = {"reliability": str(Tool.reliability), "error_codes": "all of them"}
+    return [
+        Assumption(entry["name"].strip(), key, "defaulted", basis)
+        for entry in document["tools"]
+        for key, basis in defaults.items()
+        if entry.get(key) is None
+    ]
+
+
+def read_entries(model: type[Entry], items: list[Any], source: str) -> dict[str, Entry]:
     """Validate entries one by one, so that an error names its tool."""
-    entries: dict[str, ToolEntry] = {}
+    entries: dict[str, Entry] = {}
     for number, item in enumerate(items, 1):
         label = item.get("name", number) if isinstance(item, dict) else number
         entry = validate(model, item, f"{source}, tool {label!r}")
         if entry.name in entries:
-            raise WorkflowBenchError(f"{source}: the tool name {entry.name!r} is used twice")
+            raise WorkflowBenchError(f"{source}: duplicate name: two tools are {entry.name!r}")
         entries[entry.name] = entry
     return entries
 
 
-def build_tools(
-    stated: dict[str, dict[str, Any]], originals: dict[str, str | None], source: str
-) -> list[Tool]:
-    """Make tools from their fields; `originals` names the tool that each is an alternative to."""
-    built: dict[str, Tool] = {}
-    for name in stated:
-        chain = [name]
-        while chain[-1] not in built and (original := originals.get(chain[-1])):
-            if original not in stated:
-                problem = unknown_name("tool", original, stated)
-                raise WorkflowBenchError(f"{source}, tool {chain[-1]!r}: alternative_to: {problem}")
-            if original in chain:
-                cycle = " -> ".join([*chain[chain.index(original) :], original])
-                raise WorkflowBenchError(f"{source}: alternative_to goes in a cycle: {cycle}")
-            chain.append(original)
-        for link in reversed(chain):
-            if link not in built:
-                original = originals.get(link)
-                inherited = _inherited(built[original]) if original else {}
-                built[link] = _build(inherited | stated[link], f"{source}, tool {link!r}")
-    return [built[name] for name in stated]
-
-
-def _inherited(original: Tool) -> dict[str, Any]:
-    return {key: getattr(original, key) for key in _INHERITED}
+def in_order_of_inheritance(originals: Mapping[str, str | None], source: str) -> list[str]:
+    """The names, each after the tool that `originals` says it takes fields from."""
+    for name, original in originals.items():
+        if original and original not in originals:
+            problem = unknown_name("tool", original, originals)
+            raise WorkflowBenchError(f"{source}, tool {name!r}: {problem}")
+    graph = {name: [original] if original else [] for name, original in originals.items()}
+    try:
+        return list(graphlib.TopologicalSorter(graph).static_order())
+    except graphlib.CycleError as error:
+        cycle = " -> ".join(reversed(error.args[1]))
+        raise WorkflowBenchError(
+            f"{source}: tools refer to each other in a cycle: {cycle}"
+        ) from None
 
 
 def _build(fields: dict[str, Any], source: str) -> Tool:
@@ -139,10 +149,15 @@ def _build(fields: dict[str, Any], source: str) -> Tool:
         if key not in fields:
             raise WorkflowBenchError(f"{source}: {key}: is required")
     tool = Tool(**fields)
-    arguments = Counter([*tool.needs, *(parameter.name for parameter in tool.parameters)])
-    for argument, count in arguments.items():
+    arguments = Counter([*set(tool.needs), *(parameter.name for parameter in tool.parameters)])
+    for argument, count in sorted(arguments.items()):
         if count > 1:
             raise WorkflowBenchError(f"{source}: {argument!r} is named twice as an argument")
+    check_examples(tool, source)
+    return tool
+
+
+def check_examples(tool: Tool, source: str) -> None:
     for parameter in tool.parameters:
         for example in parameter.examples:
             if not parameter.admits(example):
@@ -150,4 +165,3 @@ def _build(fields: dict[str, Any], source: str) -> Tool:
                     f"{source}: the example {example!s:.60} of {parameter.name!r} is not of type "
                     f"{parameter.type}{'; put it in quotes' if parameter.type == 'string' else ''}"
                 )
-    return tool

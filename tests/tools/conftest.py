@@ -1,0 +1,57 @@
+import json
+import os
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from workflowbench.tools import encoders
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKFLOWBENCH_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Stands a bag of words in for the model, and lists the texts that reach it."""
+    seen = []
+
+    def encode(texts, model):
+        seen.extend(texts)
+        vectors = np.zeros((len(texts), 384), np.float32)
+        for vector, text in zip(vectors, texts, strict=True):
+            for word in text.lower().split():
+                vector[zlib.crc32(word.strip(":.").encode(errors="replace")) % 384] += 1
+        return vectors
+
+    monkeypatch.setattr(encoders, "encode", encode)
+    return seen
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Saves text, bytes or a document under a name, and gives its path."""
+
+    def save(name, content):
+        if not isinstance(content, str | bytes):
+            is_yaml = name.endswith(".yaml")
+            content = yaml.safe_dump(content) if is_yaml else json.dumps(content, indent=1)
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def data():
+    beside = Path(__file__).resolve().parents[3] / "shared" / "data"
+    folder = Path(os.environ.get("WORKFLOWBENCH_DATA", beside))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are missing; set WORKFLOWBENCH_DATA to their folder")
+    return folder

@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from workflowbench.cli import main
+from workflowbench.tools.catalog import builtin_catalog
+
+
+@pytest.fixture
+def run(capsys):
+    def command(*arguments):
+        status = main(["tools", *map(str, arguments)])
+        return status, *capsys.readouterr()
+
+    return command
+
+
+def test_list_shows_one_domain(run):
+    status, out, _ = run("list", "--domain", "files")
+    assert status == 0
+    assert "chosen_files -> local_copies" in out
+    assert {line.split()[0] for line in out.splitlines()} == {"domain", "files"}
+
+
+def test_list_as_json_has_every_tool(run):
+    listed = json.loads(run("list", "--json")[1])
+    assert [tool["name"] for tool in listed] == [tool.name for tool in builtin_catalog()]
+
+
+def test_search_ranks_tools(run):
+    found = json.loads(run("search", "pick the most recently changed files", "-k", 3, "--json")[1])
+    assert len(found) == 3
+    assert found[0]["name"] == "find_recent_files"
+
+
+def test_search_for_an_operation(run):
+    assert run("search", "merge", "--operations")[1].splitlines()[1].split()[1] == "join"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["list", "--domain", "file"], "choose from files"),
+        (["search", ""], "the query is empty"),
+        (["search", "read", "-k", "0"], "--top"),
+        (["list", "--catalog", "absent.json"], "cannot read absent.json"),
+    ],
+)
+def test_bad_input_gets_one_line(run, arguments, cause):
+    status, out, error = run(*arguments)
+    assert (status, out, error.count("\n")) == (2, "", 1)
+    assert cause in error
+
+
+def test_a_files_text_cannot_send_terminal_codes(run, write):
+    path = write("tools.json", [{"name": "a\x1b[2Jb", "description": "x"}])
+    assert "a [2Jb" in run("list", "--catalog", path)[1]

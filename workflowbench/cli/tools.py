@@ -1,0 +1,93 @@
+"""workflowbench tools: look at a catalog, and prepare your own for a benchmark."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+command = typer.Typer(
+    help="List, search and check tool catalogs.", no_args_is_help=True, rich_markup_mode=None
+)
+
+_CATALOG_HELP = "A catalog file, or a folder of them."
+
+CatalogOption = Annotated[
+    Path | None, typer.Option("--catalog", help=f"{_CATALOG_HELP} [default: the built-in one]")
+]
+CatalogArgument = Annotated[Path | None, typer.Argument(metavar="[FILE]", help=_CATALOG_HELP)]
+Overlay = Annotated[Path | None, typer.Option(help="Corrections, as `tools scaffold` writes them.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@command.command("list")
+def list_tools(
+    catalog: CatalogOption = None,
+    overlay: Overlay = None,
+    domain: Annotated[str | None, typer.Option(help="Only this domain.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the tools, with what each needs and gives."""
+    from workflowbench.tools import printing
+    from workflowbench.tools.formats import load_catalog
+
+    printing.print_tools(load_catalog(catalog, overlay), domain, as_json)
+
+
+@command.command()
+def search(
+    query: Annotated[str, typer.Argument(help="What you need, in words.")],
+    catalog: CatalogOption = None,
+    overlay: Overlay = None,
+    top: Annotated[int, typer.Option("--top", "-k", min=1, help="How many to show.")] = 5,
+    model: Annotated[
+        str | None, typer.Option(help="A sentence-transformers model, or openai:NAME.")
+    ] = None,
+    operations: Annotated[
+        bool, typer.Option("--operations", help="Find the operation that its verb asks for.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find the tools that best fit a request."""
+    from workflowbench.tools import embeddings, printing
+    from workflowbench.tools.formats import load_catalog
+    from workflowbench.tools.retrieval import ToolIndex
+
+    loaded = load_catalog(catalog, overlay)
+    index = ToolIndex(loaded.catalog, model or embeddings.DEFAULT)
+    if operations:
+        printing.print_operations(index.search_operations(query, top), as_json)
+    else:
+        printing.print_matches(loaded, index.search(query, top), as_json)
+
+
+@command.command()
+def check(
+    file: CatalogArgument = None,
+    catalog: CatalogOption = None,
+    overlay: Overlay = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what was loaded, what was skipped and why, and what had to be assumed."""
+    from workflowbench.tools import printing
+    from workflowbench.tools.formats import load_catalog
+
+    printing.print_check(load_catalog(_either(file, catalog), overlay), as_json)
+
+
+@command.command()
+def scaffold(
+    file: CatalogArgument = None,
+    catalog: CatalogOption = None,
+    out: Annotated[Path | None, typer.Option(help="A new file. [default: print it]")] = None,
+) -> None:
+    """Write an overlay of guesses (needs, gives, look-alikes, reliability) for you to correct."""
+    from workflowbench.tools import printing
+    from workflowbench.tools.formats import load_catalog
+
+    printing.write_scaffold(load_catalog(_either(file, catalog)), out)
+
+
+def _either(file: Path | None, catalog: Path | None) -> Path | None:
+    if file and catalog:
+        raise typer.BadParameter("give the catalog once, as FILE or as --catalog")
+    return file or catalog

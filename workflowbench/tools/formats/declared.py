@@ -1,0 +1,90 @@
+"""What a file says about its tools, and what had to be assumed or left out."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.tool import Parameter
+
+
+class Unusable(Exception):
+    """One entry of a file cannot be used. It is skipped with this reason, and the rest are read."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """A `field` of a tool or task that its file does not state, and the `basis` of its value."""
+
+    name: str
+    field: str
+    kind: Literal["inferred", "defaulted"]
+    basis: str
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A tool in another format's terms. None means that the file does not say.
+
+    `outputs` are the fields of its result, `route` is as in "GET /movie/{id}", and `notes` are the
+    liberties taken in reading it, as (field, basis).
+    """
+
+    name: str
+    description: str = ""
+    inputs: tuple[Parameter, ...] = ()
+    outputs: tuple[str, ...] | None = None
+    needs: tuple[str, ...] | None = None
+    gives: str | None = None
+    side_effect: bool | None = None
+    route: str = ""
+    notes: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class LoadedCatalog:
+    """A catalog with the account of how it was read."""
+
+    catalog: Catalog
+    format: str
+    skipped: tuple[Skipped, ...]
+    assumptions: tuple[Assumption, ...]
+    declared: Mapping[str, Declared]
+
+    def inputs(self, name: str) -> tuple[Parameter, ...]:
+        """A tool's parameters as its file has them, before any was taken for a need."""
+        declared = self.declared.get(name)
+        return declared.inputs if declared else self.catalog[name].parameters
+
+
+def summarise(assumptions: Iterable[Assumption], noun: str) -> list[str]:
+    """One line for each kind of assumption, naming its subject if there is only one."""
+    assumptions = list(assumptions)
+    counts = Counter((found.field, found.kind, found.basis) for found in assumptions)
+    names = {(found.field, found.kind, found.basis): found.name for found in assumptions}
+    return [
+        f"{field} {kind} for {f'{count} {noun}s' if count > 1 else names[field, kind, basis]}: "
+        + basis
+        for (field, kind, basis), count in sorted(counts.items())
+    ]
+
+
+def text_of(entry: Mapping[str, Any], *keys: str) -> str:
+    """The first of `keys` that holds text, on one line."""
+    texts = (" ".join(entry[key].split()) for key in keys if isinstance(entry.get(key), str))
+    return next(filter(None, texts), "")
+
+
+def mapping_of(value: Any) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,99 @@
+"""Which format a parsed file is in, and its tools in that format's terms."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.formats.declared import Declared, Skipped, Unusable, mapping_of, text_of
+from workflowbench.tools.formats.functions import MCP_INPUT_KEYS, read_function
+from workflowbench.tools.formats.openapi import read_openapi
+from workflowbench.tools.formats.research import read_nestful_tool, read_taskbench_tool
+
+NATIVE = "workflowbench"
+
+_READERS: dict[str, Callable[[dict[str, Any]], Declared]] = {
+    "mcp": read_function,
+    "openai": read_function,
+    "nestful": read_nestful_tool,
+    "taskbench": read_taskbench_tool,
+}
+_LIST_KEYS = ("tools", "functions", "nodes")
+
+
+def catalog_format(document: Any, source: str) -> str:
+    """The name of the document's format. One that is no catalog is refused, saying what it is."""
+    top = mapping_of(document)
+    if "swagger" in top:
+        raise WorkflowBenchError(f"{source} is Swagger 2; convert it to OpenAPI 3")
+    if "openapi" in top:
+        if not str(top["openapi"]).startswith("3"):
+            raise WorkflowBenchError(f"{source} is OpenAPI {top['openapi']!s:.20}, not OpenAPI 3")
+        return "openapi"
+    if task_format(document):
+        raise WorkflowBenchError(f"{source} holds tasks, not tools; give it as --tasks")
+    if "overlay" in top:
+        raise WorkflowBenchError(f"{source} is an overlay, not a catalog; give it as --overlay")
+    keys = {key for entry in tool_entries(document) for key in mapping_of(entry)}
+    if keys.intersection(MCP_INPUT_KEYS):
+        return "mcp"
+    if "format_version" in top or keys & {"gives", "needs", "alternative_to"}:
+        return NATIVE
+    if keys & {"output_parameters", "query_parameters", "path_parameters"}:
+        return "nestful"
+    if "id" in keys and keys & {"desc", "input-type"}:
+        return "taskbench"
+    if keys & {"function", "parameters"} or {"name", "description"} <= keys:
+        return "openai"
+    if document == [] or any(top.get(key) == [] for key in _LIST_KEYS):
+        raise WorkflowBenchError(f"{source} holds no tools")
+    raise WorkflowBenchError(
+        f"{source} is not a catalog in a known format: WorkflowBench's own, an MCP tools/list "
+        "dump, OpenAI functions, OpenAPI 3, TaskBench or NESTFUL"
+    )
+
+
+def task_format(document: Any) -> str | None:
+    """The name of the format if the document holds tasks."""
+    if "tasks" in mapping_of(document):
+        return NATIVE
+    for entry in map(mapping_of, document if isinstance(document, list) else [document]):
+        if {"input", "output"} <= entry.keys():
+            return "nestful"
+        if {"query", "solution"} <= entry.keys():
+            return "restbench"
+        if {"request", "steps"} <= entry.keys():
+            return NATIVE
+    return None
+
+
+def tool_entries(document: Any) -> list[Any]:
+    """The entries of a list of tools, of a reply that holds one, or of several pages of replies."""
+    entries: list[Any] = []
+    for page in _pages(document):
+        lists = (mapping_of(page).get(key) for key in _LIST_KEYS)
+        entries += next((found for found in lists if isinstance(found, list)), [page])
+    return entries
+
+
+def read_declared(document: Any, format_name: str) -> Iterator[Declared | Skipped]:
+    """Every entry of a catalog in another format than ours, read or skipped."""
+    if format_name == "openapi":
+        yield from read_openapi(document)
+        return
+    for number, entry in enumerate(tool_entries(document), 1):
+        fields = mapping_of(mapping_of(entry).get("function")) or mapping_of(entry)
+        label = text_of(fields, "name", "id") or f"entry {number}"
+        try:
+            if not isinstance(entry, dict):
+                raise Unusable(f"expected keys and values, got {entry!r:.60}")
+            declared = _READERS[format_name](entry)
+            yield declared if declared.name else Skipped(label, "it has no name")
+        except Unusable as problem:
+            yield Skipped(label, str(problem))
+    if mapping_of(_pages(document)[-1]).get("nextCursor"):
+        yield Skipped("later pages", "the dump ends with a nextCursor, so the server has more")
+
+
+def _pages(document: Any) -> list[Any]:
+    pages = document if isinstance(document, list) else [document]
+    return [mapping_of(mapping_of(page).get("result")) or page for page in pages]

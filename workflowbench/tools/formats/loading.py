@@ -1,0 +1,108 @@
+"""From a file, or a folder of files, to a catalog."""
+
+import dataclasses
+import os
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools.formats.declared import Assumption, Declared, LoadedCatalog, Skipped
+from workflowbench.tools.formats.detect import NATIVE, catalog_format, read_declared, tool_entries
+from workflowbench.tools.formats.guesses import guess_tools
+from workflowbench.tools.formats.native import defaults_taken, read_native
+from workflowbench.tools.formats.overlay import apply_overlay
+from workflowbench.tools.formats.records import files_at, read_records
+from workflowbench.tools.tool import Tool
+
+FilePath = str | os.PathLike[str]
+
+
+@dataclass
+class _Contents:
+    """What one file holds: finished tools in our own format, declared ones in any other."""
+
+    path: Path
+    format: str
+    tools: list[Tool] = field(default_factory=list)
+    artifacts: dict[str, str] = field(default_factory=dict)
+    declared: dict[str, Declared] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    assumptions: list[Assumption] = field(default_factory=list)
+
+
+def load_catalog(
+    source: FilePath | Catalog | None = None, overlay: FilePath | None = None
+) -> LoadedCatalog:
+    """Read a catalog file of any known format, or a folder of them; None is the built-in catalog.
+
+    An entry that cannot be used is listed in `skipped`, and whatever the file does not state is
+    listed in `assumptions`. A file that gives no tool at all is an error.
+    """
+    if source is None or isinstance(source, Catalog):
+        catalog = builtin_catalog() if source is None else source
+        loaded = LoadedCatalog(catalog, NATIVE, (), (), {})
+    else:
+        loaded = _load(Path(source))
+    return loaded if overlay is None else apply_overlay(loaded, Path(overlay))
+
+
+def _load(path: Path) -> LoadedCatalog:
+    files, skipped = [], []
+    for file in files_at(path):
+        try:
+            files.append(_read(file))
+        except WorkflowBenchError as error:
+            if file == path:
+                raise
+            skipped.append(Skipped(file.name, str(error).replace(str(file), "it")))
+    uses = Counter(name for f in files for name in [*f.declared, *(t.name for t in f.tools)])
+    tools, assumptions = [], []
+    artifacts: dict[str, str] = {}
+    declared: dict[str, Declared] = {}
+    for contents in files:
+        entries = [_unique(entry, contents.path, uses) for entry in contents.declared.values()]
+        guessed, guesses = guess_tools(entries, domain=contents.path.stem)
+        tools += contents.tools + guessed
+        artifacts |= contents.artifacts
+        assumptions += contents.assumptions + guesses
+        skipped += contents.skipped
+        declared |= {entry.name: entry for entry in entries}
+    if not tools:
+        first = "".join(f"; {entry.name}: {entry.reason}" for entry in skipped[:3])
+        raise WorkflowBenchError(f"{path} holds no usable tools{first}")
+    try:
+        catalog = Catalog(tools, artifacts)
+    except WorkflowBenchError as error:
+        raise WorkflowBenchError(f"{path}: {error}") from error
+    formats = ", ".join(sorted({contents.format for contents in files}))
+    return LoadedCatalog(catalog, formats, tuple(skipped), tuple(assumptions), declared)
+
+
+def _read(path: Path) -> _Contents:
+    document = read_records(path)
+    contents = _Contents(path, catalog_format(document, str(path)))
+    if contents.format == NATIVE:
+        if isinstance(document, list) or "name" in document:
+            document = {"tools": tool_entries(document)}
+        contents.tools, contents.artifacts = read_native(document, str(path))
+        contents.assumptions = defaults_taken(document)
+        return contents
+    for entry in read_declared(document, contents.format):
+        if isinstance(entry, Skipped):
+            contents.skipped.append(entry)
+        elif entry.name in contents.declared:
+            reason = "duplicate name: an earlier tool in the file has it, and was kept"
+            contents.skipped.append(Skipped(entry.name, reason))
+        else:
+            contents.declared[entry.name] = entry
+    return contents
+
+
+def _unique(entry: Declared, path: Path, uses: Counter[str]) -> Declared:
+    """Servers are written apart, so several in one folder may each have a `search`."""
+    if uses[entry.name] == 1:
+        return entry
+    note = ("name", "another file has the same name, so its file's name was put in front")
+    return dataclasses.replace(entry, name=f"{path.stem}.{entry.name}", notes=(*entry.notes, note))
