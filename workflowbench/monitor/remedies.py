@@ -9,8 +9,7 @@ from pathlib import Path
 import yaml
 from pydantic import BaseModel
 
-from workflowbench.errors import WorkflowBenchError
-from workflowbench.monitor.anomalies import AnomalyType
+from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 from workflowbench.storage import write_atomically
 
@@ -29,10 +28,14 @@ class Change(BaseModel):
 class AppliedSuggestion(BaseModel):
     """The changed config that was written, and the command that resumes the run with it."""
 
-    anomaly_type: AnomalyType
+    anomaly_type: str
     changes: dict[str, Change]
     config_path: str
     command: str
+
+    def describe(self) -> str:
+        changed = [f"{key}: {got.old:g} -> {got.new:g}" for key, got in self.changes.items()]
+        return "\n".join([*changed, "Resume from the last good checkpoint with:", self.command])
 
 
 def _half(value: float) -> float:
@@ -43,7 +46,7 @@ def _more_entropy(value: float) -> float:
     return max(2 * value, 0.01)
 
 
-REMEDIES: dict[AnomalyType, Remedy] = {
+REMEDIES: dict[str, Remedy] = {
     "nan_inf": Remedy(
         "Check the rewards for NaN, then resume from the last good checkpoint with a tenth of "
         "the learning rate and tighter gradient clipping.",
@@ -85,9 +88,10 @@ REMEDIES: dict[AnomalyType, Remedy] = {
 }
 
 
-def apply_suggestion(folder: Path, anomaly_type: AnomalyType) -> AppliedSuggestion:
+def apply_suggestion(folder: Path | None, anomaly_type: str) -> AppliedSuggestion:
     """Write the run's config, changed as suggested, to a new file in its folder."""
-    if not (folder / MANIFEST_FILE).is_file():
+    check_choice("anomaly type", anomaly_type, REMEDIES)
+    if folder is None or not (folder / MANIFEST_FILE).is_file():
         raise WorkflowBenchError(
             "only a run of `workflowbench train` has a config that can be changed; "
             "make the suggested change by hand"

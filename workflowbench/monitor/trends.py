@@ -131,8 +131,9 @@ def _fall_to_latest(track: Track, threshold: float, width: int) -> Fall | None:
     if drop - error <= threshold * size:
         return None
     share = drop / size if size else math.inf
-    low = np.flatnonzero(values[end:] < level - threshold * size)
-    step = track.steps[end + low[0]] if len(low) else track.steps[-1]
+    # The fall is dated where the values pass from mostly above its midpoint to mostly below.
+    lead = np.cumsum(values[end:-1] - (level + now) / 2)
+    step = track.steps[end + np.append(0, lead).argmax()]
     return Fall(share, level, float(now), int(step), is_sudden)
 
 

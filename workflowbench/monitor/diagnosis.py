@@ -1,0 +1,79 @@
+"""Judging a run from its files, with no server."""
+
+import os
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from workflowbench.documents import parse_yaml, validate
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor import logs, signals
+from workflowbench.monitor.anomalies import Health, health_of
+from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.history import History
+from workflowbench.monitor.metrics import WATCHED, Row, settle
+from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.runs.lines import METRICS_FILE
+
+
+def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = None) -> Health:
+    """The health of the run in a folder or log file, under its own settings unless given others."""
+    run = logs.find_log(Path(path))
+    state = state_of(run)
+    settings = settings or (state.settings if state else MonitorSettings())
+    anomalies = detect(History().extended(read_rows(run), settings), settings)
+    name = (folder_of(run) or run).resolve().name
+    return health_of(name, state.status if state else "unknown", anomalies)
+
+
+def folder_of(run: Path) -> Path | None:
+    """The folder that speaks for a run. A log file may share its folder with other runs."""
+    if run.is_dir():
+        return run
+    return run.parent if run.name == METRICS_FILE else None
+
+
+def state_of(run: Path) -> signals.RunState | None:
+    folder = folder_of(run)
+    return signals.read_state(folder) if folder else None
+
+
+def read_rows(run: Path) -> list[Row]:
+    """A run's watched metrics, from its first step to its last."""
+    files, rows = logs.log_in(run), []
+    reading = logs.Reading([], logs.Cursor(), more=True)
+    while reading.more:
+        reading = logs.read_log(files, reading.cursor)
+        for step, logged in reading.rows:
+            rows.append(Row(step, {name: logged[name] for name in WATCHED if name in logged}))
+    return settle(rows)
+
+
+def settings_with(run: Path, assignments: Sequence[str]) -> MonitorSettings:
+    """The run's own settings, with each KEY=VALUE laid over them."""
+    state = state_of(run)
+    given = state.settings.model_dump() if state else {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise WorkflowBenchError(f"--set {assignment!r} is not of the form KEY=VALUE")
+        value = parse_yaml(text, f"--set {key}")
+        if key == "disabled" and isinstance(value, str):
+            value = [name.strip() for name in value.split(",")]
+        given[key] = value
+    return validate(MonitorSettings, given, "--set")
+
+
+def describe(health: Health) -> str:
+    """A health reply, for a terminal."""
+    name = "".join(char if char.isprintable() else "?" for char in health.job_id)
+    if health.health_score is None:
+        return f"{name}: unknown. The log has no reward, loss, KL, entropy or gradient norm."
+    lines = [f"{name}: {health.health_status} ({health.health_score}/100)"]
+    for anomaly in health.anomalies:
+        lines.append(
+            f"  {anomaly.severity}: {anomaly.anomaly_type} at step {anomaly.step}: "
+            f"{anomaly.message}"
+        )
+        lines.append(textwrap.indent(textwrap.fill(anomaly.suggestion, 90), "    "))
+    return "\n".join(lines)

@@ -1,0 +1,165 @@
+"""Reading a log from where the last reading ended."""
+
+import codecs
+import hashlib
+import io
+import itertools
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from workflowbench.documents import read_text
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor.logs import records
+from workflowbench.monitor.logs.finding import TRAINER_STATE_FILE, is_event_file
+from workflowbench.monitor.metrics import Row, settle, to_metrics, to_step
+
+MAX_LINE_BYTES = 2**20
+
+_STEP_NAMES = ("step", "time/total_timesteps", "global_step", "_step", "Step")
+_CHUNK_BYTES = 4 * 2**20
+_FINGERPRINT_BYTES = 512
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """How much of a log has been read, and enough of it to notice that it was replaced."""
+
+    stamp: str = ""  # names, sizes and times of the files
+    position: int = 0  # bytes of a JSON Lines file; rows of any other
+    fingerprint: str = ""
+    lines: int = 0
+    last_step: int = -1
+    counts_rows: bool = False  # the log names no steps, so its rows are numbered
+
+
+@dataclass(frozen=True)
+class Reading:
+    """New rows, settled. They undo the rows read before from `undoes_from` on, if it is set."""
+
+    rows: list[Row]
+    cursor: Cursor
+    undoes_from: int | None = None
+    more: bool = False
+
+
+def read_log(files: Sequence[Path], cursor: Cursor, *, growing: bool = False) -> Reading:
+    """The next rows of a log. With `growing`, a row that may be half-written has to wait."""
+    if not files:
+        return Reading([], cursor)
+    path = files[0]
+    try:
+        stamp = "/".join(f"{f.name}:{(s := f.stat()).st_size}:{s.st_mtime_ns}" for f in files)
+        if stamp == cursor.stamp:
+            return Reading([], cursor)
+        if is_event_file(path):
+            return _whole(path, records.event_records(files), cursor, stamp)
+        if path.suffix.lower() in (".csv", ".tsv"):
+            return _whole(path, records.csv_records(path, growing), cursor, stamp)
+        with path.open("rb") as file:
+            wide = file.read(4).startswith(_WIDE_MARKS)
+            source = io.BytesIO(read_text(path).encode()) if wide else file
+            if _is_document(path, source):
+                return _whole(path, records.document_records(path), cursor, stamp)
+            return _lines(path, source, cursor, stamp)
+    except OSError as error:
+        raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _is_document(path: Path, file: BinaryIO) -> bool:
+    """Stable-Baselines3's progress.json is JSON Lines, whatever its name says."""
+    if path.suffix.lower() != ".json":
+        return False
+    file.seek(0)
+    first = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].strip()
+    if path.name == TRAINER_STATE_FILE or first.startswith(b"["):
+        return True
+    file.seek(0)
+    return first == b"{" or b'"log_history"' in file.read(2**16)
+
+
+def _whole(path: Path, found: Iterable[records.Record], cursor: Cursor, stamp: str) -> Reading:
+    """These formats are rewritten as they grow, so all is read, and what is new is handed on."""
+    rows, _ = _to_rows(path, found, Cursor())
+    known = cursor.position
+    continues = _digest(rows[:known]) == cursor.fingerprint
+    moved = Cursor(stamp, len(rows), _digest(rows))
+    return Reading(rows[known:], moved) if continues else Reading(rows, moved, undoes_from=0)
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
+
+
+def _lines(path: Path, file: BinaryIO, cursor: Cursor, stamp: str) -> Reading:
+    replaced = _fingerprint(file, cursor.position) != cursor.fingerprint
+    start = Cursor() if replaced else cursor
+    position, lines, found = file.seek(start.position), start.lines, []
+    while position - start.position < _CHUNK_BYTES and (line := file.readline(MAX_LINE_BYTES + 1)):
+        place = f"line {lines + 1}"
+        if len(line) > MAX_LINE_BYTES:
+            raise WorkflowBenchError(f"{path}, {place}: over the limit of 1 MiB a line")
+        if line.removeprefix(codecs.BOM_UTF8).strip():
+            try:
+                found.append((place, json.loads(line)))
+            except (ValueError, RecursionError) as error:
+                if line.endswith(b"\n") or b"\r" in line.strip():
+                    raise WorkflowBenchError(f"{path}, {place}: not valid JSON") from error
+                break
+        position += len(line)
+        lines += line.endswith(b"\n")
+    rows, moved = _to_rows(path, found, start)
+    more = position - start.position >= _CHUNK_BYTES
+    moved = replace(
+        moved,
+        stamp="" if more else stamp,
+        position=position,
+        fingerprint=_fingerprint(file, position),
+        lines=lines,
+    )
+    restarted = bool(rows) and rows[0].step < start.last_step
+    return Reading(rows, moved, 0 if replaced else rows[0].step + 1 if restarted else None, more)
+
+
+def _fingerprint(file: BinaryIO, end: int) -> str:
+    size = min(end, _FINGERPRINT_BYTES)
+    file.seek(0)
+    head = file.read(size)
+    file.seek(end - size)
+    return _digest(head + file.read(size))
+
+
+def _to_rows(
+    path: Path, found: Iterable[records.Record], cursor: Cursor
+) -> tuple[list[Row], Cursor]:
+    rows, step, counts_rows = [], cursor.last_step, cursor.counts_rows
+    for place, record in found:
+        try:
+            logged = _flattened(record)
+            name = next((name for name in _STEP_NAMES if name in logged), None)
+            counts_rows |= name is None and step < 0
+            if counts_rows:
+                step = max(step, 0) + 1
+            elif name is None:
+                raise WorkflowBenchError("no step, though earlier rows have one")
+            else:
+                step = to_step(logged.pop(name))
+            rows.append(Row(step, to_metrics(logged)))
+        except WorkflowBenchError as error:
+            raise WorkflowBenchError(f"{path}, {place}: {error}") from None
+    restarts = sum(later.step < row.step for row, later in itertools.pairwise(rows))
+    if restarts > 2 and restarts > len(rows) / 4:
+        raise WorkflowBenchError(
+            f"{path}: the step goes back {restarts} times in {len(rows)} rows; sort them by step"
+        )
+    return settle(rows), replace(cursor, last_step=step, counts_rows=counts_rows)
+
+
+def _flattened(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise WorkflowBenchError("not a JSON object")
+    data = record.get("data")  # verl nests its metrics
+    return {**data, **record} if isinstance(data, dict) else record
