@@ -22,7 +22,7 @@ def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = No
     state = state_of(run)
     settings = settings or (state.settings if state else MonitorSettings())
     anomalies = detect(History().extended(read_rows(run), settings), settings)
-    name = (folder_of(run) or run).resolve().name
+    name = printable((folder_of(run) or run).resolve().name)
     return health_of(name, state.status if state else "unknown", anomalies)
 
 
@@ -38,12 +38,12 @@ def state_of(run: Path) -> signals.RunState | None:
     return signals.read_state(folder) if folder else None
 
 
-def read_rows(run: Path) -> list[Row]:
+def read_rows(run: Path, *, growing: bool = False) -> list[Row]:
     """A run's watched metrics, from its first step to its last."""
     files, rows = logs.log_in(run), []
     reading = logs.Reading([], logs.Cursor(), more=True)
     while reading.more:
-        reading = logs.read_log(files, reading.cursor)
+        reading = logs.read_log(files, reading.cursor, growing=growing)
         for step, logged in reading.rows:
             rows.append(Row(step, {name: logged[name] for name in WATCHED if name in logged}))
     return settle(rows)
@@ -64,9 +64,14 @@ def settings_with(run: Path, assignments: Sequence[str]) -> MonitorSettings:
     return validate(MonitorSettings, given, "--set")
 
 
+def printable(text: str) -> str:
+    """Without control characters and stray bytes, which terminals obey and databases refuse."""
+    return "".join(char if char.isprintable() else "?" for char in text)
+
+
 def describe(health: Health) -> str:
     """A health reply, for a terminal."""
-    name = "".join(char if char.isprintable() else "?" for char in health.job_id)
+    name = health.job_id
     if health.health_score is None:
         return f"{name}: unknown. The log has no reward, loss, KL, entropy or gradient norm."
     lines = [f"{name}: {health.health_status} ({health.health_score}/100)"]

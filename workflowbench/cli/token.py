@@ -1,0 +1,45 @@
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+from workflowbench.cli.serve import DEFAULT_RUNS, DatabaseLocation, Runs
+from workflowbench.errors import import_extra
+
+command = typer.Typer(help="Manage the monitoring server's access tokens.", rich_markup_mode=None)
+
+
+def _open(runs: Path, location: str | None) -> tuple[ModuleType, Any]:
+    tokens = import_extra("workflowbench.monitor.server.tokens", "monitor")
+    from workflowbench.monitor.server.database import open_database
+
+    return tokens, open_database(runs, location)
+
+
+@command.command()
+def create(
+    name: str,
+    role: Annotated[str, typer.Option(help="viewer or operator.")] = "viewer",
+    runs: Runs = DEFAULT_RUNS,
+    database: DatabaseLocation = None,
+) -> None:
+    """Print a new token, once. From the first one on, every request needs a token."""
+    tokens, opened = _open(runs, database)
+    print(tokens.create(opened, name, role))
+
+
+@command.command("list")
+def list_tokens(runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
+    """Print each token's name and role."""
+    tokens, opened = _open(runs, database)
+    with opened.reading() as session:
+        for token in tokens.listed(session):
+            print(f"{token.name}\t{'revoked' if token.revoked else token.role}")
+
+
+@command.command()
+def revoke(name: str, runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
+    """Withdraw a token, at once."""
+    tokens, opened = _open(runs, database)
+    tokens.revoke(opened, name)

@@ -1,0 +1,174 @@
+// The list of jobs, the chosen job, and the buttons.
+
+import { chart } from "./charts.js";
+import { byId, html, render } from "./elements.js";
+
+const REFRESH_MILLISECONDS = 3000;
+const MOST_JOBS_SHOWN = 200;
+
+let jobs = [];
+let latestRefresh = 0;
+
+async function api(path, method = "GET") {
+  const token = sessionStorage.getItem("token");
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const reply = await fetch(`api/monitoring/${path}`, { method, headers });
+  const body = await reply.json();
+  if (!reply.ok) throw Object.assign(new Error(body.detail), { status: reply.status });
+  return body;
+}
+
+const chosen = () => jobs.find((job) => `#${job.job_id}` === location.hash);
+const count = (number, one, many) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+const anomalyCount = (number) => count(number, "anomaly", "anomalies");
+
+function say(id, text) {
+  byId(id).textContent = text;
+  byId(id).hidden = !text;
+}
+
+// Runs a button's request, and shows what came of it.
+async function act(request) {
+  try {
+    say("notice", await request());
+  } catch (error) {
+    say("notice", `Not done: ${error.message}`);
+  }
+  await refresh();
+}
+
+const badge = ({ health_status: status, health_score: score }) =>
+  html("span", { class: `badge ${status}` }, score === null ? status : `${status} ${score}`);
+
+function showJobs() {
+  const wanted = byId("filter").value.toLowerCase();
+  const matching = jobs.filter((job) =>
+    `${job.name} ${job.status} ${job.health_status}`.toLowerCase().includes(wanted));
+  const listed = matching.slice(0, MOST_JOBS_SHOWN);
+  const outline = listed.map((job) => [job.job_id, job.name, job.status, job.health_score, job.findings]);
+  render("jobs", [outline, location.hash], () => listed.map((job) =>
+    html("li", {}, html("a", { href: `#${job.job_id}`, "aria-current": job === chosen() },
+      html("span", { class: "name" }, job.name),
+      badge(job),
+      html("span", { class: "muted" }, [job.status, ...job.findings].join(" · "))))));
+  const empty = jobs.length ? "No job matches." : "No jobs yet. New runs appear at the next scan.";
+  const more = matching.length - listed.length;
+  say("jobs-note", more ? `${more} more; filter to find them.` : listed.length ? "" : empty);
+  const totals = ["critical", "warning", "healthy", "unknown"]
+    .map((status) => [status, jobs.filter((job) => job.health_status === status).length])
+    .filter(([, number]) => number);
+  render("totals", totals, () => totals.map(([status, number]) =>
+    html("span", { class: `badge ${status}` }, `${number} ${status}`)));
+}
+
+function anomalyCard(job, anomaly) {
+  const apply = () => act(async () => {
+    const applied = await api(`${job.job_id}/suggestions/${anomaly.anomaly_type}/apply`, "POST");
+    const changes = Object.entries(applied.changes).map(([key, to]) => `${key} ${to.old} → ${to.new}`);
+    byId("applied").replaceChildren(
+      html("p", {}, `Changed ${changes.join(", ")}. Resume from the last good checkpoint with:`),
+      html("code", {}, applied.command));
+    byId("applied").hidden = false;
+    return "";
+  });
+  return html("div", { class: `card anomaly ${anomaly.severity}` },
+    html("div", {},
+      html("h3", {}, `${anomaly.severity}: ${anomaly.anomaly_type} at step ${anomaly.step}`),
+      html("p", {}, anomaly.message),
+      html("p", { class: "muted" }, anomaly.suggestion)),
+    job.path ? html("button", { class: "operator", click: apply }, "Apply suggestion") : "");
+}
+
+function showJob(job, [health, { curves }, past, diagnoses]) {
+  const steps = Object.values(curves).flatMap((points) => [points[0][0], points.at(-1)[0]]);
+  const span = [Math.min(...steps), Math.max(...steps)];
+  const latest = steps.length ? `step ${span[1].toLocaleString("en")}` : "no metrics";
+  say("job-name", job.name);
+  say("job-facts", `${health.job_status} · ${latest} · ${job.job_id}`);
+  byId("job-health").replaceChildren(badge(health));
+  byId("stop").disabled = !["running", "idle"].includes(health.job_status);
+  render("anomalies", health, () => (health.anomalies.length
+    ? health.anomalies.map((anomaly) => anomalyCard(job, anomaly))
+    : health.suggestions.map((text) => html("p", { class: "card" }, text))));
+  const cleared = past.filter((found) => found.resolved).slice(0, 5);
+  const marked = [...health.anomalies, ...cleared.map((found) => ({ ...found, severity: "cleared" }))];
+  render("charts", [curves, marked], () =>
+    Object.entries(curves).map(([name, points]) => chart(name, points, marked, span)));
+  render("history", diagnoses, () => diagnoses.map(({ at, actor, last_step: step, health: then }) => {
+    const found = then.anomalies.map((anomaly) => `${anomaly.anomaly_type} (${anomaly.severity})`);
+    const cells = [new Date(at).toLocaleString(), actor, step ?? "", then.job_status, badge(then)];
+    return html("tr", {}, ...[...cells, found.join(", ")].map((cell) => html("td", {}, cell)));
+  }));
+}
+
+async function refresh() {
+  const turn = ++latestRefresh;
+  try {
+    const [caller, list] = await Promise.all([api("whoami"), api("jobs?limit=10000")]);
+    if (turn !== latestRefresh) return;
+    jobs = list.jobs;
+    if (!chosen() && jobs.length) history.replaceState(null, "", `#${jobs[0].job_id}`);
+    const job = chosen();
+    if (job) {
+      const parts = ["health", "curves", "anomalies", "diagnoses?limit=20"];
+      const replies = await Promise.all(parts.map((part) => api(`${job.job_id}/${part}`)));
+      if (turn !== latestRefresh) return;
+      const { job_status: status, health_score, health_status } = replies[0];
+      Object.assign(job, { status, health_score, health_status });
+      showJob(job, replies);
+    }
+    showJobs();
+    byId("job").hidden = !job;
+    showAccess(caller.role);
+    say("offline", "");
+  } catch (error) {
+    if (error.status !== 401) return say("offline", `Not up to date: ${error.message}`);
+    if (sessionStorage.getItem("token")) say("notice", "That token was not accepted.");
+    sessionStorage.removeItem("token");
+    showAccess("");
+  }
+}
+
+function showAccess(role) {
+  document.body.dataset.role = role;
+  document.querySelector("main").hidden = byId("totals").hidden = !role;
+  byId("sign-in").hidden = Boolean(role);
+  byId("sign-out").hidden = !sessionStorage.getItem("token");
+}
+
+byId("diagnose-all").addEventListener("click", () => act(async () => {
+  const scan = await api("diagnose-all", "POST");
+  const found = `${anomalyCount(scan.total_anomalies)}, ${scan.auto_failed_count} marked failed`;
+  return `Diagnosed ${count(scan.scanned_jobs, "job", "jobs")}: ${found}.`;
+}));
+byId("diagnose").addEventListener("click", () => act(async () => {
+  const result = await api(`${chosen().job_id}/diagnose?auto_mark_failed=false`, "POST");
+  return result.success ? `Found ${anomalyCount(result.anomalies_count)}.` : "No usable metrics.";
+}));
+byId("stop").addEventListener("click", () => {
+  const job = chosen();
+  if (!confirm(`Stop ${job.name}?`)) return;
+  act(async () => ((await api(`${job.job_id}/stop`, "POST")).trainer_told
+    ? "The trainer has been told to stop."
+    : "Marked as stopped. This job's trainer reads no stop file, so it may still be running."));
+});
+byId("sign-in").addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.setItem("token", byId("token").value.trim());
+  byId("token").value = "";
+  act(() => "");
+});
+byId("sign-out").addEventListener("click", () => {
+  sessionStorage.removeItem("token");
+  location.reload();
+});
+byId("filter").addEventListener("input", showJobs);
+addEventListener("hashchange", () => {
+  byId("applied").hidden = byId("job").hidden = true; // no button may act on a job not yet shown
+  act(() => "");
+});
+
+for (;;) {
+  if (!document.hidden) await refresh();
+  await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
+}

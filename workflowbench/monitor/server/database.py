@@ -1,0 +1,123 @@
+"""Opening the database, bringing its schema up to date, and its two kinds of transaction."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from alembic.script import ScriptDirectory
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlmodel import Session
+
+from workflowbench.errors import WorkflowBenchError, import_extra
+from workflowbench.monitor.server.tables import AuditEntry
+
+DEFAULT_FILE = ".monitor.db"
+VERSION_TABLE = "monitor_schema_version"
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
+_POSTGRES_LOCK = 0x57424D4F4E
+
+
+class Database:
+    """SQLite or PostgreSQL. Writers take turns, across processes too, and readers never wait."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.engine = _create_engine(str(location))
+        self._queue, self._turn = threading.Lock(), threading.Lock()
+        try:
+            with self.writing() as session:
+                _migrate(session.connection())
+        except DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            raise WorkflowBenchError(f"cannot open {self.engine.url}: {cause}") from error
+
+    def reading(self) -> Session:
+        """A session that sees one state of the database, and is never committed."""
+        return Session(self.engine, autoflush=False)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Session]:
+        """A transaction that is on disk when the block ends, or is undone by an exception."""
+        with self._queue:  # without it, a scan would take the turn again before anyone woke
+            self._turn.acquire()
+        try:
+            with Session(self.engine, autoflush=False, expire_on_commit=False) as session:
+                if self.engine.name == "sqlite":
+                    session.connection(execution_options={"begin": "BEGIN IMMEDIATE"})
+                else:
+                    options = {"isolation_level": "READ COMMITTED"}
+                    lock = sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK))
+                    session.connection(execution_options=options).execute(lock)
+                yield session
+                session.commit()
+        finally:
+            self._turn.release()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def open_database(runs: Path, location: str | None) -> Database:
+    """The database at `location`, or else the one in the runs folder."""
+    runs.mkdir(parents=True, exist_ok=True)
+    return Database(location or runs.resolve() / DEFAULT_FILE)
+
+
+def audit(
+    session: Session, actor: str, action: str, job_id: str | None = None, /, **detail: Any
+) -> None:
+    """Record a change in the transaction that makes it."""
+    session.add(AuditEntry(actor=actor, action=action, job_id=job_id, detail=detail))
+
+
+def _create_engine(location: str) -> sa.Engine:
+    try:
+        is_url = "://" in location
+        url = sa.make_url(location) if is_url else sa.URL.create("sqlite", database=location)
+    except (ArgumentError, ValueError) as error:
+        raise WorkflowBenchError("--database is not a valid URL") from error
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        import_extra("psycopg", "postgres")
+        return sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            isolation_level="REPEATABLE READ",
+            pool_pre_ping=True,
+            connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+        )
+    if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
+        raise WorkflowBenchError("--database must be an SQLite file or a postgresql:// URL")
+    engine = sa.create_engine(url, connect_args={"timeout": 60})
+    sa.event.listen(engine, "connect", _prepare_sqlite)
+    sa.event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _prepare_sqlite(connection: Any, _: Any) -> None:
+    connection.isolation_level = None  # the driver would begin a transaction only at a write
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: sa.Connection) -> None:
+    connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN"))
+
+
+def _migrate(connection: sa.Connection) -> None:
+    scripts = ScriptDirectory(_MIGRATIONS, version_locations=[_MIGRATIONS])
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    current = context.get_current_revision()
+    if current is not None and current not in {got.revision for got in scripts.walk_revisions()}:
+        raise WorkflowBenchError(
+            f"the database has schema version {current}, and this release reads up to "
+            f"{scripts.get_current_head()}; upgrade WorkflowBench"
+        )
+    if missing := list(scripts.iterate_revisions("head", current)):
+        with Operations.context(context):
+            for revision in reversed(missing):
+                revision.module.upgrade()
+        context.stamp(scripts, "head")

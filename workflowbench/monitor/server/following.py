@@ -1,0 +1,135 @@
+"""Following the runs folder: finding runs, and taking in what their logs gain."""
+
+import dataclasses
+import hashlib
+import itertools
+import os
+import re
+import time
+from collections.abc import Container
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlmodel import Session
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor import logs, signals
+from workflowbench.monitor.diagnosis import folder_of, printable
+from workflowbench.monitor.server import rows
+from workflowbench.monitor.server.tables import Job
+from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+
+IDLE_SECONDS = 3600
+RESERVED_ID = "jobs"
+
+
+@dataclass(frozen=True)
+class News:
+    """What a job's files say that the store does not know yet."""
+
+    status: str
+    run_settings: dict[str, object]
+    reading: logs.Reading
+    last_logged: float | None
+    problem: str | None = None
+
+
+def locate(root: Path, path: str | Path) -> Path:
+    """`path` below the resolved `root`. It is checked at every use, since links can change."""
+    found = Path(os.path.realpath(root / path))
+    if not found.is_relative_to(root):
+        raise WorkflowBenchError("the path is not inside the runs folder")
+    return found
+
+
+def exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110, Path.exists raises when a name is too long
+
+
+def trainer_folder(root: Path, job: Job) -> Path | None:
+    """The folder in which the job's trainer looks for a request to stop, if it does."""
+    folder = folder_of(locate(root, job.path)) if job.path else None
+    return folder if folder and _state_in(root, folder) else None
+
+
+def _state_in(root: Path, folder: Path) -> signals.RunState | None:
+    _check_inside(root, [folder / MANIFEST_FILE, folder / signals.STATE_FILE])
+    return signals.read_state(folder)
+
+
+def _check_inside(root: Path, files: list[Path]) -> None:
+    for file in files:
+        if file.is_symlink():
+            locate(root, file)
+
+
+def new_runs(root: Path, known: set[Path]) -> list[str]:
+    """The paths of the training runs below `root` that no job follows yet."""
+    itself = [root] if root not in known and logs.log_in(root) else []
+    paths = (run.relative_to(root).as_posix() for run in [*itself, *logs.find_runs(root, known)])
+    return [path for path in paths if _can_be_stored(path) and _may_be_training(root / path)]
+
+
+def _can_be_stored(path: str) -> bool:
+    return not re.search("[\ud800-\udfff]", path)
+
+
+def _may_be_training(run: Path) -> bool:
+    try:
+        return read_manifest(run).kind == "training"
+    except WorkflowBenchError:
+        return True
+
+
+def job_for(root: Path, path: str, taken: Container[str]) -> Job:
+    """Its id is the path if that can stand in a URL, and otherwise a likeness with a digest."""
+    name = printable(root.name if path == "." else path)
+    job_id = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("_.-")[:100]
+    if job_id != name or job_id == RESERVED_ID:
+        job_id = f"{job_id or 'run'}-{hashlib.sha256(path.encode()).hexdigest()[:6]}"
+    numbered = (f"{job_id}-{number}" for number in itertools.count(2))
+    job_id = next(name for name in itertools.chain([job_id], numbered) if name not in taken)
+    return Job(job_id=job_id, name=name, path=path, discovered=True)
+
+
+def look(root: Path, job: Job) -> News:
+    """Read on from the job's cursor, changing nothing."""
+    cursor = logs.Cursor(**job.cursor)
+    unchanged = News(job.status, job.run_settings, logs.Reading([], cursor), job.last_logged)
+    if job.path is None:
+        return unchanged
+    try:
+        run = locate(root, job.path)
+        folder, files = folder_of(run), logs.log_in(run)
+        _check_inside(root, [*files, *{file.parent for file in files} - {run}])
+        state = _state_in(root, folder) if folder else None
+        written = max((file.stat().st_mtime for file in files), default=None)
+        if state and folder:
+            request = signals.read_stop_request(folder) if state.status == "running" else None
+            status: str = request.status if request else state.status
+        elif job.status in ("running", "idle"):
+            status = "idle" if time.time() - (written or job.created) > IDLE_SECONDS else "running"
+        else:
+            status = job.status
+        settings = state.settings.model_dump(mode="json", exclude_defaults=True) if state else {}
+        unchanged = dataclasses.replace(unchanged, status=status)
+        return News(status, settings, logs.read_log(files, cursor, growing=True), written)
+    except (OSError, WorkflowBenchError) as error:
+        gone = unchanged.status == "running" and not exists(root / job.path)
+        status = "idle" if gone else unchanged.status
+        return dataclasses.replace(unchanged, status=status, problem=describe(root, error))
+
+
+def describe(root: Path, error: Exception) -> str:
+    return printable(str(error).replace(f"{root}{os.sep}", ""))
+
+
+def take_in(session: Session, job: Job, news: News) -> int:
+    """Store the news together with the cursor that follows it. Returns the count of new rows."""
+    if (news.status, news.problem) != (job.status, job.problem):
+        job.status, job.problem, job.judged = news.status, news.problem, False
+    if news.run_settings != job.run_settings:
+        job.run_settings = news.run_settings
+        rows.rebuild_history(session, job)
+    job.cursor, job.last_logged = vars(news.reading.cursor), news.last_logged
+    return rows.put(session, job, news.reading.rows, news.reading.undoes_from)

@@ -1,0 +1,136 @@
+"""Diagnosing a stored job, and what follows from it: incidents, alerts and stopping."""
+
+import logging
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from sqlmodel import Session, col, select
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor import signals
+from workflowbench.monitor.anomalies import Anomaly, Health, health_of, rank
+from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.diagnosis import read_rows
+from workflowbench.monitor.history import History
+from workflowbench.monitor.server import following, rows
+from workflowbench.monitor.server.database import audit
+from workflowbench.monitor.server.tables import Alert, Diagnosis, Incident, Job
+from workflowbench.monitor.settings import MonitorSettings
+
+_log = logging.getLogger("workflowbench.monitor")
+
+
+def present_health(session: Session, root: Path, job: Job) -> Health:
+    """The job's health with what its log has gained since it was last read; nothing is stored."""
+    news = following.look(root, job)
+    if news.problem:
+        return _unreadable(job.job_id, news.status, news.problem)
+    settings = MonitorSettings.model_validate(news.run_settings | job.overrides)
+    if job.path and (news.reading.more or news.reading.undoes_from is not None):
+        try:
+            logged = read_rows(following.locate(root, job.path), growing=True)
+        except WorkflowBenchError as error:
+            return _unreadable(job.job_id, news.status, following.describe(root, error))
+        history = History().extended(logged, settings)
+    else:
+        same = news.run_settings == job.run_settings
+        history = rows.history_of(job) if same else rows.replay(session, job, settings)
+        history = history.extended(news.reading.rows, settings)
+    return health_of(job.job_id, news.status, detect(history, settings))
+
+
+def _unreadable(job_id: str, status: str, problem: str) -> Health:
+    """The rows from before the damage say nothing of how the run is now."""
+    advice = [f"The log cannot be read: {problem}"]
+    return health_of(job_id, status, None).model_copy(update={"suggestions": advice})
+
+
+def rescore(job: Job) -> Health:
+    """Judge the stored rows, and keep the outline that the list of jobs shows."""
+    if job.problem:
+        health = _unreadable(job.job_id, job.status, job.problem)
+    else:
+        anomalies = detect(rows.history_of(job), rows.settings_of(job))
+        health = health_of(job.job_id, job.status, anomalies)
+    job.health_score, job.health_status = health.health_score, health.health_status
+    job.findings = [found.anomaly_type for found in health.anomalies if found.severity != "low"]
+    return health
+
+
+def stop(root: Path, job: Job, status: signals.StopStatus, reason: str) -> bool:
+    """Mark the job, and ask its trainer to stop. Returns whether a trainer listens for that."""
+    if folder := following.trainer_folder(root, job):
+        request = signals.StopRequest(status=status, reason=reason)
+        try:
+            signals.write_signal(folder / signals.STOP_FILE, request)
+        except OSError as error:
+            raise WorkflowBenchError(f"cannot write to {job.path}: {error.strerror}") from error
+    job.status = status
+    return folder is not None
+
+
+def fail_if_critical(session: Session, root: Path, job: Job, health: Health, actor: str) -> bool:
+    worst = next((found for found in health.anomalies if found.severity == "critical"), None)
+    if worst is None or job.status != "running" or not rows.settings_of(job).stop_on_critical:
+        return False
+    reason = f"{worst.anomaly_type} at step {worst.step}: {worst.message}"
+    try:
+        told = stop(root, job, "failed", reason)
+    except WorkflowBenchError as error:
+        _log.error("%s could not be stopped: %s", job.job_id, error)
+        return False
+    audit(session, actor, "mark_failed", job.job_id, reason=reason, trainer_told=told)
+    return True
+
+
+def record(
+    session: Session, job: Job, health: Health, actor: str, channels: Collection[str], always: bool
+) -> None:
+    """Keep the diagnosis if it says something new, and raise the alerts that are due."""
+    found = sorted(f"{anomaly.anomaly_type}:{anomaly.severity}" for anomaly in health.anomalies)
+    outcome = " ".join([health.job_status, health.health_status, *found])
+    changed = outcome != job.outcome
+    if changed or always:
+        document = health.model_dump(mode="json")
+        session.add(Diagnosis(job=job.id, actor=actor, last_step=job.last_step, health=document))
+    if not job.problem and (changed or (found and not job.judged)):
+        # Runs that ended long before the server first saw them wake nobody.
+        is_news = (job.last_logged or 0) > job.created - following.IDLE_SECONDS
+        for anomaly in _update_incidents(session, job, health.anomalies):
+            _alert(session, job, anomaly, channels if is_news else ())
+    job.outcome, job.judged = outcome, True
+
+
+def _update_incidents(session: Session, job: Job, anomalies: list[Anomaly]) -> list[Anomaly]:
+    """Returns the anomalies that are new, or worse than they have been."""
+    incidents = select(Incident).where(Incident.job == job.id).order_by(col(Incident.id))
+    latest = {incident.anomaly_type: incident for incident in session.exec(incidents)}
+    now, due = job.last_step or 0, []
+    for anomaly in anomalies:
+        incident = latest.pop(anomaly.anomaly_type, None)
+        # One that flickers about its threshold returns with a start from before it last cleared.
+        if incident and (not incident.resolved or anomaly.step <= incident.last_seen_step <= now):
+            incident.resolved, incident.last_seen_step = None, now
+            if rank(anomaly.severity) <= rank(incident.severity):
+                continue
+            incident.severity, incident.message = anomaly.severity, anomaly.message
+        else:
+            fields = anomaly.model_dump(include={"anomaly_type", "severity", "message", "step"})
+            session.add(Incident(job=job.id, last_seen_step=now, **fields))
+        due.append(anomaly)
+    for incident in latest.values():
+        if not incident.resolved:
+            incident.resolved = time.time()
+            if incident.last_seen_step > now:  # the run went back, so a repeat is a new anomaly
+                incident.last_seen_step = -1
+    return due
+
+
+def _alert(session: Session, job: Job, anomaly: Anomaly, channels: Collection[str]) -> None:
+    level = logging.INFO if anomaly.severity == "low" else logging.WARNING
+    _log.log(level, "%s, %s: %s", job.job_id, anomaly.severity, anomaly.message)
+    if rank(anomaly.severity) >= rank("high"):
+        about = {"job_id": job.job_id, "job_name": job.name, "job_status": job.status}
+        content = about | {"anomaly": anomaly.model_dump(mode="json")}
+        session.add_all(Alert(job=job.id, channel=name, content=content) for name in channels)

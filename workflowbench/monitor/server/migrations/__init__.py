@@ -1,0 +1,1 @@
+"""Alembic revisions of the schema, applied in order when a database is opened."""

@@ -1,0 +1,222 @@
+"""Every change that the server can make to a job, each audited in its own transaction."""
+
+import collections
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor import metrics, remedies
+from workflowbench.monitor.server import following, judging, rows, schemas
+from workflowbench.monitor.server.alerts import Channel
+from workflowbench.monitor.server.database import Database, audit
+from workflowbench.monitor.server.tables import Job
+from workflowbench.monitor.settings import MonitorSettings
+
+_JOBS_A_TURN = 50
+_SECONDS_A_TURN = 0.25  # after which a scan lets other writers in
+
+
+class NoSuchJob(WorkflowBenchError):
+    """No job has the id."""
+
+
+def get_job(session: Session, job_id: str) -> Job:
+    job = session.exec(select(Job).where(Job.job_id == job_id)).first()
+    if job is None:
+        raise NoSuchJob(f"there is no job {job_id!r}")
+    return job
+
+
+def detail_of(job: Job) -> schemas.JobDetail:
+    summary = schemas.JobSummary.model_validate(job)
+    return schemas.JobDetail(**dict(summary), settings=rows.settings_of(job))
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """The jobs of one database, whose logs lie under the resolved folder `root`."""
+
+    root: Path
+    database: Database
+    channels: Mapping[str, Channel] = field(default_factory=dict)
+
+    def register(self, new: schemas.NewJob, actor: str) -> schemas.JobDetail:
+        """A run that a scan had already found takes the new id, and keeps its past."""
+        if new.job_id == following.RESERVED_ID:
+            raise WorkflowBenchError(f"the id {new.job_id!r} is reserved")
+        path = None
+        if new.path is not None:
+            run = following.locate(self.root, new.path)
+            if not following.exists(run):
+                raise WorkflowBenchError(f"there is no {new.path!r} in the runs folder")
+            path = run.relative_to(self.root).as_posix()
+        with self.database.writing() as session:
+            job = session.exec(select(Job).where(Job.path == path)).first() if path else None
+            if job and not job.discovered:
+                raise WorkflowBenchError(f"the job {job.job_id!r} already follows that path")
+            if session.exec(select(Job).where(Job.job_id == new.job_id)).first() not in (None, job):
+                raise WorkflowBenchError(f"there is already a job {new.job_id!r}")
+            job = job or Job(job_id=new.job_id, name="", path=path)
+            job.job_id, job.name, job.discovered = new.job_id, new.name or new.job_id, False
+            session.add(job)
+            session.flush()
+            _override(session, job, new.settings)
+            audit(session, actor, "register", job.job_id, **_given(new))
+        return detail_of(job)
+
+    def change(self, job_id: str, change: schemas.JobChange, actor: str) -> schemas.JobDetail:
+        with self.database.writing() as session:
+            job = get_job(session, job_id)
+            if change.status and following.trainer_folder(self.root, job):
+                raise WorkflowBenchError("this job's status is the one that its trainer writes")
+            job.name, job.status = change.name or job.name, change.status or job.status
+            if change.settings:
+                _override(session, job, change.settings)
+            audit(session, actor, "change", job_id, **_given(change))
+        return detail_of(job)
+
+    def forget(self, job_id: str, actor: str) -> None:
+        with self.database.writing() as session:
+            session.delete(get_job(session, job_id))
+            audit(session, actor, "forget", job_id)
+
+    def stop(self, job_id: str, order: schemas.StopOrder, actor: str) -> schemas.Stopped:
+        with self.database.writing() as session:
+            job = get_job(session, job_id)
+            status = following.look(self.root, job).status
+            if status not in ("running", "idle"):
+                raise WorkflowBenchError(f"the job has already {status}")
+            told = judging.stop(self.root, job, order.status, order.reason)
+            audit(session, actor, "stop", job_id, **order.model_dump(), trainer_told=told)
+        return schemas.Stopped(job_id=job_id, status=order.status, trainer_told=told)
+
+    def post(self, job_id: str, posted: schemas.PostedRows, actor: str) -> schemas.Ingested:
+        """Rows may come late or twice, so only `restart_from` ever removes any."""
+        given = (metrics.Row(r.step, metrics.to_metrics(r.model_extra or {})) for r in posted.rows)
+        ordered = metrics.settle(sorted(given, key=lambda row: row.step))
+        with self.database.writing() as session:
+            job = get_job(session, job_id)
+            if job.path:
+                raise WorkflowBenchError("this job's metrics are read from its log")
+            added = rows.put(session, job, ordered, posted.restart_from)
+            job.last_logged = time.time()
+            judging.rescore(job)
+            detail = {"rows": len(ordered), "restart_from": posted.restart_from}
+            audit(session, actor, "post_metrics", job_id, **detail)
+        return _ingested(job, added)
+
+    def sync(self, job_id: str, actor: str) -> schemas.Ingested:
+        added, more = 0, True
+        while more:
+            with self.database.writing() as session:
+                job = get_job(session, job_id)
+                news = following.look(self.root, job)
+                taken, more = following.take_in(session, job, news), news.reading.more
+                added += taken
+                judging.rescore(job)
+                audit(session, actor, "sync", job_id, added=taken)
+        if job.problem:
+            raise WorkflowBenchError(job.problem)
+        return _ingested(job, added)
+
+    def apply(self, job_id: str, anomaly_type: str, actor: str) -> remedies.AppliedSuggestion:
+        with self.database.writing() as session:
+            folder = following.trainer_folder(self.root, get_job(session, job_id))
+            applied = remedies.apply_suggestion(folder, anomaly_type)
+            audit(session, actor, "apply_suggestion", job_id, **applied.model_dump())
+        return applied
+
+    def diagnose(self, job_id: str, mark_failed: bool, actor: str) -> schemas.Diagnosed:
+        with self.database.writing() as session:
+            key = get_job(session, job_id).id
+            audit(session, actor, "diagnose", job_id, auto_mark_failed=mark_failed)
+        for result in self._diagnose_each([key], mark_failed, actor, asked=True):
+            return result
+        raise NoSuchJob(f"the job {job_id!r} was removed meanwhile")
+
+    def scan(self, mark_failed: bool, actor: str) -> schemas.Scanned:
+        """Find new runs, then diagnose the jobs that run, or have changed since they last were."""
+        self._discover(actor)
+        with self.database.reading() as session:
+            keys = session.exec(select(Job.id).order_by(col(Job.id))).all()
+        results = self._diagnose_each(keys, mark_failed, actor, asked=False)
+        return schemas.Scanned(
+            scanned_jobs=len(results),
+            total_anomalies=sum(result.anomalies_count for result in results),
+            auto_failed_count=sum(result.auto_marked_failed for result in results),
+            results=results,
+        )
+
+    def _discover(self, actor: str) -> None:
+        with self.database.reading() as session:
+            known = {self.root / path for path in session.exec(select(Job.path)) if path}
+        if not (found := following.new_runs(self.root, known)):
+            return
+        with self.database.writing() as session:
+            followed = dict(session.exec(select(Job.job_id, Job.path)).all())
+            for path in sorted(set(found) - set(followed.values())):
+                job = following.job_for(self.root, path, followed)
+                followed[job.job_id] = path
+                session.add(job)
+                audit(session, actor, "discover", job.job_id, path=path)
+
+    def _diagnose_each(
+        self, keys: Iterable[int], mark_failed: bool, actor: str, asked: bool
+    ) -> list[schemas.Diagnosed]:
+        """Many jobs share a commit, and a long log is taken in over several."""
+        waiting, results = collections.deque(keys), []
+        while waiting:
+            turn = [waiting.popleft() for _ in range(min(_JOBS_A_TURN, len(waiting)))]
+            with self.database.writing() as session:
+                jobs = session.exec(select(Job).where(col(Job.id).in_(turn))).all()
+                deadline = time.monotonic() + _SECONDS_A_TURN
+                for job in jobs:
+                    if time.monotonic() > deadline:
+                        waiting.append(job.id)
+                        continue
+                    news = following.look(self.root, job)
+                    following.take_in(session, job, news)
+                    if news.reading.more:
+                        waiting.append(job.id)
+                    elif asked or job.status == "running" or not job.judged:
+                        results.append(self._judge(session, job, mark_failed, actor, asked))
+        return sorted(results, key=lambda result: result.job_id)
+
+    def _judge(
+        self, session: Session, job: Job, mark_failed: bool, actor: str, asked: bool
+    ) -> schemas.Diagnosed:
+        health = judging.rescore(job)
+        failed = mark_failed and judging.fail_if_critical(session, self.root, job, health, actor)
+        health.job_status = job.status
+        judging.record(session, job, health, actor, self.channels, always=asked)
+        outcome = {
+            "success": health.health_score is not None,
+            "job_uuid": job.job_uuid,
+            "status": job.status,
+            "critical_count": sum(found.severity == "critical" for found in health.anomalies),
+            "auto_marked_failed": failed,
+        }
+        return schemas.Diagnosed.model_validate(dict(health) | outcome)
+
+
+def _override(session: Session, job: Job, settings: MonitorSettings) -> None:
+    if given := _given(settings):
+        job.overrides = job.overrides | given
+        rows.rebuild_history(session, job)
+        judging.rescore(job)
+
+
+def _given(request: schemas.NewJob | schemas.JobChange | MonitorSettings) -> dict[str, Any]:
+    return request.model_dump(mode="json", exclude_unset=True)
+
+
+def _ingested(job: Job, added: int) -> schemas.Ingested:
+    counts = {"added": added, "rows": job.rows, "last_step": job.last_step}
+    return schemas.Ingested.model_validate(
+        {"job_id": job.job_id, "job_status": job.status} | counts
+    )
