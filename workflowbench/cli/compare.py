@@ -1,0 +1,35 @@
+"""workflowbench compare"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    base: Annotated[Path, typer.Argument(metavar="BASE", help="The run to measure against.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="A run of the same suite.")],
+    max_drop: Annotated[float, typer.Option(help="The loss of success that is tolerated.")] = 0.03,
+    max_not_run: Annotated[
+        float, typer.Option(help="The share of episodes that may have failed to run.")
+    ] = 0.02,
+    agent: Annotated[str | None, typer.Option(help="Compare only this agent.")] = None,
+    new_agent: Annotated[str | None, typer.Option(help="Its name in NEW, if that differs.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Exit with status 1 if NEW is worse than BASE, overall or under one flaw."""
+    from rich.console import Console
+
+    from workflowbench.evaluation.gate import compare_runs
+    from workflowbench.evaluation.terminal import comparison_table, verdict_lines
+
+    comparison = compare_runs(
+        base, new, max_drop=max_drop, max_not_run=max_not_run, agent=agent, new_agent=new_agent
+    )
+    if as_json:
+        print(json.dumps(comparison.to_dict(), indent=2, allow_nan=False))
+    else:
+        Console().print(comparison_table(comparison))
+        print(*verdict_lines(comparison, new), sep="\n")
+    raise typer.Exit(0 if comparison.verdict == "pass" else 1)

@@ -1,0 +1,26 @@
+"""workflowbench report"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Benchmark or training folders.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Where to write. By default DIR itself, or ./report for several."),
+    ] = None,
+) -> None:
+    """Write the report of a run, or one that compares several."""
+    from rich.console import Console
+
+    from workflowbench.evaluation.report import write_report
+    from workflowbench.evaluation.terminal import summary_table
+
+    report = write_report(folders, out or (folders[0] if len(folders) == 1 else Path("report")))
+    Console().print(summary_table(report))
+    print(f"Report: {report.page}")

@@ -1,0 +1,300 @@
+"""Plots of the table that `load_results` gives. Each draws on an `ax`, and returns it.
+
+Select rows first to plot part of a run: an agent keeps its colour.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.evaluation import style
+from workflowbench.evaluation.results import swept_factor
+from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES
+from workflowbench.evaluation.style import literal, paper_style
+from workflowbench.evaluation.summary import (
+    error_recovery,
+    ranking,
+    redrawn_share,
+    severity_curves,
+    summarize,
+)
+
+__all__ = [
+    "paper_style",
+    "plot_agent_comparison",
+    "plot_error_recovery",
+    "plot_flaw_heatmap",
+    "plot_flaw_sensitivity",
+    "plot_sweep",
+    "plot_task_types",
+]
+
+PLAN_NAMES = {CLEAN: "clean plan", FLAWED: "flawed plans", NO_PLAN: "no plan"}
+
+_PLACES = {level: float(place) for place, level in enumerate([CLEAN, *SEVERITIES])} | {NO_PLAN: 4.2}
+_PLAN_LOOKS: dict[str, dict[str, Any]] = {
+    CLEAN: {"marker": "o", "markerfacecolor": "white"},
+    FLAWED: {"marker": "o"},
+    NO_PLAN: {"marker": "x"},
+}
+
+
+def plot_flaw_sensitivity(
+    results: pd.DataFrame,
+    flaw: str | None = None,
+    *,
+    metric: str = "success",
+    ax: Axes | None = None,
+) -> Axes:
+    """Success, progress or efficiency as one flaw (or any) grows worse, between both controls."""
+    check_one_setting(results)
+    curves = severity_curves(results, metric)
+    if curves.empty:
+        raise WorkflowBenchError("these results hold no flawed plans")
+    check_choice("flaw", flaw or FLAWED, curves["flaw"].unique())
+    ax = style.given_or_new(ax)
+    looks = agent_looks(results)
+    draw_severity(ax, curves[curves["flaw"] == (flaw or FLAWED)], metric, looks)
+    ax.set(title=literal(flaw or "All flaws"), ylabel=metric.capitalize())
+    style.add_legend(ax, agent_keys(looks))
+    return ax
+
+
+def plot_flaw_heatmap(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Each agent's success under each condition, with the paired change from the clean plan."""
+    check_one_setting(results)
+    ax = style.given_or_new(ax)
+    cells = summarize(results, ["condition", "agent"], ["success", "drop"])
+    agents = ranking(results)
+    conditions = sorted(cells["condition"].unique(), key=lambda name: name == NO_PLAN)
+    success, drop = (
+        cells.pivot(index="condition", columns="agent", values=metric)
+        .reindex(index=conditions, columns=agents)
+        .to_numpy(float)
+        for metric in ("success", "drop")
+    )
+    ax.pcolormesh(success, cmap="cividis", vmin=0, vmax=1, edgecolors="white", linewidth=0.6)
+    for (row, column), value in np.ndenumerate(success):
+        text: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
+        text["color"] = "white" if value < 0.5 else "black"
+        paired = not np.isnan(drop[row, column])
+        shown = "–" if np.isnan(value) else f"{100 * value:.0f}"
+        ax.text(column + 0.5, row + (0.34 if paired else 0.53), shown, weight="bold", **text)
+        if paired:
+            change = f"{-100 * drop[row, column]:+z.0f}".replace("-", "−").replace("+0", "0")
+            ax.text(column + 0.5, row + 0.76, change, size="small", **text)
+    labels = [literal(agent, 22) for agent in agents]
+    ax.set_xticks(
+        np.arange(len(agents)) + 0.5, labels, rotation=35, ha="right", rotation_mode="anchor"
+    )
+    ax.set_yticks(np.arange(len(conditions)) + 0.5, [literal(name, 22) for name in conditions])
+    ax.set(
+        ylim=(len(conditions), 0), xlabel="Success (%), and points\ngained or lost against clean"
+    )
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def plot_agent_comparison(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The agents in order of rank, with their success under each kind of plan."""
+    check_one_setting(results)
+    ax = style.given_or_new(ax)
+    table = summarize(results, ["agent", "plan"], ["success"])
+    looks = agent_looks(results)
+    plans = list(table["plan"].drop_duplicates().sort_values())
+    marks = {plan: _PLAN_LOOKS.get(plan, style.look(place)) for place, plan in enumerate(plans)}
+    for row, (agent, look) in enumerate(looks.items()):
+        for plan, offset in zip(plans, _offsets(len(plans), 0.5), strict=True):
+            found = table[(table["agent"] == agent) & (table["plan"] == plan)]
+            _dots(
+                ax,
+                found,
+                "success",
+                [row + offset] * len(found),
+                look | marks[plan] | {"color": look["color"]},
+            )
+    _label_rows(ax, list(looks), "Success")
+    neutral = {"color": style.INK, "linestyle": "none"}
+    style.add_legend(ax, [style.key(plan_name(plan), **marks[plan] | neutral) for plan in plans])
+    return ax
+
+
+def plot_task_types(
+    results: pd.DataFrame,
+    plan: str | None = None,
+    *,
+    metric: str = "success",
+    ax: Axes | None = None,
+) -> Axes:
+    """Success, progress or efficiency by type of task, under flawed plans unless `plan` says."""
+    check_one_setting(results)
+    check_choice("metric", metric, ("success", "progress", "efficiency"))
+    plan = choose_plan(results, plan, FLAWED)
+    rows = results[results["plan"] == plan]
+    types = list(rows.groupby("task_type", observed=True)["stages"].mean().sort_values().index)
+    table = summarize(rows, ["agent", "task_type"], [metric])
+    ax = _dots_by_agent(ax, table, "task_type", types, metric, agent_looks(results))
+    _label_rows(ax, types, f"{metric.capitalize()}, {plan_name(plan)}")
+    return ax
+
+
+def plot_error_recovery(
+    results: pd.DataFrame, plan: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Success by the fault that an episode's luck holds, by default under the clean plan."""
+    check_one_setting(results)
+    plan = choose_plan(results, plan, CLEAN)
+    table = error_recovery(results[results["plan"] == plan])
+    faults = list(table["fault"].unique())
+    ax = _dots_by_agent(ax, table, "fault", faults, "success", agent_looks(results))
+    _label_rows(ax, faults, f"Success, {plan_name(plan)}")
+    return ax
+
+
+def plot_sweep(results: pd.DataFrame, plan: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Success against the swept factor, with the share of trials redrawn at each point."""
+    check_one_setting(results, ("suite",))
+    factor = swept_factor(results)
+    if factor is None:
+        raise WorkflowBenchError("these results are not of a sweep; run bench with --sweep")
+    plan = choose_plan(results, plan, FLAWED)
+    ax = style.given_or_new(ax)
+    table = summarize(results[results["plan"] == plan], ["agent", factor], ["success"])
+    looks = {
+        name: look for name, look in agent_looks(results).items() if name in set(table["agent"])
+    }
+    for agent, look in reversed(looks.items()):
+        own = table[table["agent"] == agent].sort_values(factor)
+        _band(ax, own[factor], own, "success", look)
+    points = redrawn_share(results).merge(table[["sweep", factor]].drop_duplicates(), on="sweep")
+    ax.set_xticks(points[factor], [f"{value:g}" for value in points[factor]])
+    above = ax.secondary_xaxis("top")
+    above.set_xticks(points[factor], [f"{share:.0%}" for share in points["share"]])
+    above.set_xlabel("Trials redrawn to be winnable", color=style.MUTED, size="small")
+    above.tick_params(labelcolor=style.MUTED)
+    style.percent_axis(ax, "y")
+    ax.set(xlabel=literal(factor), ylabel=literal(f"Success, {plan_name(plan)}"))
+    style.add_legend(ax, agent_keys(looks))
+    return ax
+
+
+def draw_severity(
+    ax: Axes, curve: pd.DataFrame, metric: str, looks: dict[str, dict[str, Any]]
+) -> None:
+    """One flaw's rows of `severity_curves`. No plan is not a severity, so it stands apart."""
+    curve = curve.assign(place=curve["level"].astype(object).map(_PLACES)).sort_values("place")
+    edge = _PLACES[NO_PLAN]
+    ax.axvspan(edge - 0.6, edge + 0.6, color="#f1f3f6", linewidth=0, zorder=0)
+    for (agent, look), offset in reversed(
+        list(zip(looks.items(), _offsets(len(looks), 0.7), strict=True))
+    ):
+        own = curve[curve["agent"] == agent]
+        line, apart = own[own["level"] != NO_PLAN], own[own["level"] == NO_PLAN]
+        _band(ax, line["place"], line, metric, look)
+        _dots(ax, apart, metric, apart["place"] + offset, look, upright=True)
+    ax.set_xticks(list(_PLACES.values()), [level.replace("_", " ") for level in _PLACES])
+    ax.set_xlim(-0.3, edge + 0.6)
+    style.percent_axis(ax, "y")
+
+
+def agent_looks(results: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Agents in order of rank. A look goes by the order in the run, so selecting rows keeps it."""
+    everyone = list(results["agent"].astype("category").cat.categories)
+    return {agent: style.look(everyone.index(agent)) for agent in ranking(results)}
+
+
+def agent_keys(looks: dict[str, dict[str, Any]]) -> list[Line2D]:
+    return [style.key(agent, **look) for agent, look in looks.items()]
+
+
+def plan_name(plan: str) -> str:
+    return PLAN_NAMES.get(plan, f"{plan} plans")
+
+
+def choose_plan(results: pd.DataFrame, asked: str | None, usual: str) -> str:
+    plans = [str(plan) for plan in results["plan"].drop_duplicates().sort_values()]
+    if asked is None:
+        return usual if usual in plans else plans[0]
+    check_choice("kind of plan", asked, plans)
+    return asked
+
+
+def check_one_setting(results: pd.DataFrame, columns: tuple[str, ...] = ("suite", "sweep")) -> None:
+    if results.empty:
+        raise WorkflowBenchError("there are no episodes to plot")
+    for column in columns:
+        if len(values := results[column].unique()) > 1:
+            raise WorkflowBenchError(
+                f"these results cannot be pooled; select one first, as in "
+                f"results[results[{column!r}] == {values[0]!r}]"
+            )
+
+
+def _band(
+    ax: Axes, places: pd.Series, rows: pd.DataFrame, metric: str, look: dict[str, Any]
+) -> None:
+    low, high = rows[f"{metric}_low"], rows[f"{metric}_high"]
+    if len(rows) == 1:
+        _dots(ax, rows, metric, places, look, upright=True)
+    elif len(rows):
+        ax.fill_between(places, low, high, color=look["color"], alpha=0.16, linewidth=0)
+        ax.plot(places, rows[metric], **look)
+
+
+def _dots(
+    ax: Axes,
+    rows: pd.DataFrame,
+    metric: str,
+    places: Any,
+    look: dict[str, Any],
+    upright: bool = False,
+) -> None:
+    """Points with their intervals: along x, or with `upright` along y."""
+    spans = rows[[f"{metric}_low", f"{metric}_high"]].to_numpy(float)
+    lines = [([place, place], span) for place, span in zip(places, spans, strict=True)]
+    turn = slice(None, None, 1 if upright else -1)
+    for line in lines:
+        ax.plot(*line[turn], color=look["color"], linewidth=0.8, solid_capstyle="butt")
+    unjoined: dict[str, Any] = look | {"linestyle": "none"}
+    ax.plot(*(np.asarray(places), rows[metric].to_numpy())[turn], **unjoined)
+
+
+def _dots_by_agent(
+    ax: Axes | None,
+    table: pd.DataFrame,
+    column: str,
+    names: list[str],
+    metric: str,
+    looks: dict[str, dict[str, Any]],
+) -> Axes:
+    ax = style.given_or_new(ax)
+    looks = {
+        agent: look | {"linestyle": "none"}
+        for agent, look in looks.items()
+        if agent in set(table["agent"])
+    }
+    for (agent, look), offset in zip(looks.items(), _offsets(len(looks), 0.66), strict=True):
+        own = table[table["agent"] == agent]
+        _dots(ax, own, metric, [names.index(name) + offset for name in own[column]], look)
+    style.add_legend(ax, agent_keys(looks))
+    return ax
+
+
+def _label_rows(ax: Axes, names: list[str], measure: str) -> None:
+    for row in range(0, len(names), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", linewidth=0, zorder=0)
+    ax.set_yticks(range(len(names)), [literal(name, 22) for name in names])
+    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=literal(measure))
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    style.percent_axis(ax, "x")
+
+
+def _offsets(count: int, spread: float) -> list[float]:
+    """Side-steps that keep `count` marks at one place from hiding each other."""
+    return [(place - (count - 1) / 2) * spread / max(count - 1, 2) for place in range(count)]

@@ -1,0 +1,357 @@
+"""The part of a report that is about one suite: its questions, in the order a reader asks them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from workflowbench.evaluation import plots, style, summary
+from workflowbench.evaluation.findings import finding, warnings_of
+from workflowbench.evaluation.flaw_grid import column_grid, page_grid
+from workflowbench.evaluation.page import Block, Plot, Section
+from workflowbench.evaluation.results import Run, swept_factor
+from workflowbench.evaluation.scores import CLEAN, FLAWED, SEVERITIES
+from workflowbench.evaluation.tables import Table, count, percent, with_interval
+
+ALL = "all"
+
+_KEYS = ["plan", "condition", "severity", "task_type", "difficulty", "unseen_domain"]
+_BREAKDOWNS = {
+    "plan": [],
+    "flaw": ["condition"],
+    "cell": ["condition", "severity"],
+    "severity": ["severity"],
+    "task_type": ["task_type"],
+    "difficulty": ["difficulty"],
+    "unseen_domain": ["unseen_domain"],
+}
+_OF_FLAWS_ONLY = ("flaw", "cell", "severity")
+_UNITS = "in percent, with 95% intervals"
+
+
+@dataclass(frozen=True)
+class _View:
+    """The episodes of one suite at one point of its sweep, and their figures."""
+
+    results: pd.DataFrame
+    agents: list[str]
+    figures: dict[str, pd.DataFrame]
+
+    def table(self, name: str, labels: list[str], metrics: Sequence[str], caption: str) -> Table:
+        rows = self.figures[name]
+        if "agent" in labels:
+            rows = rows.sort_values(
+                "agent",
+                key=lambda names: names.astype(object).map(self.agents.index),
+                kind="stable",
+            )
+        shown = [name for name in rows if name.startswith(tuple(metrics))]
+        return Table.from_summary(rows[[*labels, *shown, "tasks"]], f"{caption}, {_UNITS}")
+
+    def plot(self, name: str, text: str, draw: Callable[..., object], height: float) -> Plot:
+        ax = style.column_figure(height)
+        draw(self.results, ax=ax)
+        return Plot.of(name, text, style.finish(ax))
+
+    def height(self, rows: int) -> float:
+        """Of a plot whose every row holds a dot for each agent."""
+        return 0.6 + rows * max(0.065 * len(self.agents), 0.25)
+
+
+def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
+    flawed = results[results["plan"] == FLAWED]
+    figures = {
+        name: summary.summarize(
+            flawed if name in _OF_FLAWS_ONLY else results, ["agent", "plan", *by]
+        )
+        for name, by in _BREAKDOWNS.items()
+    }
+    data = {
+        "summary": _stacked(list(figures.values())),
+        "recovery": summary.error_recovery(results),
+        "differences": summary.agent_differences(results),
+        "seeds": summary.seed_summary(results),
+    }
+    whole = view = _View(results, summary.ranking(results), figures | data)
+    title, blocks = f"the {runs[0].suite} suite", []
+    factor = swept_factor(results)
+    if factor:
+        points = results.drop_duplicates("sweep").sort_values(factor)["sweep"].tolist()
+        middle = points[len(points) // 2]
+        chosen = results[results["sweep"] == middle]
+        at_middle = {name: rows[rows["sweep"] == middle] for name, rows in whole.figures.items()}
+        view = _View(chosen, summary.ranking(chosen), at_middle)
+        title += f" at {middle}"
+        blocks.append(_sweep(whole, factor, middle))
+    if view.results["success"].notna().any():
+        blocks += _flaws(view, title)
+        blocks += [_ranking(view), _quality(view), _recovery(view)]
+    sentences = finding(*(view.figures[name] for name in ("plan", "flaw", "differences")))
+    if factor:
+        sentences = (f"At {middle}, {sentences[0]}", *sentences[1:])
+    return Section(
+        title=f"the {runs[0].suite} suite" + (f", sweeping {factor}" if factor else ""),
+        finding=sentences,
+        warnings=warnings_of(results, runs),
+        overview=_sweep_overview(whole, factor) if factor else _overview(view),
+        blocks=(*blocks, _provenance(results, runs)),
+        data={name: rows for name, rows in data.items() if len(rows)},
+    )
+
+
+def _stacked(summaries: list[pd.DataFrame]) -> pd.DataFrame:
+    """Every breakdown in one table, with "all" where a row pools a column."""
+    filled = [
+        rows.astype(dict.fromkeys(rows.columns.intersection(_KEYS), object)).assign(
+            **{key: ALL for key in _KEYS if key not in rows}
+        )
+        for rows in summaries
+        if len(rows)
+    ]
+    table = pd.concat(filled, ignore_index=True)
+    control = table["plan"] != FLAWED
+    table.loc[control, "condition"] = table["plan"][control]
+    table.loc[control, "severity"] = None
+    first = ["suite", "sweep", "agent", *_KEYS]
+    return table[[*first, *table.columns.drop(first)]]
+
+
+def _overview(view: _View) -> Table:
+    figures = view.figures["plan"]
+    lead = plots.choose_plan(figures, None, FLAWED)
+    others = [plan for plan in figures["plan"].drop_duplicates().sort_values() if plan != lead]
+    steadiness = [name for name in figures if name.startswith("pass^") and "_" not in name][-1:]
+    extras = [
+        name for name in ("drop", *steadiness, "efficiency") if name != "drop" or lead == FLAWED
+    ]
+    cells = {(row["agent"], row["plan"]): row for row in figures.to_dict("records")}
+    rows = tuple(
+        (
+            agent,
+            with_interval(cells.get((agent, lead), {}), "success"),
+            *(percent(cells.get((agent, plan), {}).get("success")) for plan in others),
+            *(percent(cells.get((agent, lead), {}).get(name)) for name in extras),
+        )
+        for agent in view.agents
+    )
+    columns = ("agent", *(plan.replace("_", " ") for plan in (lead, *others)), *extras)
+    then = f"{', '.join(extras)} with {plots.plan_name(lead)}"
+    caption = f"Percent: success by plan [95% interval], then {then}"
+    return Table(caption, columns, rows)
+
+
+def _sweep_overview(whole: _View, factor: str) -> Table:
+    plan = plots.choose_plan(whole.results, None, FLAWED)
+    rows = whole.figures["plan"]
+    caption = f"Success against {factor} with {plots.plan_name(plan)}, {_UNITS}"
+    table = _by_agent(rows[rows["plan"] == plan], "sweep", whole.agents, caption)
+    redrawn = summary.redrawn_share(whole.results).set_index("sweep")
+    rows = sorted(
+        (
+            (
+                point.partition("=")[2],
+                *cells,
+                f"{redrawn['redrawn'][point]:,} of {redrawn['trials'][point]:,}",
+            )
+            for point, *cells in table.rows
+        ),
+        key=lambda row: float(row[0]),
+    )
+    return Table(caption, (factor, *table.columns[1:], "trials redrawn"), tuple(rows))
+
+
+def _by_agent(rows: pd.DataFrame, label: str, agents: list[str], caption: str) -> Table:
+    """Success with a row for each value of `label`, and a column for each agent."""
+    cells = {(row[label], row["agent"]): row for row in rows.to_dict("records")}
+    agents = [agent for agent in agents if agent in set(rows["agent"])]
+    lines = tuple(
+        (str(name), *(with_interval(cells.get((name, agent), {}), "success") for agent in agents))
+        for name in rows[label].unique()
+    )
+    return Table(caption, (label.replace("_", " "), *agents), lines)
+
+
+def _sweep(whole: _View, factor: str, middle: str) -> Block:
+    plans = dict.fromkeys(plots.choose_plan(whole.results, None, plan) for plan in (FLAWED, CLEAN))
+    drawn = tuple(
+        whole.plot(
+            f"sweep_{plan}" if place else "sweep",
+            f"Success against {factor}",
+            partial(plots.plot_sweep, plan=plan),
+            2.5,
+        )
+        for place, plan in enumerate(plans)
+    )
+    return Block(
+        f"Sweep of {factor}",
+        "Only this factor changes. A trial that no agent could win has its luck drawn again, so "
+        "where many were redrawn the setting is milder than its name. The rest of this page is at "
+        f"the middle point, {middle}; the CSV files have every point.",
+        drawn,
+        {"sweep": _sweep_overview(whole, factor)},
+    )
+
+
+def _flaws(view: _View, subject: str) -> list[Block]:
+    curves = summary.severity_curves(view.results)
+    if not curves["level"].isin(SEVERITIES).any():
+        return []
+    looks = plots.agent_looks(view.results)
+    about = "Success by the severity of each flaw, between the clean plan and no plan"
+    sensitivity = Block(
+        "Flaw sensitivity",
+        "Every agent meets the same tasks and the same faults under every plan. A panel, both "
+        "controls included, uses only the tasks that all severities of its flaw fit.",
+        (
+            Plot.of("flaw_sensitivity", about, page_grid(curves, looks, subject)),
+            Plot.of("flaw_sensitivity_column", about, column_grid(curves, looks), on_page=False),
+        ),
+    )
+    conditions = view.results["condition"].nunique()
+    progress = partial(plots.plot_flaw_sensitivity, metric="progress")
+    metrics = ["success", "drop", "progress", "detection"]
+    costs = Block(
+        "What each flaw costs",
+        "A drop is against the clean plan on the same tasks and trials. Progress is the share of "
+        "the work done right, and shows severity where success is already nil. Detection is how "
+        "much more often the agent left the plan at the edited step, before any error there, than "
+        "it did at that step of the clean plan.",
+        (
+            view.plot(
+                "flaw_heatmap",
+                "Success of each agent under each flaw",
+                plots.plot_flaw_heatmap,
+                0.9 + 0.29 * conditions,
+            ),
+            view.plot(
+                "progress_by_severity", "Progress by severity, over all flaws", progress, 2.6
+            ),
+        ),
+        {
+            "flaws": view.table("flaw", ["agent", "condition"], metrics, "By flaw"),
+            "severities": view.table("severity", ["agent", "severity"], metrics, "By severity"),
+            "flaws_by_severity": view.table(
+                "cell", ["agent", "condition", "severity"], metrics, "By flaw and severity"
+            ),
+        },
+    )
+    return [sensitivity, costs]
+
+
+def _ranking(view: _View) -> Block:
+    tables = {
+        "ranking": _overview(view),
+        "agents": view.table(
+            "plan", ["agent", "plan"], ["success", "drop", "progress", "efficiency"], "By plan"
+        ),
+    }
+    if any(name.startswith("pass^") for name in view.figures["plan"]):
+        tables["pass_k"] = view.table(
+            "plan", ["agent", "plan"], ["success", "pass^"], "The chance that k trials all succeed"
+        )
+    if len(view.figures["differences"]):
+        tables["differences"] = view.table(
+            "differences",
+            ["plan", "agent", "other"],
+            ["difference"],
+            "Success of one agent less another's, on the episodes both played",
+        )
+    if len(seeds := view.figures["seeds"]):
+        tables["seeds"] = Table.from_summary(
+            seeds, f"Success over training seeds, {_UNITS} that cover seeds and tasks"
+        )
+    height = 0.6 + 0.36 * len(view.agents)
+    return Block(
+        "Ranking",
+        "Agents are ranked by success under flawed plans, not by their drop: one that ignores the "
+        "plan has no drop at all. Efficiency is success times the oracle's calls over the agent's. "
+        "Intervals are clustered by task.",
+        (
+            view.plot(
+                "agent_comparison",
+                "Success of each agent by kind of plan",
+                plots.plot_agent_comparison,
+                height,
+            ),
+        ),
+        tables,
+    )
+
+
+def _quality(view: _View) -> Block:
+    metrics = ["success", "drop", "progress", "efficiency"]
+    height = view.height(view.results["task_type"].nunique())
+    clean = partial(plots.plot_task_types, plan=CLEAN)
+    drawn = [view.plot("task_types", "Success by type of task", plots.plot_task_types, height)]
+    if {CLEAN, FLAWED} <= set(view.figures["plan"]["plan"]):
+        drawn.append(
+            view.plot("task_types_clean", "Success by type of task, clean plan", clean, height)
+        )
+    return Block(
+        "Kinds of task",
+        "Short tasks admit fewer flaws, so the mix of flaws differs between the types.",
+        tuple(drawn),
+        {
+            name: view.table(column, ["agent", "plan", column], metrics, caption)
+            for name, column, caption in (
+                ("task_types", "task_type", "By type of task"),
+                ("difficulties", "difficulty", "By difficulty"),
+                ("domains", "unseen_domain", "By whether training never saw the domain"),
+            )
+        },
+    )
+
+
+def _recovery(view: _View) -> Block:
+    rows = view.figures["recovery"]
+    height = view.height(rows["fault"].nunique())
+    return Block(
+        "Error recovery",
+        "Success on the episodes whose luck holds each fault for the clean plan's tools, whether "
+        "or not the agent got far enough to meet it. An episode can hold several faults, and long "
+        "tasks hold more.",
+        (
+            view.plot(
+                "error_recovery", "Success by injected fault", plots.plot_error_recovery, height
+            ),
+        ),
+        {
+            "recovery": view.table(
+                "recovery", ["agent", "plan", "fault"], ["success"], "By injected fault"
+            )
+        },
+    )
+
+
+def _provenance(results: pd.DataFrame, runs: Sequence[Run]) -> Block:
+    redrawn = summary.redrawn_share(results)[["redrawn", "trials"]].sum()
+    recorded = results["run"].value_counts()
+    rows = tuple(
+        (
+            run.name,
+            run.manifest.created,
+            run.manifest.packages.get("workflowbench-gym", ""),
+            (run.manifest.suite_hash or "")[:12],
+            str(run.manifest.config.get("seed", "")),
+            count(recorded[run.name]),
+        )
+        for run in runs
+    )
+    tables = {
+        "runs": Table(
+            "Runs", ("run", "started", "version", "suite hash", "seed", "episodes"), rows, 4
+        )
+    }
+    if unfit := runs[0].manifest.details.get("not_applicable"):
+        cells = tuple((cell, count(tasks)) for cell, tasks in unfit.items())
+        tables["not_applicable"] = Table(
+            "Tasks that a flaw cannot apply to, left out of its cell", ("flaw", "tasks"), cells
+        )
+    return Block(
+        "What was run",
+        f"{len(results):,} episodes on {results['task'].nunique():,} tasks. The luck of "
+        f"{redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
+        f"({redrawn['redrawn'] / redrawn['trials']:.1%}) was drawn again to make them winnable.",
+        tables=tables,
+    )
