@@ -55,3 +55,28 @@ def test_bad_input_gets_one_line(run, arguments, cause):
 def test_a_files_text_cannot_send_terminal_codes(run, write):
     path = write("tools.json", [{"name": "a\x1b[2Jb", "description": "x"}])
     assert "a [2Jb" in run("list", "--catalog", path)[1]
+
+
+def test_check_accounts_for_tools_and_tasks(run, write):
+    dump = write(
+        "dump.json", [{"name": "ping", "inputSchema": {}}, {"name": "x", "inputSchema": 1}]
+    )
+    tasks = [{"request": "Ping.", "steps": ["ping"]}, {"request": "Pong.", "steps": ["pong"]}]
+    arguments = ["check", dump, "--tasks", write("mine.yaml", tasks)]
+    found = json.loads(run(*arguments, "--json")[1])
+    assert (found["tools"], found["tasks"]) == (1, 1)
+    assert [entry["name"] for entry in found["skipped"] + found["task_skipped"]] == [
+        "x",
+        "mine-002",
+    ]
+    assert "skipped mine-002: unknown tool 'pong'; choose from ping" in run(*arguments)[1]
+
+
+def test_scaffold_never_overwrites(run, write, tmp_path):
+    arguments = ["scaffold", write("dump.json", [{"name": "ping", "inputSchema": {}}])]
+    out = tmp_path / "overlay.yaml"
+    assert run(*arguments, "--out", out)[0] == 0
+    assert out.read_text() == run(*arguments)[1]
+    out.write_text("mine")
+    assert run(*arguments, "--out", out)[0] == 2
+    assert out.read_text() == "mine"

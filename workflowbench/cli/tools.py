@@ -65,13 +65,17 @@ def check(
     file: CatalogArgument = None,
     catalog: CatalogOption = None,
     overlay: Overlay = None,
+    tasks: Annotated[Path | None, typer.Option(help="A file of tasks on these tools.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say what was loaded, what was skipped and why, and what had to be assumed."""
     from workflowbench.tools import printing
-    from workflowbench.tools.formats import load_catalog
+    from workflowbench.workflows.source import TaskSource, survey_source
 
-    printing.print_check(load_catalog(_either(file, catalog), overlay), as_json)
+    source = TaskSource("test", catalog=_either(file, catalog), tasks=tasks, overlay=overlay)
+    loaded, survey = survey_source(source)
+    found = {"task": (len(survey.sketches), survey)} if survey else {}
+    printing.print_check({"tool": (len(loaded.catalog), loaded), **found}, as_json)
 
 
 @command.command()

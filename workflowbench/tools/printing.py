@@ -4,7 +4,7 @@ import dataclasses
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from rich.cells import cell_len, set_cell_size
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.storage import write_atomically
 from workflowbench.tools.formats import LoadedCatalog, scaffold
-from workflowbench.tools.formats.declared import Assumption, Skipped, summarise
+from workflowbench.tools.formats.declared import Accounted, account, plain
 from workflowbench.tools.retrieval import Match, OperationMatch
 
 
@@ -48,12 +48,21 @@ def print_operations(matches: Sequence[OperationMatch], as_json: bool) -> None:
         _print_table([heading, *((str(s), name, ", ".join(tools)) for s, name, tools in found)])
 
 
-def print_check(loaded: LoadedCatalog, as_json: bool) -> None:
-    count = len(loaded.catalog)
+def print_check(read: Mapping[str, tuple[int, Accounted]], as_json: bool) -> None:
+    """`read` has the count and the account of "tool", and perhaps of "task"."""
+    document: dict[str, Any] = {}
+    for noun, (count, found) in read.items():
+        prefix = "" if noun == "tool" else f"{noun}_"
+        document |= {
+            f"{noun}s": count,
+            f"{prefix}format": found.format,
+            f"{prefix}skipped": [dataclasses.asdict(entry) for entry in found.skipped],
+            f"{prefix}assumptions": [dataclasses.asdict(entry) for entry in found.assumptions],
+        }
+        if not as_json:
+            print(*account(noun, count, found), sep="\n")
     if as_json:
-        _print_json(_account("tool", count, loaded.format, loaded.skipped, loaded.assumptions))
-    else:
-        _print_account("tool", count, loaded.format, loaded.skipped, loaded.assumptions)
+        _print_json(document)
 
 
 def write_scaffold(loaded: LoadedCatalog, out: Path | None) -> None:
@@ -67,26 +76,7 @@ def write_scaffold(loaded: LoadedCatalog, out: Path | None) -> None:
         write_atomically(out, scaffold(loaded))
         print(f"wrote {out}: correct its guesses, then pass it as --overlay")
     for skipped in loaded.skipped:
-        print(_plain(f"skipped {skipped.name}: {skipped.reason}"), file=sys.stderr)
-
-
-def _account(
-    noun: str, count: int, format: str, skipped: Iterable[Skipped], assumed: Iterable[Assumption]
-) -> dict[str, Any]:
-    return {
-        "format": format,
-        f"{noun}s": count,
-        "skipped": [dataclasses.asdict(entry) for entry in skipped],
-        "assumptions": [dataclasses.asdict(entry) for entry in assumed],
-    }
-
-
-def _print_account(
-    noun: str, count: int, format: str, skipped: Sequence[Skipped], assumed: Iterable[Assumption]
-) -> None:
-    print(f"{count} {noun}{'s' * (count != 1)} loaded ({format} format), {len(skipped)} skipped")
-    for line in [f"skipped {e.name}: {e.reason}" for e in skipped] + summarise(assumed, noun):
-        print(f"  {_plain(line)}")
+        print(plain(f"skipped {skipped.name}: {skipped.reason}"), file=sys.stderr)
 
 
 def _mention_account(loaded: LoadedCatalog) -> None:
@@ -104,13 +94,9 @@ def _print_json(value: Any) -> None:
 
 def _print_table(rows: Sequence[Sequence[str]]) -> None:
     """Aligned columns. On a terminal, a line that is too long is cut; in a pipe it is whole."""
-    cells = [[_plain(cell) for cell in row] for row in rows]
+    cells = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     limit = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for row in cells:
         line = "  ".join([*map(set_cell_size, row[:-1], widths), row[-1]])
         print(line if cell_len(line) <= limit else set_cell_size(line, limit - 3) + "...")
-
-
-def _plain(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text)

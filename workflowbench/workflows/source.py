@@ -1,6 +1,7 @@
 """Which tasks to play: the one place where options turn into `Task`s."""
 
 import functools
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,9 @@ from workflowbench.workflows.task import SPLITS, TASK_TYPES, Task
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 if TYPE_CHECKING:
+    from workflowbench.tools.formats import LoadedCatalog
     from workflowbench.workflows.generator import TaskGenerator
+    from workflowbench.workflows.imported.survey import Survey
 
 MAX_TOOLBOX_SIZE = 512
 MAX_TASKS = 100_000
@@ -27,7 +30,11 @@ _SPLIT_SIZES = {
 
 @dataclass(frozen=True)
 class TaskSource:
-    """`counts` is the number of tasks of each type; without it, the split is taken whole."""
+    """`counts` is the number of tasks of each type; without it, the split is taken whole.
+
+    A file of `tasks` is always taken whole. A `catalog` alone has tasks grown from its graph, which
+    may be fewer than `counts`.
+    """
 
     split: str = "train"
     counts: Mapping[str, int] | None = None
@@ -59,7 +66,53 @@ class TaskSource:
 
 def load_tasks(source: TaskSource) -> list[Task]:
     """The source's tasks. Fewer of a type are the first of those that more would give."""
-    generator = builtin_generator(source.toolbox_size)
+    if source.is_builtin:
+        return _generated(builtin_generator(source.toolbox_size), source)
+
+    from workflowbench.workflows.generator import TaskGenerator
+    from workflowbench.workflows.imported.assembly import assemble
+
+    loaded, survey = survey_source(source)
+    if survey is None:
+        return _generated(TaskGenerator(loaded.catalog, source.toolbox_size), source)
+    skipped = len(loaded.skipped) + (len(survey.skipped) if source.tasks else 0)
+    logging.getLogger("workflowbench").warning(
+        "note: %d tasks on %d tools; %d entries skipped, %d values inferred or defaulted; "
+        "`workflowbench tools check` lists them",
+        len(survey.sketches),
+        len(loaded.catalog),
+        skipped,
+        len(loaded.assumptions) + len(survey.assumptions),
+    )
+    return assemble(survey.sketches, loaded.catalog, source.toolbox_size)
+
+
+def source_notes(source: TaskSource) -> list[str]:
+    """What was loaded, skipped and assumed, as lines to show beside any figure from this source."""
+    if source.is_builtin:
+        return []
+
+    from workflowbench.tools.formats.declared import account
+
+    loaded, survey = survey_source(source)
+    lines = account("tool", len(loaded.catalog), loaded)
+    return lines + account("task", len(survey.sketches), survey) if survey else lines
+
+
+def survey_source(source: TaskSource) -> tuple["LoadedCatalog", "Survey | None"]:
+    """Read the source's files, which needs no model. The built-in tasks have no survey."""
+    from workflowbench.tools.formats import load_catalog
+    from workflowbench.workflows.imported.survey import playable, survey_catalog, survey_file
+
+    loaded = playable(load_catalog(source.catalog, source.overlay))
+    if source.tasks is not None:
+        return loaded, survey_file(Path(source.tasks), loaded, source.sizes(), source.toolbox_size)
+    if source.catalog is None:
+        return loaded, None
+    return loaded, survey_catalog(loaded.catalog, source.split, source.sizes(), source.toolbox_size)
+
+
+def _generated(generator: "TaskGenerator", source: TaskSource) -> list[Task]:
     return [
         task
         for task_type, count in source.sizes().items()

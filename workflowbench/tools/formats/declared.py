@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Parameter
@@ -64,7 +64,30 @@ class LoadedCatalog:
         return declared.inputs if declared else self.catalog[name].parameters
 
 
-def summarise(assumptions: Iterable[Assumption], noun: str) -> list[str]:
+class Accounted(Protocol):
+    """Tools or tasks, as read from a file."""
+
+    @property
+    def format(self) -> str: ...
+    @property
+    def skipped(self) -> tuple[Skipped, ...]: ...
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]: ...
+
+
+def account(noun: str, count: int, read: Accounted) -> list[str]:
+    """A heading, then a line for each skipped entry and each kind of assumption."""
+    heading = f"{count} {noun}{'s' * (count != 1)} ({read.format}), {len(read.skipped)} skipped"
+    lines = [f"skipped {entry.name}: {entry.reason}" for entry in read.skipped]
+    return [heading, *(f"  {plain(line)}" for line in lines + _summarise(read.assumptions, noun))]
+
+
+def plain(text: str) -> str:
+    """A file's text on one line, with nothing that a terminal would obey."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def _summarise(assumptions: Iterable[Assumption], noun: str) -> list[str]:
     """One line for each kind of assumption, naming its subject if there is only one."""
     assumptions = list(assumptions)
     counts = Counter((found.field, found.kind, found.basis) for found in assumptions)

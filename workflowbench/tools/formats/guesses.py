@@ -36,7 +36,7 @@ def thing_named(name: str) -> str:
     words = in_words(name).split()
     if words and words[-1] in _IDENTIFIERS:
         words.pop()
-    return "_".join(map(_singular, words))
+    return "_".join(map(singular, words))
 
 
 def literal_parameters(inputs: Iterable[Parameter], needs: Iterable[str]) -> tuple[Parameter, ...]:
@@ -50,40 +50,37 @@ def literal_parameters(inputs: Iterable[Parameter], needs: Iterable[str]) -> tup
     )
 
 
-def own_result(name: str) -> str:
-    """The artifact of a tool whose result no other tool is known to need."""
-    return f"{name}_result"
-
-
 def guess_tools(declared: Sequence[Declared], domain: str) -> tuple[list[Tool], list[Assumption]]:
     """Complete the tools of one file."""
     wanted = Counter(thing for entry in declared for thing in _things_required(entry))
     found = {entry.name: _guess_gives(entry, wanted) for entry in declared}
     given = {thing for thing, _ in filter(None, found.values())}
-    first_of_kind: dict[tuple[str, tuple[str, ...]], str] = {}
+    needs_of = {entry.name: _needs(entry, given) for entry in declared}
+    kinds = {
+        entry.name: "_".join([_verb(entry), *needs_of[entry.name]])
+        for entry in declared
+        if entry.gives is None and not found[entry.name] and _verb(entry) and needs_of[entry.name]
+    }
+    of_a_kind = Counter(kinds.values())
     tools, assumptions = [], []
     for entry in declared:
         inferred, defaulted = list(entry.notes), []
-        needs = entry.needs
-        if needs is None:
-            needs = tuple(thing for thing in _things_required(entry) if thing in given)
-            if needs:
-                inferred.append(("needs", "required parameters that another tool seems to give"))
-            else:
-                defaulted.append(("needs", "nothing, since no tool seems to give its parameters"))
+        needs = needs_of[entry.name]
+        if entry.needs is None and needs:
+            inferred.append(("needs", "required parameters that another tool seems to give"))
+        elif entry.needs is None:
+            defaulted.append(("needs", "nothing, since no tool seems to give its parameters"))
         side_effect = _guess_side_effect(entry, inferred, defaulted)
         gives = entry.gives
         if gives is None and (guess := found[entry.name]):
             gives = guess[0]
             inferred.append(("gives", guess[1]))
+        elif gives is None and of_a_kind[kinds.get(entry.name, "")] > 1:
+            gives = f"{kinds[entry.name]}_output"
+            inferred.append(("gives", "a look-alike of the tools with the same verb and needs"))
         elif gives is None:
-            kind = (_verb(entry), needs)
-            first = first_of_kind.setdefault(kind, entry.name) if all(kind) else entry.name
-            gives = own_result(first)
-            if first != entry.name:
-                inferred.append(("gives", "a look-alike of a tool with the same verb and needs"))
-            else:
-                defaulted.append(("gives", "a result of its own, which no tool needs"))
+            gives = f"{entry.name}_result"
+            defaulted.append(("gives", "a result of its own, which no tool needs"))
         if not entry.description:
             defaulted.append(("description", "its name"))
         if operation := _OPERATION_OF.get(_verb(entry), ""):
@@ -105,6 +102,12 @@ def guess_tools(declared: Sequence[Declared], domain: str) -> tuple[list[Tool], 
         assumptions += [Assumption(entry.name, f, "inferred", why) for f, why in inferred]
         assumptions += [Assumption(entry.name, f, "defaulted", why) for f, why in defaulted]
     return tools, list(dict.fromkeys(assumptions))
+
+
+def _needs(entry: Declared, given: set[str]) -> tuple[str, ...]:
+    if entry.needs is not None:
+        return entry.needs
+    return tuple(thing for thing in _things_required(entry) if thing in given)
 
 
 def _things_required(entry: Declared) -> list[str]:
@@ -145,7 +148,7 @@ def _things_in_name(entry: Declared) -> list[str]:
     path = re.sub(r"\{[^{}]*\}", "", entry.route.partition(" ")[2])
     things = []
     for text in filter(None, [entry.name, path]):
-        words = [_singular(word) for word in in_words(text).split()]
+        words = [singular(word) for word in in_words(text).split()]
         for end in range(len(words), 0, -1):
             things += ["_".join(words[max(end - 2, 0) : end]), words[end - 1]]
     return things
@@ -172,7 +175,7 @@ def _verb(entry: Declared) -> str:
     return next((word for word in words if word in _VERBS), "")
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     """A stem that a plural shares with its singular, and that still reads as a word."""
     if word.endswith("ies") and word not in ("movies", "cookies", "series"):
         return word[:-3] + "y"

@@ -11,8 +11,8 @@ from pydantic import Field
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.formats.declared import LoadedCatalog
-from workflowbench.tools.formats.guesses import literal_parameters, own_result
+from workflowbench.tools.formats.declared import LoadedCatalog, plain
+from workflowbench.tools.formats.guesses import literal_parameters
 from workflowbench.tools.formats.native import (
     FORMAT_VERSION,
     Name,
@@ -63,14 +63,9 @@ def scaffold(loaded: LoadedCatalog) -> str:
     guessed = defaultdict(set)
     for assumption in loaded.assumptions:
         guessed[assumption.name].add(assumption.field)
-    owners = {own_result(t.name): t.name for t in loaded.catalog if t.gives == own_result(t.name)}
     entries = []
     for tool in loaded.catalog:
-        entry: dict[str, Any] = {"name": tool.name, "needs": list(tool.needs)}
-        if (owner := owners.get(tool.gives, tool.name)) != tool.name:
-            entry["look_alike_of"] = owner
-        else:
-            entry["gives"] = tool.gives
+        entry: dict[str, Any] = {"name": tool.name, "needs": list(tool.needs), "gives": tool.gives}
         entry |= {"side_effect": tool.side_effect, "reliability": tool.reliability}
         entry["guessed"] = [field for field in _SCAFFOLDED if field in guessed[tool.name]]
         lines = yaml.safe_dump(
@@ -89,7 +84,7 @@ def _comments(tool: Tool, loaded: LoadedCatalog) -> str:
         "look-alikes": [other.name for other in givers if other.capability != tool.capability],
     }
     lines = [tool.description, *(f"{key}: {', '.join(v)}" for key, v in lists.items() if v)]
-    printable = ("".join(c if c.isprintable() else " " for c in line[:200]) for line in lines)
+    printable = (plain(line[:200]) for line in lines)
     return "".join(f"# {line if len(line) < 98 else line[:94] + '...'}\n" for line in printable)
 
 
@@ -133,7 +128,13 @@ def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
 
 def _changes(entry: _Correction, tools: dict[str, Tool], where: str) -> dict[str, Any]:
     changes = entry.stated()
-    sources = [key for key in ("gives", "look_alike_of", "alternative_to") if getattr(entry, key)]
+    # Naming another tool overrules the guesses that the scaffold wrote, so they need no deleting.
+    overruled = _SHARED_BY_ALTERNATIVES if entry.alternative_to else ("gives",)
+    for key in overruled if entry.alternative_to or entry.look_alike_of else ():
+        if key in entry.guessed and changes.get(key) == getattr(tools[entry.name], key):
+            del changes[key]
+    sources = [key for key in ("look_alike_of", "alternative_to") if getattr(entry, key)]
+    sources += changes.keys() & {"gives"}
     if len(sources) > 1:
         raise WorkflowBenchError(f"{where}: keep only one of {' and '.join(sources)}")
     if entry.look_alike_of:

@@ -1,0 +1,237 @@
+import codecs
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.formats import load_catalog
+from workflowbench.tools.tool import Parameter
+
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "city": {"type": "string", "enum": ["Köln", "東京"]},
+        "days": {"type": "integer"},
+    },
+    "required": ["city"],
+}
+WEATHER = {"name": "weather", "description": "天気予報, für морозы"}
+MCP = {**WEATHER, "inputSchema": SCHEMA}
+OTHER = {"name": "ping", "description": "Pings.", "inputSchema": {"type": "object"}}
+PARAMETERS = (
+    Parameter("city", "string", examples=("Köln", "東京")),
+    Parameter("days", "integer", required=False),
+)
+
+
+def api(paths, **schemas):
+    return {"openapi": "3.1.0", "paths": paths, "components": {"schemas": schemas}}
+
+
+def content(schema):
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def reasons(loaded):
+    return {entry.name: entry.reason for entry in loaded.skipped}
+
+
+def assumed(loaded, name):
+    return {found.field: found.kind for found in loaded.assumptions if found.name == name}
+
+
+@pytest.mark.parametrize(
+    ("format_name", "document"),
+    [
+        ("mcp", {"tools": [MCP]}),
+        ("mcp", {"jsonrpc": "2.0", "id": 1, "result": {"tools": [MCP]}}),
+        ("mcp", [{**WEATHER, "input_schema": json.dumps(SCHEMA)}]),
+        ("mcp", MCP),
+        ("openai", [{"type": "function", "function": {**WEATHER, "parameters": SCHEMA}}]),
+        ("openai", {"tools": [{"type": "function", **WEATHER, "parameters": SCHEMA}]}),
+        ("openai", {"functions": [{**WEATHER, "parameters": SCHEMA}]}),
+        ("nestful", [{**WEATHER, "query_parameters": SCHEMA}]),
+        (
+            "openapi",
+            api(
+                {
+                    "/weather": {
+                        "post": {
+                            "operationId": "weather",
+                            "summary": WEATHER["description"],
+                            "requestBody": content({"$ref": "#/components/schemas/Ask"}),
+                        }
+                    }
+                },
+                Ask=SCHEMA,
+            ),
+        ),
+    ],
+)
+def test_each_format_is_detected_and_gives_the_same_tool(write, format_name, document):
+    loaded = load_catalog(write("tools.json", document))
+    (tool,) = loaded.catalog
+    assert (loaded.format, tool.name, tool.description) == (format_name, *WEATHER.values())
+    assert tool.parameters == PARAMETERS
+    assert assumed(loaded, "weather")["reliability"] == "defaulted"
+
+
+TEXT = json.dumps([MCP, OTHER], indent=1, ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        codecs.BOM_UTF8 + TEXT.replace("\n", "\r\n").encode(),
+        TEXT.encode("utf-16"),
+        f"{json.dumps(MCP)}\r\n\r\n{json.dumps(OTHER)}\r\n",
+        "\n".join(json.dumps({"result": {"tools": [tool]}}) for tool in (MCP, OTHER)),
+    ],
+    ids=["bom and crlf", "utf-16", "json lines", "pages of replies"],
+)
+def test_a_file_reads_the_same_however_it_was_saved(write, saved):
+    expected = load_catalog(write("tools.json", TEXT)).catalog.digest()
+    assert load_catalog(write("tools.json", saved)).catalog.digest() == expected
+
+
+def test_a_bad_entry_is_skipped_with_its_cause_and_the_rest_load(write):
+    entries = [
+        MCP,
+        MCP,
+        7,
+        {"inputSchema": {}},
+        {"name": "text", "inputSchema": "{oops"},
+        {"name": "remote", "inputSchema": {"$ref": "other.json#/Ask"}},
+        {
+            "name": "loop",
+            "inputSchema": {"$ref": "#/a", "a": {"$ref": "#/b"}, "b": {"$ref": "#/a"}},
+        },
+    ]
+    loaded = load_catalog(write("tools.json", {"tools": entries, "nextCursor": "2"}))
+    causes = {
+        "weather": "duplicate name",
+        "entry 3": "expected keys and values",
+        "entry 4": "no name",
+        "text": "not JSON",
+        "remote": "is not fetched",
+        "loop": "cycle: #/a -> #/b -> #/a",
+        "later pages": "nextCursor",
+    }
+    assert len(loaded.catalog) == 1
+    assert reasons(loaded).keys() == causes.keys()
+    for name, cause in causes.items():
+        assert cause in reasons(loaded)[name]
+
+
+def test_recursive_references_load(write):
+    node = {"$ref": "#/components/schemas/Node"}
+    operation = {"requestBody": content(node), "responses": {"200": content(node)}}
+    tree = {"allOf": [node], "properties": {"parent": node, "kids": {"items": node}}}
+    loaded = load_catalog(write("api.yaml", api({"/nodes": {"post": operation}}, Node=tree)))
+    tool = loaded.catalog["post_nodes"]
+    assert {p.name: p.type for p in tool.parameters} == {"parent": "object", "kids": "array"}
+    assert tool.side_effect
+
+
+def test_an_output_schema_links_tools_whose_names_do_not(write):
+    key = {"type": "object", "properties": {"ticketId": {"type": "string"}}}
+    tools = [
+        {"name": "triage", "inputSchema": {}, "outputSchema": key},
+        {
+            "name": "escalate",
+            "inputSchema": {**key, "required": ["ticketId"]},
+            "annotations": {"readOnlyHint": False},
+        },
+    ]
+    loaded = load_catalog(write("tools.json", tools))
+    escalate = loaded.catalog["escalate"]
+    assert loaded.catalog["triage"].gives == "ticket"
+    assert (escalate.needs, escalate.parameters, escalate.side_effect) == (("ticket",), (), True)
+    assert assumed(loaded, "triage")["gives"] == assumed(loaded, "escalate")["needs"] == "inferred"
+    assert "side_effect" not in assumed(loaded, "escalate")
+
+
+def test_a_folder_keeps_both_tools_of_one_name_and_reports_other_files(write):
+    write("dumps/a.json", [MCP])
+    write("dumps/b.json", [MCP, OTHER])
+    loaded = load_catalog(write("dumps/notes.json", {"hello": 1}).parent)
+    assert [tool.name for tool in loaded.catalog] == ["a.weather", "b.weather", "ping"]
+    assert list(reasons(loaded)) == ["notes.json"]
+
+
+def ours(*tools):
+    return {"tools": [{"description": "Does it.", **tool} for tool in tools]}
+
+
+ALIASES = "a0: &a0 [x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
+)
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        ("", "is empty"),
+        ({"tools": []}, "holds no tools"),
+        ({"colour": "red"}, "not a catalog in a known format"),
+        ({"swagger": "2.0"}, "convert it to OpenAPI 3"),
+        ([{"query": "q", "solution": []}], "give it as --tasks"),
+        ({"format_version": 2, "tools": [], "novel": 1}, "upgrade it"),
+        (ours({"name": "a", "gives": "x"}, {"name": "a", "gives": "y"}), "two tools are 'a'"),
+        (ours({"name": "a", "gives": "x", "need": []}), "unknown key 'need'; nearest: needs"),
+        (ours({"name": "a", "gives": "x", "reliability": 95}), "tool 'a': reliability"),
+        (
+            ours({"name": "a", "alternative_to": "b"}, {"name": "b", "alternative_to": "a"}),
+            "cycle: a -> b -> a",
+        ),
+        pytest.param("[" * 500 + "]" * 500, "limit of 100 levels", id="nesting"),
+        pytest.param(ALIASES, "with aliases expanded", id="aliases"),
+    ],
+)
+def test_an_unusable_file_is_refused_with_its_cause(write, document, cause):
+    with pytest.raises(WorkflowBenchError, match=cause):
+        load_catalog(write("tools.yaml", document))
+
+
+KEYS = st.sampled_from(
+    [
+        *("name", "description", "type", "properties", "required", "items", "allOf", "anyOf"),
+        *("$ref", "enum", "default", "schema", "content", "200", "in", "parameters", "function"),
+        *("responses", "requestBody", "outputSchema", "output_parameters", "output-type"),
+    ]
+)
+JUNK = st.recursive(
+    st.sampled_from([None, True, 0, 1.5, "", "object", "#", "#/x", "_", "{}", "id"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.dictionaries(KEYS, JUNK, max_size=4), JUNK)
+def test_every_entry_is_either_loaded_or_skipped(write, fields, junk):
+    for document in (
+        [OTHER, {"name": "odd", "inputSchema": junk, **fields}],
+        [{"name": "ok", "output_parameters": {}}, {"name": "odd", "arguments": junk, **fields}],
+        [{"id": "ok", "input-type": []}, {"id": "odd", "input-type": junk, **fields}],
+        api({"/ok": {"get": {}}, "/odd/{id}": {"get": {"parameters": junk, **fields}}}),
+    ):
+        loaded = load_catalog(write("tools.json", document))
+        assert len(loaded.catalog) + len(loaded.skipped) == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "loaded_count", "skipped_count"),
+    [
+        ("mcp_schemas", 101, 3),
+        ("nestful/executable-spec.json", 39, 0),
+        ("nestful/non-executable-sgd-spec.json", 30, 0),
+        ("restbench/tmdb_oas.json", 54, 0),
+        ("taskbench", 63, 0),
+    ],
+)
+def test_real_catalogs_are_accounted_for(data, path, loaded_count, skipped_count):
+    loaded = load_catalog(data / path)
+    assert (len(loaded.catalog), len(loaded.skipped)) == (loaded_count, skipped_count)

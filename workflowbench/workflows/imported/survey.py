@@ -1,0 +1,108 @@
+"""The tasks that a user's files give, with the account of what was skipped and assumed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.formats import Assumption, LoadedCatalog, Skipped
+from workflowbench.tools.formats.declared import Unusable
+from workflowbench.workflows.imported.files import read_references
+from workflowbench.workflows.imported.growth import FEWEST_PLANS_TO_SPLIT, Grower
+from workflowbench.workflows.imported.references import sketch_of
+from workflowbench.workflows.imported.sketch import MAX_NEEDS, Sketch, task_type_of
+
+
+@dataclass(frozen=True)
+class Survey:
+    format: str
+    sketches: tuple[Sketch, ...]
+    skipped: tuple[Skipped, ...]
+    assumptions: tuple[Assumption, ...]
+
+
+def playable(loaded: LoadedCatalog) -> LoadedCatalog:
+    """The catalog less the tools that the simulator has no room for, which become skipped."""
+    reason = f"it has over {MAX_NEEDS} needs, which is the limit"
+    over = [Skipped(tool.name, reason) for tool in loaded.catalog if len(tool.needs) > MAX_NEEDS]
+    if not over:
+        return loaded
+    tools = [tool for tool in loaded.catalog if len(tool.needs) <= MAX_NEEDS]
+    if not tools:
+        raise WorkflowBenchError(f"every tool has over {MAX_NEEDS} needs, which is the limit")
+    catalog = Catalog(tools, loaded.catalog.artifacts)
+    return replace(loaded, catalog=catalog, skipped=(*loaded.skipped, *over))
+
+
+def survey_file(
+    path: Path, loaded: LoadedCatalog, sizes: Mapping[str, int], toolbox_size: int
+) -> Survey:
+    """Every task of the file, unless `sizes` asks for none of its type."""
+    format_name, entries = read_references(path, loaded)
+    sketches: dict[str, Sketch] = {}
+    skipped, assumptions = [], []
+    for entry in entries:
+        if isinstance(entry, Skipped):
+            skipped.append(entry)
+            continue
+        try:
+            if entry.id in sketches:
+                raise Unusable("duplicate name: an earlier task has this id, and was kept")
+            sketch, assumed = sketch_of(entry, loaded)
+            if len(sketch.calls) > toolbox_size:
+                raise Unusable(
+                    f"its {len(sketch.calls)} calls overfill a toolbox of {toolbox_size}"
+                )
+            if not sizes[task_type := task_type_of(sketch.calls)]:
+                raise Unusable(f"no {task_type} was asked for")
+        except Unusable as problem:
+            skipped.append(Skipped(entry.id, str(problem)))
+        else:
+            sketches[entry.id] = sketch
+            assumptions += assumed
+    if not sketches:
+        first = "".join(f"; {entry.name}: {entry.reason}" for entry in skipped[:2])
+        hint = "; is --catalog the file of its tools?" if skipped else ""
+        raise WorkflowBenchError(f"{path} holds no usable tasks{first}{hint}")
+    return Survey(format_name, tuple(sketches.values()), tuple(skipped), tuple(assumptions))
+
+
+def survey_catalog(
+    catalog: Catalog, split: str, sizes: Mapping[str, int], toolbox_size: int
+) -> Survey:
+    """Up to `sizes` tasks of each type, grown from the catalog's graph."""
+    grower = Grower(catalog, toolbox_size)
+    sketches: list[Sketch] = []
+    skipped = []
+    for task_type, count in sizes.items():
+        grown = grower.sketches(split, task_type, count)
+        sketches += grown
+        if len(grown) < count:
+            reason = f"the catalog's graph gave {len(grown)} of the {count} asked for"
+            skipped.append(Skipped(task_type, reason))
+    if not sketches:
+        raise WorkflowBenchError(
+            "the catalog's graph gives no task of the types asked for; to say what each tool needs "
+            "and gives, see `workflowbench tools scaffold`"
+        )
+    assumptions = []
+    for sketch in sketches:
+        tools = [call.tool for call in sketch.calls]
+        defaults = {
+            ("request", "its tools' own descriptions, which gives look-alikes away"): (
+                not all(tool.requests for tool in tools)
+            ),
+            ("arguments", "a placeholder, where a parameter has no example"): any(
+                p.required and not p.examples for tool in tools for p in tool.parameters
+            ),
+            ("split", f"none is held out, with under {FEWEST_PLANS_TO_SPLIT} distinct plans"): (
+                not grower.is_split
+            ),
+        }
+        assumptions += [
+            Assumption(sketch.id, field, "defaulted", basis)
+            for (field, basis), applies in defaults.items()
+            if applies
+        ]
+    return Survey("generated", tuple(sketches), tuple(skipped), tuple(assumptions))
