@@ -1,0 +1,118 @@
+"""Spreading the shares of a job over Ray, with the results in order."""
+
+import contextlib
+import itertools
+import logging
+import os
+import socket
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from types import ModuleType
+from typing import Any, TypeVar
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+from workflowbench.errors import WorkflowBenchError, import_extra
+
+LOCAL = "local"
+RETRIES = 3
+
+Share = TypeVar("Share")
+Result = TypeVar("Result")
+
+_AHEAD = 4  # shares in flight for each CPU; it bounds the results that wait their turn
+_CONNECT_SECONDS = 5
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+
+
+def map_on_ray(
+    function: Callable[[Share], Result],
+    shares: Iterable[Share],
+    address: str = LOCAL,
+    workers: int | None = None,
+) -> Iterator[Result]:
+    """Yield `function(share)` for each share. One whose worker is lost is done again elsewhere.
+
+    `address` is HOST:PORT or "auto" for a running cluster, or "local" for a private one of
+    `workers` processes. An exception in `function` is raised here, and is not retried.
+    """
+    with connected(address, workers) as ray:
+        remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
+        shipped = ray.put(function)
+        waiting = iter(shares)
+        running: deque[Any] = deque()
+        try:
+            while True:
+                # Asked each time, since a cluster can grow.
+                room = _AHEAD * max(int(ray.cluster_resources().get("CPU", 0)), 1) - len(running)
+                for share in itertools.islice(waiting, max(room, 0)):
+                    running.append(remote.remote(shipped, share))
+                if not running:
+                    return
+                yield _result(ray, running[0])
+                running.popleft()
+        finally:
+            for share in running:
+                ray.cancel(share)
+
+
+@contextlib.contextmanager
+def connected(address: str = LOCAL, workers: int | None = None) -> Iterator[ModuleType]:
+    """Ray, connected. A connection that the caller had made is used, and left open."""
+    ray = import_extra("ray", "ray")
+    if ray.is_initialized():
+        yield ray
+        return
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        stack.callback(ray.shutdown)
+        if address == LOCAL:
+            _start_private(ray, workers, stack)
+        else:
+            _join(ray, address)
+        yield ray
+
+
+def _start_private(ray: ModuleType, workers: int | None, stack: contextlib.ExitStack) -> None:
+    # Ray runs whatever code reaches its ports. This switch, despite its name, keeps it on loopback.
+    stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+    stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+    # With the dashboard and statistics both off, Ray would still start the dashboard's process,
+    # which asks the cloud providers' metadata addresses where it is. No option prevents that.
+    with patch("ray._private.node.Node.start_api_server"):
+        ray.init(LOCAL, num_cpus=workers, include_dashboard=False, **_QUIET)
+
+
+def _join(ray: ModuleType, address: str) -> None:
+    try:
+        if address != "auto":
+            # Ray itself would keep trying for minutes.
+            parts = urlsplit(address if "://" in address else f"//{address}")
+            if not parts.hostname or not parts.port:
+                raise ValueError("an address is HOST:PORT, auto or local")
+            socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+        ray.init(address, **_QUIET)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise WorkflowBenchError(f"cannot connect to Ray at {address!r}: {error}") from error
+
+
+def _call(function: Callable[[Share], Result], share: Share) -> Result:
+    return function(share)
+
+
+def _result(ray: ModuleType, share: Any) -> Any:
+    try:
+        return ray.get(share)
+    except ray.exceptions.RayTaskError as error:
+        if not isinstance(error.cause, ray.exceptions.RayError):
+            raise error.cause from error
+        cause = str(error.cause).strip().splitlines()[-1]
+        raise WorkflowBenchError(
+            f"a Ray worker cannot load its share ({cause}); every node needs the same packages "
+            "and files"
+        ) from error
+    except ray.exceptions.RayError as error:
+        raise WorkflowBenchError(
+            f"Ray gave up on a share ({type(error).__name__}); a lost one is tried {RETRIES} more "
+            "times. What was finished is kept, and --resume continues from there"
+        ) from error
