@@ -25,7 +25,7 @@ def group_advantages(rewards: ArrayLike, *, scale: bool = True) -> Floats:
     if not scale:
         return centred
     spread = np.sqrt((centred**2).sum(axis=1, keepdims=True) / _counts(table))
-    return np.divide(centred, spread, out=np.zeros_like(centred), where=spread > 0)
+    return np.asarray(centred / np.where(spread > 0, spread, 1))
 
 
 def tied_groups(rewards: ArrayLike) -> NDArray[np.bool_]:

@@ -1,0 +1,87 @@
+"""Grading a batch across processes, and knowing when the executor can no longer be trusted."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import SpendingCapReached, Usage, run_sync
+from workflowbench.training.language.likeness import canonical
+from workflowbench.training.language.processes import Processes
+from workflowbench.training.language.task import Case, Graded, LanguageTask
+
+
+class GradingStopped(WorkflowBenchError):
+    """A batch could not be graded well enough to learn from; the weights have not seen it."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    case: Case
+    completion: str
+    graded: Graded
+
+
+class Grader:
+    """`paid` is what the run has been charged so far, in all processes."""
+
+    def __init__(
+        self, task: LanguageTask, processes: Processes, max_lost: float, paid_before: Usage
+    ) -> None:
+        self._task, self._processes, self._max_lost = task, processes, max_lost
+        self._paid_before = self.paid = paid_before
+
+    def grade(self, cases: Sequence[Case], completions: Sequence[str]) -> list[Sample]:
+        """Grade this process's completions, and return those of all the processes."""
+        processes = self._processes
+        results = processes.gather(run_sync(self._grade_all(cases, completions)))
+        self.paid = sum(processes.gather([self._task.paid()]), self._paid_before)
+        samples = []
+        for result in results:
+            if isinstance(result, SpendingCapReached):
+                raise GradingStopped(str(result))
+            if isinstance(result, BaseException):
+                raise result
+            samples.append(result)
+        self._check_losses([sample.graded for sample in samples])
+        return samples
+
+    async def _grade_all(
+        self, cases: Sequence[Case], completions: Sequence[str]
+    ) -> list[Sample | BaseException]:
+        async def one(case: Case, completion: str) -> Sample:
+            return Sample(case, completion, await self._task.grade(case, completion))
+
+        return await asyncio.gather(*map(one, cases, completions), return_exceptions=True)
+
+    def _check_losses(self, batch: Sequence[Graded]) -> None:
+        lost = [graded for graded in batch if graded.reward is None]
+        if not lost:
+            return
+        count = f"{len(lost)} of {len(batch)} samples were lost"
+        if len(lost) > self._max_lost * len(batch):
+            raise GradingStopped(f"{count} ({lost[0].note})")
+        # Invalid programs never call the executor, so a dead one may cost only a few samples.
+        try:
+            self._processes.on_each(self._task.probe)
+        except WorkflowBenchError as error:
+            raise GradingStopped(f"{count}, and the executor is down ({error})") from error
+
+
+def rates(samples: Sequence[Sample], prefix: str) -> dict[str, float]:
+    """A batch's metrics. Lost samples count towards `lost` alone."""
+    kept = [sample.graded for sample in samples if sample.graded.reward is not None]
+    columns: dict[str, list[float]] = {
+        "reward": [graded.reward or 0.0 for graded in kept],
+        "success": [graded.success for graded in kept],
+        "valid": [graded.valid for graded in kept],
+        "executor_tokens": [g.usage.input_tokens + g.usage.output_tokens for g in kept],
+    }
+    for name in sorted({name for graded in kept for name in graded.metrics}):
+        columns[name] = [graded.metrics.get(name, 0.0) for graded in kept]
+    found = {name: float(np.mean(values)) for name, values in columns.items() if values}
+    found["distinct_programs"] = len({canonical(g.program) for g in kept if g.valid})
+    found["lost"] = 1 - len(kept) / len(samples)
+    return {f"{prefix}/{name}": value for name, value in found.items()}

@@ -1,0 +1,139 @@
+"""A run from top to bottom: score the untrained policy, warm it up, then GRPO."""
+
+import contextlib
+import gc
+import logging
+import math
+from collections.abc import Iterator
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+
+import torch
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import SpendingCap
+from workflowbench.runs.folder import open_run
+from workflowbench.runs.manifest import Manifest, write_manifest
+from workflowbench.training.language import checkpoints
+from workflowbench.training.language.arguments import samples_per_process
+from workflowbench.training.language.checkpoints import Progress, find_checkpoint
+from workflowbench.training.language.config import LanguageConfig
+from workflowbench.training.language.grading import Grader, GradingStopped
+from workflowbench.training.language.held_out import evaluate
+from workflowbench.training.language.journal import Journal
+from workflowbench.training.language.policy import Policy, load_adapter
+from workflowbench.training.language.processes import Processes
+from workflowbench.training.language.prompts import Prompts
+from workflowbench.training.language.records import drop_unsaved_rows
+from workflowbench.training.language.rollouts import Rollouts
+from workflowbench.training.language.run import Run
+from workflowbench.training.language.sampler import CaseSampler
+from workflowbench.training.language.task import LanguageTask
+from workflowbench.training.language.trainer import LanguageTrainer
+from workflowbench.training.language.warm_start import warm_start
+
+_RECORDED_PACKAGES = ("accelerate", "peft", "transformers", "trl")
+_log = logging.getLogger("workflowbench.training")
+
+
+def run_stages(
+    config: LanguageConfig, task: LanguageTask, cap: SpendingCap | None, out: Path, resume: bool
+) -> Path:
+    processes = Processes()
+    samples_per_process(config, processes.count)
+    policy = Policy(config, processes.device)
+    prompts = Prompts(task, policy.tokenizer, config)
+    CaseSampler(prompts.training, config.domain_ratios, config.seed)  # refuse before writing
+    if config.epochs:
+        batches = config.epochs * len(prompts.training) / config.batch_size
+        steps = math.ceil(batches * config.passes / config.accumulation)
+        config = config.model_copy(update={"steps": steps})
+    out = processes.on_main(lambda: out)
+    wanted = Manifest(kind="training", config=config.identity(), suite_hash=prompts.fingerprint())
+    wanted.packages |= {name: metadata.version(name) for name in _RECORDED_PACKAGES}
+    with _claimed(processes, out, wanted, resume) as manifest:
+        saved = find_checkpoint(out, "last") or find_checkpoint(out, "start")
+        progress = checkpoints.read_progress(saved) if saved else Progress()
+        if cap is not None:
+            cap.limit = max(cap.limit - (progress.usage.cost or 0.0), 0.0) / processes.count
+        grader = Grader(task, processes, config.max_lost, progress.usage)
+        fitting = min(processes.gather([policy.samples_that_fit]))
+        run = Run(config, out, processes, task, prompts, grader, fitting)
+        processes.on_main(lambda: _describe(run, manifest))
+        processes.on_main(lambda: drop_unsaved_rows(out, progress.step))
+        try:
+            if saved is None:
+                _make_start(run, policy)
+            _reinforce(run, policy, progress, manifest)
+        except GradingStopped as error:
+            manifest.status, manifest.details["reason"] = "stopped", str(error)
+            raise WorkflowBenchError(
+                f"training stopped: {error}; {out} holds every whole step, and --resume continues"
+            ) from error
+        except torch.OutOfMemoryError as error:
+            raise WorkflowBenchError(
+                "the policy ran out of memory; lower micro_batch_size or max_completion_tokens, "
+                "or set gradient_checkpointing, and pass --resume"
+            ) from error
+    return out
+
+
+@contextlib.contextmanager
+def _claimed(processes: Processes, out: Path, wanted: Manifest, resume: bool) -> Iterator[Manifest]:
+    """Only the main process writes; the others get a manifest that is never saved."""
+    opened = [wanted]
+    with contextlib.ExitStack() as stack:
+        claim = open_run(out, wanted, resume=resume)
+        processes.on_main(lambda: opened.append(stack.enter_context(claim)))
+        yield opened[-1]
+
+
+def _describe(run: Run, manifest: Manifest) -> None:
+    manifest.details = {
+        "settings": run.config.model_dump(mode="json"),
+        "task": run.task.describe(),
+        "processes": run.processes.count,
+        "training_cases": len(run.prompts.training),
+        "held_out_cases": len(run.prompts.held_out),
+        "cases_too_long": run.prompts.too_long,
+    }
+    write_manifest(run.folder, manifest)
+
+
+def _make_start(run: Run, policy: Policy) -> None:
+    """Write checkpoints/start: where GRPO begins, and the reference of its KL term."""
+    model = policy.load(Path(run.config.adapter) if run.config.adapter else None)
+    if run.config.warm_start.steps:
+        evaluate(run, model, "untrained", 0)
+        warm_start(run, model)
+    progress = Progress(usage=run.grader.paid)
+    run.processes.on_main(
+        partial(checkpoints.save_checkpoint, run.folder, "start", model, progress)
+    )
+    if run.config.warm_start.steps:  # its trainer leaves hooks on the model, and holds it in cycles
+        del model
+        gc.collect()
+
+
+def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest) -> None:
+    model = policy.load(find_checkpoint(run.folder, "start"))
+    rollouts = Rollouts(run, progress)
+    trainer = LanguageTrainer(run, model, rollouts, progress.step)
+    if last := find_checkpoint(run.folder, "last"):
+        load_adapter(model, last)
+        checkpoints.load_optimizer(trainer.optimizer, last)
+    manifest.details["micro_batch_size"] = trainer.args.per_device_train_batch_size
+    journal = Journal(run, trainer, rollouts, progress)
+    trainer.add_callback(journal)
+    try:
+        journal.evaluate_if_due()
+        if progress.step < run.config.steps:
+            trainer.train()
+    finally:
+        journal.save()
+    if not journal.verdict.sound:
+        _log.warning("the last weights look harmed, so checkpoints/last is from an earlier step")
+    if journal.verdict.stop:
+        manifest.status = journal.verdict.status
+        manifest.details["reason"] = journal.verdict.reason

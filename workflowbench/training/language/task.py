@@ -1,0 +1,95 @@
+"""What the language-model trainer needs to know about the thing it trains on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.llm import Message, SpendingCap, Usage
+from workflowbench.plugins import import_attribute
+
+_TASKS = {
+    "WorkflowBench-Program-v0": "workflowbench.training.language.program_task:ProgramTask",
+    "WorkflowBench-Repair-v0": "workflowbench.training.repair_prompts:RepairTask",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing to write a completion for. `id` is the same in every run and process."""
+
+    id: str
+    domain: str
+
+
+@dataclass(frozen=True)
+class Graded:
+    """What became of one completion.
+
+    `reward` is None if the sample was lost through no fault of its own; `note` then says why.
+    `program` is the code in the completion, if it has any. `metrics` are averaged over a step and
+    logged under their own names. The last three fields break ties.
+    """
+
+    reward: float | None
+    success: bool = False
+    valid: bool = False
+    program: str = ""
+    note: str = ""
+    usage: Usage = field(default_factory=Usage)
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    operators: tuple[str, ...] = ()
+    revision_gain: float = 0.0
+    execution: float = 0.0
+
+
+class LanguageTask(ABC):
+    """Cases, their prompts and their rewards. It is built as `Task(env_options, cap)`.
+
+    `cap` is the run's spending cap, if it has one, for any model that grading calls.
+    """
+
+    training: Sequence[Case]
+    held_out: Sequence[Case]
+
+    @abstractmethod
+    def __init__(self, options: Mapping[str, Any], cap: SpendingCap | None) -> None: ...
+
+    @abstractmethod
+    def prompt(self, case: Case, examples: Sequence[str]) -> list[Message]:
+        """The messages that ask for a completion. `examples` are programs that did well."""
+
+    @abstractmethod
+    async def grade(self, case: Case, completion: str) -> Graded:
+        """A batch is graded concurrently, on the models' loop: put blocking work on a thread."""
+
+    def demonstration(self, case: Case, random: np.random.Generator) -> str:
+        """A good completion, for the supervised warm start."""
+        raise WorkflowBenchError(f"{type(self).__name__} has no warm start; set warm_start.steps=0")
+
+    def probe(self) -> None:  # noqa: B027
+        """Raise a WorkflowBenchError if grading cannot work just now."""
+
+    def paid(self) -> Usage:
+        """What grading has been charged for in this process; cached replies are free."""
+        return Usage()
+
+    def describe(self) -> dict[str, Any]:
+        """What the manifest should record beyond the config."""
+        return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Release sandboxes and models."""
+
+
+def load_task(env: str, options: Mapping[str, Any], cap: SpendingCap | None) -> LanguageTask:
+    """The task of an environment's id, or the `LanguageTask` class at `module:attribute`."""
+    if env not in _TASKS and ":" not in env:
+        raise unknown_name("env", env, [*_TASKS, "module:attribute"])
+    kind = import_attribute(_TASKS.get(env, env))
+    if not (isinstance(kind, type) and issubclass(kind, LanguageTask)):
+        raise WorkflowBenchError(f"{env} is not a subclass of LanguageTask")
+    return kind(options, cap)

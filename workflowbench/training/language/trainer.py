@@ -1,0 +1,119 @@
+"""TRL's GRPOTrainer, fed with our prompts and our advantages.
+
+TRL has no public hook for advantages, for a temperature schedule or for resuming without pickles,
+so this overrides private methods, and TRL's version is pinned.
+"""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from datasets import Dataset
+from transformers import PrinterCallback, set_seed
+from trl import GRPOTrainer
+from trl.trainer.utils import add_fused_lm_head
+
+from workflowbench.training.language.arguments import grpo_arguments
+from workflowbench.training.language.policy import last_log_probabilities
+from workflowbench.training.language.prompts import seed_of
+from workflowbench.training.language.rollouts import Rollouts
+from workflowbench.training.language.run import Run
+from workflowbench.training.language.writing import Tokens, Writer
+
+
+class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
+    """The adapter that `model` has now is the reference of the KL term."""
+
+    def __init__(self, run: Run, model: Any, rollouts: Rollouts, first_step: int) -> None:
+        self._run, self._rollouts, self._first_step = run, rollouts, first_step
+        config = run.config
+        self._plain_forward = model.get_base_model().forward
+        optimizer = torch.optim.AdamW(
+            [weight for weight in model.parameters() if weight.requires_grad],
+            lr=config.learning_rate,
+            weight_decay=config.weight_decay,
+        )
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min((first_step + step + 1) / max(config.warmup_steps, 1), 1)
+        )
+        # Prompts depend on the buffer, so each is made when it is due; these rows only count steps.
+        blanks = [""] * (config.batch_size * config.accumulation)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*rollout_func")
+            super().__init__(
+                model,
+                reward_funcs=_no_reward,
+                args=grpo_arguments(config, run.folder, run.processes.count, run.samples_that_fit),
+                train_dataset=Dataset.from_dict({"prompt": blanks}),
+                processing_class=run.prompts.tokenizer,
+                optimizers=(optimizer, schedule),
+                rollout_func=self._write,
+            )
+        self.remove_callback(PrinterCallback)
+
+    def _init_training_state(self, *arguments: Any) -> Any:
+        start = super()._init_training_state(*arguments)
+        self.state.global_step = self._first_step
+        return start
+
+    def _generate_and_score_completions(self, inputs: Any) -> Any:
+        step = self.state.global_step
+        self._set_temperature(self._run.config.temperature.at(step))
+        batch = super()._generate_and_score_completions(inputs)
+        advantages, lost = self._rollouts.score(self._completions)
+        device = batch["completion_mask"].device
+        batch["advantages"] = torch.tensor(advantages, device=device)
+        # With a zero advantage alone, a lost sample would still feel the KL term.
+        batch["completion_mask"][torch.tensor(lost, device=device)] = 0
+        return batch
+
+    def _write(self, _blanks: Any, _trainer: Any) -> dict[str, Any]:
+        prompts, seeds = self._rollouts.next_prompts()
+        set_seed(seed_of(seeds[0]) % 2**32)  # so that dropout is the same after a resume
+        written, log_probabilities = self._sample(prompts, seeds)
+        self._completions = self._tokenizer.batch_decode(written, skip_special_tokens=True)
+        return {"prompt_ids": prompts, "completion_ids": written, "logprobs": log_probabilities}
+
+    def _sample(self, prompts: Sequence[Tokens], seeds: Sequence[int]) -> tuple[list[Tokens], Any]:
+        if self.use_vllm:
+            written, chances, _ = self._generate_single_turn(
+                prompts, None, {}, self.num_generations
+            )
+            return written, chances
+        writer = Writer(self.model.get_base_model(), self._tokenizer)
+        return writer.write(prompts, seeds, self.temperature, self.max_completion_length), None
+
+    def _set_temperature(self, temperature: float) -> None:
+        """Sampling and the log-probabilities each hold a copy, and the two must agree."""
+        self.temperature = temperature
+        if self.use_vllm:
+            self.vllm_generation.temperature = temperature
+        network = self.model.get_base_model()
+        network.forward = self._plain_forward
+        add_fused_lm_head(network, temperature=temperature, outputs=("log_probs", "entropy"))
+
+    def _get_per_token_logps_and_entropies(
+        self, model: Any, tokens: Any, mask: Any, count: int, batch_size: Any = None, **more: Any
+    ) -> Any:
+        """On a CPU, TRL's fused head scores the prompt too, which triples the cost of a step."""
+        if tokens.device.type != "cpu" or more.get("compute_aux_loss"):
+            return super()._get_per_token_logps_and_entropies(
+                model, tokens, mask, count, batch_size, **more
+            )
+        chosen, entropies, rows = [], [], batch_size or len(tokens)
+        for part, part_mask in zip(tokens.split(rows), mask.split(rows), strict=True):
+            first = min(int(part_mask.any(dim=0).int().argmax()), part.shape[1] - count - 1)
+            with self.accelerator.autocast():
+                log_probabilities, distributions = last_log_probabilities(
+                    model, part[:, first:], part_mask[:, first:], count, self.temperature
+                )
+            chosen.append(log_probabilities * part_mask[:, -count:])
+            if more.get("compute_entropy"):
+                distributions = distributions.detach()
+                entropies.append(-(distributions.exp() * distributions).sum(dim=-1))
+        return torch.cat(chosen), torch.cat(entropies) if entropies else None, None
+
+
+def _no_reward(completions: Sequence[str], **_: Any) -> list[float]:
+    return [0.0] * len(completions)

@@ -1,0 +1,85 @@
+"""Supervised steps on the task's own good completions, before any reward."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import PrinterCallback, Trainer, TrainingArguments
+from trl.trainer.utils import pad
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.runs.lines import append_lines
+from workflowbench.training.language.arguments import shared_arguments
+from workflowbench.training.language.memory import micro_batch_size
+from workflowbench.training.language.policy import last_log_probabilities
+from workflowbench.training.language.prompts import seed_of
+from workflowbench.training.language.run import Run
+from workflowbench.training.language.sampler import CaseSampler
+from workflowbench.training.language.writing import Tokens
+
+LOSSES_FILE = "warm_start.jsonl"
+
+Lesson = tuple[Tokens, Tokens]
+
+
+class _CompletionTrainer(Trainer):
+    """TRL's SFTTrainer computes logits for the prompt too, which triples the cost on a CPU."""
+
+    loss_is_scaled_for_ga = False
+
+    def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
+        taught = inputs["taught"]
+        chosen, _all = last_log_probabilities(
+            model, inputs["input_ids"], inputs["attention_mask"], taught.shape[1], 1.0
+        )
+        return torch.mean(-(chosen * taught).sum(dim=1) / taught.sum(dim=1))
+
+
+def warm_start(run: Run, model: Any) -> None:
+    settings = run.config.warm_start
+    share = -(-settings.batch_size // run.processes.count)
+    micro_batch = micro_batch_size(share, run.config.micro_batch_size or run.samples_that_fit)
+    arguments = TrainingArguments(
+        **shared_arguments(run.config, run.folder),
+        max_steps=settings.steps,
+        per_device_train_batch_size=micro_batch,
+        gradient_accumulation_steps=share // micro_batch,
+        learning_rate=settings.learning_rate,
+        warmup_steps=settings.steps // 10,
+    )
+    lessons: Any = _lessons(run, settings.steps * share * run.processes.count)
+    trainer = _CompletionTrainer(model, arguments, data_collator=_collate, train_dataset=lessons)
+    trainer.remove_callback(PrinterCallback)
+    trainer.train()
+    if run.processes.is_main:
+        history = trainer.state.log_history
+        (run.folder / LOSSES_FILE).unlink(missing_ok=True)
+        rows = ({"step": row["step"], "loss": row["loss"]} for row in history if "loss" in row)
+        append_lines(run.folder / LOSSES_FILE, rows)
+
+
+def _lessons(run: Run, count: int) -> list[Lesson]:
+    """Some prompts carry examples, as they will once the buffer fills."""
+    config, tokenizer, buffer = run.config, run.prompts.tokenizer, run.config.buffer
+    random = np.random.default_rng(seed_of(config.seed, "warm start"))
+    lessons = []
+    for case in CaseSampler(run.prompts.training, config.domain_ratios, config.seed).draw(count):
+        shown = buffer.examples if buffer.size and random.random() < buffer.share else 0
+        completion, *examples = (run.task.demonstration(case, random) for _ in range(1 + shown))
+        tokens = [*tokenizer.encode(completion, add_special_tokens=False), tokenizer.eos_token_id]
+        if len(tokens) <= config.max_completion_tokens:
+            lessons.append((run.prompts.encode(case, examples), tokens))
+    if not lessons:
+        raise WorkflowBenchError("every warm-start program is longer than max_completion_tokens")
+    return lessons
+
+
+def _collate(lessons: list[Lesson]) -> dict[str, torch.Tensor]:
+    prompts, completions = ([torch.tensor(each[part]) for each in lessons] for part in (0, 1))
+    taught = pad([torch.ones_like(tokens) for tokens in completions])
+    read = pad([torch.ones_like(tokens) for tokens in prompts], padding_side="left")
+    return {
+        "input_ids": torch.cat([pad(prompts, padding_side="left"), pad(completions)], dim=1),
+        "attention_mask": torch.cat([read, taught], dim=1),
+        "taught": taught,
+    }
