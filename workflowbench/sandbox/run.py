@@ -89,9 +89,11 @@ class Run:
                 poll.register(link, select.POLLIN)
         if self._channel.fileno() >= 0:
             poll.register(self._channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+        # Replies that the child leaves unread are no reason to stop its clock.
+        waiting = self._open_calls > len(self._replies)
         started = time.monotonic()
         ready = dict(poll.poll(_WATCH_SECONDS * 1000))
-        if self._reported and not self._open_calls:
+        if self._reported and not waiting:
             self._seconds_used += time.monotonic() - started
         if self._woken.fileno() in ready:
             self._woken.recv(_CHUNK)

@@ -1,0 +1,67 @@
+"""Workflow programs in the style of AFlow: problem sets, validation, running and grading.
+
+with ProgramRunner("openai:gpt-4o-mini") as runner:
+    print(score(runner.run_all(read_program("graph.py"), load_problems("gsm8k.jsonl"))))
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workflowbench.programs.grading.grade import Grade
+    from workflowbench.programs.grading.grader import Grader
+    from workflowbench.programs.limits import ProgramLimits
+    from workflowbench.programs.operators.context import OperatorContext
+    from workflowbench.programs.operators.registry import describe_operators, register_operator
+    from workflowbench.programs.problems.loading import load_problems
+    from workflowbench.programs.problems.problem import Problem
+    from workflowbench.programs.problems.sampling import sample_problems
+    from workflowbench.programs.program import Program, example_program, read_program
+    from workflowbench.programs.results import ProgramResult, score
+    from workflowbench.programs.runner import ProgramRunner
+    from workflowbench.programs.validation.validate import validate_program
+
+__all__ = [
+    "Grade",
+    "Grader",
+    "OperatorContext",
+    "Problem",
+    "Program",
+    "ProgramLimits",
+    "ProgramResult",
+    "ProgramRunner",
+    "describe_operators",
+    "example_program",
+    "load_problems",
+    "read_program",
+    "register_operator",
+    "sample_problems",
+    "score",
+    "validate_program",
+]
+
+_HOMES = {
+    "Grade": "grading.grade",
+    "Grader": "grading.grader",
+    "OperatorContext": "operators.context",
+    "Problem": "problems.problem",
+    "Program": "program",
+    "ProgramLimits": "limits",
+    "ProgramResult": "results",
+    "ProgramRunner": "runner",
+    "describe_operators": "operators.registry",
+    "example_program": "program",
+    "load_problems": "problems.loading",
+    "read_program": "program",
+    "register_operator": "operators.registry",
+    "sample_problems": "problems.sampling",
+    "score": "results",
+    "validate_program": "validation.validate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, because the sandbox's warm process imports this package and must stay small.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

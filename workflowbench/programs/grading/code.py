@@ -1,0 +1,61 @@
+"""From an answer to a code problem to a module that can be tested."""
+
+import ast
+import textwrap
+
+from workflowbench.programs.problems.problem import Problem
+from workflowbench.programs.syntax import definition_of, find_code, parse, try_parse
+
+
+class NoSolution(Exception):
+    """The answer holds no code worth running."""
+
+
+def stub_of(problem: Problem) -> str:
+    """The problem's text if it is Python to be completed, with its imports and helpers."""
+    for ending in ("", "\n    pass"):
+        tree = try_parse(problem.text.rstrip() + ending)
+        if tree and definition_of(problem.entry_point, tree.body):
+            return problem.text.rstrip() + ending + "\n"
+    return ""
+
+
+def solution_module(problem: Problem, answer: str) -> str:
+    """The answer's code after the problem's stub. It may be a whole function, or only a body."""
+    name, stub = problem.entry_point, stub_of(problem)
+    code = find_code(answer, name)
+    tree = try_parse(code)
+    if tree and definition_of(name, tree.body):
+        tree.body[:0] = parse(stub).body
+    elif stub:
+        indented = textwrap.indent(code, "    ")
+        tree = try_parse(stub + code) if code.lstrip("\n")[:1].isspace() else None
+        tree = tree or (try_parse(stub + indented) if "return" in code else None)
+    if tree is None:
+        try:
+            tree = parse(code)
+        except SyntaxError as error:
+            raise NoSolution(f"the code is not valid Python: {error}") from None
+    function = definition_of(name, tree.body)
+    if function is None:
+        raise NoSolution(f"the code does not define {name}")
+    if isinstance(function, ast.FunctionDef) and all(map(_does_nothing, function.body)):
+        raise NoSolution(f"the body of {name} is empty")
+    kept = [node for node in tree.body if not _is_a_demonstration(node)]
+    kept.sort(key=lambda node: getattr(node, "module", None) != "__future__")
+    return ast.unparse(ast.Module(kept, []))
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+    return False
+
+
+def _is_a_demonstration(node: ast.stmt) -> bool:
+    """Models end with examples of use, and a slip in one says nothing about the function."""
+    match node:
+        case ast.Assert() | ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+    return False

@@ -1,0 +1,136 @@
+"""`Grader`: one answer to one problem becomes one of five levels."""
+
+import dataclasses
+import re
+from typing import Self
+
+from workflowbench.llm import Model, load_model, run_sync
+from workflowbench.programs.execution import Execution
+from workflowbench.programs.grading.extraction import bare, extract_answer
+from workflowbench.programs.grading.grade import Grade
+from workflowbench.programs.grading.judge import extracted_by, judged_equivalent
+from workflowbench.programs.grading.notation import WORD
+from workflowbench.programs.grading.numbers import compare_numbers, read_number
+from workflowbench.programs.grading.qa import grade_qa
+from workflowbench.programs.limits import ProgramLimits
+from workflowbench.programs.problems.problem import Problem
+
+MAX_ANSWER_CHARACTERS = 200_000
+
+
+class Grader:
+    """Grades from any thread or event loop, and always ends.
+
+    `judge` may raise a math or QA answer to `equivalent`. `extractor` reads a math answer where no
+    rule finds one. If either fails, ProviderError is raised: the answer has then no grade.
+    """
+
+    def __init__(
+        self,
+        *,
+        judge: Model | str | None = None,
+        extractor: Model | str | None = None,
+        limits: ProgramLimits | None = None,
+        allow_unconfined: bool = False,
+    ) -> None:
+        self.judge = load_model(judge) if judge else None
+        self.extractor = load_model(extractor) if extractor else None
+        self.execution = Execution(limits or ProgramLimits(), allow_unconfined)
+
+    def grade(self, problem: Problem, answer: str) -> Grade:
+        return run_sync(self.grade_async(problem, answer))
+
+    async def grade_async(self, problem: Problem, answer: str) -> Grade:
+        if not answer.strip():
+            return Grade("failed", detail="the answer is empty")
+        if len(answer) > MAX_ANSWER_CHARACTERS:
+            return Grade(
+                "failed", detail=f"the answer is over {MAX_ANSWER_CHARACTERS:,} characters"
+            )
+        if problem.domain == "code":
+            return await self._grade_code(problem, answer)
+        if problem.domain == "math":
+            grade = await self._grade_math(problem, answer)
+        else:
+            grade = grade_qa(answer, problem.answers)
+        if (
+            self.judge
+            and _is_open_to_judgement(problem, grade)
+            and await judged_equivalent(self.judge, problem, grade.extracted)
+        ):
+            return dataclasses.replace(grade, level="equivalent")
+        return grade
+
+    def close(self) -> None:
+        """End the sandbox's processes. A later call starts them again."""
+        self.execution.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _grade_code(self, problem: Problem, answer: str) -> Grade:
+        report = await self.execution.test(problem, answer, problem.test)
+        detail = report.fault or f"passed {report.passed} of {report.total} tests"
+        if report.all_passed:
+            return Grade("correct", detail=detail)
+        if report.passed > report.total / 2:
+            return Grade("partial", detail=detail)
+        return Grade("failed" if report.fault else "wrong", detail=detail)
+
+    async def _grade_math(self, problem: Problem, solution: str) -> Grade:
+        golds = [bare(gold) for gold in problem.answers]
+        answer = extract_answer(solution)
+        if _is_no_answer(answer, golds) and self.extractor:
+            answer = await extracted_by(self.extractor, solution)
+        if answer is None or _is_no_answer(answer, golds):
+            return Grade("failed", detail="no answer was found")
+        grades = [await self._compare(gold, answer) for gold in golds]
+        return max(grades, key=lambda grade: grade.reward)
+
+    async def _compare(self, gold: str, answer: str) -> Grade:
+        wanted, said = read_number(gold), read_number(_result_of(answer))
+        if wanted and said:
+            return Grade(compare_numbers(wanted, said), answer)
+        if wanted and _is_a_list(answer):
+            return Grade("wrong", answer, "several answers were given")
+        if _spelling(gold) == _spelling(answer):
+            return Grade("correct", answer)
+        if WORD.search(gold) or WORD.search(answer):  # SymPy would read "east" as "seat"
+            return Grade("wrong", answer)
+        level, detail = await self.execution.compare(gold, answer)
+        return Grade(level, answer, detail)
+
+
+def _is_no_answer(answer: str | None, golds: list[str]) -> bool:
+    """Words are no answer to a problem that asks for a number."""
+    if not answer:
+        return True
+    return not re.search(r"\d|\\", answer) and all(map(read_number, golds))
+
+
+def _result_of(answer: str) -> str:
+    """What ``x = 3 + 4 = 7`` comes to. ``x = 3, y = 4`` is left whole."""
+    return answer if re.search(r", |;|[<>!]=", answer) else answer.rpartition("=")[2].strip()
+
+
+def _is_a_list(answer: str) -> bool:
+    parts = re.split(r", ?|; ?| ", answer)
+    return len(parts) > 1 and all(map(read_number, parts))
+
+
+def _spelling(answer: str) -> str:
+    """A word, or an option such as ``(C)``, in any case. Variables keep theirs."""
+    answer = re.sub(r"^\(([A-Za-z])\)$", r"\1", answer)
+    return re.sub(r"(?<!\d) | (?!\d)", "", answer.lower() if answer.isalpha() else answer)
+
+
+def _is_open_to_judgement(problem: Problem, grade: Grade) -> bool:
+    """A judge cannot make 995 into 1000, nor a list of guesses into an answer."""
+    if grade.level not in ("partial", "wrong"):
+        return False
+    answer = _result_of(bare(grade.extracted))
+    numeric = all(read_number(bare(gold)) for gold in problem.answers)
+    return not (numeric and (read_number(answer) or _is_a_list(answer)))

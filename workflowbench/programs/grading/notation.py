@@ -1,0 +1,82 @@
+"""Taking the dress off a mathematical answer: Markdown, LaTeX's layout, currency and units."""
+
+import re
+import unicodedata
+
+from workflowbench.programs.grading.numbers import SCALES
+
+_MATH_WORDS = "sqrt|pi|sin|cos|tan|cot|sec|csc|arcsin|arccos|arctan|log|ln|exp|infty"
+_SHORT_WORDS = "is|of|or|to|in|so|be|an|as|at|it|if|on|we|he|no|cm|mm|km|kg|mg|ml|ft|lb|oz|hr"
+# A word of prose, as opposed to a command, a function or a product of two variables.
+WORD = re.compile(
+    rf"(?<![\\A-Za-z{{])(?!(?:{_MATH_WORDS})(?![a-z]))(?:[A-Za-z]{{3,}}|(?i:{_SHORT_WORDS})\b)"
+)
+_MEANINGFUL = "|".join([*SCALES, "percent", "or", "squared", "cubed", "factorial"])
+_UNIT = re.compile(
+    rf"(?<=[\w)}}%])(?: (?!(?:{_MEANINGFUL})\b)(?:{WORD.pattern}|[mgshL]\b)"
+    r"(?:/[a-z]+)?(?:\^\{?[23]\}?)?)+$"
+)
+_SYMBOLS = {"\u2212": "-", "\u2013": "-", "×": r" \times ", "·": r" \cdot ", "÷": "/", "°": ""}
+_SYMBOLS |= {"π": r"\pi ", "∞": r"\infty ", "²": "^2", "³": "^3", "\u2044": "/", "≈": "="}
+
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"(?<=[\w)])\*\*(?=[\d(])|(?<=[\d)]) \*\* (?=[\d(])", "^"),
+        (r"\*\*|__|`|(?<!\S)\*(?=\w)|(?<=\w)\*(?![^\s.])", ""),
+        (r"(?<=\d)(?:\{,\}|,\\!|\\,|[\u202f\u2009\u00a0])(?=\d{3}(?!\d))", ""),
+        (r"\\(?:text(?:bf|it|rm|normal)?|math(?:bf|rm|it)|mbox)\s?\{([^{}]*)\}", r" \1"),
+        (r"\\(?:left|right|displaystyle)(?![a-z])|\\?[$€£¥₹]|(?<!\\)\\[()\[\]!]", ""),
+        (r"(?<!\\)\\[,;: ]|\\q?quad|~", " "),
+        (r"\^\s?\{\\circ\}|\^\s?\\circ|\\degree", ""),
+        (r"\\%", "%"),
+        (r"\\approx", "="),
+        (r"\\[dt]frac", r"\\frac"),
+        (r"\\frac ?(\d)(\d)", r"\\frac{\1}{\2}"),
+        (r"[^\S\n]+", " "),
+        (r"(?<=\d) ?\\frac\{(\d+)\}\{(\d+)\}", r" \1/\2"),
+        (
+            r"(?m)(^|[=,:] ?|[a-z]{2} )(-?) ?\\frac\{(\d+)\}\{(\d+)\}(?=$|[.,]| [a-z]{2})",
+            r"\1\2\3/\4",
+        ),
+        (r"√ ?(\d+|[a-z])", r"\\sqrt{\1}"),
+        (r"√", "sqrt"),
+    ]
+]
+
+
+def undress(text: str) -> str:
+    """The same words and mathematics, in one spelling."""
+    text = re.sub(r"[¼-¾⅐-⅞]", lambda found: " " + unicodedata.normalize("NFKC", found[0]), text)
+    text = text.translate(str.maketrans(_SYMBOLS))
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return text.strip().rstrip(".,;: ")
+
+
+def without_unit(text: str) -> str:
+    """``3\\sqrt{2} square cm`` without its last two words. Mere words are left as they are."""
+    return _UNIT.sub("", text) if re.search(r"\d|\\", text) else text
+
+
+def as_latex(text: str) -> str:
+    """Calculator notation, such as ``sqrt(2)*pi/2^10``, for a parser of LaTeX."""
+    text = re.sub(r"\^ ?(-?\d+(?:\.\d+)?)", r"^{\1}", text)
+    text = re.sub(rf"(?<![\\A-Za-z])({_MATH_WORDS})(?![A-Za-z])", r"\\\1", text)
+    text = re.sub(r"(?<![\d.])(\d+) (\d+)/(\d+)", r"\1\\frac{\2}{\3}", text)
+    while found := re.search(r"(\\sqrt|\^) ?\(", text):
+        end = closing(text, found.end() - 1, "()")
+        if end is None:
+            break
+        text = f"{text[: found.end(1)]}{{{text[found.end() : end]}}}{text[end + 1 :]}"
+    return text
+
+
+def closing(text: str, start: int, pair: str, reach: int = 1000) -> int | None:
+    """Where the bracket that opens at `start` closes, if it does within `reach`."""
+    depth = 0
+    for index, character in enumerate(text[start : start + reach], start):
+        depth += (character == pair[0]) - (character == pair[1])
+        if depth == 0:
+            return index
+    return None

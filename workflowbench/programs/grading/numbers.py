@@ -1,0 +1,75 @@
+"""Plain numbers as people write them, read and compared exactly."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from workflowbench.programs.grading.grade import Level
+
+CLOSE = Fraction(1, 100)
+
+_FLOAT_NOISE = Fraction(1, 10**12)
+_FEWEST_ROUNDED_DIGITS, _FEWEST_ROUNDED_PLACES = 6, 4
+_LONGEST = 400
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+SCALES |= {"trillion": 10**12}
+
+_DECIMAL = r"(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
+NUMBER = re.compile(
+    rf"""(?P<sign>(?<![\w)}}])[-+])?
+    (?: (?:(?P<whole>\d+)(?:\ and\ |\ +)(?=\d+/\d))?
+        (?P<top>{_DECIMAL})\ ?/\ ?(?P<bottom>{_DECIMAL})
+      | (?P<decimal>{_DECIMAL}) (?:[eE](?P<exponent>[-+]?\d{{1,3}})\b)? )
+    (?:\ (?P<scale>{"|".join(SCALES)})\b)? (?P<percent>\ ?(?:%|percent\b))?""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Number:
+    """`slack` is how far a decimal may be from what it stands for; it is 0 for anything else."""
+
+    value: Fraction
+    slack: Fraction = Fraction(0)
+    percent: bool = False
+
+
+def read_number(text: str) -> Number | None:
+    """The number that the whole of `text` is: ``-1,200.5``, ``11 5/6``, ``3e-4``, ``28%``."""
+    found = NUMBER.fullmatch(text) if len(text) <= _LONGEST else None
+    if found is None:
+        return None
+    slack = Fraction(0)
+    if found["decimal"]:
+        scale = Fraction(10) ** int(found["exponent"] or 0)
+        value, slack = _exact(found["decimal"]) * scale, _slack(found["decimal"]) * scale
+    elif _exact(found["bottom"]):
+        value = int(found["whole"] or 0) + _exact(found["top"]) / _exact(found["bottom"])
+    else:
+        return None
+    value *= SCALES.get(found["scale"], 1) * (-1 if found["sign"] == "-" else 1)
+    return Number(value, slack, bool(found["percent"]))
+
+
+def _exact(decimal: str) -> Fraction:
+    return Fraction(decimal.replace(",", ""))
+
+
+def _slack(decimal: str) -> Fraction:
+    """0.333333 is 1/3 and 17.999999999999996 is 18, but 0.33 is only close."""
+    places = len(decimal.partition(".")[2])
+    digits = len(re.sub(r"\D", "", decimal).lstrip("0"))
+    if places < _FEWEST_ROUNDED_PLACES or digits < _FEWEST_ROUNDED_DIGITS:
+        return Fraction(0)
+    return max(Fraction(1, 10**places), _exact(decimal) * _FLOAT_NOISE)
+
+
+def compare_numbers(gold: Number, answer: Number) -> Level:
+    """`correct`, `partial` (within 1% of the gold) or `wrong`. 28% is both 28 and 0.28."""
+    scales = [Fraction(1)]
+    if gold.percent != answer.percent:
+        scales.append(Fraction(100) if gold.percent else Fraction(1, 100))
+    gaps = {scale: abs(answer.value * scale - gold.value) for scale in scales}
+    if any(not gap or gap < max(gold.slack, answer.slack * scale) for scale, gap in gaps.items()):
+        return "correct"
+    return "partial" if min(gaps.values()) <= CLOSE * abs(gold.value) else "wrong"

@@ -1,0 +1,84 @@
+"""What an operator is given: the model, the sandbox and the public tests, but no gold answer."""
+
+import asyncio
+import dataclasses
+from collections import Counter
+
+from workflowbench.llm import Model, PromptTooLong, Usage
+from workflowbench.programs.execution import Execution, TestReport
+from workflowbench.programs.problems.problem import Problem
+from workflowbench.sandbox import SandboxResult
+
+_CHILDREN_AT_ONCE = 4
+_DRAWS_A_SAMPLE = 2**20
+
+
+class OperatorError(Exception):
+    """The program asked for something that cannot be done. It is raised inside the program."""
+
+
+class TooManyModelCalls(Exception):
+    """This ends the program, which cannot catch it."""
+
+
+@dataclasses.dataclass
+class Budget:
+    """What the operator calls of one episode share."""
+
+    model: Model
+    execution: Execution
+    problem: Problem
+    sample: int
+    repeat_temperature: float
+    usage: Usage = dataclasses.field(default_factory=Usage)
+    asked: Counter[str] = dataclasses.field(default_factory=Counter)
+    children: asyncio.Semaphore = dataclasses.field(
+        default_factory=lambda: asyncio.Semaphore(_CHILDREN_AT_ONCE)
+    )
+
+
+class OperatorContext:
+    """The first argument of every operator. `usage` is what this one call has used."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self.domain = budget.problem.domain
+        self.entry_point = budget.problem.entry_point
+        self.usage = Usage()
+
+    async def ask(self, prompt: str) -> str:
+        """One reply. A prompt that was asked before in the episode gets a new draw."""
+        budget = self._budget
+        if not prompt.strip():
+            raise OperatorError("the prompt is empty")
+        if budget.asked.total() >= budget.execution.limits.model_calls:
+            raise TooManyModelCalls
+        repeats = budget.asked[prompt]
+        budget.asked[prompt] += 1
+        greedy = budget.model.settings.sampling.temperature == 0
+        try:
+            reply = await budget.model.complete(
+                prompt,
+                temperature=budget.repeat_temperature if repeats and greedy else None,
+                sample=budget.sample * _DRAWS_A_SAMPLE + repeats,
+            )
+        except PromptTooLong as error:
+            # If the problem alone does not fit, this raises, and the program is not blamed.
+            await budget.model.complete(budget.problem.text, max_tokens=1)
+            raise OperatorError(f"the prompt is too long for the model: {error}") from error
+        self.usage += reply.usage
+        budget.usage += reply.usage
+        return reply.text
+
+    async def solve(self, code: str) -> SandboxResult:
+        """Run the code's `solve()` in the sandbox. The value is what it returned, as text."""
+        async with self._budget.children:
+            return await self._budget.execution.solve(code)
+
+    async def run_public_tests(self, solution: str) -> TestReport:
+        """Where the problem has none, this only checks that the solution loads."""
+        problem = self._budget.problem
+        async with self._budget.children:
+            return await self._budget.execution.test(
+                problem, solution, "\n".join(problem.public_tests)
+            )

@@ -1,0 +1,137 @@
+"""The operators that programs can name: the stock ones, and users' own."""
+
+import inspect
+import typing
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.programs.inside.stand_ins import MODEL_CALL
+from workflowbench.programs.operators import stock
+from workflowbench.programs.operators.context import OperatorError
+from workflowbench.programs.problems.problem import DOMAINS
+
+Function = Callable[..., Awaitable[Mapping[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Operator:
+    """`arguments` are given when it is called, and `settings` when it is built."""
+
+    name: str
+    function: Function
+    arguments: inspect.Signature
+    settings: inspect.Signature
+    returns: tuple[str, ...]
+    domains: tuple[str, ...]
+
+    @staticmethod
+    def of(
+        name: str, function: Function, returns: Iterable[str], domains: Iterable[str] = DOMAINS
+    ) -> "Operator":
+        _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
+        settings = [
+            each.replace(kind=each.POSITIONAL_OR_KEYWORD)
+            for each in parameters
+            if each.kind is each.KEYWORD_ONLY
+        ]
+        arguments = [each for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+        if len(arguments) + len(settings) < len(parameters):
+            raise WorkflowBenchError(f"every parameter of the operator {name} needs a name")
+        settings.sort(key=lambda each: each.default is not each.empty)
+        signatures = inspect.Signature(arguments), inspect.Signature(settings)
+        return Operator(name, function, *signatures, tuple(returns), tuple(domains))
+
+    def bind(
+        self, signature: inspect.Signature, values: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """A program's values by name, in the types that the function declares."""
+        try:
+            bound = signature.bind(*values, **keywords).arguments
+        except TypeError as error:
+            raise OperatorError(f"{error}; it is {self.usage()}") from None
+        return {name: _converted(signature.parameters[name], bound[name]) for name in bound}
+
+    def usage(self) -> str:
+        """As in ``Programmer(problem, analysis='None')``."""
+        return f"{self.name}({_listed(self.arguments)})"
+
+
+def _listed(signature: inspect.Signature) -> str:
+    return ", ".join(str(p.replace(annotation=p.empty)) for p in signature.parameters.values())
+
+
+def _converted(parameter: inspect.Parameter, value: Any) -> Any:
+    wanted = parameter.annotation
+    if wanted is str:
+        return "" if value is None else str(value)
+    kind = typing.get_origin(wanted) or wanted
+    if kind in (int, bool, list, dict) and not isinstance(value, kind):
+        raise OperatorError(f"{parameter.name} must be {kind.__name__}, not {type(value).__name__}")
+    return [str(each) for each in value] if wanted == list[str] else value
+
+
+_STOCK = [
+    Operator.of("Custom", stock.custom, ["response"]),
+    Operator.of("CustomCodeGenerate", stock.custom_code_generate, ["response"], ["code"]),
+    Operator.of("AnswerGenerate", stock.answer_generate, ["thought", "answer"]),
+    Operator.of("Programmer", stock.programmer, ["code", "output"]),
+    Operator.of("Test", stock.run_tests, ["result", "solution"], ["code"]),
+    Operator.of("Review", stock.review, ["review_result", "feedback"]),
+    Operator.of("Revise", stock.revise, ["solution"]),
+    Operator.of("ScEnsemble", stock.sc_ensemble, ["response"]),
+    Operator.of("MdEnsemble", stock.md_ensemble, ["solution"]),
+    Operator.of("Format", stock.format_answer, ["response"]),
+    Operator.of("Decompose", stock.decompose, ["subproblems", "reasoning", "count"]),
+    Operator.of(
+        "Verify", stock.verify, ["is_valid", "issues", "corrected_answer", "original_answer"]
+    ),
+]
+
+OPERATORS = {operator.name: operator for operator in _STOCK}
+MODEL = Operator.of(MODEL_CALL, stock.model_call, ["response"])
+
+
+def register_operator(
+    name: str,
+    function: Function,
+    *,
+    returns: Iterable[str],
+    domains: Iterable[str] = DOMAINS,
+    replace: bool = False,
+) -> None:
+    """Offer programs ``operator.NAME``, for the rest of this process.
+
+    `function` is ``async def f(context, ...)`` and returns JSON with the keys `returns`. Its
+    keyword-only parameters are given when the operator is built. It runs outside the sandbox, on
+    arguments that a model chose. Set `replace` to take the place of an existing operator.
+    """
+    if not (name.isidentifier() and name[0].isupper()):
+        raise WorkflowBenchError(f"an operator is named like a class, which {name!r} is not")
+    if name in OPERATORS and not replace:
+        raise WorkflowBenchError(f"there is an operator {name} already; pass replace=True")
+    if not inspect.iscoroutinefunction(function) or not inspect.signature(function).parameters:
+        raise WorkflowBenchError(f"the operator {name} must be `async def f(context, ...)`")
+    returns, domains = (
+        [each] if isinstance(each, str) else list(each) for each in (returns, domains)
+    )
+    for domain in domains:
+        check_choice("domain", domain, DOMAINS)
+    OPERATORS[name] = Operator.of(name, function, returns, domains)
+
+
+def describe_operators(domain: str | None = None) -> str:
+    """A line for each operator that `domain` allows, for the prompt of a model that writes them."""
+    if domain is not None:
+        check_choice("domain", domain, DOMAINS)
+    lines = []
+    for operator in OPERATORS.values():
+        if domain is None or domain in operator.domains:
+            purpose = (inspect.getdoc(operator.function) or "").partition("\n")[0]
+            built = f" Built with {_listed(operator.settings)}." * bool(
+                operator.settings.parameters
+            )
+            keys = ", ".join(operator.returns)
+            lines.append(f"{operator.usage()} -> {{{keys}}}: {purpose}{built}".rstrip(": "))
+    return "\n".join(lines)

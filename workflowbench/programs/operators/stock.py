@@ -1,0 +1,173 @@
+"""AFlow's stock operators. The first line of each docstring is shown to models."""
+
+import asyncio
+import random
+import re
+from collections import Counter
+from typing import Any
+
+from workflowbench.programs.grading.extraction import extract_answer
+from workflowbench.programs.grading.qa import words
+from workflowbench.programs.operators import prompts
+from workflowbench.programs.operators.context import OperatorContext, OperatorError
+from workflowbench.programs.operators.replies import approves, choice_in, field, items_in, label_of
+from workflowbench.programs.syntax import find_code
+
+Result = dict[str, Any]
+
+_PROGRAMMER_TRIES = 3
+_MOST_VOTES = 100
+
+
+async def model_call(context: OperatorContext, prompt: str) -> Result:
+    """What `await llm(prompt)` does."""
+    return {"response": await context.ask(prompt)}
+
+
+async def custom(context: OperatorContext, input: str, instruction: str) -> Result:
+    """Follows any instruction."""
+    return {"response": await context.ask("\n\n".join(filter(None, [instruction, input])))}
+
+
+async def custom_code_generate(
+    context: OperatorContext, problem: str, entry_point: str, instruction: str
+) -> Result:
+    """Writes the function."""
+    prompt = prompts.CODE.format(instruction=instruction, problem=problem, entry_point=entry_point)
+    return {"response": find_code(await context.ask(prompt.lstrip()), entry_point)}
+
+
+async def answer_generate(context: OperatorContext, input: str) -> Result:
+    """Reasons, then answers briefly."""
+    reply = await context.ask(prompts.ANSWER.format(input=input))
+    thought, answer = field(reply, "thought", ["answer"]), field(reply, "answer")
+    return {"thought": thought or reply, "answer": reply if answer is None else answer}
+
+
+async def programmer(context: OperatorContext, problem: str, analysis: str = "None") -> Result:
+    """Writes Python and runs it."""
+    feedback = ""
+    for _ in range(_PROGRAMMER_TRIES):
+        prompt = prompts.PROGRAMMER.format(problem=problem, analysis=analysis, feedback=feedback)
+        code = find_code(await context.ask(prompt), "solve")
+        run = await context.solve(code)
+        if run.ok:
+            return {"code": code, "output": str(run.value)}
+        feedback = prompts.PROGRAMMER_FEEDBACK.format(error=run.error, code=code)
+    # No digits: a line number or a limit could be taken for the answer.
+    cause = re.sub(r"[^A-Za-z]", "", run.error.partition(":")[0]) if run.status == "error" else ""
+    return {"code": code, "output": f"Error: the code gave no result ({cause or run.status})"}
+
+
+async def run_tests(
+    context: OperatorContext, problem: str, solution: str, entry_point: str, test_loop: int = 3
+) -> Result:
+    """Runs the public tests, and repairs the code."""
+    report = await context.run_public_tests(solution)
+    for _ in range(test_loop):
+        if report.all_passed:
+            break
+        failures = "\n\n".join(filter(None, [*report.failures, report.fault]))
+        prompt = prompts.REPAIR.format(
+            problem=problem, solution=solution, failures=failures, entry_point=entry_point
+        )
+        solution = find_code(await context.ask(prompt), context.entry_point)
+        report = await context.run_public_tests(solution)
+    return {"result": report.all_passed, "solution": solution}
+
+
+async def review(context: OperatorContext, problem: str, solution: str) -> Result:
+    """Says whether a solution is right."""
+    reply = await context.ask(prompts.REVIEW.format(problem=problem, solution=solution))
+    feedback = field(reply, "feedback", ["verdict"]) or reply
+    return {"review_result": approves(reply), "feedback": feedback}
+
+
+async def revise(context: OperatorContext, problem: str, solution: str, feedback: str) -> Result:
+    """Rewrites a solution after feedback."""
+    prompt = prompts.REVISE.format(problem=problem, solution=solution, feedback=feedback)
+    return {"solution": _code_or_text(context, await context.ask(prompt))}
+
+
+async def sc_ensemble(context: OperatorContext, solutions: list[str], problem: str = "") -> Result:
+    """Picks the most consistent solution."""
+    choice = await _vote(context, prompts.CONSISTENT, solutions, problem)
+    return {"response": _commonest(context, solutions) if choice is None else choice}
+
+
+async def md_ensemble(
+    context: OperatorContext, solutions: list[str], problem: str, *, vote_count: int = 5
+) -> Result:
+    """Picks a solution by shuffled votes."""
+    if not 1 <= vote_count <= _MOST_VOTES:
+        raise OperatorError(f"vote_count must be from 1 to {_MOST_VOTES}")
+    shuffler = random.Random(0)
+    orders = [shuffler.sample(solutions, len(solutions)) for _ in range(vote_count)]
+    votes = await asyncio.gather(
+        *(_vote(context, prompts.BEST, order, problem) for order in orders), return_exceptions=True
+    )
+    for vote in votes:
+        if isinstance(vote, BaseException):
+            raise vote
+    tally = Counter(vote for vote in votes if vote is not None)
+    return {
+        "solution": max(solutions, key=tally.__getitem__)
+        if tally
+        else _commonest(context, solutions)
+    }
+
+
+async def format_answer(context: OperatorContext, problem: str, solution: str) -> Result:
+    """Cuts a solution down to its answer."""
+    if context.domain == "code":
+        return {"response": _code_or_text(context, solution)}
+    reply = await context.ask(prompts.FORMAT.format(problem=problem, solution=solution))
+    return {"response": reply.strip()}
+
+
+async def decompose(context: OperatorContext, problem: str) -> Result:
+    """Splits a problem into smaller ones."""
+    reply = await context.ask(prompts.DECOMPOSE.format(problem=problem))
+    parts = items_in(field(reply, "subproblems", ["reasoning"]) or reply)
+    reasoning = field(reply, "reasoning", ["subproblems"]) or ""
+    return {"subproblems": parts, "reasoning": reasoning, "count": len(parts)}
+
+
+async def verify(context: OperatorContext, problem: str, answer: str) -> Result:
+    """Checks an answer, and corrects it."""
+    reply = await context.ask(prompts.VERIFY.format(problem=problem, answer=answer))
+    is_valid = approves(reply)
+    issues = field(reply, "issues", ["verdict", "answer"])
+    return {
+        "is_valid": is_valid,
+        "issues": "" if is_valid else issues or reply,
+        "corrected_answer": answer if is_valid else field(reply, "answer") or answer,
+        "original_answer": answer,
+    }
+
+
+def _code_or_text(context: OperatorContext, reply: str) -> str:
+    return find_code(reply, context.entry_point) if context.domain == "code" else reply
+
+
+async def _vote(
+    context: OperatorContext, template: str, solutions: list[str], problem: str
+) -> str | None:
+    if not solutions:
+        raise OperatorError("solutions is empty")
+    if len(set(solutions)) == 1:
+        return solutions[0]
+    listing = "\n\n".join(f"Solution {label_of(at)}:\n{each}" for at, each in enumerate(solutions))
+    reply = await context.ask(template.format(problem=problem, solutions=listing).lstrip())
+    index = choice_in(reply, len(solutions))
+    return None if index is None else solutions[index]
+
+
+def _commonest(context: OperatorContext, solutions: list[str]) -> str:
+    """For when the model picks none: the first solution with the most frequent answer."""
+    answers = [
+        extract_answer(each) if context.domain == "math" else " ".join(words(each))
+        for each in solutions
+    ]
+    counts = Counter(filter(None, answers))
+    return solutions[max(range(len(answers)), key=lambda index: counts[answers[index] or ""])]

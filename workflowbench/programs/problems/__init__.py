@@ -1,0 +1,1 @@
+"""Problem sets: their files, and sampling from them."""

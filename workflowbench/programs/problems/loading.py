@@ -1,0 +1,44 @@
+"""Reading problem sets."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.programs.problems.native import own_rows
+from workflowbench.programs.problems.problem import Problem
+from workflowbench.programs.problems.public_tests import with_public_tests
+from workflowbench.programs.problems.rows import read_rows
+
+ProblemSource = Path | str | Iterable[Path | str | Problem] | None
+
+_BUILT_IN = Path(__file__).with_name("built_in.jsonl")
+
+
+def load_problems(
+    source: ProblemSource = None, *, public_tests: Path | str | None = None
+) -> list[Problem]:
+    """Read a file, a folder of .json files (as MATH comes), several of these, or the built-in set.
+
+    Rows are our own, or those of GSM8K, MATH, HumanEval, MBPP, HotpotQA or DROP. `public_tests`
+    is a file of AFlow's that replaces the tests that `Test` runs.
+    """
+    source = _BUILT_IN if source is None else source
+    problems: list[Problem] = []
+    for part in [source] if isinstance(source, str | os.PathLike) else source:
+        found = [part] if isinstance(part, Problem) else list(_read(Path(part)))
+        if not found:
+            raise WorkflowBenchError(f"{part} holds no problems")
+        problems += found
+    if not problems:
+        raise WorkflowBenchError("the list of problems is empty")
+    return with_public_tests(problems, Path(public_tests)) if public_tests else problems
+
+
+def _read(path: Path) -> Iterator[Problem]:
+    for file in sorted(path.rglob("*.json")) if path.is_dir() else [path]:
+        for where, row in read_rows(file):
+            try:
+                yield from map(Problem.from_row, own_rows(row))
+            except WorkflowBenchError as error:
+                raise WorkflowBenchError(f"{where}: {error}") from error

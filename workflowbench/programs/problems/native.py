@@ -1,0 +1,134 @@
+"""Rows of the public data sets, told apart by their keys and turned into our own."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.programs.problems.public_tests import examples_in
+from workflowbench.programs.syntax import parse
+
+Row = dict[str, Any]
+
+
+def own_rows(row: Row) -> list[Row]:
+    """The problems in one row of any known format."""
+    if "problem_type" in row or {"problem", "ground_truth"} <= row.keys():
+        return [row]
+    name, convert = next(
+        ((name, convert) for name, keys, convert in _FORMATS if keys <= row.keys()), ("", None)
+    )
+    try:
+        if convert:
+            return [{"source": name.lower()} | convert(row)]
+        if row and all(isinstance(each, dict) and "qa_pairs" in each for each in row.values()):
+            name = "DROP"
+            return list(_drop_passages(row))
+    except WorkflowBenchError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, SyntaxError) as error:
+        raise WorkflowBenchError(
+            f"the row has the keys of {name}, but not its values ({type(error).__name__}: {error})"
+        ) from error
+    raise WorkflowBenchError(
+        f"a row with the keys {', '.join(list(row)[:12]) or '(none)'} is in no known format; give "
+        "problem, problem_type and ground_truth, or a row of GSM8K, MATH, HumanEval, MBPP, "
+        "HotpotQA or DROP"
+    )
+
+
+def _row(domain: str, problem: Any, truth: Any, row: Row, *kept: str) -> Row:
+    meta = {key: row[key] for key in kept if key in row}
+    return {"problem": problem, "problem_type": domain, "ground_truth": truth, "meta": meta}
+
+
+def _gsm8k(row: Row) -> Row:
+    answer = str(row["answer"])
+    # Any question set has these two keys, and words must not be graded as numbers.
+    if "####" not in answer and not re.fullmatch(r"\s*-?[\d,]*\.?\d+\s*", answer):
+        raise WorkflowBenchError(
+            "the answer is not a number and has no ####, so this is not GSM8K; give problem, "
+            "problem_type and ground_truth"
+        )
+    return _row("math", row["question"], answer, row) | {"id": row.get("id")}
+
+
+def _math(row: Row) -> Row:
+    if "answer" not in row and not re.search(r"\\(boxed|fbox)", row["solution"]):
+        raise WorkflowBenchError("the solution has no \\boxed answer")
+    truth = row.get("answer", row["solution"])
+    return _row("math", row["problem"], truth, row, "level", "type", "subject")
+
+
+def _humaneval(row: Row) -> Row:
+    return _row("code", row["prompt"], row.get("canonical_solution"), row) | {
+        "id": row.get("task_id"),
+        "entry_point": row["entry_point"],
+        "test": row["test"],
+        "public_tests": examples_in(row["prompt"], row["entry_point"]),
+    }
+
+
+def _mbpp(row: Row) -> Row:
+    code, tests = row["code"].replace("\r\n", "\n"), row["test_list"]
+    setup = "\n".join([*row.get("test_imports", []), row.get("test_setup_code", "")])
+    setup = setup.replace("\r\n", "\n").strip()
+    used = {
+        node.id for node in ast.walk(parse("\n".join([setup, *tests]))) if type(node) is ast.Name
+    }
+    defined = [node for node in parse(code).body if getattr(node, "name", None) in used]
+    function = next((node for node in reversed(defined) if type(node) is ast.FunctionDef), None)
+    if function is None:
+        raise WorkflowBenchError("the tests call no function that the code defines")
+    parts = [(row["prompt"] if "prompt" in row else row["text"]).strip()]
+    parts += [ast.unparse(node) for node in defined if type(node) is ast.ClassDef]
+    if "entry_point" not in row:  # AFlow's copy has the signature in its prompt already
+        parts.append(f"def {function.name}({ast.unparse(function.args)}):")
+    return _row("code", "\n\n".join(parts), code, row) | {
+        "id": f"mbpp/{row['task_id']}" if "task_id" in row else None,
+        "entry_point": function.name,
+        "test": [setup, *tests],
+        "public_tests": [f"{setup}\n{tests[0]}".strip()],
+    }
+
+
+def _hotpotqa(row: Row) -> Row:
+    context = row["context"]
+    if isinstance(context, dict):  # as Hugging Face stores it
+        context = zip(context["title"], context["sentences"], strict=True)
+    if not isinstance(context, str):
+        context = "\n".join(f"{title}: {''.join(sentences)}" for title, sentences in context)
+    problem = f"Context:\n{context}\n\nQuestion: {row['question']}"
+    found = _row("qa", problem, row["answer"], row, "type", "level")
+    return found | {"id": row.get("_id", row.get("id"))}
+
+
+def _drop(row: Row) -> Row:
+    name = f"drop/{row['id']}" if "id" in row else None
+    return _row("qa", row["context"], row["ref_text"], row) | {"id": name}
+
+
+def _drop_passages(passages: Row) -> Iterator[Row]:
+    for passage in passages.values():
+        for pair in passage["qa_pairs"]:
+            labels = [pair["answer"], *pair.get("validated_answers", [])]
+            answers = list(dict.fromkeys(filter(None, map(_drop_answer, labels))))
+            problem = f"Passage: {passage['passage']}\nQuestion: {pair['question']}\nAnswer:"
+            if answers:  # the training set holds a few questions that nobody answered
+                yield _row("qa", problem, answers, {}) | {"source": "drop"}
+
+
+def _drop_answer(label: Row) -> str:
+    date = " ".join(filter(None, map(label.get("date", {}).get, ["day", "month", "year"])))
+    return str(label.get("number", "")) or " and ".join(label.get("spans", [])) or date
+
+
+_FORMATS: list[tuple[str, set[str], Callable[[Row], Row]]] = [
+    ("MBPP", {"code", "test_list"}, _mbpp),
+    ("HumanEval", {"prompt", "entry_point", "test"}, _humaneval),
+    ("HotpotQA", {"question", "answer", "context"}, _hotpotqa),
+    ("DROP", {"context", "ref_text"}, _drop),
+    ("MATH", {"problem", "solution"}, _math),
+    ("GSM8K", {"question", "answer"}, _gsm8k),
+]

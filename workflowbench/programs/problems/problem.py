@@ -1,0 +1,108 @@
+"""One problem, and its row in WorkflowBench's own JSON Lines."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+from workflowbench.documents import validate
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.programs.grading.extraction import gold_answer
+from workflowbench.programs.grading.steps import split_tests
+
+Domain = Literal["math", "code", "qa"]
+DOMAINS: tuple[Domain, ...] = ("math", "code", "qa")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A program sees `text` and `entry_point`, and through `Test` the `public_tests`.
+
+    Any one of `answers` is right. A code problem is graded by `test` alone, and its `answers`
+    hold the reference solution, if there is one.
+    """
+
+    id: str
+    text: str
+    domain: Domain
+    answers: tuple[str, ...] = field(default=(), repr=False)
+    source: str = ""
+    meta: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    entry_point: str = ""
+    test: str = field(default="", repr=False)
+    public_tests: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_choice("problem_type", self.domain, DOMAINS)
+        if not self.text.strip():
+            raise WorkflowBenchError("the problem is empty")
+        if isinstance(self.answers, str):
+            raise WorkflowBenchError("answers must be a tuple of texts, not one text")
+        if self.domain != "code":
+            if not self.answers or not all(answer.strip() for answer in self.answers):
+                raise WorkflowBenchError("ground_truth is missing or empty")
+        elif not self.entry_point.isidentifier():
+            raise WorkflowBenchError(
+                f"a code problem needs a function's name as entry_point, got {self.entry_point!r}"
+            )
+        else:
+            split_tests(self.test, "test")
+            if self.public_tests:
+                split_tests("\n".join(self.public_tests), "public_tests")
+
+    @staticmethod
+    def from_row(row: Mapping[str, Any]) -> "Problem":
+        """From `problem`, `problem_type`, `ground_truth` and the optional keys."""
+        found = validate(_Row, {key: value for key, value in row.items() if value is not None}, "")
+        domain: Any = found.problem_type.strip().lower()
+        answers = found.ground_truth
+        if domain == "math":
+            answers = [gold_answer(answer) for answer in answers]
+        elif domain == "qa" and found.source.lower() == "drop":
+            answers = [part for answer in answers for part in answer.split("|") if part.strip()]
+        digest = hashlib.sha256(found.problem.encode(errors="replace")).hexdigest()
+        return Problem(
+            id=found.id or f"{found.source or domain}/{digest[:12]}",
+            text=found.problem,
+            domain=domain,
+            answers=tuple(answers),
+            source=found.source,
+            meta=found.meta,
+            entry_point=found.entry_point.strip(),
+            test="\n".join(found.test),
+            public_tests=tuple(found.public_tests),
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        """The JSON that `from_row` and `load_problems` read."""
+        row = {
+            "id": self.id,
+            "problem": self.text,
+            "problem_type": self.domain,
+            "ground_truth": self.answers[0] if len(self.answers) == 1 else list(self.answers),
+            "source": self.source,
+            "meta": dict(self.meta),
+        }
+        code = {"entry_point": self.entry_point, "test": self.test}
+        return row | code | {"public_tests": list(self.public_tests)} if self.test else row
+
+
+_Texts = Annotated[
+    list[str], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+]
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    problem: str
+    problem_type: str
+    ground_truth: _Texts = []
+    id: str = ""
+    source: str = ""
+    meta: dict[str, Any] = {}
+    entry_point: str = ""
+    test: _Texts = []
+    public_tests: _Texts = []

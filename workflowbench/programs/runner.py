@@ -1,0 +1,182 @@
+"""`ProgramRunner`: validate a program, run it in the sandbox, and grade its answer."""
+
+import asyncio
+import dataclasses
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import Model, ProviderError, load_model, run_sync
+from workflowbench.llm.messages import well_formed
+from workflowbench.programs.grading.grader import Grader
+from workflowbench.programs.limits import ProgramLimits
+from workflowbench.programs.operators.context import Budget, TooManyModelCalls
+from workflowbench.programs.operators.registry import OPERATORS
+from workflowbench.programs.problems.problem import Problem
+from workflowbench.programs.program import Program
+from workflowbench.programs.results import ProgramResult
+from workflowbench.programs.serving import OperatorServer
+from workflowbench.programs.validation.validate import validate_program
+
+DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
+
+_LONGEST_ERROR = 2500
+_DATASETS = {
+    name.lower(): name for name in ("HumanEval", "MBPP", "GSM8K", "MATH", "HotpotQA", "DROP")
+}
+
+OnResult = Callable[[ProgramResult], object]
+
+
+class ProgramRunner:
+    """Runs programs with `model` behind their operators. Threads and event loops may share one.
+
+    With `fallback`, a problem whose program is invalid, crashes or answers nothing is put to the
+    model directly, for no reward. A model that decodes greedily would say the same every time, so
+    a prompt repeated within an episode is drawn at `repeat_temperature`. `judge` and `extractor`
+    are the `Grader`'s. A spending cap that is reached raises SpendingCapReached.
+    """
+
+    def __init__(
+        self,
+        model: Model | str = DEFAULT_MODEL,
+        *,
+        judge: Model | str | None = None,
+        extractor: Model | str | None = None,
+        fallback: bool = False,
+        limits: ProgramLimits | None = None,
+        repeat_temperature: float = 0.7,
+        allow_unconfined: bool = False,
+    ) -> None:
+        if not 0 <= repeat_temperature < math.inf:
+            raise WorkflowBenchError(f"repeat_temperature must be 0 or more: {repeat_temperature}")
+        self.model = load_model(model)
+        self.grader = Grader(
+            judge=judge, extractor=extractor, limits=limits, allow_unconfined=allow_unconfined
+        )
+        self._fallback = fallback
+        self._repeat_temperature = repeat_temperature
+        given = [
+            (model, self.model),
+            (judge, self.grader.judge),
+            (extractor, self.grader.extractor),
+        ]
+        self._own_models = [made for spec, made in given if made and made is not spec]
+
+    def run(self, program: Program | str, problem: Problem, *, sample: int = 0) -> ProgramResult:
+        """One episode. Another `sample` gives other draws from a model that samples."""
+        return run_sync(self.run_async(program, problem, sample=sample))
+
+    async def run_async(
+        self, program: Program | str, problem: Problem, *, sample: int = 0
+    ) -> ProgramResult:
+        validation = validate_program(program, problem.domain)
+        result = ProgramResult(
+            problem.id,
+            problem.domain,
+            "invalid",
+            error=validation.message,
+            repairs=validation.repairs,
+        )
+        if validation.ok:
+            budget = Budget(
+                self.model, self.grader.execution, problem, sample, self._repeat_temperature
+            )
+            server = OperatorServer(budget)
+            ending = await self._ending(validation.program, problem, sample, server)
+            result = dataclasses.replace(result, trace=server.trace, usage=budget.usage, **ending)
+        unanswered = result.outcome != "provider_error" and not (result.answer or "").strip()
+        if self._fallback and unanswered:
+            return dataclasses.replace(result, fallback_answer=await self._answer_directly(problem))
+        return result
+
+    def run_all(
+        self,
+        program: Program | str,
+        problems: Sequence[Problem],
+        *,
+        concurrency: int = 32,
+        on_result: OnResult | None = None,
+    ) -> list[ProgramResult]:
+        """The results, in the order of `problems`. `on_result` sees each one as it ends."""
+        return run_sync(
+            self.run_all_async(program, problems, concurrency=concurrency, on_result=on_result)
+        )
+
+    async def run_all_async(
+        self,
+        program: Program | str,
+        problems: Sequence[Problem],
+        *,
+        concurrency: int = 32,
+        on_result: OnResult | None = None,
+    ) -> list[ProgramResult]:
+        if concurrency < 1:
+            raise WorkflowBenchError(f"concurrency must be 1 or more, got {concurrency}")
+        results: dict[int, ProgramResult] = {}
+        waiting = enumerate(problems)
+
+        async def work() -> None:
+            for index, problem in waiting:
+                results[index] = await self.run_async(program, problem)
+                if on_result:
+                    on_result(results[index])
+                await asyncio.sleep(0)  # an invalid program never waits, and Ctrl-C must get in
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(concurrency, len(problems))):
+                    workers.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        return [results[index] for index in range(len(problems))]
+
+    def close(self) -> None:
+        """End the sandbox, and release the models that were named rather than handed in."""
+        self.grader.close()
+        for model in self._own_models:
+            model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _ending(
+        self, program: Program, problem: Problem, sample: int, server: OperatorServer
+    ) -> dict[str, Any]:
+        """The fields of the result that say how the episode ended."""
+        job = {
+            "source": program.source,
+            "prompts": program.prompts,
+            "operators": list(OPERATORS),
+            "problem": problem.text,
+            "entry_point": problem.entry_point if problem.domain == "code" else "",
+            "dataset": _DATASETS.get(problem.source.lower(), problem.source or problem.domain),
+            "sample": int(sample),
+        }
+        execution, answer = self.grader.execution, None
+        try:
+            run = await execution.run_workflow(job, server.serve)
+            match run.value:
+                case {"answer": str(text)}:
+                    answer = well_formed(text)
+                    grade = await self.grader.grade_async(problem, answer)
+                    return {"outcome": "graded", "answer": answer, "grade": grade}
+                case {"error": str(text)}:
+                    error = text
+                case _:
+                    error = run.error or "sent a result that is not an answer"
+        except TooManyModelCalls:
+            error = f"made more than {execution.limits.model_calls:,} model calls"
+        except ProviderError as failure:
+            return {"outcome": "provider_error", "answer": answer, "error": str(failure)}
+        return {"outcome": "crashed", "error": well_formed(error[:_LONGEST_ERROR])}
+
+    async def _answer_directly(self, problem: Problem) -> str | None:
+        try:
+            return (await self.model.complete(problem.text)).text
+        except ProviderError:
+            return None

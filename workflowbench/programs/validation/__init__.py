@@ -1,0 +1,1 @@
+"""Checking a program on its syntax tree, and repairing its slips."""
