@@ -3,6 +3,9 @@
 Importing this package registers the Gymnasium environments and loads nothing heavy.
 """
 
+import importlib
+from typing import Any
+
 import gymnasium
 
 __version__ = "0.1.0"
@@ -16,3 +19,32 @@ gymnasium.register("WorkflowBench-Plan-v0", "workflowbench.envs.plan:PlanEnv")
 gymnasium.register("WorkflowBench-Text-v0", "workflowbench.envs.text:TextEnv")
 gymnasium.register("WorkflowBench-Program-v0", "workflowbench.envs.program:ProgramEnv")
 gymnasium.register("WorkflowBench-Repair-v0", "workflowbench.envs.repair:RepairEnv")
+
+# The public names, by the module that defines them. Each is imported on first use.
+_EXPORTS = {
+    "agents.registry": ("load_agent",),
+    "errors": ("WorkflowBenchError",),
+    "evaluation.results": ("load_results",),
+    "evaluation.summary": ("agent_differences", "summarize"),
+    "simulator.agent": ("Agent",),
+    "simulator.codes": ("ActionType", "Outcome"),
+    "simulator.features": ("Global", "Slot"),
+    "simulator.state": ("TaskState",),
+    "tools.catalog": ("Catalog", "builtin_catalog"),
+    "tools.tool": ("Parameter", "Tool"),
+    "workflows.plan": ("Step", "Workflow"),
+    "workflows.task": ("Task",),
+}
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -41,6 +41,7 @@ class Episode:
     # before any error, was to (f)ollow or to (d)epart; "." if it never got there.
     reactions: str
     extra_checks: list[int]  # steps whose output it validated though the plan did not ask
+    planned_checks: list[int] = field(default_factory=list)  # steps that this plan validates
     interface: str = "discrete"  # or "text": no masks, and it writes its own arguments
     paired: bool = True  # False if the toolbox differs from the other conditions'
     sweep: dict[str, float] = field(default_factory=dict)  # the swept factor and its value

@@ -79,7 +79,9 @@ def tool_misuse(plan: Draft, task: Task, level: int, rng: Random) -> Draft | Non
     for at in _shuffled(range(len(plan.steps)), rng):
         step = plan.steps[at]
         used = {swap.tool for _, swap in swaps}
-        unrelated = [t for t in _off_route(task, step) if t.gives not in made and t.name not in used]
+        unrelated = [
+            t for t in _off_route(task, step) if t.gives not in made and t.name not in used
+        ]
         if unrelated:
             swaps.append((at, _swapped(step, unrelated[-1], task)))
     return _replacing(plan, swaps, level)

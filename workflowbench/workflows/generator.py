@@ -77,7 +77,9 @@ class TaskGenerator:
                 unseen = any(tool.domain in self._unseen for tool in route.tools)
                 if split == ("test" if unseen else split_of(route.tools)):
                     return route
-        raise NoSuchTaskError(f"the catalog holds no {difficulty} {task_type} for the {split} split")
+        raise NoSuchTaskError(
+            f"the catalog holds no {difficulty} {task_type} for the {split} split"
+        )
 
     def _dressed(self, task_id: str, route: Route, rng: Random) -> Task:
         _, task_type, difficulty = _parts(task_id)

@@ -79,7 +79,9 @@ def in_running_order(tools: Iterable[Tool], given: Iterable[str]) -> list[Tool]:
         ready = [tool for tool in waiting if held.issuperset(tool.needs)]
         if not ready:
             stuck = ", ".join(tool.name for tool in waiting)
-            raise WorkflowBenchError(f"a cycle or a missing input keeps these from running: {stuck}")
+            raise WorkflowBenchError(
+                f"a cycle or a missing input keeps these from running: {stuck}"
+            )
         ordered += ready
         held.update(tool.gives for tool in ready)
         waiting = [tool for tool in waiting if tool not in ready]

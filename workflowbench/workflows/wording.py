@@ -25,7 +25,9 @@ def request_for(
     asked = _listed(clauses)
     sentences = [f"{asked[0].upper()}{asked[1:]}."]
     if route.given:
-        sentences.insert(0, f"You have {_listed(list(map(catalog.describe_artifact, route.given)))}.")
+        sentences.insert(
+            0, f"You have {_listed(list(map(catalog.describe_artifact, route.given)))}."
+        )
     if values:
         stated = [f"{name} {json.dumps(v, ensure_ascii=False)}" for name, v in values.items()]
         sentences.append(f"Use {_listed(stated)}.")

@@ -1,0 +1,67 @@
+"""Agents by their spec: a name, a training folder or ``module:attribute``."""
+
+import importlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workflowbench.agents.scripted import Expert, Follower, RandomAgent
+from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.plugins import import_attribute
+from workflowbench.simulator.agent import Agent
+
+SCRIPTED = {"random": RandomAgent, "follower": Follower, "expert": Expert}
+TRAINED = ("ppo", "dqn", "grpo")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An agent as a benchmark knows it. Runs that differ only in `seed` share a `family`.
+
+    `fingerprint` changes with its weights, so that a resumed run cannot mix two agents.
+    """
+
+    name: str
+    agent: Agent
+    family: str | None = None
+    seed: int | None = None
+    fingerprint: str | None = None
+
+
+def builtin_agents() -> list[str]:
+    weights = Path(__file__).parent / "weights"
+    return [*SCRIPTED, *(name for name in TRAINED if (weights / f"{name}.safetensors").exists())]
+
+
+def load_agent(spec: str | Path) -> Agent:
+    """A built-in agent by name, a training folder or weights file, or ``module:attribute``."""
+    return load_entrant(str(spec)).agent
+
+
+def load_entrant(spec: str) -> Entrant:
+    if spec in SCRIPTED:
+        return Entrant(spec, SCRIPTED[spec]())
+    if spec in TRAINED or Path(spec).exists():
+        # Only these need torch.
+        entrant: Entrant = importlib.import_module("workflowbench.agents.trained").entrant_for(spec)
+        return entrant
+    if ":" in spec:
+        return Entrant(spec, _as_agent(spec, import_attribute(spec)))
+    if len(Path(spec).parts) > 1:
+        raise WorkflowBenchError(f"there is no training folder at {spec}")
+    raise unknown_name("agent", spec, [*SCRIPTED, *TRAINED])
+
+
+def _as_agent(spec: str, found: Any) -> Agent:
+    """An agent as it is; a class, or a function that makes one, is called with no arguments."""
+    if isinstance(found, type) or (callable(found) and not isinstance(found, Agent)):
+        try:
+            found = found()
+        except Exception as error:
+            raise WorkflowBenchError(
+                f"{spec} must be an agent, or make one when called with no arguments: "
+                f"{type(error).__name__}: {error}"
+            ) from error
+    if not isinstance(found, Agent):
+        raise WorkflowBenchError(f"{spec} is not an agent: it has no act(observation, mask)")
+    return found

@@ -1,0 +1,3 @@
+# The whole test split: 600 tasks under 29 conditions, less the flaws that do not fit a task.
+split: test
+trials: 4

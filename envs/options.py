@@ -1,0 +1,121 @@
+"""The arguments that the environments on the simulator share."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.simulator.bank import Bank
+from workflowbench.simulator.bank_cache import BUILTIN_CONDITIONS, load_bank
+from workflowbench.simulator.deck import Deck, build_deck
+from workflowbench.simulator.layout import Array
+from workflowbench.simulator.settings import Settings, reward_named
+from workflowbench.tools.catalog import Catalog
+from workflowbench.workflows.flaw_registry import (
+    BUILTIN_FLAWS,
+    CONTROLS,
+    SEVERITIES,
+    Condition,
+    conditions_for,
+)
+from workflowbench.workflows.source import TaskSource
+from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES
+from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
+
+Names = str | Sequence[str] | None
+File = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class EnvOptions:
+    """`WorkflowEnv` documents these."""
+
+    task_type: Names = None
+    difficulty: Names = None
+    flaw: Names = None
+    severity: Names = None
+    split: str = "train"
+    fault_rate: float | None = None
+    fault_rates: Mapping[str, float] = field(default_factory=dict)
+    slack: float = 1.0
+    reward: str | Mapping[str, float] = "default"
+    toolbox_size: int = DEFAULT_TOOLBOX_SIZE
+    catalog: Catalog | File = None
+    tasks: File = None
+    overlay: File = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "EnvOptions":
+        for name in given:
+            check_choice("option", name, [option.name for option in fields(cls)])
+        return cls(**given)
+
+    def source(self) -> TaskSource:
+        catalog = self.catalog if isinstance(self.catalog, Catalog) else _path(self.catalog)
+        return TaskSource(
+            self.split,
+            toolbox_size=self.toolbox_size,
+            catalog=catalog,
+            tasks=_path(self.tasks),
+            overlay=_path(self.overlay),
+        )
+
+    def settings(self) -> Settings:
+        return Settings(self.fault_rate, self.fault_rates, self.slack, reward_named(self.reward))
+
+    def load(self) -> tuple[Bank, Deck]:
+        """The bank holds every built-in condition, so that `reset` can ask for any."""
+        everything = [*(CONTROLS if self.severity is None else ()), *BUILTIN_FLAWS]
+        dealt = conditions_for(_listed(self.flaw, everything), _listed(self.severity, SEVERITIES))
+        settings, _ = self.settings(), self._wanted()
+        held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *dealt]))
+        bank = load_bank(self.source(), held).under(settings)
+        return bank, build_deck(bank, self.chosen(bank.labels), dealt)
+
+    def chosen(self, labels: Array) -> Array:
+        """Which of a bank's tasks have the type and difficulty asked for."""
+        types, levels = self._wanted()
+        return np.isin(labels["task_type"], types) & np.isin(labels["difficulty"], levels)
+
+    def _wanted(self) -> tuple[list[str], list[str]]:
+        types, levels = _listed(self.task_type, TASK_TYPES), _listed(self.difficulty, DIFFICULTIES)
+        for name in types:
+            check_choice("task type", name, TASK_TYPES)
+        for name in levels:
+            check_choice("difficulty", name, DIFFICULTIES)
+        return types, levels
+
+
+def requested_episode(bank: Bank, options: Mapping[str, Any]) -> tuple[int, int, int]:
+    """The task, condition and trial that the options of `reset` name."""
+    for name in options:
+        check_choice("reset option", name, ("task", "flaw", "severity", "trial"))
+    if "task" not in options:
+        raise WorkflowBenchError("the options of reset must name a task")
+    task, trial = bank.task_index(options["task"]), options.get("trial", 0)
+    flaw = options.get("flaw") or CONTROLS[0]
+    check_choice("flaw", flaw, dict.fromkeys(condition.name for condition in bank.conditions))
+    condition = Condition(flaw, None if flaw in CONTROLS else options.get("severity"))
+    if condition not in bank.conditions:
+        severities = [str(other.severity) for other in bank.conditions if other.name == flaw]
+        check_choice("severity", condition.severity, severities)
+    if not isinstance(trial, int | np.integer) or not 0 <= trial < 2**32:
+        raise WorkflowBenchError(f"trial must be a whole number under 2**32, got {trial!r}")
+    column = bank.conditions.index(condition)
+    if not bank.applies()[task, column]:
+        raise WorkflowBenchError(f"{condition} does not apply to the task {options['task']}")
+    return task, column, int(trial)
+
+
+def _listed(names: Names, everything: Sequence[str]) -> list[str]:
+    if names is None:
+        return list(everything)
+    return list(names) if isinstance(names, list | tuple) else [str(names)]
+
+
+def _path(file: File) -> Path | None:
+    return None if file is None else Path(file)

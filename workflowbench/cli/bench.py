@@ -1,0 +1,53 @@
+"""workflowbench bench"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC",
+            help="A name, a training folder or module:attribute. Repeat it for several; "
+            "by default, every built-in agent.",
+        ),
+    ] = None,
+    suite: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="smoke, standard, validation or a YAML file.")
+    ] = "standard",
+    seed: Annotated[int, typer.Option(min=0, help="Decides the luck.")] = 0,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Changes only the speed.")] = 1,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="An interrupted run there resumes. By default, new under results/."
+        ),
+    ] = None,
+    catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")] = None,
+    tasks: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tasks.")] = None,
+    overlay: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")
+    ] = None,
+) -> None:
+    """Benchmark agents on a suite, and write the report."""
+    from rich.console import Console
+
+    from workflowbench.agents.registry import builtin_agents
+    from workflowbench.cli._progress import progress_bar, resume_hint
+    from workflowbench.evaluation.report import write_report
+    from workflowbench.evaluation.runner import run_suite
+    from workflowbench.evaluation.suite import load_suite
+    from workflowbench.evaluation.terminal import summary_table
+    from workflowbench.runs.naming import new_folder
+
+    chosen = load_suite(suite, catalog=catalog, tasks=tasks, overlay=overlay)
+    out = out or new_folder(chosen.name)
+    agents = agent or builtin_agents()
+    with resume_hint(out, "--out"), progress_bar("Episodes") as progress:
+        run_suite(chosen, agents, out, seed=seed, workers=workers, progress=progress)
+    report = write_report([out], out)
+    Console().print(summary_table(report))
+    print(f"Report: {report.page}")

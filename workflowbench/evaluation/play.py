@@ -1,0 +1,156 @@
+"""Playing episodes with a discrete agent, and writing down how they went."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.episode import Episode
+from workflowbench.simulator.agent import Agent
+from workflowbench.simulator.bank import Bank
+from workflowbench.simulator.codes import FAULTS, action_count
+from workflowbench.simulator.features import observation_size
+from workflowbench.simulator.layout import NONE, Array
+from workflowbench.simulator.luck import key_of
+from workflowbench.simulator.simulation import Simulation
+from workflowbench.simulator.stepping import (
+    CONDITION,
+    SEED_KEY,
+    TASK,
+    TRIAL,
+    faults_of_rows,
+    start_rows,
+    step_rows,
+)
+
+_REACTIONS = bytes.maketrans(bytes(range(3)), b".fd")
+
+
+@dataclass(frozen=True)
+class Played:
+    """For each row of `tickets`: the world as the episode left it, the actions and their pay."""
+
+    tickets: Array
+    worlds: Array
+    actions: Sequence[list[int]]
+    returns: Array
+
+    @classmethod
+    def of(cls, simulation: Simulation) -> "Played":
+        """One episode as it stands, ended or not."""
+        return cls(simulation.tickets, simulation.worlds, [simulation.actions], np.full(1, np.nan))
+
+
+def play(agent: Agent, bank: Bank, tickets: Array) -> Played:
+    if hasattr(agent, "act_batch"):
+        return _play_together(agent, bank, tickets)
+    simulation = Simulation(bank)
+    worlds, returns = np.empty(len(tickets), bank.worlds.dtype), np.zeros(len(tickets))
+    actions = []
+    for row, ticket in enumerate(tickets.tolist()):
+        simulation.start(ticket[TASK], ticket[CONDITION], ticket[TRIAL], ticket[SEED_KEY])
+        if hasattr(agent, "reset"):
+            # The same under every plan, and no clue to the luck.
+            agent.reset(
+                key_of((ticket[SEED_KEY], str(bank.labels["id"][ticket[TASK]]), ticket[TRIAL]))
+            )
+        total = 0.0
+        while not simulation.ended:
+            total += simulation.step(_whole(agent.act(simulation.observation, simulation.mask)))
+        worlds[row], returns[row] = simulation.world, total
+        actions.append(simulation.actions)
+    return Played(tickets, worlds, actions, returns)
+
+
+def _whole(action: Any) -> int:
+    try:
+        return operator.index(action)
+    except TypeError:
+        raise WorkflowBenchError(f"act must return a whole number, got {action!r:.60}") from None
+
+
+def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
+    count, choices = len(tickets), action_count(bank.width)
+    worlds, records = np.empty(count, bank.worlds.dtype), np.empty(count, bank.records.dtype)
+    seen = np.empty((count, observation_size(bank.width)), np.float32)
+    masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
+    arrays = (bank.worlds, bank.records, bank.plans, bank.steps)
+    stuck = start_rows(arrays, worlds, records, np.ascontiguousarray(tickets), seen, masks)
+    if stuck >= 0:
+        raise bank.unwinnable(tickets[stuck, TASK])
+    taken = np.empty((count, worlds["budget"].max()), np.int64)
+    rows, step = np.arange(count), 0
+    while len(rows):
+        actions = np.asarray(agent.act_batch(seen, masks))
+        is_whole = actions.shape == rows.shape and actions.dtype.kind in "iu"
+        if not is_whole or actions.min() < 0 or actions.max() >= choices:
+            raise WorkflowBenchError(
+                f"act_batch must return an action under {choices} for each row"
+            )
+        taken[rows, step] = actions
+        seen, masks = np.empty_like(seen), np.empty_like(masks)
+        step_rows(worlds, records, rows, taken[rows, step], seen, masks, rewards)
+        returns[rows] += rewards[: len(rows)]
+        goes_on = worlds["ended"][rows] == 0
+        rows, seen, masks, step = rows[goes_on], seen[goes_on], masks[goes_on], step + 1
+    lengths = records["steps"].tolist()
+    lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
+    return Played(tickets, worlds, lists, returns)
+
+
+def episode_id(bank: Bank, ticket: Sequence[int]) -> str:
+    return f"{bank.labels['id'][ticket[TASK]]}/{bank.conditions[ticket[CONDITION]]}/{ticket[TRIAL]}"
+
+
+def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
+    """The lines of episodes.jsonl for these episodes."""
+    tickets, worlds = played.tickets, played.worlds
+    faults = np.empty(len(worlds), np.int64)
+    faults_of_rows(worlds, faults)
+    plans = bank.plans[tickets[:, TASK], tickets[:, CONDITION]].tolist()
+    labels = bank.labels[tickets[:, TASK]].tolist()
+    names = ("stages", "stage_total", "success", "calls", "oracle_calls", "redraws", "extra_checks")
+    counts = zip(*(worlds[name].tolist() for name in names), strict=True)
+    validates, reactions = bank.steps["validate"], worlds["reactions"]
+    episodes = []
+    for row, ticket in enumerate(tickets.tolist()):
+        task, task_type, difficulty, domain, unseen_domain, _ = labels[row]
+        start, length, edited_step, drops_check = plans[row]
+        stages, stages_done, success, calls, oracle_calls, redraws, extra_checks = next(counts)
+        condition = bank.conditions[ticket[CONDITION]]
+        episodes.append(
+            Episode(
+                agent=agent,
+                id=f"{task}/{condition}/{ticket[TRIAL]}",
+                task=task,
+                task_type=task_type,
+                difficulty=difficulty,
+                domain=domain,
+                unseen_domain=unseen_domain,
+                stages=stages,
+                condition=condition.name,
+                severity=condition.severity,
+                trial=ticket[TRIAL],
+                success=bool(success),
+                progress=round(stages_done / stages, 6),
+                steps=len(played.actions[row]),
+                calls=calls,
+                oracle_calls=oracle_calls,
+                actions=played.actions[row],
+                faults=[FAULTS[fault] for fault in _bits(int(faults[row]))],
+                redraws=redraws,
+                edited_step=None if edited_step == NONE else edited_step,
+                edit_drops_check=bool(drops_check),
+                reactions=reactions[row, : length + 1].tobytes().translate(_REACTIONS).decode(),
+                extra_checks=_bits(extra_checks),
+                planned_checks=validates[start : start + length].nonzero()[0].tolist(),
+            )
+        )
+    return episodes
+
+
+def _bits(word: int) -> list[int]:
+    return [bit for bit in range(word.bit_length()) if word >> bit & 1]

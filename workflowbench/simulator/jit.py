@@ -1,0 +1,42 @@
+"""Compiling the kernel with Numba, with a cache that notices every change to it."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_FOLDER = Path(__file__).parent
+_LAYOUTS = ("../workflows/plan.py", "codes.py", "features.py", "jit.py", "layout.py")
+_KERNEL = [path for path in sorted(_FOLDER.glob("*.py")) if b"\n@compiled" in path.read_bytes()]
+_DIGEST = hashlib.sha256(
+    b"".join(path.read_bytes() for path in [*_KERNEL, *(_FOLDER / name for name in _LAYOUTS)])
+).hexdigest()[:10]
+
+
+def compiled(function: Function) -> Function:
+    """Compile scalar code that allocates nothing, so that it needs no reference counts."""
+    # Numba watches only a function's own file, but compiles its callees into it. The name is
+    # part of the cache's key.
+    function.__qualname__ += f"_{_DIGEST}"
+    dispatcher = numba.njit(
+        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+    )(function)
+    if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
+        _widen_arguments(dispatcher)
+    return cast(Function, dispatcher)
+
+
+def _widen_arguments(dispatcher: Any) -> None:
+    """Without this, a callee is compiled again for each constant and each width of integer."""
+    template_for = dispatcher.get_call_template
+
+    def widened(arguments: Any, keywords: Any) -> Any:
+        plain = map(numba.types.unliteral, arguments)
+        wide = [numba.int64 if isinstance(each, numba.types.Integer) else each for each in plain]
+        return template_for(tuple(wide), keywords)
+
+    dispatcher.get_call_template = widened

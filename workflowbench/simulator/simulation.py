@@ -1,0 +1,101 @@
+"""One episode at a time, from Python."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.simulator.bank import Bank
+from workflowbench.simulator.codes import action_count
+from workflowbench.simulator.features import observation_size
+from workflowbench.simulator.layout import NONE, Array, Record, World
+from workflowbench.simulator.state import Event, TaskState, read_events, read_state
+from workflowbench.simulator.stepping import CONDITION, TASK, start_rows, step_one
+from workflowbench.simulator.transition import FROM_PLAN, wiring_step
+from workflowbench.workflows.plan import Workflow
+from workflowbench.workflows.task import Task
+
+
+class Simulation:
+    """`observation` and `mask` are new arrays after every step, so callers may keep them."""
+
+    def __init__(self, bank: Bank) -> None:
+        self.bank = bank
+        self.worlds = np.zeros(1, bank.worlds.dtype)
+        self.records = np.zeros(1, bank.records.dtype)
+        self.tickets = np.zeros((1, 4), np.int64)
+        self.ended = True
+        self.actions: list[int] = []
+        self.observation: Array = np.zeros(observation_size(bank.width), np.float32)
+        self.mask: Array = np.ones(action_count(bank.width), np.int8)
+        self._tables: list[bytes] = []
+        self._events = self.records["events"]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._events = self.records["events"]  # a view, which copying would cut loose
+
+    def start(self, task: int, condition: int, trial: int, seed_key: int) -> None:
+        """Begin the episode at these places in the bank. `seed_key` is `luck.key_of(seed)`."""
+        self.tickets[0] = seed_key, trial, task, condition
+        self.restart()
+
+    def restart(self) -> None:
+        """Begin the episode that `tickets` names."""
+        bank = self.bank
+        seen = np.empty((1, len(self.observation)), np.float32)
+        masks = np.empty((1, len(self.mask)), np.int8)
+        arrays = (bank.worlds, bank.records, bank.plans, bank.steps)
+        if start_rows(arrays, self.worlds, self.records, self.tickets, seen, masks) >= 0:
+            raise bank.unwinnable(self.tickets[0, TASK])
+        self.observation, self.mask = seen[0], masks[0]
+        self.ended, self.actions, self._tables = False, [], []
+
+    def step(self, action: int, arguments: int = FROM_PLAN) -> float:
+        """Take an action and return its reward. A text agent's call passes its `Arguments`."""
+        action = operator.index(action)
+        if self.ended:
+            raise WorkflowBenchError("the episode has ended or has not begun; call reset first")
+        if not 0 <= action < len(self.mask):
+            raise WorkflowBenchError(f"actions are 0 to {len(self.mask) - 1}, got {action}")
+        self.observation = seen = np.empty(len(self.observation), np.float32)
+        self.mask = mask = np.empty(len(self.mask), np.int8)
+        reward, self.ended = step_one(self.worlds, self.records, action, int(arguments), seen, mask)
+        self.actions.append(action)
+        self._tables.append(self._events.tobytes())
+        return reward
+
+    @property
+    def world(self) -> World:
+        return self.worlds[0]
+
+    @property
+    def record(self) -> Record:
+        return self.records[0]
+
+    @property
+    def task(self) -> Task:
+        return self.bank.task_at(int(self.tickets[0, TASK]))
+
+    @property
+    def plan(self) -> Workflow:
+        return self.bank.plan_at(int(self.tickets[0, TASK]), int(self.tickets[0, CONDITION]))
+
+    def wiring(self, slot: int) -> int | None:
+        """The step of the plan whose arguments a call would take; None if the schema's."""
+        step = wiring_step(self.record, slot)
+        return None if step == NONE else step
+
+    def events(self, first_step: int = 1) -> list[Event]:
+        """What happened from that step on; `len(actions)` gives the last step's events."""
+        task, width = self.task, self.bank.width
+        steps = list(enumerate(zip(self.actions, self._tables, strict=True), start=1))
+        return [
+            event
+            for step, (action, table) in steps[first_step - 1 :]
+            for event in read_events(task, width, step, action, table)
+        ]
+
+    def state(self) -> TaskState:
+        return read_state(self.task, self.plan, self.record, self.events())
