@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from workflowbench.agents.expert import P, expert_actions
+from workflowbench.agents.expert import expert_actions
 from workflowbench.simulator.codes import PLAIN_ACTIONS, SLOT_ACTIONS, ActionType
 from workflowbench.simulator.features import GLOBAL_FEATURES, SLOT_FEATURES, Slot
 from workflowbench.simulator.jit import compiled
@@ -37,7 +37,7 @@ class _Script:
         slots = seen[:, :-GLOBAL_FEATURES].reshape(len(seen), -1, SLOT_FEATURES).copy()
         shared = seen[:, -GLOBAL_FEATURES:].copy()
         actions = np.empty(len(seen), np.int64)
-        type(self)._choose(slots, shared, np.ascontiguousarray(masks, np.int8), actions, P)
+        type(self)._choose(slots, shared, np.ascontiguousarray(masks, np.int8), actions)
         return actions
 
 
@@ -59,7 +59,7 @@ def _follow(slots: Array, mask: Array) -> int:
 
 
 @compiled
-def _follower_actions(slots: Array, shared: Array, masks: Array, actions: Array, p) -> None:
+def _follower_actions(slots: Array, shared: Array, masks: Array, actions: Array) -> None:
     for row in range(len(actions)):
         actions[row] = _follow(slots[row], masks[row])
 

@@ -14,9 +14,9 @@ class Difficulty:
 
 
 LEVELS = {
-    "easy": Difficulty(look_alikes=1, fault_rate=0.10, steps_a_stage=3),
-    "medium": Difficulty(look_alikes=3, fault_rate=0.15, steps_a_stage=2.75),
-    "hard": Difficulty(look_alikes=5, fault_rate=0.20, steps_a_stage=2.5),
+    "easy": Difficulty(look_alikes=1, fault_rate=0.15, steps_a_stage=3),
+    "medium": Difficulty(look_alikes=3, fault_rate=0.25, steps_a_stage=2.5),
+    "hard": Difficulty(look_alikes=5, fault_rate=0.35, steps_a_stage=2.25),
 }
 
 # The fewest and most stages of each type of task, at each difficulty.

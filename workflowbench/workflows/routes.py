@@ -37,7 +37,7 @@ def signature(tools: Sequence[Tool]) -> str:
 
 
 def split_of(tools: Sequence[Tool]) -> str:
-    """The split that a plan belongs to. It follows from the plan alone, so splits cannot overlap."""
+    """The split that a plan belongs to. It follows from the plan alone, so none overlap."""
     tenth = int.from_bytes(hashlib.sha256(signature(tools).encode()).digest()[:4]) % 10
     return "test" if tenth < 2 else "validation" if tenth == 2 else "train"
 
