@@ -99,16 +99,18 @@ def scale(real: list[Tool], queries: Queries, count: int) -> bool:
         index = ToolIndex(exact=exact)
         index.add(tools, vectors)
         built = time.perf_counter() - start
-        found[label], milliseconds = [], []
+        found[label], milliseconds, computing = [], [], []
         for text in texts:
-            start = time.perf_counter()
+            start, used = time.perf_counter(), time.process_time()
             found[label].append(index.search(text, 10))
             milliseconds.append(1000 * (time.perf_counter() - start))
+            computing.append(1000 * (time.process_time() - used))
         nearest[label] = index.search_vectors(query_vectors, 10)
         median, slow[label] = np.percentile(milliseconds, [50, 95])
         print(
             f"{label:8} built in {built:.1f} s; a search takes {median:.1f} ms "
-            f"(median), {slow[label]:.1f} ms (95th percentile)"
+            f"(median), {slow[label]:.1f} ms (95th percentile); of CPU time, "
+            f"{np.median(computing):.1f} and {np.percentile(computing, 95):.1f} ms"
         )
     shares = []
     for method, results in (("search", found), ("search_vectors", nearest)):

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import multiprocessing
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,15 +76,15 @@ def load_tasks(source: TaskSource) -> list[Task]:
     loaded, survey = survey_source(source)
     if survey is None:
         return _generated(TaskGenerator(loaded.catalog, source.toolbox_size), source)
-    skipped = len(loaded.skipped) + (len(survey.skipped) if source.tasks else 0)
-    logging.getLogger("workflowbench").warning(
-        "note: %d tasks on %d tools; %d entries skipped, %d values inferred or defaulted; "
-        "`workflowbench tools check` lists them",
-        len(survey.sketches),
-        len(loaded.catalog),
-        skipped,
-        len(loaded.assumptions) + len(survey.assumptions),
-    )
+    if multiprocessing.parent_process() is None:  # each worker would say the same
+        logging.getLogger("workflowbench").warning(
+            "note: %d tasks on %d tools; %d entries skipped, %d values inferred or defaulted; "
+            "`workflowbench tools check` lists them",
+            len(survey.sketches),
+            len(loaded.catalog),
+            len(loaded.skipped) + (len(survey.skipped) if source.tasks else 0),
+            len(loaded.assumptions) + len(survey.assumptions),
+        )
     return assemble(survey.sketches, loaded.catalog, source.toolbox_size)
 
 

@@ -1,6 +1,6 @@
 """Surrounding a route with the tools that an agent must tell it from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -35,79 +35,99 @@ class ToolboxBuilder:
         self._index = ToolIndex(catalog)
         self._vectors: dict[str, Vectors] = {}
 
-    def build(self, route: Route, clauses: Sequence[str], look_alikes: int, rng: Random) -> Toolbox:
-        """The toolbox for a route whose request asks for each of `clauses`."""
+    def build(
+        self,
+        route: Route,
+        clauses: Sequence[str],
+        look_alikes: int,
+        rng: Random,
+        rewire: Callable[[list[Tool]], list[Tool]] | None = None,
+    ) -> Toolbox:
+        """The toolbox for a route whose request asks for each of `clauses`.
+
+        For a route with artifacts of its own, `rewire` turns the catalog's nearest tools into all
+        that there are to choose from.
+        """
         if len(route.tools) > self._size:
             raise WorkflowBenchError(
                 f"a toolbox of {self._size} cannot hold a plan of {len(route.tools)} tools"
             )
-        asked = self._embed(clauses)
+        asked = self.embed(clauses)
         request = quantise(asked.sum(axis=0, keepdims=True, dtype=np.float64))
-        nearest = self._index.search_vectors(request, max(80, self._size))[0]
+        matches = self._index.search_vectors(request, max(80, self._size))[0]
+        catalog, nearest = self._catalog, [match.tool for match in matches]
+        if rewire:
+            nearest = rewire(nearest)
+            catalog = Catalog(nearest)
         shuffler = Random(rng.random())
         tools: dict[str, Tool] = {}
-        for tool in self._by_priority(route, [match.tool for match in nearest], look_alikes, rng):
+        for tool in _by_priority(catalog, route, nearest, look_alikes, rng):
             tools.setdefault(tool.name, tool)
             if len(tools) == self._size:
                 break
         shuffled = shuffler.sample(list(tools.values()), len(tools))
-        vectors = self._embed(map(tool_text, shuffled))
+        vectors = self.embed(map(tool_text, shuffled))
         return Toolbox(
             tuple(shuffled),
             tuple(similarity(vectors, asked).max(axis=1).tolist()),
             tuple(map(tuple, similarity(vectors, vectors).tolist())),
         )
 
-    def _by_priority(
-        self, route: Route, nearest: list[Tool], look_alikes: int, rng: Random
-    ) -> Iterator[Tool]:
-        kinds = {*route.given, *(tool.gives for tool in route.tools)}
-        distractors = [tool for tool in nearest if tool.gives not in kinds]
-        decoys = self._look_alikes(route.tools, rng)[:look_alikes]
-        decoys += self._detour(route, distractors) + distractors[:1]
-        yield from route.tools
-        yield from self._alternatives(route.tools, rng)[:1]
-        yield from decoys
-        # Decoys get alternatives as often as needed tools do, or having one would mark the route.
-        yield from self._alternatives([*route.tools, *decoys], rng)
-        for tool in distractors:
-            family = [tool, *self._look_alikes([tool], rng)[: rng.randrange(2)]]
-            yield from family
-            yield from self._alternatives(family, rng)
-        yield from nearest
-
-    def _alternatives(self, tools: Iterable[Tool], rng: Random) -> list[Tool]:
-        found = [
-            other
-            for tool in tools
-            for other in self._catalog.givers(tool.gives)
-            if other.capability == tool.capability and other.name != tool.name
-        ]
-        return rng.sample(found, len(found))
-
-    def _look_alikes(self, tools: Sequence[Tool], rng: Random) -> list[Tool]:
-        """One tool of each rival capability: every stage's first rival before any second."""
-        ranked = []
-        for tool in tools:
-            rivals: dict[str, list[Tool]] = {}
-            for other in self._catalog.givers(tool.gives):
-                if other.capability != tool.capability:
-                    rivals.setdefault(other.capability, []).append(other)
-            for rank, group in enumerate(rng.sample(list(rivals.values()), len(rivals))):
-                ranked.append((rank, rng.random(), rng.choice(group)))
-        return [tool for *_, tool in sorted(ranked, key=lambda entry: entry[:2])]
-
-    def _detour(self, route: Route, distractors: Sequence[Tool]) -> list[Tool]:
-        """The way to a neighbouring goal: the nearest that leaves the route early enough."""
-        detours = [detour_to(goal, route.tools, route.given, distractors) for goal in distractors]
-        return max(
-            filter(None, detours),
-            key=lambda detour: (min(3, len(needless_stages(route.tools, detour))), -len(detour)),
-            default=[],
-        )
-
-    def _embed(self, texts: Iterable[str]) -> Vectors:
+    def embed(self, texts: Iterable[str]) -> Vectors:
+        """The texts' vectors, which are kept in memory."""
         texts = list(texts)
         if new := [text for text in texts if text not in self._vectors]:
             self._vectors.update(zip(new, embed(new), strict=True))
         return np.stack([self._vectors[text] for text in texts])
+
+
+def _by_priority(
+    catalog: Catalog, route: Route, nearest: list[Tool], look_alikes: int, rng: Random
+) -> Iterator[Tool]:
+    kinds = {*route.given, *(tool.gives for tool in route.tools)}
+    distractors = [tool for tool in nearest if tool.gives not in kinds]
+    decoys = _look_alikes(catalog, route.tools, rng)[:look_alikes]
+    decoys += _detour(route, distractors) + distractors[:1]
+    yield from route.tools
+    yield from _alternatives(catalog, route.tools, rng)[:1]
+    yield from decoys
+    # Decoys get alternatives as often as needed tools do, or having one would mark the route.
+    yield from _alternatives(catalog, [*route.tools, *decoys], rng)
+    for tool in distractors:
+        family = [tool, *_look_alikes(catalog, [tool], rng)[: rng.randrange(2)]]
+        yield from family
+        yield from _alternatives(catalog, family, rng)
+    yield from nearest
+
+
+def _alternatives(catalog: Catalog, tools: Iterable[Tool], rng: Random) -> list[Tool]:
+    found = [
+        other
+        for tool in tools
+        for other in catalog.givers(tool.gives)
+        if other.capability == tool.capability and other.name != tool.name
+    ]
+    return rng.sample(found, len(found))
+
+
+def _look_alikes(catalog: Catalog, tools: Sequence[Tool], rng: Random) -> list[Tool]:
+    """One tool of each rival capability: every stage's first rival before any second."""
+    ranked = []
+    for tool in tools:
+        rivals: dict[str, list[Tool]] = {}
+        for other in catalog.givers(tool.gives):
+            if other.capability != tool.capability:
+                rivals.setdefault(other.capability, []).append(other)
+        for rank, group in enumerate(rng.sample(list(rivals.values()), len(rivals))):
+            ranked.append((rank, rng.random(), rng.choice(group)))
+    return [tool for *_, tool in sorted(ranked, key=lambda entry: entry[:2])]
+
+
+def _detour(route: Route, distractors: Sequence[Tool]) -> list[Tool]:
+    """The way to a neighbouring goal: the nearest that leaves the route early enough."""
+    detours = [detour_to(goal, route.tools, route.given, distractors) for goal in distractors]
+    return max(
+        filter(None, detours),
+        key=lambda detour: (min(3, len(needless_stages(route.tools, detour))), -len(detour)),
+        default=[],
+    )

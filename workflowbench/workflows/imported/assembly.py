@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from random import Random
 
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.embeddings import embed, quantise, similarity, tool_text
+from workflowbench.tools.embeddings import similarity, tool_text
 from workflowbench.tools.formats.guesses import singular
-from workflowbench.tools.retrieval import ToolIndex
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.difficulty import LEVELS
 from workflowbench.workflows.imported.binding import Binding
@@ -21,30 +21,33 @@ from workflowbench.workflows.wording import request_for
 _CLAUSE_BREAK = re.compile(r"[.?!;]\s+|[。？！；\n]|,? (?:and then|and|then) ")  # noqa: RUF001
 _SHORTEST_CLAUSE = 12
 _LONGEST_CLAUSE = 200
+_MOST_RIVALS = 40
 
 
 def assemble(sketches: Sequence[Sketch], catalog: Catalog, toolbox_size: int) -> list[Task]:
+    builder = ToolboxBuilder(catalog, toolbox_size)
     clauses = [_clauses(sketch, catalog) for sketch in sketches]
-    embed({clause for asked in clauses for clause in asked})  # in batches, into the cache
-    index = ToolIndex(catalog)
+    builder.embed(dict.fromkeys(clause for asked in clauses for clause in asked))  # in batches
+    planned = {call.tool.name for sketch in sketches for call in sketch.calls}
+    rivals = {name: _rivals(catalog[name], catalog, builder) for name in sorted(planned)}
     return [
-        _task(sketch, asked, catalog, index, toolbox_size)
+        _task(sketch, asked, catalog, builder, rivals)
         for sketch, asked in zip(sketches, clauses, strict=True)
     ]
 
 
 def _task(
-    sketch: Sketch, clauses: list[str], catalog: Catalog, index: ToolIndex, size: int
+    sketch: Sketch,
+    clauses: list[str],
+    catalog: Catalog,
+    builder: ToolboxBuilder,
+    rivals: Mapping[str, Sequence[Tool]],
 ) -> Task:
     level = LEVELS[sketch.difficulty]
     binding = Binding(sketch, catalog)
     route = binding.route
-    request = quantise(embed(clauses).sum(axis=0, keepdims=True, dtype=float))
-    nearest = [match.tool for match in index.search_vectors(request, max(80, size))[0]]
-    around = binding.surround([_rivals(call.tool, catalog) for call in sketch.calls], nearest)
-    toolbox = ToolboxBuilder(Catalog(around), size).build(
-        route, clauses, level.look_alikes, Random(sketch.id)
-    )
+    surround = partial(binding.surround, [rivals[call.tool.name] for call in sketch.calls])
+    toolbox = builder.build(route, clauses, level.look_alikes, Random(sketch.id), surround)
     steps = [step_for(t, c.arguments) for t, c in zip(route.tools, sketch.calls, strict=True)]
     plan = Workflow(tuple(steps))
     task = Task(
@@ -67,11 +70,14 @@ def _task(
     return task
 
 
-def _rivals(tool: Tool, catalog: Catalog) -> list[Tool]:
+def _rivals(tool: Tool, catalog: Catalog, builder: ToolboxBuilder) -> list[Tool]:
+    """The tool's look-alikes, the likest first."""
     rivals = catalog.look_alikes(tool.name)
-    vectors = embed(map(tool_text, [tool, *rivals]))
+    vectors = builder.embed(map(tool_text, [tool, *rivals]))
     scores = similarity(vectors[:1], vectors[1:])[0]
-    return [rivals[at] for at in sorted(range(len(rivals)), key=lambda at: -scores[at])]
+    return [
+        rivals[at] for at in sorted(range(len(rivals)), key=lambda at: -scores[at])[:_MOST_RIVALS]
+    ]
 
 
 def _clauses(sketch: Sketch, catalog: Catalog) -> list[str]:
