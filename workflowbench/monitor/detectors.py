@@ -25,7 +25,8 @@ _REFERENCE_JUMP = 5.0
 _CRITICAL_DROP = 0.7
 _PLATEAU_SEVERITIES: tuple[tuple[int, Severity], ...] = ((100, "high"), (50, "medium"), (0, "low"))
 _SOLVED = 0.9
-_STILL_KL = 1e-9
+_STILL_KL = 1e-7  # what 32-bit rounding leaves of a KL of zero
+_MOVING_KL = 1e-5
 
 
 @dataclass(frozen=True)
@@ -163,10 +164,15 @@ def _reward_collapse(history: History, settings: MonitorSettings) -> _Finding | 
 def _zero_gradient(history: History, settings: MonitorSettings) -> _Finding | None:
     patience = settings.stall_patience
     gradient, kl = history[metrics.GRAD_NORM], history[metrics.KL]
+    severity: Severity = "high"
     if (length := _length_at_most(gradient, settings.gradient_threshold)) >= patience:
         step, message = gradient.steps[-length], "the gradient has been zero"
-    elif (length := _length_at_most(kl, _STILL_KL)) >= patience and kl.opening.mean() > 1e-5:
-        # Some trainers take one step a batch, and log a KL of zero from the start.
+    elif (length := _length_at_most(kl, _STILL_KL)) >= patience:
+        # Some trainers log a KL of zero from the start, and a decaying rate takes it there slowly.
+        before = kl.values[:-length][-BLOCK:]
+        if np.median(before if len(before) else kl.opening) <= _MOVING_KL:
+            return None
+        severity = "high" if len(before) else "medium"
         step, message = kl.steps[-length], "the policy has not moved (its KL is zero)"
     else:
         return None
@@ -174,7 +180,7 @@ def _zero_gradient(history: History, settings: MonitorSettings) -> _Finding | No
     settled = nothing_to_compare or _entropy_is_spent(history[metrics.ENTROPY], settings)
     if settled and _has_converged(history):
         return None
-    return _Finding("high", step, f"{message} for {length} logged steps")
+    return _Finding(severity, step, f"{message} for {length} logged steps")
 
 
 def _length_at_most(track: Track, limit: float) -> int:
@@ -218,10 +224,21 @@ def _tied_groups(history: History, settings: MonitorSettings) -> _Finding | None
         return None
     step = history[metrics.TIED_GROUPS].steps[-patience]
     message = f"{share:.0%} of groups tied in the last {patience} logged steps"
-    if _has_converged(history):
+    if _has_converged(history) and not _grader_went_flat(history, settings):
         return _Finding("low", step, f"{message}: little is left to learn from these problems")
     severity: Severity = "high" if share >= 0.99 else "medium"
     return _Finding(severity, step, f"{message}, and a tied group teaches nothing")
+
+
+def _grader_went_flat(history: History, settings: MonitorSettings) -> bool:
+    """Learning brings ties on by degrees. Here they came at once, with the answers still varied."""
+    tied = history[metrics.TIED_GROUPS].values
+    untied = np.flatnonzero(tied < 1)
+    if not len(untied) or len(tied) - untied[-1] <= settings.stall_patience:
+        return False
+    if _is_solved(history) or _entropy_is_spent(history[metrics.ENTROPY], settings):
+        return False
+    return bool(tied[: untied[-1] + 1][-BLOCK:].mean() < 0.5)
 
 
 def _tied_share(history: History, length: int) -> float:

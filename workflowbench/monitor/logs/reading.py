@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import pydantic_core
+
 from workflowbench.documents import read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.logs import records
@@ -104,7 +106,7 @@ def _lines(path: Path, file: BinaryIO, cursor: Cursor, stamp: str) -> Reading:
             raise WorkflowBenchError(f"{path}, {place}: over the limit of 1 MiB a line")
         if line.removeprefix(codecs.BOM_UTF8).strip():
             try:
-                found.append((place, json.loads(line)))
+                found.append((place, _parse(line)))
             except (ValueError, RecursionError) as error:
                 if line.endswith(b"\n") or b"\r" in line.strip():
                     raise WorkflowBenchError(f"{path}, {place}: not valid JSON") from error
@@ -122,6 +124,13 @@ def _lines(path: Path, file: BinaryIO, cursor: Cursor, stamp: str) -> Reading:
     )
     restarted = bool(rows) and rows[0].step < start.last_step
     return Reading(rows, moved, 0 if replaced else rows[0].step + 1 if restarted else None, more)
+
+
+def _parse(line: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(line)
+    except ValueError:
+        return json.loads(line)  # slower, but takes a byte-order mark
 
 
 def _fingerprint(file: BinaryIO, end: int) -> str:

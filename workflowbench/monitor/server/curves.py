@@ -16,7 +16,7 @@ _BUCKETS = 300
 _MOST_ROWS_READ = 20_000
 
 
-def curves_of(session: Session, root: Path, job: Job) -> dict[str, list[tuple[int, JsonValue]]]:
+def curves_of(session: Session, root: Path, job: Job) -> dict[str, list[list[int | JsonValue]]]:
     """The stored rows, and those that the log has gained since; nothing is stored."""
     reading = following.look(root, job).reading
     end = MAX_STEP if reading.undoes_from is None else reading.undoes_from - 1
@@ -30,7 +30,7 @@ def curves_of(session: Session, root: Path, job: Job) -> dict[str, list[tuple[in
     curves = {}
     for name in WATCHED:
         if points := [(step, got) for step, row in every if (got := row.get(name)) is not None]:
-            curves[name] = [(step, to_json({name: got})[name]) for step, got in _thinned(points)]
+            curves[name] = [[step, to_json({name: got})[name]] for step, got in _thinned(points)]
     return curves
 
 

@@ -104,13 +104,12 @@ def look(root: Path, job: Job) -> News:
         _check_inside(root, [*files, *{file.parent for file in files} - {run}])
         state = _state_in(root, folder) if folder else None
         written = max((file.stat().st_mtime for file in files), default=None)
-        if state and folder:
-            request = signals.read_stop_request(folder) if state.status == "running" else None
-            status: str = request.status if request else state.status
-        elif job.status in ("running", "idle"):
-            status = "idle" if time.time() - (written or job.created) > IDLE_SECONDS else "running"
-        else:
-            status = job.status
+        status: str = state.status if state else job.status
+        if status in ("running", "idle"):
+            request = signals.read_stop_request(folder) if state and folder else None
+            # Other trainers never say that they have ended, nor does ours when it is killed.
+            quiet = time.time() - (written or job.created) > IDLE_SECONDS
+            status = request.status if request else "idle" if quiet else "running"
         settings = state.settings.model_dump(mode="json", exclude_defaults=True) if state else {}
         unchanged = dataclasses.replace(unchanged, status=status)
         return News(status, settings, logs.read_log(files, cursor, growing=True), written)

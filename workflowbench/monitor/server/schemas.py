@@ -120,7 +120,7 @@ class MetricPage(BaseModel):
 
 class Curves(BaseModel):
     job_id: str
-    curves: dict[str, list[tuple[int, JsonValue]]]
+    curves: dict[str, list[list[int | JsonValue]]]
 
 
 class Detected(BaseModel):
