@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 import typer
 
+from workflowbench.cli._ray import with_ray_address
 from workflowbench.errors import WorkflowBenchError
 
 
@@ -36,6 +37,7 @@ def build_app() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for bad input, 130 when interrupted."""
+    arguments = with_ray_address(sys.argv[1:] if arguments is None else arguments)
     try:
         status = build_app()(arguments, prog_name="workflowbench", standalone_mode=False)
     except (WorkflowBenchError, OSError) as error:

@@ -5,12 +5,14 @@ from typing import Annotated
 
 import typer
 
+from workflowbench.cli._ray import RayOption
+
 
 def command(
     agent: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="SPEC",
+            metavar="[NAME=]SPEC",
             help="A name, a training folder or module:attribute. Repeat it for several; "
             "by default, every built-in agent.",
         ),
@@ -19,7 +21,18 @@ def command(
         str, typer.Option(metavar="NAME|FILE", help="smoke, standard, validation or a YAML file.")
     ] = "standard",
     seed: Annotated[int, typer.Option(min=0, help="Decides the luck.")] = 0,
-    workers: Annotated[int, typer.Option(min=1, max=256, help="Changes only the speed.")] = 1,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FACTOR=X,Y,...",
+            help="Play at each value of fault_rate, slack, toolbox_size or one fault's rate, "
+            "such as timeout_rate.",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes. Changes only the speed.")
+    ] = None,
+    ray: RayOption = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -40,14 +53,20 @@ def command(
     from workflowbench.evaluation.report import write_report
     from workflowbench.evaluation.runner import run_suite
     from workflowbench.evaluation.suite import load_suite
+    from workflowbench.evaluation.sweep import parse_sweep
     from workflowbench.evaluation.terminal import summary_table
     from workflowbench.runs.naming import new_folder
+    from workflowbench.workflows.source import source_notes
 
-    chosen = load_suite(suite, catalog=catalog, tasks=tasks, overlay=overlay)
+    chosen = load_suite(
+        suite, sweep=parse_sweep(sweep or []), catalog=catalog, tasks=tasks, overlay=overlay
+    )
+    for note in source_notes(chosen.source()):
+        print(note)
     out = out or new_folder(chosen.name)
     agents = agent or builtin_agents()
     with resume_hint(out, "--out"), progress_bar("Episodes") as progress:
-        run_suite(chosen, agents, out, seed=seed, workers=workers, progress=progress)
+        run_suite(chosen, agents, out, seed=seed, workers=workers, ray=ray, progress=progress)
     report = write_report([out], out)
     Console().print(summary_table(report))
     print(f"Report: {report.page}")

@@ -1,26 +1,28 @@
 """Running a suite into a benchmark folder: in fixed shares, streamed, and resumable."""
 
-import functools
-import json
-import multiprocessing
+import contextlib
 import os
-import signal
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from workflowbench.agents.registry import Entrant, load_entrant
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import EPISODES_FILE
-from workflowbench.evaluation.play import describe, play
-from workflowbench.evaluation.suite import Suite, tickets_for
+from workflowbench.evaluation.schedule import Schedule
+from workflowbench.evaluation.shares import (
+    Job,
+    Share,
+    cached_entrant,
+    cached_schedule,
+    fingerprint_of,
+    forget,
+    play_shares,
+)
+from workflowbench.evaluation.suite import Suite, load_suite
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.lines import append_text, read_lines
 from workflowbench.runs.manifest import Manifest
-from workflowbench.simulator.bank import Bank
-from workflowbench.simulator.layout import Array
+from workflowbench.workflows.flaw_registry import registered_among
+from workflowbench.workflows.source import source_notes
 
 # Always cut at the same places, so that even a network's rounding does not depend on the workers.
 _SHARE = 1024
@@ -28,127 +30,122 @@ _SHARE = 1024
 Progress = Callable[[int, int], None]  # episodes done, and in all
 
 
-@dataclass(frozen=True)
-class Share:
-    """Episodes `first` to `stop` of one agent, of which the first `done` are already written."""
-
-    suite: str  # as JSON
-    seed: int
-    spec: str
-    name: str
-    first: int
-    stop: int
-    done: int
-
-
 def run_suite(
-    suite: Suite,
-    agents: Sequence[str],
-    out: Path,
+    suite: Suite | str | os.PathLike[str],
+    agents: Sequence[str] | Mapping[str, str],
+    out: str | os.PathLike[str],
     *,
     seed: int = 0,
-    workers: int = 1,
+    workers: int | None = None,
+    ray: str | None = None,
     progress: Progress = lambda done, total: None,
 ) -> None:
-    """Play every episode that `out` does not hold yet."""
-    _entrant.cache_clear()
-    _episodes.cache_clear()
-    entrants = _named(agents)
-    written = suite.model_dump_json()
-    bank, tickets = _episodes(written, seed)
-    total = len(tickets) * len(entrants)
-    with open_run(out, _manifest(suite, entrants, seed, bank, total), resume=True):
-        path = out / EPISODES_FILE
-        done = Counter(row.get("agent") for row in read_lines(path)) if path.exists() else Counter()
+    """Play every episode that `out` does not hold yet.
+
+    `agents` are specs, each perhaps as NAME=SPEC, or specs by name. `ray` is a cluster's address,
+    or "local" for a private one. Neither it nor `workers` changes the result.
+    """
+    forget()
+    suite = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))
+    specs, written = _named(agents), suite.model_dump_json()
+    schedule = cached_schedule(written, seed)
+    job = Job(written, seed, schedule.suite_hash, registered_among(suite.conditions))
+    total = len(schedule) * len(specs)
+    with open_run(Path(out), manifest_for(suite, seed, specs), resume=True):
+        path = Path(out, EPISODES_FILE)
+        done = _written(path, schedule, specs)
         shares = [
-            Share(written, seed, spec, name, first, stop, max(0, done[name] - first))
-            for name, spec in entrants.items()
-            for first in range(0, len(tickets), _SHARE)
-            if (stop := min(first + _SHARE, len(tickets))) > done[name]
+            share
+            for name, spec in specs.items()
+            for share in _shares_left(job, schedule, name, spec, done[name])
         ]
-        finished = done.total()
+        finished = sum(done.values())
         progress(finished, total)
-        for lines in _mapped(shares, workers):
-            append_text(path, lines)
-            finished += lines.count("\n")
-            progress(finished, total)
+        with contextlib.closing(play_shares(shares, workers, ray)) as results:
+            for lines in results:
+                append_text(path, lines)
+                finished += lines.count("\n")
+                progress(finished, total)
 
 
-def play_share(share: Share) -> str:
-    """The share's lines of episodes.jsonl. It needs nothing from the process that cut it."""
-    bank, tickets = _episodes(share.suite, share.seed)
-    try:
-        played = play(_entrant(share.spec).agent, bank, tickets[share.first : share.stop])
-    except WorkflowBenchError as error:
-        raise WorkflowBenchError(f"{share.name}: {error}") from error
-    episodes = describe(share.name, bank, played)[share.done :]
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-    return "".join(f"{encode(vars(episode))}\n" for episode in episodes)
+def _written(path: Path, schedule: Schedule, names: Collection[str]) -> dict[str, int]:
+    """How many episodes of each agent the file holds. They must be the schedule's first ones."""
+    done, expected = dict.fromkeys(names, 0), {name: schedule.ids() for name in names}
+    for row in read_lines(path) if path.exists() else ():
+        if isinstance(name := row.get("agent"), str) and name in done:
+            if row.get("id") != next(expected[name], None):
+                raise WorkflowBenchError(
+                    f"{path} has been edited ({row.get('id')} of {name} is out of place), so it "
+                    "cannot be resumed; choose another --out"
+                )
+            done[name] += 1
+    return done
 
 
-@functools.lru_cache(maxsize=2)
-def _episodes(suite: str, seed: int) -> tuple[Bank, Array]:
-    parsed = Suite.model_validate_json(suite)
-    bank = parsed.bank()
-    if not bank.applies().any():
-        raise WorkflowBenchError(f"no condition of the suite {parsed.name} applies to its tasks")
-    return bank, tickets_for(bank, parsed.trials, seed)
+def _shares_left(job: Job, schedule: Schedule, name: str, spec: str, done: int) -> Iterator[Share]:
+    for number, each in enumerate(schedule.rounds):
+        for first in range(0, len(each.tickets), _SHARE):
+            stop = min(first + _SHARE, len(each.tickets))
+            if stop > done:
+                written = max(0, done - first)
+                yield Share(job, spec, name, fingerprint_of(spec), number, first, stop, written)
+        done -= len(each.tickets)
 
 
-@functools.cache
-def _entrant(spec: str) -> Entrant:
-    return load_entrant(spec)
+def _named(agents: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
+    """Each agent's spec by its name; where two would get one name, their specs serve as names."""
+    if isinstance(agents, Mapping):
+        given = [(str(name), _spec(spec)) for name, spec in agents.items()]
+    else:
+        given = [_split(_spec(text)) for text in ([agents] if isinstance(agents, str) else agents)]
+    if not given:
+        raise WorkflowBenchError("name at least one agent")
+    usual = [name or cached_entrant(spec).name for name, spec in given]
+    names = [
+        name or (own if usual.count(own) == 1 else spec)
+        for own, (name, spec) in zip(usual, given, strict=True)
+    ]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise WorkflowBenchError(f"the agent {repeated[0]} is named twice")
+    return {name: spec for name, (_, spec) in zip(names, given, strict=True)}
 
 
-def _named(specs: Sequence[str]) -> dict[str, str]:
-    """Each agent's spec by its name; where two have one name, their specs serve as names."""
-    for spec, count in Counter(specs).items():
-        if count > 1:
-            raise WorkflowBenchError(f"the agent {spec} is named twice")
-    names = [_entrant(spec).name for spec in specs]
-    return {
-        name if names.count(name) == 1 else spec: spec
-        for name, spec in zip(names, specs, strict=True)
-    }
+def _spec(given: object) -> str:
+    if not isinstance(given, str | os.PathLike):
+        raise WorkflowBenchError(
+            f"an agent is given by its spec, such as '__main__:MyAgent', not as {given!r:.60}"
+        )
+    return str(given)
 
 
-def _manifest(suite: Suite, specs: dict[str, str], seed: int, bank: Bank, total: int) -> Manifest:
-    entrants = {name: _entrant(spec) for name, spec in specs.items()}
-    unfit = (~bank.applies()).sum(axis=0).tolist()
+def _split(text: str) -> tuple[str, str]:
+    """The name, if any, and the spec. Either may hold an equals sign, as in a folder `lr=0.1`."""
+    cuts = [-1, *(place for place, letter in enumerate(text) if letter == "=")]
+    folders = (cut for cut in cuts if text[cut + 1 :] and os.path.lexists(text[cut + 1 :]))
+    cut = next(folders, cuts[-1])
+    return text[: max(cut, 0)], text[cut + 1 :]
+
+
+def manifest_for(suite: Suite, seed: int, specs: Mapping[str, str] | None = None) -> Manifest:
+    """Of a run of these discrete agents, given as specs by name."""
+    specs, schedule = specs or {}, cached_schedule(suite.model_dump_json(), seed)
+    entrants = {name: cached_entrant(spec) for name, spec in specs.items()}
+    flaws = registered_among(suite.conditions)
     return Manifest(
         kind="benchmark",
         config={
             "suite": suite.model_dump(mode="json"),
             "agents": list(specs.values()),
+            "names": list(specs),
             "seed": seed,
-            "weights": {name: e.fingerprint for name, e in entrants.items() if e.fingerprint},
+            "fingerprints": {name: fingerprint_of(spec) for name, spec in specs.items()},
         },
-        suite_hash=f"{bank.digest()[:32]}x{suite.trials}",
+        suite_hash=schedule.suite_hash,
         details={
-            "planned_episodes": total,
-            "not_applicable": {str(c): n for c, n in zip(bank.conditions, unfit, strict=True) if n},
+            "planned_episodes": len(schedule) * len(specs),
+            "not_applicable": schedule.not_applicable,
             "agents": {name: {"family": e.family, "seed": e.seed} for name, e in entrants.items()},
+            "flaw_modules": {flaw.name: flaw.function.__module__ for flaw in flaws},
+            "source_notes": source_notes(suite.source()),
         },
     )
-
-
-def _mapped(shares: Sequence[Share], workers: int) -> Iterator[str]:
-    """Results in order, with only a few waiting in memory."""
-    if workers == 1 or len(shares) < 2:
-        yield from map(play_share, shares)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
-    waiting: deque[Future[str]] = deque()
-    try:
-        for share in shares:
-            waiting.append(pool.submit(play_share, share))
-            if len(waiting) > 2 * workers:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -1,13 +1,18 @@
 """Suites: which tasks are played, under which plans, and how many times."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from workflowbench.documents import validate
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.episode import Episode
+from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
+from workflowbench.plugins import import_attribute
 from workflowbench.presets import read_preset
+from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 from workflowbench.simulator.bank import Bank
 from workflowbench.simulator.bank_cache import load_bank
 from workflowbench.simulator.layout import Array
@@ -18,6 +23,8 @@ from workflowbench.workflows.flaw_registry import (
     CONTROLS,
     SEVERITIES,
     conditions_for,
+    flaw_name,
+    registered_among,
 )
 from workflowbench.workflows.source import TaskSource
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
@@ -45,13 +52,37 @@ class Suite(BaseModel):
     catalog: Path | None = None
     tasks: Path | None = None
     overlay: Path | None = None
+    sweep: dict[str, list[float]] = {}
+
+    @field_validator("conditions", mode="before")
+    @classmethod
+    def _name_flaws(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            return given
+        return [flaw_name(flaw) if callable(flaw) else flaw for flaw in given]
+
+    @field_validator(*_FILES)
+    @classmethod
+    def _anchor(cls, path: Path | None) -> Path | None:
+        """Workers and later replays start in other folders."""
+        return path and path.resolve()
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         self.source()
         self.settings()
         conditions_for(self.conditions, self.severities)
+        if self.sweep:
+            self.variants()
         return self
+
+    def at(self, point: Point) -> "Suite":
+        """The suite at one point of its sweep."""
+        changed = self.model_dump() | changes_at(point, self.fault_rates) | {"sweep": {}}
+        return validate(Suite, changed, label_of(point))
+
+    def variants(self) -> list[tuple[Point, "Suite"]]:
+        return [(point, self.at(point)) for point in points_of(self.sweep)]
 
     def source(self) -> TaskSource:
         files = {name: getattr(self, name) for name in _FILES}
@@ -60,9 +91,12 @@ class Suite(BaseModel):
     def settings(self) -> Settings:
         return Settings(self.fault_rate, self.fault_rates, self.slack)
 
+    def packed(self) -> Bank:
+        """The tasks and plans, before the settings are applied."""
+        return load_bank(self.source(), conditions_for(self.conditions, self.severities))
+
     def bank(self) -> Bank:
-        conditions = conditions_for(self.conditions, self.severities)
-        return load_bank(self.source(), conditions).under(self.settings())
+        return self.packed().under(self.settings())
 
 
 def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
@@ -73,6 +107,22 @@ def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
             document[name] = path.parent / document[name]
     given = {name: value for name, value in changes.items() if value is not None}
     return validate(Suite, {"name": path.stem, **document, **given}, str(name_or_file))
+
+
+def suite_of(folder: Path, episode: Episode) -> Suite:
+    """The part of a stored run's suite that an episode was played in."""
+    manifest, flaw = read_manifest(folder, "benchmark"), episode.condition
+    module = manifest.details.get("flaw_modules", {}).get(flaw)
+    if module and not registered_among([flaw]):
+        if module == "__main__":
+            raise WorkflowBenchError(
+                f"the flaw {flaw} was defined in the script that made {folder}; to replay its "
+                "episodes from here, define it in a module that the script imports"
+            )
+        import_attribute(f"{module}:__name__")
+    stored = manifest.config.get("suite")
+    narrowed = stored | {"conditions": [flaw]} if isinstance(stored, dict) else stored
+    return validate(Suite, narrowed, str(folder / MANIFEST_FILE)).at(episode.sweep)
 
 
 def tickets_for(bank: Bank, trials: int, seed: int) -> Array:

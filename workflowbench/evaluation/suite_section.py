@@ -348,6 +348,12 @@ def _provenance(results: pd.DataFrame, runs: Sequence[Run]) -> Block:
         tables["not_applicable"] = Table(
             "Tasks that a flaw cannot apply to, left out of its cell", ("flaw", "tasks"), cells
         )
+    notes = dict.fromkeys(
+        note for run in runs for note in run.manifest.details.get("source_notes", ())
+    )
+    if notes:
+        lines = tuple((note,) for note in notes)
+        tables["sources"] = Table("What was loaded, skipped and assumed", ("note",), lines)
     return Block(
         "What was run",
         f"{len(results):,} episodes on {results['task'].nunique():,} tasks. The luck of "

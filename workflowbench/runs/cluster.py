@@ -114,5 +114,5 @@ def _result(ray: ModuleType, share: Any) -> Any:
     except ray.exceptions.RayError as error:
         raise WorkflowBenchError(
             f"Ray gave up on a share ({type(error).__name__}); a lost one is tried {RETRIES} more "
-            "times. What was finished is kept, and --resume continues from there"
+            "times. What was finished is kept, and the run can be resumed"
         ) from error

@@ -1,8 +1,11 @@
 """Conditions: the plans that a task can be played under, by name."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import cloudpickle
 
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.plugins import import_attribute
@@ -17,6 +20,8 @@ SEVERITIES = ("light", "medium", "severe")
 CLEAN = "clean"
 NO_PLAN = "no_plan"
 CONTROLS = (CLEAN, NO_PLAN)
+
+_POOLED_ROWS = ("all", "flawed", "overall")  # what reports call the rows that pool flaws
 
 BUILTIN_FLAWS: dict[str, Flaw] = {
     flaw.__name__: flaw
@@ -44,12 +49,61 @@ class Condition(NamedTuple):
         return f"{self.name}/{self.severity}" if self.severity else self.name
 
 
+@dataclass(frozen=True)
+class OwnFlaw:
+    """A registered flaw. It stands for its name, and takes its code along to other processes."""
+
+    name: str
+    function: Flaw
+
+    def __call__(self, plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+        return self.function(plan, task, level, rng)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrived, (cloudpickle.dumps(self.function),)
+
+
+_registered: dict[str, OwnFlaw] = {}
+
+
+def register_flaw(function: Flaw) -> OwnFlaw:
+    """Decorate ``flaw(plan, task, level, rng)`` to make it a condition under its own name.
+
+    Registering a name again replaces the flaw, as when a notebook's cell is run twice.
+    """
+    name = getattr(function, "__name__", "")
+    if not callable(function) or not name.isidentifier():
+        raise WorkflowBenchError(f"a flaw must be a named function, got {function!r:.60}")
+    if name in (*CONTROLS, *BUILTIN_FLAWS, *_POOLED_ROWS):
+        raise WorkflowBenchError(f"the name {name} is taken; give your flaw another")
+    _registered[name] = OwnFlaw(name, function)
+    return _registered[name]
+
+
+def _arrived(function: bytes) -> OwnFlaw:
+    return register_flaw(cloudpickle.loads(function))
+
+
+def registered_among(names: Iterable[str]) -> tuple[OwnFlaw, ...]:
+    return tuple(_registered[name] for name in names if name in _registered)
+
+
+def flaw_name(flaw: str | Flaw) -> str:
+    """The name of a flaw given by name or as a function, which is registered if need be."""
+    if not callable(flaw) or isinstance(flaw, OwnFlaw):
+        return str(flaw)
+    return flaw.__name__ if flaw in BUILTIN_FLAWS.values() else register_flaw(flaw).name
+
+
 def find_flaw(name: str) -> Flaw:
-    """A built-in flaw, or a user's own named as ``module:function``."""
-    if name in BUILTIN_FLAWS:
-        return BUILTIN_FLAWS[name]
+    """A built-in or registered flaw, or a user's own named as ``module:function``."""
+    if known := BUILTIN_FLAWS.get(name) or _registered.get(name):
+        return known
     if ":" not in name:
-        raise unknown_name("flaw", name, [*CONTROLS, *BUILTIN_FLAWS])
+        raise unknown_name("flaw", name, [*CONTROLS, *BUILTIN_FLAWS, *_registered])
     flaw: Flaw = import_attribute(name)
     if not callable(flaw):
         raise WorkflowBenchError(f"the flaw {name} is not a function")
@@ -62,7 +116,7 @@ def conditions_for(names: Iterable[str], severities: Iterable[str] = SEVERITIES)
     for severity in levels:
         check_choice("severity", severity, SEVERITIES)
     conditions = []
-    for name in dict.fromkeys(names):
+    for name in dict.fromkeys(map(flaw_name, names)):
         if name in CONTROLS:
             conditions.append(Condition(name))
         else:
@@ -75,10 +129,23 @@ def inject_flaw(task: Task, flaw: str, severity: str) -> Draft | None:
     """The task's plan with the flaw in it and the edits recorded, or None if it cannot apply."""
     check_choice("severity", severity, SEVERITIES)
     level = SEVERITIES.index(severity) + 1
-    draft = find_flaw(flaw)(Draft.of(task.plan), task, level, Random(f"{task.id}/{flaw}"))
+    edit = find_flaw(flaw)
+    try:
+        draft = edit(Draft.of(task.plan), task, level, Random(f"{task.id}/{flaw}"))
+    except Exception as error:
+        raise WorkflowBenchError(
+            f"the flaw {flaw} failed on {task.id} ({len(task.plan.steps)} steps) at {severity}: "
+            f"{type(error).__name__}: {error}; it should return None where it cannot apply"
+        ) from error
     if draft is not None and not isinstance(draft, Draft):
         raise WorkflowBenchError(f"the flaw {flaw} must return the edited plan, or None")
-    return None if draft is None or draft.steps == task.plan.steps else draft
+    if draft is None or draft.steps == task.plan.steps:
+        return None
+    if strangers := [step.tool for step in draft.steps if step.tool not in task.slots]:
+        raise WorkflowBenchError(
+            f"the flaw {flaw} uses {strangers[0]}, which is not in the toolbox of {task.id}"
+        )
+    return draft
 
 
 def plan_for(task: Task, condition: Condition) -> Workflow | None:

@@ -1,0 +1,53 @@
+"""One call that tells whether a flaw of your own is fit to be benchmarked."""
+
+import copy
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.workflows.draft import Draft
+from workflowbench.workflows.flaw_registry import SEVERITIES, Flaw, flaw_name, inject_flaw
+from workflowbench.workflows.source import TaskSource, load_tasks
+from workflowbench.workflows.task import Task
+
+__all__ = ["check_flaw"]
+
+
+def check_flaw(flaw: str | Flaw, tasks: Sequence[Task] | None = None) -> dict[str, int]:
+    """Raise unless the flaw changes plans, is a pure function, and nests.
+
+    It is tried on `tasks`, by default the validation split. Returns how many each severity fits.
+    """
+    name = flaw_name(flaw)
+    fits = dict.fromkeys(SEVERITIES, 0)
+    for task in load_tasks(TaskSource("validation")) if tasks is None else tasks:
+        # A flaw that edits in place must not spoil the tasks that others share.
+        own = replace(task, plan=copy.deepcopy(task.plan))
+        drafts = {severity: inject_flaw(own, name, severity) for severity in SEVERITIES}
+        if own.plan != task.plan:
+            problem: str | None = "it alters the clean plan in place; use dataclasses.replace"
+        elif any(inject_flaw(own, name, severity) != drafts[severity] for severity in drafts):
+            problem = "two calls give different plans; draw only from the `rng` it is handed"
+        else:
+            problem = _nesting_problem(drafts)
+        if problem:
+            raise WorkflowBenchError(f"the flaw {name}, on {task.id}: {problem}")
+        for severity, draft in drafts.items():
+            fits[severity] += draft is not None
+    if unfit := [severity for severity, count in fits.items() if not count]:
+        raise WorkflowBenchError(f"the flaw {name} changes no plan at {', '.join(unfit)}")
+    return fits
+
+
+def _nesting_problem(drafts: dict[str, Draft | None]) -> str | None:
+    for (lighter, light), (heavier, heavy) in itertools.pairwise(drafts.items()):
+        if heavy is None:
+            continue
+        if light is None:
+            return f"it applies at {heavier} but not at {lighter}"
+        if lost := [edit for edit in light.edits if edit not in heavy.edits]:
+            return f"{heavier} lacks an edit of {lighter} ({lost[0].kind} at step {lost[0].at})"
+        if len(heavy.edits) <= len(light.edits) or heavy.steps == light.steps:
+            return f"{heavier} adds nothing to {lighter}; return None where it cannot"
+    return None

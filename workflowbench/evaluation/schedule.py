@@ -1,0 +1,85 @@
+"""Every episode that a suite asks of an agent, in the order they are played and stored."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.episode import Episode
+from workflowbench.evaluation.play import episode_id
+from workflowbench.evaluation.suite import Suite, tickets_for
+from workflowbench.evaluation.sweep import Point, label_of, points_of
+from workflowbench.simulator.bank import Bank
+from workflowbench.simulator.layout import Array
+from workflowbench.simulator.stepping import CONDITION, TASK
+
+
+@dataclass(frozen=True)
+class Round:
+    """The suite at one point of its sweep. A suite that sweeps nothing has one round."""
+
+    point: Point
+    bank: Bank
+    tickets: Array
+
+    @cached_property
+    def id_suffix(self) -> str:
+        return f"@{label_of(self.point)}" if self.point else ""
+
+    def label(self, episode: Episode) -> Episode:
+        if not self.point:
+            return episode
+        return replace(episode, id=episode.id + self.id_suffix, sweep=self.point)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    rounds: tuple[Round, ...]
+    suite_hash: str
+    not_applicable: dict[str, int]  # by condition, the tasks that are left out
+
+    def __len__(self) -> int:
+        return sum(len(each.tickets) for each in self.rounds)
+
+    def ids(self) -> Iterator[str]:
+        for each in self.rounds:
+            for ticket in each.tickets:
+                yield episode_id(each.bank, ticket.tolist()) + each.id_suffix
+
+
+def schedule_of(suite: Suite, seed: int) -> Schedule:
+    """Every round has the same tasks, conditions and luck, so that only the factor changes."""
+    points = points_of(suite.sweep)
+    packed: dict[int, Bank] = {}
+    banks = []
+    for setting in map(suite.at, points):
+        if setting.toolbox_size not in packed:
+            packed[setting.toolbox_size] = setting.packed()
+        banks.append(packed[setting.toolbox_size].under(setting.settings()))
+    if any(
+        not np.array_equal(bank.labels["id"], banks[0].labels["id"]) for bank in packed.values()
+    ):
+        raise WorkflowBenchError("some of these tasks do not fit every toolbox_size of the sweep")
+    # A larger toolbox admits more flaws; without this, the mix of plans would change with it.
+    applies = np.all([bank.applies() for bank in banks], axis=0)
+    if not applies.any():
+        raise WorkflowBenchError(f"no condition of the suite {suite.name} applies to its tasks")
+    tickets = tickets_for(banks[0], suite.trials, seed)
+    tickets = tickets[applies[tickets[:, TASK], tickets[:, CONDITION]]]
+    rounds = tuple(Round(point, bank, tickets) for point, bank in zip(points, banks, strict=True))
+    unfit = zip(banks[0].conditions, (~applies).sum(axis=0).tolist(), strict=True)
+    return Schedule(
+        rounds,
+        suite_hash=f"{_digest(rounds)[:32]}x{suite.trials}",
+        not_applicable={str(condition): tasks for condition, tasks in unfit if tasks},
+    )
+
+
+def _digest(rounds: tuple[Round, ...]) -> str:
+    if not rounds[0].point:
+        return rounds[0].bank.digest()
+    parts = sorted(f"{label_of(each.point)}:{each.bank.digest()}" for each in rounds)
+    return hashlib.sha256(",".join(parts).encode()).hexdigest()
