@@ -46,3 +46,9 @@ class Episode:
     paired: bool = True  # False if the toolbox differs from the other conditions'
     sweep: dict[str, float] = field(default_factory=dict)  # the swept factor and its value
     error: str | None = None
+    # A text agent's. Tokens and dollars are None where unknown, and count cached replies too.
+    searches: int | None = None
+    unreadable: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None

@@ -61,8 +61,7 @@ def load_model(
         return spec
     file = models_in(models_file)
     settings = _settings_of(spec, file)
-    variables = [each.key_variable for m in file.models.values() for each in m.endpoints]
-    mask = Masker(file.privacy, filter(None, variables))
+    mask = masker_for(file)
     variable = file.privacy.encryption_key_variable
     cipher = Cipher(variable) if variable else None
     cache = cache if file.cache is None else file.cache
@@ -83,6 +82,11 @@ def models_in(models_file: Path | str | None) -> ModelsFile:
     """The given models file, or that of the environment, or an empty one."""
     path = models_file or os.environ.get(MODELS_VARIABLE)
     return read_models_file(Path(path)) if path else ModelsFile()
+
+
+def masker_for(file: ModelsFile) -> Masker:
+    variables = [each.key_variable for model in file.models.values() for each in model.endpoints]
+    return Masker(file.privacy, filter(None, variables))
 
 
 def _has_provider(spec: str) -> bool:

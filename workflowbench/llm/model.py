@@ -28,6 +28,7 @@ class Model:
     """Made by `load_model` or `scripted_model`. Any number of threads and loops may share one.
 
     `usage` is what has been paid for; replies from the cache are counted in `cache_hits` alone.
+    `spent` is the dollars that count against a cap, which takes a call with no counts at its most.
     `mask` hides keys, and whatever else the models file asks, in text that is to be stored.
     """
 
@@ -51,6 +52,7 @@ class Model:
         self.settings = settings
         self.mask = mask
         self.usage = Usage()
+        self.spent = 0.0
         self.cache_hits = 0
         self._endpoints = list(endpoints)
         self._cap = cap
@@ -216,8 +218,10 @@ class Model:
 
     def _charge(self, usage: Usage, most: float) -> None:
         self.usage += usage
+        dollars = most if usage.cost is None else usage.cost
+        self.spent += dollars
         if self._cap is not None:
-            self._cap.spent += most if usage.cost is None else usage.cost
+            self._cap.spent += dollars
 
     def _audit(self, request: Request, endpoint: str, seconds: float, **outcome: object) -> None:
         if self._audit_log is not None:

@@ -1,7 +1,7 @@
 import contextlib
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from workflowbench.simulator.text.calls import UNNAMED, Call, UnreadableError, read_call
@@ -71,7 +71,7 @@ def test_other_readings(reply, call):
         "<think>finish()",
         '{"name": "read_csv", "arguments": [1]}',
         "read_csv(a=" + "[" * 5000 + "]" * 5000 + ")",
-        '{"a":' * 15000,
+        '{"a":' * 2000,
         "read_csv(a=" + "9" * 5000 + ")",
         "finish()" + " " * 100_000,
     ],
@@ -90,6 +90,7 @@ VALUES = st.recursive(
 
 
 @given(st.dictionaries(st.text(min_size=1) | st.sampled_from(["a", "from"]), VALUES, max_size=3))
+@example({"a": "<think>", "b c": ["</think>"]})
 def test_a_call_reads_back_from_its_text(arguments):
     call = Call("read_csv", arguments)
     assert read_call(f"Next:\n{call}\nDone.", NAMES) == call

@@ -1,0 +1,1 @@
+"""The simulator in words: prompts, calls and their results."""

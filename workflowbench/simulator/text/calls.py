@@ -27,6 +27,7 @@ _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _OPENING = re.compile(rf"""(?<![\w.-])({_NAME})\(|\{{(?=\s*["'])""")
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[][(){{}}]")
 _STRING_OR_KEY = re.compile(rf"{_STRING}|(?<=[(,])\s*({_NAME})\s*=")
+_VALUE_OR_THINK_TAG = re.compile(rf"[=:(\[{{,] ?(?:{_STRING})|</?think>")
 _NAME_THEN_INPUT = re.compile(rf"^Action: *({_NAME})\s*\nAction Input:\s*(\{{.*\}})", re.MULTILINE)
 _BARE_NAME = re.compile(rf"(\A\s*|\bCALL: *)`?({_NAME})`?\s*\Z")
 _MARKER = re.compile(r"(\b(CALL|Call|ACTION|Action)\**:|<tool_call>)[\s*`]*(\w+\n\s*)?\Z")
@@ -65,8 +66,7 @@ def read_call(reply: str, names: Collection[str]) -> Call:
     """
     if len(reply) > MAX_REPLY_CHARACTERS:
         raise UnreadableError(f"the reply is over {MAX_REPLY_CHARACTERS:,} characters long")
-    text = reply.rpartition("</think>")[2].partition("<think>")[0]
-    text = _NAME_THEN_INPUT.sub(r"CALL: \1(\2)", text)
+    text = _NAME_THEN_INPUT.sub(r"CALL: \1(\2)", _without_thoughts(reply))
     if (bare := _BARE_NAME.search(text)) and bare[2] in names:
         text = f"{text[: bare.start()]}\nCALL: {bare[2]}()"
     ranked: list[tuple[tuple[int, int], Call | UnreadableError]] = []
@@ -98,6 +98,17 @@ def native_call(name: str, arguments: object) -> Call:
     if not isinstance(parsed, dict):
         raise UnreadableError(f"the arguments of {name:.80} are not a JSON object")
     return Call(name, parsed)
+
+
+def _without_thoughts(reply: str) -> str:
+    """What follows a reasoning model's thoughts. A tag within an argument's quotes is text."""
+    start, end = 0, len(reply)
+    for token in _VALUE_OR_THINK_TAG.finditer(reply):
+        if token[0] == "</think>":
+            start, end = token.end(), len(reply)
+        elif token[0] == "<think>":
+            end = min(end, token.start())
+    return reply[start:end]
 
 
 def _candidates(text: str) -> Iterator[tuple[int, str, Call | UnreadableError]]:

@@ -97,7 +97,7 @@ def step_of(tool: Tool, arguments: Mapping[str, Any]) -> Step:
     literal = {parameter.name for parameter in tool.parameters}
     optional = {parameter.name for parameter in tool.parameters if not parameter.required}
     given = dict(arguments)
-    nested = {}
+    nested: dict[str, Any] = {}
     if _can_nest(tool) and isinstance(given.get(INPUTS, False), dict | None):
         nested = given.pop(INPUTS) or {}
     # Models write null for an optional parameter that they mean to leave out.

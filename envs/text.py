@@ -1,0 +1,140 @@
+"""WorkflowBench-Text-v0."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+
+from workflowbench.envs.options import EnvOptions
+from workflowbench.envs.text_space import AnyText
+from workflowbench.envs.workflow import WorkflowEnv
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.simulator.state import TaskState
+from workflowbench.simulator.text.calls import Call
+from workflowbench.simulator.text.dialogue import Dialogue
+from workflowbench.simulator.text.functions import ACTIONS
+from workflowbench.simulator.text.phrasing import call_for
+from workflowbench.simulator.text.prompts import Protocol
+
+__all__ = ["TextEnv"]
+
+_PLAIN_CALLS = [str(Call(a.name)) for a in ACTIONS.values() if not a.parameters["required"]]
+
+
+class TextEnv(gymnasium.Env[str, Any]):
+    """`WorkflowBench-v0` in words: the same tasks, plans, luck and budget.
+
+    ## Actions
+    A reply that holds one call, as `name(key=value)` or as JSON, with any prose or fences around
+    it; or a native tool call, as a mapping or an object with `name` and `arguments` (OpenAI's,
+    under `function`, too). Malformed arguments fail the call, and well-formed wrong ones give a
+    wrong artifact. Five searches and three unreadable replies are allowed, and take no step.
+
+    ## Observations
+    First the rules, the tools, the request and the plan; then the result of each call. The agent
+    keeps the conversation. `tools` has the same tools and actions as OpenAI function definitions.
+
+    ## Start
+    As in `WorkflowBench-v0`, with the same seeds and options.
+
+    ## Rewards
+    As in `WorkflowBench-v0`. A search is free. An unreadable reply costs a step and an error, and
+    the one that ends the episode costs all the steps that were left, so that it is no way out.
+
+    ## Ending
+    As in `WorkflowBench-v0`, or on the fourth unreadable reply. It never truncates.
+
+    ## Info
+    `is_success`, `searches` and `unreadable`. The last step adds what `WorkflowBench-v0` does.
+
+    ## Arguments
+    Those of `WorkflowBench-v0`, and:
+    - `protocol`: "text", or "native" for a prompt that leaves the tools to `tools`.
+    - `reason_first`: the prompt asks for reasoning before each call.
+    - `render_mode`: "ansi", the conversation so far.
+    """
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        render_mode: str | None = None,
+        protocol: Protocol = "text",
+        reason_first: bool = False,
+        **options: Any,
+    ) -> None:
+        if render_mode is not None:
+            check_choice("render mode", render_mode, self.metadata["render_modes"])
+        check_choice("protocol", protocol, ("text", "native"))
+        self.render_mode = render_mode
+        self.observation_space = AnyText()
+        self.action_space = AnyText(_PLAIN_CALLS)
+        self._protocol, self._reason_first = protocol, reason_first
+        self._discrete = WorkflowEnv(**options)
+        self._pay = EnvOptions.of(options).settings().reward
+        self._current: Dialogue | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._discrete.reset(seed=seed, options=options)
+        simulation = self._discrete._simulation
+        self._current = Dialogue(simulation, self._protocol, self._reason_first)
+        invocations = [self.call_for(slot) for slot in range(len(simulation.task.toolbox))]
+        assert isinstance(self.action_space, AnyText)
+        self.action_space.examples = (*invocations, *_PLAIN_CALLS)
+        return self._current.opening, self._info()
+
+    def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        dialogue = self._dialogue
+        unreadable = dialogue.unreadable
+        result = dialogue.say(action) if isinstance(action, str) else dialogue.call(*_parts(action))
+        reward = dialogue.reward
+        if dialogue.unreadable > unreadable:
+            steps = dialogue.steps_left if dialogue.ended else 1
+            reward = steps * self._pay.step + self._pay.error
+        return result, reward, dialogue.ended, False, self._info()
+
+    def _info(self) -> dict[str, Any]:
+        dialogue = self._dialogue
+        counts = {"searches": dialogue.searches, "unreadable": dialogue.unreadable}
+        return {
+            "is_success": False,
+            **counts,
+            **(self._discrete._result() if dialogue.ended else {}),
+        }
+
+    @property
+    def _dialogue(self) -> Dialogue:
+        if self._current is None:
+            raise WorkflowBenchError("there is no episode yet; call reset first")
+        return self._current
+
+    @property
+    def task_state(self) -> TaskState:
+        return self._dialogue.state
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        return [function.for_openai() for function in self._dialogue.functions()]
+
+    def call_for(self, action: int) -> str:
+        """The call that does what this action of `WorkflowBench-v0` would, for demonstrations."""
+        return str(call_for(self._dialogue.simulation, action))
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return "\n\n".join(f"[{turn.speaker}]\n{turn.text}" for turn in self._dialogue.turns)
+
+
+def _parts(call: Any) -> tuple[str, object]:
+    def field(of: Any, name: str) -> Any:
+        return of.get(name) if isinstance(of, Mapping) else getattr(of, name, None)
+
+    function = field(call, "function") or call
+    name = field(function, "name")
+    if not isinstance(name, str):
+        raise WorkflowBenchError(f"an action is a text or a tool call, got {call!r:.80}")
+    return name, field(function, "arguments") or field(function, "input")
