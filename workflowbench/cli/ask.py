@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def command(
+    table: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, Parquet or JSON file.")],
+    question: Annotated[str, typer.Argument(help="The question, in English.")],
+    model: Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    selector: Annotated[
+        str, typer.Option(help="What chooses repairs: rules, trained, retry or a training folder.")
+    ] = "rules",
+    rounds: Annotated[int, typer.Option(min=0, help="The most repairs.")] = 3,
+    seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
+    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    header_row: Annotated[
+        int | None, typer.Option(min=0, help="The header's row, from 1; 0 if there is none.")
+    ] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
+    dates: Annotated[str | None, typer.Option(help="day-first or month-first.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as cp1251 or shift_jis.")] = None,
+) -> None:
+    """Answer a question on a table with model-written pandas code. Exits with 1 if it cannot."""
+    from workflowbench.agents.repair import load_selector
+    from workflowbench.tables import ask, read_table
+    from workflowbench.tables.printing import as_json_text, as_text
+
+    conventions: dict[str, Any] = {"decimal": decimal, "dates": dates}
+    frame = read_table(table, sheet=sheet, header_row=header_row, encoding=encoding, **conventions)
+    result = ask(
+        frame,
+        question,
+        model,
+        selector=load_selector(selector),
+        rounds=rounds,
+        seconds=seconds,
+        max_tokens=max_tokens,
+    )
+    print(as_json_text(result) if as_json else as_text(result))
+    if not result.ok:
+        raise typer.Exit(1)

@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workflowbench.errors import WorkflowBenchError
+
+
+def command(
+    dataset: Annotated[
+        Path,
+        typer.Argument(
+            help="A WikiTableQuestions folder, or JSON Lines of table, question, answer."
+        ),
+    ],
+    model: Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")],
+    out: Annotated[Path, typer.Option(help="The case file to write.")],
+    split: Annotated[str, typer.Option(help="Of WikiTableQuestions.")] = "train",
+    limit: Annotated[int | None, typer.Option(min=1, help="Take this many questions.")] = None,
+    seed: Annotated[int, typer.Option(help="Decides which questions.")] = 0,
+    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
+    seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
+) -> None:
+    """Collect a model's failures on table questions, as cases for WorkflowBench-Repair-v0."""
+    from collections import Counter
+
+    from workflowbench.cli._progress import progress_bar
+    from workflowbench.llm import load_model, run_sync
+    from workflowbench.sandbox import Limits
+    from workflowbench.tables.asking import Analyst
+    from workflowbench.tables.cases.collecting import collect_cases, read_dataset
+    from workflowbench.tables.cases.files import write_cases
+
+    if out.exists():
+        raise WorkflowBenchError(f"{out} exists; choose another --out, or delete it")
+    questions = read_dataset(dataset, split, limit, seed)
+    analyst = Analyst(load_model(model), Limits(seconds=seconds), max_tokens)
+    with progress_bar("Questions") as progress:
+        cases = run_sync(collect_cases(questions, analyst, progress))
+    if not cases:
+        raise WorkflowBenchError(f"every prompt is too long for {model}")
+    write_cases(out, cases, {"dataset": dataset.name, "split": split, "seed": seed, "model": model})
+    kinds = Counter(case.kind or "right" for case in cases)
+    kinds["left out as too long"] = len(questions.questions) - len(cases)
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common() if count)
+    print(f"Wrote {len(cases):,} cases to {out}: {counts}.\nModel: {analyst.model.usage}")

@@ -1,0 +1,149 @@
+"""A model writes pandas code for a question; the code is run, diagnosed and repaired."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import Model, load_model, run_sync
+from workflowbench.sandbox import Limits
+from workflowbench.tables.attempts import Attempt, diagnose
+from workflowbench.tables.features import features_of
+from workflowbench.tables.prompts import code_in, question_prompt
+from workflowbench.tables.question import Question
+from workflowbench.tables.running import run_confined
+from workflowbench.tables.selection import RULES, Selector
+from workflowbench.tables.session import ROUNDS, Session
+from workflowbench.tables.strategies import ACCEPT, REGENERATE, STRATEGIES
+from workflowbench.tables.table import Table
+
+_RETRY_TEMPERATURE = 0.7  # asked greedily to start again, a model tends to repeat itself
+
+
+@dataclass(frozen=True)
+class Repair:
+    """One round: the class and cause of what was wrong, the strategy, and the new code."""
+
+    kind: str | None
+    cause: str
+    strategy: str
+    by_model: bool
+    code: str
+
+
+@dataclass(frozen=True)
+class TableAnswer:
+    """`answer` is JSON: a value, a list, labelled values, or records. On failure it is None, and
+    `error` says why. `doubts` are the signs of a silent failure that remain."""
+
+    answer: Any
+    code: str
+    first_code: str
+    repairs: tuple[Repair, ...]
+    doubts: tuple[str, ...]
+    error: str | None
+
+    @property
+    def ok(self) -> bool:
+        return self.error is None
+
+
+def ask(
+    frame: pd.DataFrame,
+    question: str,
+    model: str | Model,
+    *,
+    selector: Selector = RULES,
+    rounds: int = ROUNDS,
+    seconds: float = 15.0,
+    max_tokens: int | None = None,
+) -> TableAnswer:
+    """Answer a question on a copy of the frame, repairing the code for up to `rounds` rounds.
+
+    `seconds` limits each run of the code. A failure of the code is returned, and one of the model
+    is raised as ProviderError.
+    """
+    if not question.strip():
+        raise WorkflowBenchError("the question is empty")
+    if rounds < 0:
+        raise WorkflowBenchError(f"rounds must be 0 or more, got {rounds}")
+    table, limits = Table(frame), Limits(seconds=seconds)
+    analyst = Analyst(load_model(model), limits, max_tokens)
+
+    async def answered() -> Session:
+        return await analyst.repair(await analyst.start(table, question, rounds), selector)
+
+    try:
+        return _summary(run_sync(answered()))
+    finally:
+        if analyst.model is not model:
+            analyst.model.close()
+
+
+@dataclass(frozen=True)
+class Analyst:
+    """A model whose code runs in the sandbox. It may work on many questions at once."""
+
+    model: Model
+    limits: Limits
+    max_tokens: int | None = None
+    stop: tuple[str, ...] = ()
+
+    async def start(self, table: Table, text: str, rounds: int = ROUNDS) -> Session:
+        prompt, question = question_prompt(table.frame, text), Question(text)
+        reply = await self.model.complete(prompt, max_tokens=self.max_tokens, stop=self.stop)
+        first = await self._attempt(table, question, code_in(reply.text))
+        return Session(table, question, (first,), rounds=rounds, has_model=True)
+
+    async def repair(self, session: Session, selector: Selector) -> Session:
+        """A strategy's rewrite is used where there is one, and its prompt otherwise."""
+        while session.rounds_left:
+            action = int(selector(features_of(session), session.mask()))
+            if action == ACCEPT:
+                break
+            code = session.rewrite(action)
+            code = code or await self.write_repair(session, action)
+            known = next((attempt for attempt in session.attempts if attempt.code == code), None)
+            attempt = known or await self._attempt(session.table, session.question, code)
+            session = session.after(action, attempt)
+        return session
+
+    async def write_repair(self, session: Session, action: int) -> str:
+        """The model's new code, from the strategy's prompt."""
+        sampled = action == REGENERATE and self.model.settings.sampling.temperature == 0
+        reply = await self.model.complete(
+            session.prompt(action),
+            temperature=_RETRY_TEMPERATURE if sampled else None,
+            max_tokens=self.max_tokens,
+            stop=self.stop,
+            sample=len(session.actions),
+        )
+        return code_in(reply.text)
+
+    async def _attempt(self, table: Table, question: Question, code: str) -> Attempt:
+        outcome = await asyncio.to_thread(run_confined, code, table.frame, self.limits)
+        return diagnose(table, question, code, outcome)
+
+
+def _summary(session: Session) -> TableAnswer:
+    repairs = []
+    for place, action in enumerate(session.actions):
+        before, after = session.attempts[place : place + 2]
+        cause, rewritten = before.rewrites.get(action, (None, None))
+        cause = cause or next((c for c in before.causes if c.action == action), None)
+        kind = cause.kind if cause and not cause.raised else before.kind
+        detail = cause.detail if cause else before.outcome.problem
+        name = STRATEGIES[action].name
+        repairs.append(Repair(kind, detail, name, after.code != rewritten, after.code))
+    final = session.final
+    error = final.outcome.problem or ("the answer is NaN" if final.outcome.value is None else None)
+    return TableAnswer(
+        answer=None if error else final.outcome.value,
+        code=final.code,
+        first_code=session.attempts[0].code,
+        repairs=tuple(repairs),
+        doubts=tuple(cause.detail for cause in final.causes if cause.sign != "unexplained_error"),
+        error=error,
+    )

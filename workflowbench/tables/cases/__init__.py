@@ -1,0 +1,1 @@
+"""Programs to repair: built-in ones with injected faults, and a model's own."""

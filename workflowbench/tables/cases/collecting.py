@@ -1,0 +1,105 @@
+"""A model's own first programs for a dataset's questions, as cases."""
+
+import asyncio
+import functools
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from workflowbench.documents import parse_json, read_text, validate
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import PromptTooLong
+from workflowbench.tables.asking import Analyst
+from workflowbench.tables.cases.case import Case
+from workflowbench.tables.matching import Gold
+from workflowbench.tables.reading import read_table
+from workflowbench.tables.running import texts_in
+from workflowbench.tables.strategies import STRATEGIES
+from workflowbench.tables.table import Table
+from workflowbench.tables.wikitq import TableQuestion, read_wikitq, read_wikitq_table
+
+AT_ONCE = 32
+
+_Item = bool | int | float | str
+
+
+class _QuestionRecord(BaseModel):
+    table: str
+    question: str = Field(pattern=r"\S")
+    answer: _Item | list[_Item]
+    id: str | int | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Questions in a seeded order, and their tables, each read once."""
+
+    questions: list[TableQuestion]
+    table: Callable[[Path], Table]
+
+
+def read_dataset(path: Path, split: str, limit: int | None = None, seed: int = 0) -> Dataset:
+    """A WikiTableQuestions folder, or JSON Lines of `table` (a path), `question` and `answer`."""
+    questions = read_wikitq(path, split) if path.is_dir() else _read_questions(path)
+    random.Random(seed).shuffle(questions)
+    read = read_wikitq_table if path.is_dir() else read_table
+    return Dataset(questions[:limit], functools.cache(lambda table: Table(read(table))))
+
+
+def _read_questions(path: Path) -> list[TableQuestion]:
+    questions = []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line.strip():
+            where = f"{path}, line {number}"
+            record = validate(_QuestionRecord, parse_json(line, where), where)
+            if record.answer == []:
+                raise WorkflowBenchError(f"{where}: the answer is empty")
+            name = str(number if record.id is None else record.id)
+            gold = Gold.of(list(texts_in(record.answer)))
+            questions.append(TableQuestion(name, record.question, path.parent / record.table, gold))
+    if not questions:
+        raise WorkflowBenchError(f"{path} holds no questions")
+    return questions
+
+
+async def collect_cases(
+    dataset: Dataset, analyst: Analyst, progress: Callable[[int, int], None] = lambda *_: None
+) -> list[Case]:
+    """Right programs are kept too, since a selector must learn when to accept.
+
+    A question whose prompt is too long for the model is left out.
+    """
+    for question in dataset.questions:  # a bad table shows before anything is paid for
+        dataset.table(question.table_path)
+    turns, done = asyncio.Semaphore(AT_ONCE), 0
+
+    async def collect(question: TableQuestion) -> Case | None:
+        nonlocal done
+        async with turns:
+            try:
+                return await _case(question, dataset.table(question.table_path), analyst)
+            except PromptTooLong:
+                return None
+            finally:
+                done += 1
+                progress(done, len(dataset.questions))
+
+    tasks = [asyncio.ensure_future(collect(question)) for question in dataset.questions]
+    try:
+        return list(filter(None, await asyncio.gather(*tasks)))
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def _case(question: TableQuestion, table: Table, analyst: Analyst) -> Case:
+    session = await analyst.start(table, question.question)
+    first = session.latest
+    about = (question.id, table, session.question, first.code, question.gold)
+    if question.gold.matches(first.outcome.items):
+        return Case(*about)
+    cause = STRATEGIES[first.causes[0].action].name if first.causes else "unknown"
+    return Case(*about, kind=first.kind or "semantic", cause=cause)

@@ -1,0 +1,175 @@
+"""Filters that miss their rows: values spelt differently, and conditions that nobody asked for."""
+
+import ast
+from collections.abc import Iterator
+
+from workflowbench.tables.causes.likeness import nearest
+from workflowbench.tables.causes.signs import Evidence, Finding
+from workflowbench.tables.cells import words_of
+from workflowbench.tables.program import Use, literal
+from workflowbench.tables.table import Column
+
+_INCLUSIVE = "at least|at most|or (more|less|fewer|above|below|later|earlier)|no (more|less) than"
+_EXCLUSIVE = "(more|less|fewer|greater|higher|lower) than|over|under|above|below|before|after"
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for use, column in evidence.uses:
+        if use.test is not None and len(use.test.ops) == 1:
+            yield from _bound(use, evidence)
+            compared = isinstance(use.test.ops[0], ast.Eq | ast.NotEq) and not use.steps
+            if compared and literal(use.operand) is not None:
+                near = _value(use, column, evidence)
+                yield from near
+                if not near or near[0].sign == "case_or_spaces":
+                    yield from _unasked_value(use, evidence)
+        elif use.steps[:2] == ("str", "contains"):
+            yield from _search(use, column, evidence)
+        elif use.steps[:1] == ("isin",):
+            yield from _listed_values(use, column, evidence)
+    yield from _missing_label(evidence)
+    yield from _missing_filter(evidence)
+    if evidence.came_to_nothing:
+        yield from _conjunctions(evidence)
+    if evidence.outcome.empty:
+        yield Finding("empty_answer", "the answer is empty or NaN")
+
+
+def _folded(text: str) -> str:
+    return text.strip().casefold()
+
+
+def _value(use: Use, column: Column, evidence: Evidence) -> list[Finding]:
+    value, name = literal(use.operand), column.name
+    if not isinstance(value, str) or not column.texts:
+        return []
+    if others := [t for t in column.texts if t != value and _folded(t) == _folded(value)]:
+        detail = f"{name!r} writes {value!r} as {others[0]!r}"
+        if len(others) == 1 and value not in column.texts:
+            return [Finding("case_or_spaces", detail, use.operand, better=repr(others[0]))]
+        return [Finding("case_or_spaces", detail, use.test)]
+    if value in column.texts:
+        return []
+    absent = f"{name!r} has no {value!r}"
+    for other in evidence.table.columns.values():
+        if value in other.texts:
+            detail = f"{absent}; it is in {other.name!r}"
+            return [Finding("value_elsewhere", detail, use.label, better=other.name)]
+    part = _folded(value.removesuffix("..."))
+    if len(part) > 1 and (whole := [text for text in column.texts if part in _folded(text)]):
+        return [Finding("part_of_value", f"{absent}, but has {whole[0]!r:.80}", use.test)]
+    if better := nearest(value, column.texts, 0.75):
+        detail = f"{absent}; the nearest is {better!r}"
+        return [Finding("misspelt_value", detail, use.operand, better=better)]
+    return []
+
+
+def _unused_cell(evidence: Evidence, first: str = "") -> tuple[str, object] | None:
+    """A cell that the question names and the code does not."""
+    code = " ".join(words_of(evidence.program.code))
+    named = evidence.question.named_cells(evidence.table)
+    unused = [(column, cell) for words, column, cell in named if words not in code]
+    return min(unused, key=lambda found: found[0] != first, default=None)
+
+
+def _unasked_value(use: Use, evidence: Evidence) -> Iterator[Finding]:
+    assert use.test is not None
+    value = literal(use.operand)
+    total = evidence.table.total_row
+    first = next(other for other, _ in evidence.uses if literal(other.operand) == value)
+    repeated = use is not first and isinstance(evidence.program.parents[use.test], ast.BinOp)
+    if (evidence.question.mentions(value) and not repeated) or (total and total.label == value):
+        return
+    if named := _unused_cell(evidence, use.name):
+        name, cell = named
+        source = evidence.program.source
+        column = source(use.series).replace(source(use.label), repr(name))
+        column = f"df[{name!r}]" if use.label is use.series else column
+        better = f"{column} {'==' if isinstance(use.test.ops[0], ast.Eq) else '!='} {cell!r}"
+        detail = f"the question names {cell!r}, not {value!r}"
+        yield Finding("unasked_value", detail, use.test, better=better)
+
+
+def _missing_filter(evidence: Evidence) -> Iterator[Finding]:
+    program = evidence.program
+    tests = [use.test for use, _ in evidence.uses if use.test]
+    filtered = any(isinstance(test.ops[0], ast.Eq) for test in tests)
+    if filtered or not program.tree.body or program.calls("contains", "isin", "query"):
+        return
+    if named := _unused_cell(evidence):
+        detail = f"the question names {named[1]!r}, and the code does not filter on it"
+        yield Finding("missing_filter", detail, column=named[0], better=repr(named[1]))
+
+
+def _search(use: Use, column: Column, evidence: Evidence) -> Iterator[Finding]:
+    parents = evidence.program.parents
+    call = parents.get(parents[parents[use.series]])
+    if not isinstance(call, ast.Call) or not call.args or "case" in [k.arg for k in call.keywords]:
+        return
+    part = literal(call.args[0])
+    if not isinstance(part, str) or any(part in text for text in column.texts):
+        return
+    if whole := [text for text in column.texts if part.casefold() in text.casefold()]:
+        yield Finding("case_or_spaces", f"{column.name!r} writes it as {whole[0]!r:.80}", call)
+
+
+def _listed_values(use: Use, column: Column, evidence: Evidence) -> Iterator[Finding]:
+    parents = evidence.program.parents
+    for node in ast.walk(parents[parents[use.series]]):
+        value = literal(node)
+        if node is use.label or not isinstance(value, str) or value in column.texts:
+            continue
+        if better := nearest(value, column.texts, 0.75):
+            detail = f"{column.name!r} has no {value!r}; the nearest is {better!r}"
+            yield Finding("misspelt_value", detail, node, better=better)
+
+
+def _missing_label(evidence: Evidence) -> Iterator[Finding]:
+    """A value that is looked up in a grouped or re-indexed result."""
+    if evidence.outcome.error != "KeyError":
+        return
+    keys = [column for use, column in evidence.uses if use.steps in (("groupby",), ("set_index",))]
+    keys += [column for use, column in evidence.uses if "value_counts" in use.steps]
+    for node in evidence.program.nodes(ast.Constant):
+        if isinstance(node.value, str) and repr(node.value) == evidence.outcome.message:
+            for column in keys:
+                better = nearest(node.value, column.texts, 0.75)
+                if better and better != node.value:
+                    detail = f"{column.name!r} has no {node.value!r}; the nearest is {better!r}"
+                    yield Finding("misspelt_value", detail, node, better=better)
+
+
+def _bound(use: Use, evidence: Evidence) -> Iterator[Finding]:
+    assert use.test is not None
+    question, operator = evidence.question, use.test.ops[0]
+    if literal(use.operand) is None or not question.mentions(literal(use.operand)):
+        return
+    if question.says(_INCLUSIVE):
+        better = {ast.Gt: ">=", ast.Lt: "<="}.get(type(operator))
+    else:
+        better = {ast.GtE: ">", ast.LtE: "<"}.get(type(operator))
+        better = better if question.says(_EXCLUSIVE) else None
+    if better:
+        yield Finding(
+            "other_bound", f"the question's limit needs {better}", use.test, better=better
+        )
+
+
+def _conjunctions(evidence: Evidence) -> Iterator[Finding]:
+    program, question = evidence.program, evidence.question
+    tests = {use.test: use for use, _ in evidence.uses if use.test is not None}
+    for node in program.nodes(ast.BinOp):
+        if not isinstance(node.op, ast.BitAnd):
+            continue
+        left, right = (tests.get(side) for side in (node.left, node.right))  # type: ignore[call-overload]
+        equalities = all(u and isinstance(u.test.ops[0], ast.Eq) for u in (left, right))
+        if equalities and left.name == right.name:
+            detail = f"no row has two values in {left.name!r} at once"
+            yield Finding("impossible_filter", detail, node)
+            continue
+        for use, kept in ((right, node.left), (left, node.right)):
+            value = literal(use.operand) if use else None
+            if value is not None and not question.mentions(value):
+                detail = f"no row is left, and the question sets no condition on {value!r}"
+                yield Finding("unasked_condition", detail, node, better=program.source(kept))
+                break

@@ -1,0 +1,159 @@
+"""Names that do not exist: columns, modules, variables and pandas methods; and code that is not."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from workflowbench.tables.causes.likeness import nearest
+from workflowbench.tables.causes.signs import SIGNS, Evidence, Finding
+from workflowbench.tables.cells import parse_number
+from workflowbench.tables.program import Use, called, literal
+from workflowbench.tables.question import stems
+from workflowbench.tables.running import TIMEOUT
+
+_IMPORTS = {
+    **{name: f"import {name}" for name in ("math", "re", "statistics", "itertools", "collections")},
+    **{name: f"import {name}" for name in ("pandas", "numpy", "json", "operator", "datetime")},
+    **{name: f"from collections import {name}" for name in ("Counter", "defaultdict")},
+    **{name: f"from datetime import {name}" for name in ("date", "timedelta")},
+    **{name: f"from statistics import {name}" for name in ("mean", "median")},
+    **{name: f"from math import {name}" for name in ("sqrt", "floor", "ceil")},
+}
+_REMOVED = {
+    "ix": "loc or iloc",
+    "append": "pd.concat",
+    "iteritems": "items",
+    "sort": "sort_values",
+    "order": "sort_values",
+    "as_matrix": "to_numpy",
+    "get_values": "to_numpy",
+    "get_value": "at",
+    "irow": "iloc",
+    "iget": "iloc",
+    "applymap": "map",
+    "value_counts": "the method of a Series",
+    "np": "np",
+    "NaN": "np.nan",
+    "float": "float",
+    "int": "int",
+    "product": "np.prod",
+}
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    outcome = evidence.outcome
+    if outcome.error in SIGNS["invalid_syntax"].explains:
+        yield Finding("invalid_syntax", f"the code is not valid Python: {outcome.message}")
+    elif outcome.error:
+        for find_some in (_columns, _undefined, _outside, _removed, _mask_operators, _loops):
+            yield from find_some(evidence)
+    elif not outcome.ran:
+        yield Finding("no_answer", outcome.problem)
+
+
+def _columns(evidence: Evidence) -> Iterator[Finding]:
+    table = evidence.table
+    for use in evidence.program.uses:
+        if use.name in table.columns or use.name in evidence.program.made_labels:
+            continue
+        if any(use.name in column.texts for column in table.columns.values()):
+            continue  # a label of a grouped result
+        if better := _near_column(use.name, list(table.columns)):
+            detail = f"there is no column {use.name!r}; the nearest is {better!r}"
+            yield Finding("near_column", detail, use.label, better=better)
+        elif not _is_grouped_lookup(use):
+            better = _guessed_column(use, evidence) or ""
+            guess = f"; it may be {better!r}" if better else ""
+            detail = f"there is no column {use.name!r}{guess}"
+            yield Finding("unknown_column", detail, use.label, better=better)
+
+
+def _is_grouped_lookup(use: Use) -> bool:
+    return called(getattr(use.series, "value", None)) in ("sum", "mean", "value_counts", "size")
+
+
+def _near_column(name: str, columns: list[str]) -> str | None:
+    words = set(stems(name))
+    sharing = [c for c in columns if words and (words <= set(stems(c)) or words > set(stems(c)))]
+    sharing = [column for column in sharing if stems(column)]
+    return nearest(name, columns, 0.85) or nearest(name, sharing, 0) or nearest(name, columns, 0.7)
+
+
+def _guessed_column(use: Use, evidence: Evidence) -> str | None:
+    """By the value that it is compared with, by what is done to it, or by the question."""
+    question, columns = evidence.question, evidence.table.columns.values()
+    value = literal(use.operand)
+    if isinstance(value, str):
+        holding = [column.name for column in columns if value in column.texts]
+        holding = holding or [c.name for c in columns if nearest(value, c.texts, 0.75)]
+        if holding or parse_number(value) is None:
+            return holding[0] if holding else None
+    numeric = use.test or {"sum", "mean", "median", "max", "min", "idxmax", "idxmin"} & {*use.steps}
+    numeric = numeric or {"sort_values", "nlargest", "nsmallest"} & {*use.steps}
+    numeric = numeric or question.wants_number
+    fitting = [c.name for c in columns if c.holds_numbers or not numeric]
+    named = [name for name in fitting if name not in evidence.used and question.naming(name) >= 0.5]
+    asked = None if numeric else question.asked_column(evidence.table)
+    if asked or named:
+        return asked or max(named, key=question.naming)
+    if numeric or not question.wants_name:
+        return None
+    return question.subject_column(evidence.table)
+
+
+def _undefined(evidence: Evidence) -> Iterator[Finding]:
+    found = re.match(r"name '(\w+)' is not defined", evidence.outcome.message)
+    if not found:
+        return
+    name, program = found[1], evidence.program
+    mentions = [node for node in program.nodes(ast.Name) if node.id == name]
+    if name in _IMPORTS:
+        as_class = name == "datetime" and "datetime.datetime" not in program.code
+        line = "from datetime import datetime" if as_class else _IMPORTS[name]
+        yield Finding("missing_import", f"{name} is not imported", better=line)
+        return
+    defined = {n.id for n in program.nodes(ast.Name) if isinstance(n.ctx, ast.Store)} - {name}
+    as_table = any(isinstance(program.parents[n], ast.Subscript | ast.Attribute) for n in mentions)
+    if better := nearest(name, sorted(defined), 0.8) or ("df" if as_table else None):
+        for node in mentions:
+            detail = f"{name} is not defined; it may be {better}"
+            yield Finding("missing_import", detail, node, better=better)
+
+
+def _outside(evidence: Evidence) -> Iterator[Finding]:
+    program = evidence.program
+    missing = re.match(r"No module named '(\w+)", evidence.outcome.message)
+    for statement in program.tree.body:
+        imports = isinstance(statement, ast.Import | ast.ImportFrom)
+        if missing and imports and missing[1] in re.findall(r"\w+", program.source(statement)):
+            yield Finding("outside_world", f"{missing[1]} is not installed", statement)
+    for call in program.calls("read_csv", "read_excel", "read_parquet", "read_json"):
+        yield Finding("outside_world", "there are no files; the table is df", call, better="df")
+
+
+def _removed(evidence: Evidence) -> Iterator[Finding]:
+    found = re.search(r"(?:has no attribute '|`np\.)(\w+)", evidence.outcome.message)
+    if found and found[1] in _REMOVED:
+        for node in evidence.program.nodes(ast.Attribute):
+            if node.attr == found[1] and node.lineno == evidence.outcome.line:
+                detail = f".{node.attr} has been removed; use {_REMOVED[node.attr]}"
+                yield Finding("removed_api", detail, node)
+
+
+def _mask_operators(evidence: Evidence) -> Iterator[Finding]:
+    program = evidence.program
+    for node in [*program.nodes(ast.BoolOp), *program.nodes(ast.Compare)]:
+        chained = isinstance(node, ast.Compare) and len(node.ops) > 1
+        on_columns = "df" in program.source(node) and (chained or isinstance(node, ast.BoolOp))
+        if on_columns and not isinstance(program.parents[node], ast.If | ast.While | ast.IfExp):
+            detail = "conditions on columns are joined with & and |, each in brackets"
+            yield Finding("mask_operators", detail, node)
+
+
+def _loops(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.outcome.error != TIMEOUT:
+        return
+    for loop in evidence.program.nodes(ast.While):
+        yield Finding("endless_loop", "the while loop does not end", loop)
+    for call in evidence.program.calls("iterrows"):
+        yield Finding("row_by_row", "iterrows is too slow for this table", call)

@@ -1,0 +1,108 @@
+"""The root causes that can be recognised, and what is known when looking for them."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from workflowbench.tables.program import Program, Use
+from workflowbench.tables.question import Question
+from workflowbench.tables.running import TIMEOUT, Outcome
+from workflowbench.tables.table import Column, Table
+
+Kind = Literal["syntax", "runtime", "timeout", "logic", "semantic"]
+
+
+@dataclass(frozen=True)
+class Sign:
+    """`explains` lists the types of error that this cause can raise; most are also silent."""
+
+    strategy: str
+    kind: Kind
+    explains: tuple[str, ...] = ()
+
+
+_BAD_TYPE = ("TypeError", "UFuncTypeError", "ValueError", "AttributeError")
+_NO_ROWS = ("IndexError", "ValueError", "ZeroDivisionError")
+
+# The order is that of the observation, so trained weights depend on it.
+SIGNS = {
+    "invalid_syntax": Sign("syntax", "syntax", ("SyntaxError", "IndentationError", "TabError")),
+    "endless_loop": Sign("slow_loops", "timeout", (TIMEOUT,)),
+    "row_by_row": Sign("slow_loops", "timeout", (TIMEOUT,)),
+    "missing_import": Sign("imports", "runtime", ("NameError",)),
+    "outside_world": Sign("imports", "runtime", ("ModuleNotFoundError", "FileNotFoundError")),
+    "removed_api": Sign("removed_apis", "runtime", ("AttributeError",)),
+    "mask_operators": Sign("syntax", "runtime", ("ValueError", "TypeError")),
+    "near_column": Sign("column_names", "runtime", ("KeyError", "AttributeError")),
+    "unknown_column": Sign("column_names", "runtime", ("KeyError", "AttributeError")),
+    "gap_in_the_way": Sign("missing_values", "runtime", (*_BAD_TYPE, "IntCastingNaNError")),
+    "numbers_as_text": Sign("type_conversion", "runtime", _BAD_TYPE),
+    "number_in_quotes": Sign("type_conversion", "runtime", (*_BAD_TYPE, "IndexError")),
+    "formatted_numbers": Sign("number_cleaning", "runtime", _BAD_TYPE),
+    "dates_as_text": Sign("dates", "runtime", _BAD_TYPE),
+    "case_or_spaces": Sign("relaxed_filters", "semantic", _NO_ROWS),
+    "part_of_value": Sign("relaxed_filters", "semantic", _NO_ROWS),
+    "misspelt_value": Sign("value_matching", "semantic", (*_NO_ROWS, "KeyError")),
+    "value_elsewhere": Sign("value_matching", "semantic", _NO_ROWS),
+    "impossible_filter": Sign("empty_results", "logic", _NO_ROWS),
+    "unasked_condition": Sign("empty_results", "logic", _NO_ROWS),
+    "past_the_end": Sign("index_bounds", "logic", ("IndexError",)),
+    "wrong_indexer": Sign(
+        "index_bounds", "logic", ("KeyError", "InvalidIndexError", "AttributeError")
+    ),
+    "no_answer": Sign("missing_answer", "logic"),
+    "total_row": Sign("total_rows", "logic"),
+    "total_label": Sign("total_rows", "logic"),
+    "off_by_one": Sign("index_bounds", "logic"),
+    "gaps_in_column": Sign("missing_values", "runtime"),
+    "unasked_value": Sign("value_matching", "semantic", _NO_ROWS),
+    "missing_filter": Sign("value_matching", "semantic"),
+    "unasked_column": Sign("column_names", "semantic"),
+    "other_bound": Sign("relaxed_filters", "semantic"),
+    "other_aggregate": Sign("aggregation", "semantic"),
+    "count_wanted": Sign("aggregation", "semantic"),
+    "opposite_direction": Sign("sort_direction", "semantic"),
+    "doubtful_direction": Sign("sort_direction", "semantic"),
+    "frame_for_value": Sign("answer_shape", "semantic"),
+    "number_for_name": Sign("answer_shape", "semantic"),
+    "many_for_one": Sign("answer_shape", "semantic"),
+    "empty_answer": Sign("empty_results", "logic"),
+    "unexplained_error": Sign("regeneration", "runtime"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A sign at one place: `node` is what is wrong, and `better` what is probably meant."""
+
+    sign: str
+    detail: str
+    node: ast.AST | None = None
+    column: str = ""
+    better: str = ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a diagnosis may look at. The right answer is no part of it."""
+
+    table: Table
+    question: Question
+    program: Program
+    outcome: Outcome
+
+    @cached_property
+    def uses(self) -> list[tuple[Use, Column]]:
+        """The program's uses of columns that exist."""
+        columns = self.table.columns
+        return [(use, columns[use.name]) for use in self.program.uses if use.name in columns]
+
+    @cached_property
+    def used(self) -> set[str]:
+        return {use.name for use, _ in self.uses}
+
+    @property
+    def came_to_nothing(self) -> bool:
+        """Whether the outcome is one that a filter with no rows gives."""
+        return self.outcome.empty or self.outcome.number == 0 or self.outcome.error in _NO_ROWS

@@ -1,0 +1,116 @@
+"""What the text of one cell may stand for: a number, a date, or nothing."""
+
+import datetime
+import re
+import unicodedata
+from typing import Any, Literal
+
+import pandas as pd
+
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["day-first", "month-first"]
+
+_PLACEHOLDERS = frozenset(
+    {"", "-", "--", "–", "—", "?", "n/a", "na", "n.a.", "nan", "null", "none", "tba", "tbd"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for spelling in (name, name[:3], name[:4])
+}
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+,\d{{3}}"  # noqa: RUF001
+    whole = grouped if decimal == "." else grouped.partition("|")[0]
+    return re.compile(
+        rf"[-+]?(?:(?:{whole}|\d+)(?:[{decimal}]\d+)?|[{decimal}]\d+)(?:[eE][-+]?\d{{1,3}})?",
+        re.ASCII,
+    )
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_CLOCK = r"(?:[ T](?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?: ?[AaPp][Mm])?))?"
+_DATES = [
+    re.compile(pattern + _CLOCK)
+    for pattern in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
+        r"(?P<day>\d\d?)[ -](?P<month>[A-Za-z]{3,9})\.?,?[ -](?P<year>\d{4})",
+        r"(?P<month>[A-Za-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
+        r"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/](?P<year>\d{4})",
+        r"(?P<first>\d\d?)/(?P<second>\d\d?)/(?P<year>\d\d)",
+    )
+]
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the text means "no value" in a column of numbers or dates."""
+    return text.strip().lower() in _PLACEHOLDERS
+
+
+def month_number(name: str) -> int | None:
+    return _MONTHS.get(name.lower().rstrip("."))
+
+
+def parse_number(text: str, decimal: DecimalMark = ".") -> int | float | None:
+    """The number that the whole text spells, thousands separators allowed."""
+    if not text.isascii():
+        if any(unicodedata.category(letter) == "No" for letter in text):
+            return None  # folding would turn 10² into 102
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if len(text) > 40 or not _NUMBERS[decimal].fullmatch(text):
+        return None
+    plain = re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", ".")
+    return int(plain) if plain.lstrip("+-").isdigit() else float(plain)
+
+
+def parse_date(text: str, order: DateOrder = "day-first") -> datetime.datetime | None:
+    """The full date that the text spells. `order` settles forms such as 01/02/2024."""
+    match = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
+    if match is None:
+        return None
+    parts = match.groupdict()
+    if "first" in parts:
+        day, month = ("first", "second") if order == "day-first" else ("second", "first")
+        parts |= {"day": parts[day], "month": parts[month]}
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 2000 if year < 69 else 1900
+    named = int(parts["month"]) if parts["month"].isdigit() else month_number(parts["month"])
+    try:
+        date = datetime.datetime(year, named or 0, int(parts["day"]))
+        if parts["clock"]:
+            return datetime.datetime.combine(date, pd.Timestamp(parts["clock"]).time())
+    except ValueError:
+        return None
+    return date
+
+
+def cell_text(value: Any) -> str:
+    """A value as it would be typed: 3 for 3.0, no time of day at midnight, nothing if missing."""
+    if isinstance(value, str):
+        return value
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(sep=" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if unicodedata.category(letter) != "Mn")
+
+
+def words_of(text: str) -> list[str]:
+    """Lower-case words and numbers, without accents or punctuation."""
+    return re.findall(r"[^\W_]+", without_accents(text).lower())

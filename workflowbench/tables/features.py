@@ -1,0 +1,68 @@
+"""A session as the 64 numbers that a selector sees. They depend on no gold answer and no label."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workflowbench.tables.causes.signs import SIGNS
+from workflowbench.tables.classify import KINDS
+from workflowbench.tables.session import ROUNDS, Session
+
+
+def _last_repair(session: Session, ran_before: bool, runs_now: bool) -> bool:
+    ran = [attempt.outcome.ran for attempt in session.attempts[-2:]]
+    return ran == [ran_before, runs_now]
+
+
+def _answer_kept(session: Session) -> bool:
+    return len(session.attempts) > 1 and session.attempts[-2].outcome == session.latest.outcome
+
+
+def _names_filter_value(session: Session) -> bool:
+    """A value that the table lacks and the question spells the same way may really be absent."""
+    quoted = session.latest.code.split("'")[1::2]
+    absent = [c.detail for c in session.latest.causes if " has no " in c.detail]
+    return any(
+        f"no {text!r}" in detail and session.question.mentions(text)
+        for detail in absent
+        for text in quoted
+    )
+
+
+_CONTEXT: dict[str, Callable[[Session], float]] = {
+    "outcome/error": lambda s: bool(s.latest.outcome.error),
+    "outcome/key_error": lambda s: s.latest.outcome.error == "KeyError",
+    "outcome/index_error": lambda s: s.latest.outcome.error == "IndexError",
+    "outcome/zero": lambda s: s.latest.outcome.number == 0,
+    "outcome/number": lambda s: s.latest.outcome.number is not None,
+    "outcome/several": lambda s: s.latest.outcome.shape in ("list", "mapping", "frame"),
+    "question/name": lambda s: s.question.wants_name,
+    "question/count": lambda s: s.question.wants_count,
+    "question/several": lambda s: s.question.wants_several,
+    "question/relative": lambda s: s.question.is_relative,
+    "question/absent_value": _names_filter_value,
+    "code/adds_up": lambda s: any(word in s.latest.code for word in ("sum(", "mean(", "len(")),
+    "code/last_row": lambda s: "[-1]" in s.latest.code or "tail(" in s.latest.code,
+    "history/repairs": lambda s: min(len(s.actions) / ROUNDS, 1),
+    "history/last_round": lambda s: s.rounds_left == 1,
+    "history/began_failing": lambda s: not s.attempts[0].outcome.ran,
+    "history/mended": lambda s: _last_repair(s, False, True),
+    "history/broke": lambda s: _last_repair(s, True, False),
+    "history/no_change": _answer_kept,
+}
+FEATURES = (*(f"class/{k}" for k in KINDS), *(f"cause/{sign}" for sign in SIGNS), *_CONTEXT)
+_PLACES = {name: place for place, name in enumerate(FEATURES)}
+
+
+def features_of(session: Session) -> NDArray[np.float32]:
+    """A cause is 1, or 0.5 where the program raised an error that it does not explain."""
+    latest = session.latest
+    features = np.zeros(len(FEATURES), dtype=np.float32)
+    if latest.kind:
+        features[_PLACES[f"class/{latest.kind}"]] = 1
+    for cause in latest.causes:
+        explained = cause.raised or not latest.outcome.error
+        features[_PLACES[f"cause/{cause.sign}"]] = 1 if explained else 0.5
+    features[-len(_CONTEXT) :] = [measure(session) for measure in _CONTEXT.values()]
+    return features

@@ -1,0 +1,80 @@
+"""What a model is told, and how its code is taken from the reply."""
+
+import re
+
+import pandas as pd
+
+from workflowbench.llm import Message
+
+_ROWS_SHOWN = 3
+_COLUMNS_SHOWN = 60
+_LONGEST_CELL_SHOWN = 30
+
+_SYSTEM = "Write short pandas code that answers the question. `df` is loaded. Set `answer`."
+# Each example has its own table, or a small model copies the examples' column names.
+_EXAMPLES = (
+    ("'Pet': 'Rex', 'Bo'\n'Age': 3, 11", "who is oldest?", "df.loc[df['Age'].idxmax(), 'Pet']"),
+    (
+        "'Day': 1, 2\n'Sky': 'Rain', 'Sun'",
+        "how many days had rain?",
+        "len(df[df['Sky'] == 'Rain'])",
+    ),
+    (
+        "'Book': 'Emma', 'Kim'\n'Author': 'Austen', 'Kipling'",
+        "who wrote kim?",
+        "df.loc[df['Book'] == 'Kim', 'Author'].iloc[0]",
+    ),
+    ("'Stop': 'Elm', 'Oak'\n'Zone': 1, 2", "what is the last stop?", "df['Stop'].iloc[-1]"),
+)
+
+
+def describe_table(frame: pd.DataFrame) -> str:
+    """Each column with its first values, written as Python so that their types show."""
+    lines = ["Columns of df:"]
+    for name in frame.columns[:_COLUMNS_SHOWN]:
+        values = frame[name].dropna().head(1000).tolist()
+        shown = list(dict.fromkeys(map(_shown, values)))[:_ROWS_SHOWN]
+        lines.append(f"{name!r}: {', '.join(shown)}")
+    if hidden := list(frame.columns[_COLUMNS_SHOWN:]):
+        lines.append(f"Also: {', '.join(map(repr, hidden))}")
+    return "\n".join(lines)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str) and len(value) > _LONGEST_CELL_SHOWN:
+        value = value[:_LONGEST_CELL_SHOWN] + "..."
+    return repr(value)
+
+
+def _asked(table: str, question: str) -> Message:
+    return {"role": "user", "content": f"{table}\nQuestion: {question}"}
+
+
+def _written(code: str) -> Message:
+    return {"role": "assistant", "content": f"```python\n{code}\n```"}
+
+
+def question_prompt(frame: pd.DataFrame, question: str) -> list[Message]:
+    messages: list[Message] = [{"role": "system", "content": _SYSTEM}]
+    for columns, example, expression in _EXAMPLES:
+        messages += (
+            _asked(f"Columns of df:\n{columns}", example),
+            _written(f"answer = {expression}"),
+        )
+    return [*messages, _asked(describe_table(frame), question)]
+
+
+def repair_prompt(frame: pd.DataFrame, question: str, code: str, advice: str) -> list[Message]:
+    return [
+        *question_prompt(frame, question),
+        _written(code),
+        {"role": "user", "content": f"{advice} Write the corrected code."},
+    ]
+
+
+def code_in(reply: str) -> str:
+    """The first fenced block, closed or not, after any reasoning; or else the whole reply."""
+    reply = reply.rpartition("</think>")[2]
+    fenced = re.search(r"```(?:[ \t]*\w*[ \t]*\n)?(.*?)(?:```|\Z)", reply, re.DOTALL)
+    code = fenced[1] if fenced and fenced[1].strip() else reply.replace("```", "")
+    return code.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()

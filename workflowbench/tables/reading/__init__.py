@@ -1,0 +1,50 @@
+"""Tables as people save them: CSV, TSV, Excel, Parquet and JSON."""
+
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.tables.cells import DateOrder, DecimalMark
+from workflowbench.tables.reading.columns import typed_frame
+from workflowbench.tables.reading.delimited import read_delimited
+from workflowbench.tables.reading.formats import read_excel, read_json, read_parquet
+from workflowbench.tables.reading.layout import split_header
+
+
+def read_table(
+    path: str | Path,
+    *,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read a table, with numbers as numbers, dates as dates and codes as text.
+
+    The options are needed only where the file is ambiguous, and then the error names the one to
+    give. `header_row` counts from 1; 0 means that there is no header. Rows that are left out, such
+    as a title, are logged as warnings.
+    """
+    path = Path(path)
+    if decimal is not None:
+        check_choice("decimal mark", decimal, get_args(DecimalMark))
+    if dates is not None:
+        check_choice("date order", dates, get_args(DateOrder))
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise WorkflowBenchError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
+    if sheet is not None and suffix not in (".xlsx", ".xlsm"):
+        raise WorkflowBenchError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}")
+    if suffix in (".parquet", ".pq"):
+        return read_parquet(path)
+    if suffix in (".xlsx", ".xlsm"):
+        grid = read_excel(path, sheet, decimal or ".")
+    elif suffix in (".json", ".jsonl", ".ndjson"):
+        grid, header_row = read_json(path, encoding, decimal or "."), 1
+    else:
+        grid = read_delimited(path, encoding)
+    names, body = split_header(grid, header_row)
+    return typed_frame(names, body, decimal, dates)

@@ -1,0 +1,115 @@
+"""Giving each column of text its type, without guessing where a cell can be read in two ways."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, get_args
+
+import pandas as pd
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tables.cells import (
+    DateOrder,
+    DecimalMark,
+    is_placeholder,
+    parse_date,
+    parse_number,
+)
+from workflowbench.tables.reading.grid import Grid
+
+_log = logging.getLogger(__name__)
+
+Convention = TypeVar("Convention", bound=str)
+Reading = dict[str, Any]  # each distinct cell of a column, and its value
+
+# Leading zeros, a telephone number, or more digits than a number can keep.
+_CODE = re.compile(r"0\d+|\+\d{8,}|\d{16,}")
+_TRUTH = {"true": True, "false": False}
+
+
+def typed_frame(
+    names: list[str], body: Grid, decimal: DecimalMark | None, dates: DateOrder | None
+) -> pd.DataFrame:
+    columns = {name: [row.cells[at] for row in body.rows] for at, name in enumerate(names)}
+    numbers = {n: _readings(cells, _number, get_args(DecimalMark)) for n, cells in columns.items()}
+    days = {n: _readings(cells, parse_date, get_args(DateOrder)) for n, cells in columns.items()}
+    mark = decimal or (_shown_by(numbers) if body.separator else None)
+    order = dates or _shown_by(days)
+    typed = {}
+    for name, cells in columns.items():
+        if numbers[name]:
+            usual = mark or _usual_mark(body.separator, cells)
+            reading = _settle(body, name, cells, numbers[name], usual, "--decimal")
+            typed[name] = pd.Series([reading.get(cell) for cell in cells])
+        elif days[name]:
+            reading = _settle(body, name, cells, days[name], order, "--dates")
+            typed[name] = pd.Series([reading.get(cell) for cell in cells], dtype="datetime64[us]")
+        elif all(cell.lower() in _TRUTH for cell in cells):
+            typed[name] = pd.Series([_TRUTH[cell.lower()] for cell in cells])
+        else:
+            _warn_of_stray_text(body, name, cells)
+            typed[name] = pd.Series([unicodedata.normalize("NFC", c) or None for c in cells])
+    return pd.DataFrame(typed)
+
+
+def _number(cell: str, mark: DecimalMark) -> int | float | None:
+    return None if _CODE.fullmatch(cell) else parse_number(cell, mark)
+
+
+def _readings(
+    cells: list[str], parse: Callable[[str, Convention], Any], conventions: tuple[Convention, ...]
+) -> dict[Convention, Reading]:
+    """The column's values under each convention that can read all of it."""
+    distinct = [cell for cell in dict.fromkeys(cells) if not is_placeholder(cell)]
+    readings = {}
+    for convention in conventions if distinct else ():
+        reading = {}
+        for cell in distinct:
+            reading[cell] = parse(cell, convention)
+            if reading[cell] is None:
+                break
+        else:
+            readings[convention] = reading
+    return readings
+
+
+def _shown_by(columns: Mapping[str, Mapping[Convention, Reading]]) -> Convention | None:
+    """The convention of the columns that allow only one, if they agree."""
+    shown = {next(iter(readings)) for readings in columns.values() if len(readings) == 1}
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _usual_mark(separator: str | None, cells: list[str]) -> DecimalMark | None:
+    """Where the decimal mark is a comma, programs separate cells with semicolons."""
+    has_commas = any("," in cell for cell in cells)
+    return "." if separator == "," or (separator != ";" and not has_commas) else None
+
+
+def _settle(
+    body: Grid,
+    name: str,
+    cells: list[str],
+    readings: Mapping[Convention, Reading],
+    preferred: Convention | None,
+    option: str,
+) -> Reading:
+    first, *others = readings.values()
+    if not others or others[0] == first:
+        return first
+    if preferred is not None:
+        return readings[preferred]
+    cell = next(cell for cell in first if first[cell] != others[0][cell])
+    choices = " or ".join(f"{option} {convention!r}" for convention in readings)
+    raise WorkflowBenchError(
+        f"{body.at(body.rows[cells.index(cell)])}, column {name!r}: {cell!r} can be read in two "
+        f"ways; pass {choices}"
+    )
+
+
+def _warn_of_stray_text(body: Grid, name: str, cells: list[str]) -> None:
+    filled = [cell for cell in cells[:1000] if not is_placeholder(cell)]
+    stray = [c for c in filled if parse_number(c) is None and parse_number(c, ",") is None]
+    if stray and len(stray) < len(filled) / 2:
+        where = body.at(body.rows[cells.index(stray[0])])
+        _log.warning("%s: %.40r is not a number, so column %r is text", where, stray[0], name)

@@ -1,0 +1,109 @@
+"""CSV and its relatives: the encoding, the separator and the quoting."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from workflowbench.documents import MAX_BYTES, read_text
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tables.cells import parse_number
+from workflowbench.tables.reading.grid import Grid, Row, check_size
+
+_SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas also stand in numbers and in prose
+_ROWS_SNIFFED = 200
+
+
+def decoded(path: Path, encoding: str | None) -> str:
+    """The file's text: Unicode, or else Windows-1252 where it reads like a Western language."""
+    try:
+        text = read_text(path)
+        if encoding is None:
+            return text
+    except WorkflowBenchError as error:
+        undecodable = isinstance(error.__cause__, UnicodeDecodeError)
+        if not undecodable and not (encoding and "NUL" in str(error)):
+            raise
+    raw = path.read_bytes()
+    try:
+        text = raw.decode(encoding or "cp1252")
+    except LookupError:
+        raise WorkflowBenchError(f"unknown encoding {encoding!r}") from None
+    except UnicodeDecodeError as error:
+        raise _unknown_encoding(path, raw, error.start, encoding) from error
+    # Other scripts give runs of high bytes, and damaged UTF-8 gives its own pairs.
+    foreign = re.search(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80|\x00", raw)
+    if encoding is None and foreign:
+        raise _unknown_encoding(path, raw, foreign.start(), None)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unknown_encoding(path: Path, raw: bytes, at: int, tried: str | None) -> WorkflowBenchError:
+    line = raw.count(b"\n", 0, at) + 1
+    return WorkflowBenchError(
+        f"{path}, line {line}: not {tried or 'UTF-8 or Windows-1252'}; "
+        "give its --encoding, or save it as UTF-8"
+    )
+
+
+def read_delimited(path: Path, encoding: str | None) -> Grid:
+    text = decoded(path, encoding)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    if text.startswith("```"):
+        text = re.sub(r"(?m)^```\w*$", "", text)
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        separator, text = declared[1], "\n" + text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
+        if not _fit(text, separator):
+            separator = "\0"  # one column, whose commas belong to its cells
+    rows: list[Row] = []
+    cells = 0
+    try:
+        for row in _rows(text, separator):
+            rows.append(row)
+            cells += len(row.cells) or 1
+            check_size(path, cells)
+    except _BadQuoteError as error:
+        raise WorkflowBenchError(
+            f"{path}, line {error.args[0]}: a quoted cell is not closed where it should be; "
+            'write a quote inside a cell as ""'
+        ) from None
+    return Grid(path, rows, separator)
+
+
+class _BadQuoteError(Exception):
+    """Its argument is the line on which the row starts."""
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    # Spaces after a closing quote are harmless, and the strict reader would refuse them.
+    edge = re.escape(separator)
+    text = re.sub(rf'((?:^|{edge}) *"[^"\n]*") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield Row(start, [cell.strip() for cell in cells])
+            start = reader.line_num + 1
+    except csv.Error:
+        raise _BadQuoteError(start) from None
+
+
+def _fit(text: str, separator: str) -> float:
+    """How evenly the separator divides the first rows; 0 if it is not this file's."""
+    reader = csv.reader(io.StringIO(text[: 2**20]), delimiter=separator, skipinitialspace=True)
+    rows = [row for row in itertools.islice(reader, _ROWS_SNIFFED) if "".join(row).strip()]
+    divided = [row for row in rows if len(row) > 1]
+    if not divided:
+        return 0
+    if len(rows[0]) == 1:
+        splits_a_number = parse_number(separator.join(divided[0]), ",") is not None
+        splits_a_number |= parse_number(separator.join(divided[0]), ".") is not None
+        after_title = rows[rows.index(divided[0]) :]
+        if splits_a_number or len(divided) < max(2, 0.6 * len(after_title)):
+            return 0
+    return Counter(map(len, divided)).most_common(1)[0][1] / len(rows)

@@ -1,0 +1,57 @@
+"""What a repair is worth. It is paid once, for the program that is handed in."""
+
+import ast
+from dataclasses import dataclass
+
+from workflowbench.tables.matching import Gold
+from workflowbench.tables.program import Program
+from workflowbench.tables.running import Outcome
+
+_LINES_ALLOWED = 20
+
+
+@dataclass(frozen=True)
+class Score:
+    """`correct` is the strict match that is reported; `accuracy` is the reward's partial credit."""
+
+    correct: bool
+    accuracy: float
+    execution: float
+    brevity: float
+    progress: float
+    quality: float
+
+    @property
+    def total(self) -> float:
+        style = self.brevity + self.progress + self.quality
+        return 0.4 * self.accuracy + 0.3 * self.execution + 0.1 * style
+
+
+def score(code: str, outcome: Outcome, first: Outcome, gold: Gold) -> Score:
+    """Progress compares the end with the start alone, so breaking and mending earns nothing."""
+    lines = sum(bool(line.strip()) for line in code.split("\n"))
+    return Score(
+        correct=outcome.ran and gold.matches(outcome.items),
+        accuracy=gold.credit(outcome.items) if outcome.ran else 0.0,
+        execution=1.0 if outcome.ran else -0.5,
+        brevity=max(0.0, 1 - lines / _LINES_ALLOWED),
+        progress=_stage(outcome) - _stage(first),
+        quality=_quality(Program(code)),
+    )
+
+
+def _stage(outcome: Outcome) -> float:
+    if outcome.error:
+        return 0.0 if outcome.error in ("SyntaxError", "IndentationError", "TabError") else 0.25
+    if not outcome.ran:
+        return 0.5
+    return 0.75 if outcome.empty else 1.0
+
+
+def _quality(program: Program) -> float:
+    """Half for working on the table's columns, and half for having no loop."""
+    if not any(name.id == "df" for name in program.nodes(ast.Name)):
+        return 0.0
+    looping = any(program.nodes(kind) for kind in (ast.For, ast.While, ast.comprehension))
+    by_row = program.calls("iterrows", "itertuples", "apply", "to_dict") or program.nodes(ast.While)
+    return 0.5 * (not by_row) + 0.5 * (not looping)

@@ -1,0 +1,75 @@
+"""The rounds of one repair so far, and what may be done next."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workflowbench.llm import Message
+from workflowbench.tables.attempts import Attempt
+from workflowbench.tables.prompts import repair_prompt
+from workflowbench.tables.question import Question
+from workflowbench.tables.strategies import ACCEPT, REGENERATE, STRATEGIES
+from workflowbench.tables.table import Table
+
+ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Session:
+    """Each of `actions` led from one of `attempts` to the next."""
+
+    table: Table
+    question: Question
+    attempts: tuple[Attempt, ...]
+    actions: tuple[int, ...] = ()
+    rounds: int = ROUNDS
+    has_model: bool = False
+
+    @property
+    def latest(self) -> Attempt:
+        return self.attempts[-1]
+
+    @property
+    def final(self) -> Attempt:
+        """What is handed in: the last program that gave an answer, if any did."""
+        return next((a for a in reversed(self.attempts) if a.outcome.ran), self.latest)
+
+    @property
+    def rounds_left(self) -> int:
+        return self.rounds - len(self.actions)
+
+    def rewrite(self, action: int) -> str | None:
+        """The action's rewrite of the latest code, unless that leads back to an earlier one."""
+        _, code = self.latest.rewrites.get(action, (None, None))
+        return None if any(code == attempt.code for attempt in self.attempts) else code
+
+    def mask(self) -> NDArray[np.bool_]:
+        """The actions that can change something. An error cannot be accepted while one can."""
+        mask = np.zeros(len(STRATEGIES), dtype=bool)
+        for action in self.latest.rewrites:
+            mask[action] = self.rewrite(action) is not None
+        if self.has_model:
+            steps = zip(self.attempts, self.actions, strict=False)
+            tried = {action for attempt, action in steps if attempt.code == self.latest.code}
+            mask[[c.action for c in self.latest.causes if c.action not in tried]] = True
+            mask[REGENERATE] = True
+        mask[ACCEPT] = self.latest.outcome.ran or not mask.any()
+        return mask
+
+    def prompt(self, action: int) -> list[Message]:
+        """The strategy's repair prompt, with what is known of the fault."""
+        latest = self.latest
+        notes = [] if latest.outcome.ran else [f"It failed: {latest.outcome.problem[:200]}."]
+        notes += [
+            f"Note: {cause.detail}."
+            for cause in latest.causes
+            if cause.action == action != REGENERATE
+        ]
+        advice = " ".join([*notes, STRATEGIES[action].advice])
+        return repair_prompt(self.table.frame, self.question.text, latest.code, advice)
+
+    def after(self, action: int, attempt: Attempt) -> Self:
+        attempts, actions = (*self.attempts, attempt), (*self.actions, action)
+        return type(self)(self.table, self.question, attempts, actions, self.rounds, self.has_model)

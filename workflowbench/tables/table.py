@@ -1,0 +1,153 @@
+"""A table, with the facts about its columns that a diagnosis needs. Each is worked out once."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import pandas as pd
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tables.cells import cell_text, is_placeholder, parse_date, parse_number, words_of
+from workflowbench.tables.matching import normalise
+from workflowbench.tables.reading.layout import unique_names
+
+Content = Literal["number", "date", "number text", "formatted number", "date text", "text", "other"]
+
+_CELLS_SAMPLED = 200
+_CELLS_NAMED = 5000
+_NAMEABLE = re.compile(r"(?:1[89]|20)\d\d|(?!total$|the$|and$)(?=.*[^\W\d]).{3,}")
+_USUAL_SHARE = 0.7
+_CODE = re.compile(r"0\d+")
+_FORMATTED = re.compile(
+    r"[#~]?[-−+]?(?:[A-Z]{0,3}[$€£¥] ?)?[-−]?\d[\d,]*(?:\.\d+)?"
+    r"(?: ?(?:%|[$€£¥*†]|[^\W\d][\w/.]{0,7}))?(?:\s?[\[(].*[\])])?"
+)
+_TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b.{0,20}|(?:sum|all|overall|career):?", re.I)
+
+
+class Column:
+    def __init__(self, name: str, series: pd.Series) -> None:
+        self.name = name
+        self._series = series
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return list(self._series.tolist())
+
+    @cached_property
+    def texts(self) -> dict[str, None]:
+        """The distinct cells that are text, in order."""
+        return dict.fromkeys(cell for cell in self.cells if isinstance(cell, str))
+
+    @cached_property
+    def by_words(self) -> dict[str, str | int]:
+        """The names and years that a question could spell out, by their plain words."""
+        cells = dict.fromkeys(c for c in self.cells[:_CELLS_NAMED] if isinstance(c, str | int))
+        spelt = {" ".join(words_of(normalise(str(cell)[:200]))): cell for cell in reversed(cells)}
+        return {words: cell for words, cell in spelt.items() if _NAMEABLE.fullmatch(words)}
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(self._series.hasnans)
+
+    @cached_property
+    def content(self) -> Content:
+        kind = self._series.dtype.kind
+        if kind in "iuf":
+            return "number"
+        if kind == "M":
+            return "date"
+        sample = [text.strip() for text in list(self.texts)[:_CELLS_SAMPLED]]
+        sample = [text for text in sample if not is_placeholder(text)]
+        if not sample:
+            return "other"
+
+        def mostly(test: Callable[[str], object]) -> bool:
+            return sum(bool(test(text)) for text in sample) >= _USUAL_SHARE * len(sample)
+
+        if any(map(_CODE.fullmatch, sample)):
+            return "text"
+        if mostly(lambda text: parse_date(text) or parse_date(text, "month-first")):
+            return "date text"
+        if not mostly(_FORMATTED.fullmatch):
+            return "text"
+        dressed = (t for t in sample if _FORMATTED.fullmatch(t))
+        plain = all("," not in text and parse_number(text) is not None for text in dressed)
+        return "number text" if plain else "formatted number"
+
+    @property
+    def holds_numbers(self) -> bool:
+        return self.content in ("number", "number text", "formatted number")
+
+    @cached_property
+    def day_first(self) -> bool:
+        """Whether the dates can be read only with the day before the month."""
+        numeric = [text for text in self.texts if re.match(r"\d\d?[-/.]\d\d?[-/.]", text)]
+        return any("." in text or not parse_date(text, "month-first") for text in numeric)
+
+
+@dataclass(frozen=True)
+class TotalRow:
+    column: str
+    label: str
+    adds_up: bool
+
+
+class Table:
+    def __init__(self, frame: pd.DataFrame) -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise WorkflowBenchError(f"expected a DataFrame, got {type(frame).__name__}")
+        if frame.empty:
+            raise WorkflowBenchError("the table has no rows of data")
+        self.frame = _without_arrow(_with_plain_labels(frame))
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {name: Column(name, series) for name, series in self.frame.items()}
+
+    @cached_property
+    def total_row(self) -> TotalRow | None:
+        """The first or last row, if it is labelled as a total."""
+        for at in (-1, 0) if len(self.frame) > 2 else ():
+            for column in list(self.columns.values())[:3]:
+                label = column.cells[at]
+                if isinstance(label, str) and _TOTAL.fullmatch(label.strip()):
+                    adds_up = any(_is_sum(other.cells, at) for other in self.columns.values())
+                    # "Total Eclipse" is a title, if its row is as full as any other.
+                    bare = len(label.split()) == 1 or self.frame.iloc[at].isna().sum() > 1
+                    if adds_up or bare or label.lower().startswith(("grand", "sub")):
+                        return TotalRow(column.name, label, adds_up)
+        return None
+
+
+def _is_sum(cells: list[Any], at: int) -> bool:
+    numbers = [parse_number(re.sub(r"[^-\d.]", "", cell_text(cell))) or 0 for cell in cells]
+    total = numbers[at]
+    return total != 0 and abs(sum(numbers) - 2 * total) <= 0.005 * abs(total)
+
+
+def _without_arrow(frame: pd.DataFrame) -> pd.DataFrame:
+    """The same values in pandas' own arrays, since Arrow's need threads that the sandbox denies."""
+    columns = {}
+    for name, series in frame.items():
+        if isinstance(series.dtype, pd.ArrowDtype):
+            series = pd.Series(series.astype(object).where(series.notna(), None).tolist())
+        if isinstance(series.dtype, pd.StringDtype) and series.dtype.storage != "python":
+            gap = {} if series.dtype.na_value is pd.NA else {"na_value": series.dtype.na_value}
+            series = series.astype(pd.StringDtype("python", **gap))
+        columns[name] = series.array
+    return pd.DataFrame(columns, columns=pd.Index(columns, dtype=object))
+
+
+def _with_plain_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """A model is shown columns alone, so an index that means something becomes a column."""
+    if not frame.index.equals(pd.RangeIndex(len(frame))) or any(frame.index.names):
+        meaningful = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+        frame = frame.reset_index(drop=not meaningful, allow_duplicates=True)
+    names = frame.columns.tolist()
+    if frame.columns.is_unique and all(isinstance(name, str) for name in names):
+        return frame
+    flat = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in names]
+    return frame.set_axis(unique_names(flat), axis="columns")
