@@ -1,10 +1,10 @@
 """Agents by their spec: a name, a training folder or ``module:attribute``."""
 
-import importlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from workflowbench.agents.folders import SHIPPED
 from workflowbench.agents.scripted import Expert, Follower, RandomAgent
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.plugins import import_attribute
@@ -29,22 +29,23 @@ class Entrant:
 
 
 def builtin_agents() -> list[str]:
-    weights = Path(__file__).parent / "weights"
-    return [*SCRIPTED, *(name for name in TRAINED if (weights / f"{name}.safetensors").exists())]
+    return [*SCRIPTED, *(name for name in TRAINED if (SHIPPED / f"{name}.safetensors").exists())]
 
 
 def load_agent(spec: str | Path) -> Agent:
     """A built-in agent by name, a training folder or weights file, or ``module:attribute``."""
-    return load_entrant(str(spec)).agent
+    return load_entrant(str(spec), env=None).agent
 
 
-def load_entrant(spec: str) -> Entrant:
+def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
+    """A trained agent is refused unless it is for `env`."""
     if spec in SCRIPTED:
         return Entrant(spec, SCRIPTED[spec]())
     if spec in TRAINED or Path(spec).exists():
-        # Only these need torch.
-        entrant: Entrant = importlib.import_module("workflowbench.agents.trained").entrant_for(spec)
-        return entrant
+        from workflowbench.agents.trained import LoadedAgent  # only these need torch
+
+        agent = LoadedAgent(spec, env)
+        return Entrant(spec, agent, agent.family, agent.seed, agent.fingerprint)
     if ":" in spec:
         return Entrant(spec, _as_agent(spec, import_attribute(spec)))
     if len(Path(spec).parts) > 1:

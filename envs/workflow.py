@@ -8,9 +8,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from workflowbench.envs.options import EnvOptions, requested_episode
+from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.codes import action_count
-from workflowbench.simulator.features import observation_size
+from workflowbench.simulator.codes import PLAIN_ACTIONS, SLOT_ACTIONS, action_count
+from workflowbench.simulator.features import GLOBAL_FEATURES, SLOT_FEATURES, observation_size
 from workflowbench.simulator.luck import key_of
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.state import TaskState
@@ -65,7 +66,11 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
     - `render_mode`: "ansi" or "rgb_array".
     """
 
-    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}  # noqa: RUF012
+    metadata = {  # noqa: RUF012
+        "render_modes": ["ansi", "rgb_array"],
+        "render_fps": 2,
+        "slot_layout": SlotLayout(SLOT_FEATURES, GLOBAL_FEATURES, SLOT_ACTIONS, PLAIN_ACTIONS),
+    }
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         if render_mode is not None:

@@ -1,0 +1,90 @@
+"""A network in a safetensors file, with what is needed to rebuild it. Nothing is unpickled."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from workflowbench.agents.networks import Architecture
+from workflowbench.documents import parse_json, validate
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.storage import write_atomically
+
+FORMAT_VERSION = 1
+
+_KEY = "workflowbench"
+_NETWORK = "network."
+
+
+class Description(BaseModel):
+    """`config` is the training config that makes these weights, and `step` where they were saved."""
+
+    format_version: int = FORMAT_VERSION
+    architecture: Architecture
+    config: dict[str, Any]
+    step: int
+    progress: dict[str, float] = {}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`state` is what a trainer needs beyond the network in order to go on."""
+
+    description: Description
+    network: nn.Module
+    state: Mapping[str, Tensor] = field(default_factory=dict)
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    weights = {_NETWORK + name: part for name, part in checkpoint.network.state_dict().items()}
+    tensors = {
+        name: part.detach().cpu().contiguous()
+        for name, part in {**checkpoint.state, **weights}.items()
+    }
+    write_atomically(path, save(tensors, {_KEY: json.dumps(checkpoint.description.model_dump())}))
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    try:
+        with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
+            description = _description(path, (file.metadata() or {}).get(_KEY))
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, OSError) as error:
+        raise WorkflowBenchError(
+            f"{path} is not a whole safetensors file: it is cut short or of another kind ({error})"
+        ) from error
+    weights = {
+        name.removeprefix(_NETWORK): tensors.pop(name).float()
+        for name in list(tensors)
+        if name.startswith(_NETWORK)
+    }
+    try:
+        # Built without storage, so that a false description cannot take the memory.
+        with torch.device("meta"):
+            network = description.architecture.build()
+        network.load_state_dict(weights, assign=True)
+    except RuntimeError as error:
+        raise WorkflowBenchError(f"{path}: its weights do not fit the network it names") from error
+    if not all(part.isfinite().all() for part in weights.values()):
+        raise WorkflowBenchError(f"{path}: some of its weights are not finite")
+    return Checkpoint(description, network, tensors)
+
+
+def _description(path: Path, text: str | None) -> Description:
+    found = parse_json(text, str(path)) if text else None
+    version = found.get("format_version") if isinstance(found, dict) else None
+    if not isinstance(version, int):
+        raise WorkflowBenchError(f"{path} holds weights that `workflowbench train` did not write")
+    if version > FORMAT_VERSION:
+        raise WorkflowBenchError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}; upgrade WorkflowBench"
+        )
+    return validate(Description, found, str(path))

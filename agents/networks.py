@@ -1,0 +1,93 @@
+"""The networks of the trained agents. Each gives a score for every action, and a value."""
+
+from typing import Annotated
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field
+from torch import Tensor, nn
+
+from workflowbench.envs.slots import SlotLayout
+
+MAX_WIDTH = 4096
+MAX_LAYERS = 8
+
+Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
+Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=MAX_LAYERS)]
+
+
+class Architecture(BaseModel):
+    """With `slots`, `hidden` is the width for each slot and then that of the shared context."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    observations: int = Field(ge=1)
+    actions: int = Field(ge=1)
+    hidden: Widths
+    slots: SlotLayout | None = None
+
+    def build(self) -> nn.Module:
+        if self.slots is None:
+            return FlatNetwork(self.observations, self.hidden, self.actions)
+        return SlotNetwork(self.slots, self.hidden[0], self.hidden[-1])
+
+    def fits(self, observations: int, actions: int) -> bool:
+        """Whether it can play in spaces of these sizes. A slot network takes any number."""
+        if self.slots is None:
+            return (observations, actions) == (self.observations, self.actions)
+        count, rest = divmod(observations - self.slots.global_features, self.slots.slot_features)
+        return not rest and actions == count * self.slots.slot_actions + self.slots.plain_actions
+
+
+class FlatNetwork(nn.Module):
+    def __init__(self, observations: int, hidden: tuple[int, ...], actions: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential()
+        for inputs, outputs in zip((observations, *hidden), hidden, strict=False):
+            self.body.extend([nn.Linear(inputs, outputs), nn.ReLU()])
+        self.scores = _output(hidden[-1], actions)
+        self.value = _output(hidden[-1], 1)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.body(observations)
+        return self.scores(features), self.value(features).squeeze(1)
+
+
+class SlotNetwork(nn.Module):
+    """Reads every slot with the same weights, and points at one, so their order cannot matter."""
+
+    def __init__(self, layout: SlotLayout, width: int, context: int) -> None:
+        super().__init__()
+        self.layout = layout
+        self.read = nn.Linear(layout.slot_features, width)
+        self.context = nn.Sequential(
+            nn.Linear(layout.global_features + width, context),
+            nn.ReLU(),
+            nn.Linear(context, context),
+            nn.ReLU(),
+        )
+        self.advise = nn.Linear(context, width)
+        self.reread = nn.Linear(width, width, bias=False)
+        self.slot_scores = _output(width, layout.slot_actions)
+        self.plain_scores = _output(context, layout.plain_actions)
+        self.value = _output(context, 1)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        shared = self.layout.global_features
+        rows = observations[:, :-shared].reshape(-1, self.layout.slot_features)
+        slots = self.read(rows).relu_().unflatten(0, (len(observations), -1))
+        # Unlike a sum or a mean, the maximum does not drift with the number of distractors.
+        strongest = slots.max(dim=1).values
+        context = self.context(torch.cat([observations[:, -shared:], strongest], dim=1))
+        informed = (self.reread(slots) + self.advise(context).unsqueeze(1)).relu_()
+        pointed = self.slot_scores(informed).transpose(1, 2).flatten(1)
+        scores = torch.cat([pointed, self.plain_scores(context)], dim=1)
+        return scores, self.value(context).squeeze(1)
+
+
+def _output(inputs: int, outputs: int) -> nn.Linear:
+    """It starts near zero, so that the first policy is near uniform."""
+    layer = nn.Linear(inputs, outputs)
+    with torch.no_grad():
+        layer.weight.mul_(0.1)
+        layer.bias.zero_()
+    return layer

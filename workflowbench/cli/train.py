@@ -1,0 +1,55 @@
+"""workflowbench train"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workflowbench.cli._ray import RayOption
+
+
+def command(
+    config: Annotated[
+        str,
+        typer.Argument(
+            metavar="PRESET|FILE",
+            help="ppo, dqn or grpo (each also as -quick and -overnight), planner, repair-grpo, "
+            "program-grpo, or a YAML or JSON file.",
+        ),
+    ],
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Such as steps=100000. Repeatable."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default, new under results/.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the last checkpoint in --out.")
+    ] = False,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Train this many, in DIR/seed-N.")
+    ] = None,
+    ray: RayOption = None,
+) -> None:
+    """Train an agent."""
+    from workflowbench.cli._progress import progress_bar, resume_hint
+    from workflowbench.errors import WorkflowBenchError
+    from workflowbench.runs.naming import new_folder
+    from workflowbench.training.configuration import load_config, parse_changes
+    from workflowbench.training.entry import run, run_seeds
+    from workflowbench.training.outcome import describe_run
+
+    chosen = load_config(config, parse_changes(changes or []))
+    if resume and out is None:
+        raise WorkflowBenchError("--resume needs --out, the folder of the run to continue")
+    if ray is not None and seeds is None:
+        raise WorkflowBenchError("--ray spreads seeds over workers; give --seeds too")
+    out = out or new_folder(Path(config).stem)
+    with resume_hint(out, "--resume", "--out"), progress_bar("Steps") as progress:
+        if seeds is None:
+            folders = [run(chosen, out, resume, progress)]
+        else:
+            folders = run_seeds(chosen, out, seeds, resume, ray, progress)
+    for folder in folders:
+        print(describe_run(folder))

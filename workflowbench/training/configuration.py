@@ -1,0 +1,59 @@
+"""Reading a training config: a preset or a file, with changes."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from workflowbench.documents import parse_yaml, validate
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.presets import read_preset
+from workflowbench.training.language.config import LanguageConfig
+from workflowbench.training.rl.config import DqnConfig, GrpoConfig, PpoConfig, RlConfig
+
+Config = RlConfig | LanguageConfig
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+_KINDS: dict[str, type[Config]] = {
+    "ppo": PpoConfig,
+    "dqn": DqnConfig,
+    "grpo": GrpoConfig,
+    "language-grpo": LanguageConfig,
+}
+
+
+def load_config(source: Source, changes: Mapping[str, Any] | None = None) -> Config:
+    """A key of `changes` may have dots, as `env_options.flaw` does."""
+    if isinstance(source, Mapping):
+        name, document = "the config", dict(source)
+    else:
+        name = str(source)
+        _, document = read_preset(
+            "training", "training preset", source if isinstance(source, str) else Path(source)
+        )
+    for key, value in (changes or {}).items():
+        document = _changed(document, key.split("."), value, key)
+    if "algorithm" not in document:
+        raise WorkflowBenchError(f"{name}: algorithm is required; choose from {', '.join(_KINDS)}")
+    check_choice("algorithm", document["algorithm"], _KINDS)
+    return validate(_KINDS[document["algorithm"]], document, name)
+
+
+def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
+    """Each KEY=VALUE, with the value read as YAML."""
+    changes = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not key.strip() or not equals or not value.strip():
+            raise WorkflowBenchError(f"--set takes KEY=VALUE, got {assignment!r}")
+        changes[key.strip()] = parse_yaml(f"value: {value}", f"--set {key}")["value"]
+    return changes
+
+
+def _changed(section: Any, path: list[str], value: Any, key: str) -> Any:
+    if not path:
+        return value
+    if not isinstance(section, Mapping | None):
+        raise WorkflowBenchError(f"cannot set {key}: {section!r:.40} has no keys")
+    found = dict(section or {})
+    return found | {path[0]: _changed(found.get(path[0]), path[1:], value, key)}

@@ -1,0 +1,89 @@
+"""The one way into every trainer."""
+
+import functools
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from workflowbench.agents.folders import seed_folder
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.runs.manifest import MANIFEST_FILE
+from workflowbench.storage import write_atomically
+from workflowbench.training.configuration import Config, Source, load_config
+from workflowbench.training.language.config import LanguageConfig
+
+Progress = Callable[[int, int], None]
+
+
+def train(
+    config: Source,
+    out: str | os.PathLike[str],
+    changes: Mapping[str, Any] | None = None,
+    *,
+    resume: bool = False,
+    progress: Progress | None = None,
+) -> Path:
+    """Train from a preset, a file or a mapping, in the folder `out`, and return that folder.
+
+    `changes` are as the command's `--set`. `progress` is called with the steps done and their total.
+    """
+    return run(load_config(config, changes), Path(out), resume, progress)
+
+
+def run(config: Config, out: Path, resume: bool, progress: Progress | None = None) -> Path:
+    if isinstance(config, LanguageConfig):
+        from workflowbench.training.language.train import train as train_language
+
+        return train_language(config, out, resume)
+
+    from workflowbench.training.rl.loop import train_rl
+
+    train_rl(config, out, resume, progress)
+    return out
+
+
+def run_seeds(
+    config: Config, out: Path, count: int, resume: bool, ray: str | None, progress: Progress
+) -> list[Path]:
+    """Train `count` seeds, from the config's own on, each in a folder of its own under `out`."""
+    seeds = range(config.seed, config.seed + count)
+    folders = [seed_folder(out, seed) for seed in seeds]
+    taken = [folder for folder in folders if not resume and (folder / MANIFEST_FILE).exists()]
+    if (out / MANIFEST_FILE).exists():
+        raise WorkflowBenchError(f"{out} already holds a single run; choose another --out")
+    if taken:
+        raise WorkflowBenchError(
+            f"{taken[0]} already holds a run; pass --resume to continue it, or choose another --out"
+        )
+    configs = [config.model_copy(update={"seed": seed}) for seed in seeds]
+    if ray is not None:
+        _run_on_ray(configs, folders, ray, progress)
+        return folders
+    for index, (seeded, folder) in enumerate(zip(configs, folders, strict=True)):
+        run(seeded, folder, resume, functools.partial(_overall, progress, index, count))
+    return folders
+
+
+def _overall(progress: Progress, index: int, count: int, done: int, total: int) -> None:
+    progress(index * total + done, count * total)
+
+
+def _run_on_ray(configs: list[Config], folders: list[Path], ray: str, progress: Progress) -> None:
+    from workflowbench.runs.cluster import map_on_ray
+
+    shares = zip(configs, map(Path.resolve, folders), strict=True)
+    for index, files in enumerate(map_on_ray(_run_share, shares, ray)):
+        # A worker on another machine may not share this disk.
+        for name, content in files.items():
+            path = folders[index] / name
+            if not path.is_file() or path.read_bytes() != content:
+                write_atomically(path, content)
+        progress((index + 1) * configs[0].steps, len(configs) * configs[0].steps)
+
+
+def _run_share(share: tuple[Config, Path]) -> dict[Path, bytes]:
+    config, folder = share
+    run(config, folder, resume=True)  # a lost worker's seed goes on from its last checkpoint
+    files = [path for path in folder.rglob("[!.]*") if path.is_file()]
+    return {path.relative_to(folder): path.read_bytes() for path in files}

@@ -1,0 +1,62 @@
+"""Copies of a run's metrics, for TensorBoard and Weights & Biases."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError, import_extra
+from workflowbench.runs.manifest import Manifest
+
+Mirror = Callable[[int, Mapping[str, float]], None]
+
+
+def check_mirrors(tensorboard: bool, wandb: str | None) -> None:
+    for extra, wanted in (("tensorboard", tensorboard), ("wandb", wandb)):
+        if wanted:
+            import_extra(extra, extra)
+
+
+@contextlib.contextmanager
+def mirrors(
+    folder: Path, manifest: Manifest, step: int, tensorboard: bool, wandb: str | None
+) -> Iterator[list[Mirror]]:
+    """`step` is where training starts or resumes, and `wandb` the name of a project."""
+    with contextlib.ExitStack() as stack:
+        opened = []
+        if tensorboard:
+            opened.append(_tensorboard(stack, folder, step))
+        if wandb:
+            opened.append(_wandb(stack, folder, manifest, wandb))
+        yield opened
+
+
+def _tensorboard(stack: contextlib.ExitStack, folder: Path, resumed_at: int) -> Mirror:
+    writer_type: Any = import_extra("torch.utils.tensorboard", "tensorboard").SummaryWriter
+    writer = stack.enter_context(writer_type(folder / "tensorboard", purge_step=resumed_at + 1))
+
+    def write(step: int, metrics: Mapping[str, float]) -> None:
+        for name, value in metrics.items():
+            writer.add_scalar(name, value, step)
+
+    return write
+
+
+def _wandb(stack: contextlib.ExitStack, folder: Path, manifest: Manifest, project: str) -> Mirror:
+    wandb = import_extra("wandb", "wandb")
+    identity = hashlib.sha256(f"{folder.resolve()}{manifest.created}".encode()).hexdigest()[:12]
+    try:
+        run = wandb.init(
+            project=project,
+            name=folder.name,
+            id=identity,
+            resume="allow",
+            dir=folder,
+            config=manifest.config,
+            allow_val_change=True,
+        )
+    except wandb.Error as error:
+        raise WorkflowBenchError(f"wandb: {error}; log in, or set WANDB_MODE=offline") from error
+    stack.enter_context(run)
+    return lambda step, metrics: run.log(dict(metrics), step=step)

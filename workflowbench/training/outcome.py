@@ -1,0 +1,17 @@
+"""How a training run ended, in a line."""
+
+from pathlib import Path
+
+from workflowbench.runs.manifest import read_manifest
+
+
+def describe_run(folder: Path) -> str:
+    manifest = read_manifest(folder, "training")
+    details, line = manifest.details, f"{folder}: {manifest.status}"
+    if "time/elapsed" in details:
+        line += f" after {details['step']:,} steps and {details['time/elapsed']:.0f} s"
+    if details.get("reason"):
+        line += f" ({details['reason']})"
+    if best := details.get("best"):
+        line += f"; best validation success {best['eval/success']:.1%}, at step {best['step']:,}"
+    return line

@@ -1,0 +1,110 @@
+"""The settings of a PPO, DQN or GRPO run."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from workflowbench.agents.networks import Widths
+from workflowbench.monitor.settings import MonitorSettings
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+MAX_ENVS = 16_384
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Evaluation(_Section):
+    """`every` is in steps, and by default a twentieth of the run.
+
+    Training stops early after `patience` evaluations in a row that set no record.
+    """
+
+    every: Count | None = None
+    episodes: Count = 2048
+    patience: Count | None = None
+    env_options: dict[str, Any] = {"split": "validation"}
+
+
+class RlConfig(_Section):
+    """The learning rate falls in a straight line, to zero at `steps`."""
+
+    algorithm: str
+    env: str = "WorkflowBench-v0"
+    env_options: dict[str, Any] = {}
+    network: Literal["auto", "slots", "mlp"] = "auto"
+    hidden: Widths | None = None
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    steps: Count = 1_000_000
+    num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)
+    batch_size: int = Field(default=1024, ge=2)
+    learning_rate: Weight = 3e-3
+    max_grad_norm: float = Field(default=1.0, gt=0)
+    evaluation: Evaluation = Evaluation()
+    monitor: MonitorSettings = MonitorSettings()
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    threads: int | None = Field(default=None, ge=1, le=256)
+    tensorboard: bool = False
+    wandb: str | None = None
+
+    def identity(self) -> dict[str, Any]:
+        """What a resumed run must share with the run it continues."""
+        fixed = {"algorithm", "env", "env_options", "network", "hidden", "seed"}
+        kept = self.model_dump(mode="json", include=fixed)
+        return kept | {"evaluation": self.evaluation.model_dump(exclude={"every", "patience"})}
+
+
+class PpoConfig(RlConfig):
+    algorithm: Literal["ppo"] = "ppo"
+    rollout_steps: int = Field(default=16, ge=2)
+    epochs: Count = 2
+    gamma: Share = 0.99
+    gae_lambda: Share = 0.8
+    clip_range: float = Field(default=0.2, gt=0)
+    entropy_coefficient: Weight = 0.02
+    value_coefficient: Weight = 0.1
+
+
+class DqnConfig(RlConfig):
+    """`replay_ratio` is how many times a transition is learnt from, on average."""
+
+    algorithm: Literal["dqn"] = "dqn"
+    gamma: Share = 0.95
+    n_step: Count = 3
+    buffer_size: Count = 100_000
+    learning_starts: int = Field(default=10_000, ge=0)
+    replay_ratio: float = Field(default=2.0, gt=0)
+    target_interval: Count = 8192
+    final_exploration: Share = 0.02
+    exploration_share: float = Field(default=0.2, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _holds_a_transition(self) -> Self:
+        if self.buffer_size < self.num_envs * (self.n_step + 1):
+            raise ValueError("buffer_size must be at least num_envs × (n_step + 1)")
+        return self
+
+
+class GrpoConfig(RlConfig):
+    """An update plays `num_envs` episodes, in groups of `group_size`.
+
+    The reference becomes the present policy every `reference_interval` updates.
+    """
+
+    algorithm: Literal["grpo"] = "grpo"
+    group_size: int = Field(default=8, ge=2)
+    epochs: Count = 1
+    clip_range: float = Field(default=0.2, gt=0)
+    entropy_coefficient: Weight = 0.01
+    kl_coefficient: Weight = 0.01
+    reference_interval: Count = 10
+
+    @model_validator(mode="after")
+    def _holds_a_group(self) -> Self:
+        if self.num_envs < self.group_size:
+            raise ValueError("num_envs must be at least group_size")
+        return self

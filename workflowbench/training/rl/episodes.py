@@ -1,0 +1,120 @@
+"""Playing whole episodes side by side, each from its own seed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from workflowbench.simulator.layout import Array
+
+BATCHED_ENV = "WorkflowBench-v0"
+
+Policy = Callable[[Array, Array], Array]
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """The first two have an entry for each episode, and the rest one for each step."""
+
+    returns: Array
+    successes: Array
+    episode: Array
+    observations: Array
+    masks: Array
+    actions: Array
+
+
+class Arena:
+    """`size` environments: the compiled batch where there is one, and else single ones."""
+
+    def __init__(self, env: str, options: Mapping[str, Any], size: int) -> None:
+        self.size = size
+        self._lanes = (_Batched if env == BATCHED_ENV else _Separate)(env, options, size)
+
+    def play(self, policy: Policy, seeds: Sequence[int]) -> Episodes:
+        """An episode for each of at most `size` seeds. Equal seeds give one task and one luck."""
+        returns, successes = np.zeros(len(seeds)), np.zeros(len(seeds), bool)
+        rows = np.arange(len(seeds))
+        seen, masks = self._lanes.start(seeds)
+        steps = []
+        while len(rows):
+            actions = policy(seen, masks)
+            steps.append((rows, seen, masks, actions))
+            seen, masks, rewards, ended, successes[rows] = self._lanes.step(rows, actions)
+            returns[rows] += rewards
+            rows, seen, masks = rows[~ended], seen[~ended], masks[~ended]
+        return Episodes(returns, successes, *map(np.concatenate, zip(*steps, strict=True)))
+
+    def close(self) -> None:
+        self._lanes.close()
+
+
+class _Batched:
+    def __init__(self, env: str, options: Mapping[str, Any], size: int) -> None:
+        self._envs = gymnasium.make_vec(env, size, **options)
+        self.close = self._envs.close
+
+    def start(self, seeds: Sequence[int]) -> tuple[Array, Array]:
+        spare = [0] * (self._envs.num_envs - len(seeds))
+        seen, info = self._envs.reset(seed=[*seeds, *spare])  # type: ignore[arg-type]
+        return seen[: len(seeds)], info["action_mask"][: len(seeds)]
+
+    def step(self, rows: Array, actions: Array) -> tuple[Array, ...]:
+        everyone = np.zeros(self._envs.num_envs, np.int64)
+        everyone[rows] = actions
+        seen, rewards, ended, _, info = self._envs.step(everyone)
+        parts = (seen, info["action_mask"], rewards, ended, info["is_success"])
+        return tuple(part[rows] for part in parts)
+
+
+class _Separate:
+    def __init__(self, env: str, options: Mapping[str, Any], size: int) -> None:
+        self._envs = [make_env(env, options) for _ in range(size)]
+
+    def start(self, seeds: Sequence[int]) -> tuple[Array, Array]:
+        starts = [env.reset(seed=seed) for env, seed in zip(self._envs, seeds, strict=False)]
+        masks = [info["action_mask"] for _, info in starts]
+        return np.stack([seen for seen, _ in starts]), np.stack(masks)
+
+    def step(self, rows: Array, actions: Array) -> tuple[Array, ...]:
+        results = []
+        for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
+            seen, reward, terminated, truncated, info = self._envs[row].step(action)
+            success = info.get("is_success", False)
+            results.append((seen, info["action_mask"], reward, terminated or truncated, success))
+        return tuple(map(np.array, zip(*results, strict=True)))
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+
+def make_env(env: str, options: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
+    return _Masked(gymnasium.make(env, disable_env_checker=True, **options))
+
+
+class _Masked(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Gives masks both ways, and float32 observations. With none of its own, all is allowed."""
+
+    def reset(self, **arguments: Any) -> tuple[Array, dict[str, Any]]:
+        seen, info = self.env.reset(**arguments)
+        return np.asarray(seen, np.float32), self._with_mask(info)
+
+    def step(self, action: Any) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
+        seen, reward, terminated, truncated, info = self.env.step(action)
+        return np.asarray(seen, np.float32), reward, terminated, truncated, self._with_mask(info)
+
+    def action_masks(self) -> Array:
+        return self._mask.astype(bool)
+
+    def _with_mask(self, info: dict[str, Any]) -> dict[str, Any]:
+        if "action_mask" in info:
+            mask = info["action_mask"]
+        elif self.env.has_wrapper_attr("action_masks"):
+            mask = self.env.get_wrapper_attr("action_masks")()
+        else:
+            mask = np.ones(self.action_space.n)  # type: ignore[attr-defined]
+        self._mask: Array = np.asarray(mask, np.int8)
+        return info | {"action_mask": self._mask}

@@ -1,0 +1,109 @@
+"""GRPO: play each task several times with the same luck, and do more of what paid better.
+
+There is no critic. Every step of an episode has that episode's advantage over its group.
+"""
+
+import copy
+from collections import defaultdict
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from workflowbench.simulator.layout import Array
+from workflowbench.training.advantages import group_advantages, tied_groups
+from workflowbench.training.rl.config import GrpoConfig
+from workflowbench.training.rl.episodes import Arena, Episodes
+from workflowbench.training.rl.learner import (
+    ClippedAdam,
+    entropy_of,
+    log_probabilities,
+    sample,
+    seeds_for,
+)
+
+
+class Grpo:
+    def __init__(self, config: GrpoConfig, network: nn.Module, seed: int) -> None:
+        self.optimizer = ClippedAdam(network, config.max_grad_norm)
+        self._config, self._network, self._seed = config, network, seed
+        self._reference = copy.deepcopy(network).requires_grad_(False)
+        self.lagging: nn.Module | None = self._reference
+        self._device = next(network.parameters()).device
+        self._groups = config.num_envs // config.group_size
+        self._arena = Arena(config.env, config.env_options, self._groups * config.group_size)
+        self._updates = 0
+        torch.manual_seed(seed)
+
+    def advance(self, step: int, learning_rate: float) -> tuple[int, dict[str, float]]:
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        episodes, chosen_logs = self.play(step)
+        returns = episodes.returns.reshape(self._groups, -1)
+        metrics = {
+            "rollout/reward": float(returns.mean()),
+            "rollout/success": float(episodes.successes.mean()),
+        }
+        if np.isfinite(returns).all():  # if not, the monitor stops the run
+            advantages = group_advantages(returns).ravel()[episodes.episode]
+            metrics |= self._learn(episodes, chosen_logs, advantages)
+            metrics["train/tied_groups"] = float(tied_groups(returns).mean())
+        self._updates += 1
+        if self._updates % self._config.reference_interval == 0:
+            self._reference.load_state_dict(self._network.state_dict())
+        return len(episodes.actions), metrics
+
+    def play(self, step: int) -> tuple[Episodes, Tensor]:
+        """The groups' episodes, and the log-probability with which each action was taken."""
+        chosen_logs = []
+
+        def policy(seen: Array, masks: Array) -> Array:
+            with torch.no_grad():
+                logs = log_probabilities(self._network(self._tensor(seen))[0], masks)
+            actions = sample(logs)
+            chosen_logs.append(logs.gather(1, actions[:, None])[:, 0])
+            return actions.cpu().numpy()
+
+        tasks = seeds_for(self._seed, step, count=self._groups)
+        episodes = self._arena.play(policy, np.repeat(tasks, self._config.group_size).tolist())
+        return episodes, torch.cat(chosen_logs)
+
+    def _learn(self, episodes: Episodes, old_logs: Tensor, advantages: Array) -> dict[str, float]:
+        parts = (episodes.observations, episodes.masks, episodes.actions, advantages.astype("f4"))
+        columns = [*map(self._tensor, parts), old_logs]
+        batches = max(1, round(len(old_logs) / self._config.batch_size))
+        measured = defaultdict(list)
+        for _ in range(self._config.epochs):
+            for rows in torch.randperm(len(old_logs)).tensor_split(batches):
+                for name, value in self._update(*(column[rows] for column in columns)).items():
+                    measured[f"train/{name}"].append(value.item())
+        return {name: float(np.mean(values)) for name, values in measured.items()}
+
+    def _update(
+        self, seen: Tensor, masks: Tensor, actions: Tensor, advantages: Tensor, old_logs: Tensor
+    ) -> dict[str, Tensor]:
+        config = self._config
+        logs = log_probabilities(self._network(seen)[0], masks)
+        log_ratio = logs.gather(1, actions[:, None])[:, 0] - old_logs
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
+        policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
+        # With so few actions the divergence is summed exactly, and needs no estimator.
+        reference_logs = log_probabilities(self._reference(seen)[0], masks)
+        divergence = (logs.exp() * (logs - reference_logs)).sum(dim=1).mean()
+        entropy = entropy_of(logs).mean()
+        loss = policy_loss + config.kl_coefficient * divergence
+        self.optimizer.zero_grad()
+        (loss - config.entropy_coefficient * entropy).backward()  # type: ignore[no-untyped-call]
+        self.optimizer.step()
+        return {
+            "policy_loss": policy_loss,
+            "kl": (ratio - 1 - log_ratio).mean(),
+            "kl_reference": divergence,
+            "entropy": entropy,
+        }
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, device=self._device)
+
+    def close(self) -> None:
+        self._arena.close()

@@ -1,0 +1,132 @@
+"""The training loop: learn, evaluate, watch, save."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import torch
+
+from workflowbench.agents.networks import Architecture
+from workflowbench.agents.trained import TrainedAgent
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor.watcher import Watcher
+from workflowbench.runs.folder import open_run
+from workflowbench.runs.manifest import Manifest, write_manifest
+from workflowbench.training.mirrors import check_mirrors, mirrors
+from workflowbench.training.rl.checkpoints import Checkpoints
+from workflowbench.training.rl.config import RlConfig
+from workflowbench.training.rl.learner import seeds_for
+from workflowbench.training.rl.setup import architecture_for, device_for, learner_for
+from workflowbench.training.rl.validation import Validation
+from workflowbench.training.tuning import continuing
+
+Progress = Callable[[int, int], None]
+
+_EVALUATIONS = 20
+_SECONDS_BETWEEN_SAVES = 5
+
+
+def train_rl(config: RlConfig, out: Path, resume: bool, progress: Progress | None) -> None:
+    architecture = architecture_for(config)
+    check_mirrors(config.tensorboard, config.wandb)
+    device = device_for(config, architecture.build())
+    settings = config.model_dump(mode="json")
+    with (
+        _threads(config.threads),
+        contextlib.closing(Validation(config)) as validation,
+        open_run(out, continuing(out, settings, config.identity()), resume=resume) as manifest,
+    ):
+        manifest.config = settings
+        manifest.details = {"device": device}
+        write_manifest(out, manifest)
+        _Run(config, architecture, out, manifest).train(device, validation, progress)
+
+
+class _Run:
+    def __init__(
+        self, config: RlConfig, architecture: Architecture, out: Path, manifest: Manifest
+    ) -> None:
+        self._config, self._architecture = config, architecture
+        self._out, self._manifest = out, manifest
+        self._checkpoints = Checkpoints(out, config, architecture)
+        last = self._checkpoints.last
+        torch.manual_seed(config.seed)
+        self._network = last.network if last else architecture.build()
+        self._step = last.description.step if last else 0
+        spent = last.description.progress if last else {}
+        self._wall_start = time.monotonic() - spent.get("time/elapsed", 0)
+        self._cpu_start = time.process_time() - spent.get("time/cpu", 0)
+
+    def train(self, device: str, validation: Validation, progress: Progress | None) -> None:
+        config, checkpoints, network = self._config, self._checkpoints, self._network.to(device)
+        every = config.evaluation.every or max(1, config.steps // _EVALUATIONS)
+        # A resumed run must not play its first episodes again.
+        learner = learner_for(config, network, seeds_for(config.seed, self._step)[0] // 2)
+        checkpoints.restore(learner)
+        watcher, saved_at = Watcher(self._out, config.monitor, self._step), time.monotonic()
+        with (
+            contextlib.closing(learner),
+            mirrors(
+                self._out, self._manifest, self._step, config.tensorboard, config.wandb
+            ) as logs,
+        ):
+            while not self._is_over() and not watcher.verdict.stop:
+                rate = config.learning_rate * (1 - self._step / config.steps)
+                played, metrics = learner.advance(self._step, rate)
+                self._step += played
+                metrics |= learner.optimizer.take_metrics() | {"train/learning_rate": rate}
+                is_due = self._step % every < played or self._step >= config.steps
+                is_whole = all(part.isfinite().all() for part in network.parameters())
+                scores = {}
+                if is_due and is_whole:
+                    scores = validation.score(TrainedAgent(network, self._architecture))
+                metrics |= scores | self._times()
+                verdict = watcher.log(self._step, metrics)
+                for log in logs:
+                    log(self._step, metrics)
+                if scores and verdict.status != "failed":
+                    checkpoints.offer(network, self._step, scores)
+                is_stale = time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES
+                if verdict.sound and is_whole and (is_due or is_stale or verdict.stop):
+                    checkpoints.save(network, learner, self._step, self._times())
+                    saved_at = time.monotonic()
+                if progress:
+                    progress(min(self._step, config.steps), config.steps)
+        self._conclude(watcher)
+
+    def _is_over(self) -> bool:
+        patience = self._config.evaluation.patience
+        has_stalled = patience is not None and self._checkpoints.stale >= patience
+        return self._step >= self._config.steps or has_stalled
+
+    def _times(self) -> dict[str, float]:
+        return {
+            "time/elapsed": round(time.monotonic() - self._wall_start, 3),
+            "time/cpu": round(time.process_time() - self._cpu_start, 3),
+        }
+
+    def _conclude(self, watcher: Watcher) -> None:
+        verdict, best, details = watcher.verdict, self._checkpoints.best, self._manifest.details
+        details |= {"step": self._step, **self._times()}
+        if best is not None:
+            details["best"] = {"step": best.step, **best.progress}
+        if verdict.stop:
+            self._manifest.status, details["reason"] = verdict.status, verdict.reason
+        elif self._step < self._config.steps:
+            details["reason"] = f"no better in {self._checkpoints.stale} evaluations"
+        if verdict.status == "failed":
+            raise WorkflowBenchError(
+                f"training failed: {verdict.reason}. Its last good checkpoint is kept; "
+                f"see `workflowbench diagnose {self._out}`"
+            )
+
+
+@contextlib.contextmanager
+def _threads(count: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,89 @@
+"""PPO: sb3-contrib's MaskablePPO, with our network as its policy."""
+
+import math
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.logger import Logger
+from torch import Tensor, nn
+
+from workflowbench.training.rl.config import PpoConfig
+from workflowbench.training.rl.learner import ClippedAdam, entropy_of, log_probabilities, sample
+from workflowbench.training.rl.streams import Stream
+
+
+class Ppo:
+    lagging: nn.Module | None = None
+
+    def __init__(self, config: PpoConfig, network: nn.Module, seed: int) -> None:
+        self.optimizer = ClippedAdam(network, config.max_grad_norm)
+        self._stream = Stream(config)
+        self._rollout = config.num_envs * config.rollout_steps
+        self.model = MaskablePPO(
+            _Policy,
+            self._stream,
+            n_steps=config.rollout_steps,
+            batch_size=_even_share(self._rollout, config.batch_size),
+            n_epochs=config.epochs,
+            gamma=config.gamma,
+            gae_lambda=config.gae_lambda,
+            clip_range=config.clip_range,
+            ent_coef=config.entropy_coefficient,
+            vf_coef=config.value_coefficient,
+            max_grad_norm=math.inf,  # the optimiser clips
+            policy_kwargs={"network": network, "optimizer": self.optimizer},
+            seed=seed,
+            device=next(network.parameters()).device,
+        )
+        self.model.set_logger(Logger(None, []))
+
+    def advance(self, step: int, learning_rate: float) -> tuple[int, dict[str, float]]:
+        self.model.lr_schedule = lambda _: learning_rate
+        self.model.learn(self._rollout, reset_num_timesteps=False)
+        logged = self.model.logger.name_to_value
+        return self._rollout, self._stream.take_metrics() | {
+            "train/policy_loss": logged["train/policy_gradient_loss"],
+            "train/value_loss": logged["train/value_loss"],
+            "train/kl": logged["train/approx_kl"],
+            "train/entropy": -logged["train/entropy_loss"],
+        }
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _even_share(rollout: int, wanted: int) -> int:
+    """The nearest batch size that leaves no remainder: a batch of one has no normal advantage."""
+    sizes = [size for size in range(2, rollout + 1) if rollout % size == 0]
+    return min(sizes, key=lambda size: abs(math.log(size / wanted)))
+
+
+class _Policy(MaskableActorCriticPolicy):
+    """Works on log-probabilities directly: the library's distributions cost more than the network."""
+
+    def __init__(self, *arguments: Any, network: nn.Module, optimizer: ClippedAdam) -> None:
+        super().__init__(*arguments)
+        self.network, self.optimizer = network, optimizer
+
+    def _build(self, lr_schedule: Any) -> None:
+        """The network and its optimiser are handed in."""
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        scores, values = self.network(obs.float())
+        logs = log_probabilities(scores, action_masks)
+        actions = logs.argmax(dim=1) if deterministic else sample(logs)
+        return actions, values, logs.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        scores, values = self.network(obs.float())
+        logs = log_probabilities(scores, action_masks)
+        return values, logs.gather(1, actions[:, None])[:, 0], entropy_of(logs)
+
+    def predict_values(self, obs: Any) -> Tensor:
+        values: Tensor = self.network(obs.float())[1]
+        return values

@@ -1,0 +1,33 @@
+"""Scoring a network as an agent, on the same held-out episodes every time."""
+
+import numpy as np
+
+from workflowbench.agents.trained import TrainedAgent
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.training.rl.config import RlConfig
+from workflowbench.training.rl.episodes import Arena
+
+
+class Validation:
+    def __init__(self, config: RlConfig) -> None:
+        self._episodes = config.evaluation.episodes
+        options = config.env_options | config.evaluation.env_options
+        try:
+            self._arena = Arena(config.env, options, min(self._episodes, config.num_envs))
+        except TypeError as error:
+            raise WorkflowBenchError(
+                f"evaluation.env_options do not suit {config.env} ({error}); "
+                "if it has no splits, set evaluation.env_options={}"
+            ) from error
+
+    def score(self, agent: TrainedAgent) -> dict[str, float]:
+        returns, successes = [], []
+        for first in range(0, self._episodes, self._arena.size):
+            seeds = range(first, min(first + self._arena.size, self._episodes))
+            played = self._arena.play(agent.act_batch, seeds)
+            returns += played.returns.tolist()
+            successes += played.successes.tolist()
+        return {"eval/success": float(np.mean(successes)), "eval/reward": float(np.mean(returns))}
+
+    def close(self) -> None:
+        self._arena.close()
