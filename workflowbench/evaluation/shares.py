@@ -37,7 +37,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Share:
-    """Episodes `first` to `stop` of one agent in one round; the first `done` are written already."""
+    """Episodes `first` to `stop` of one agent in one round; the first `done` are on disk."""
 
     job: Job
     spec: str

@@ -1,10 +1,10 @@
 """Suites: which tasks are played, under which plans, and how many times."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
@@ -34,6 +34,16 @@ MAX_TRIALS = 1000
 _FILES = ("catalog", "tasks", "overlay")
 
 
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):  # `fault_rate: yes` would otherwise be a rate of 1
+        raise ValueError(f"expected a number, got {value}")
+    return value
+
+
+_Whole = Annotated[int, BeforeValidator(_no_boolean)]
+_Number = Annotated[float, BeforeValidator(_no_boolean)]
+
+
 class Suite(BaseModel):
     """`counts` is the number of tasks of each type; without it, the split is taken whole."""
 
@@ -41,18 +51,18 @@ class Suite(BaseModel):
 
     name: str
     split: str = "test"
-    counts: dict[str, int] | None = None
+    counts: dict[str, Annotated[_Whole, Field(ge=0)]] | None = None
     conditions: list[str] = Field([*CONTROLS, *BUILTIN_FLAWS], min_length=1)
     severities: list[str] = Field(list(SEVERITIES), min_length=1)
-    trials: int = Field(4, ge=1, le=MAX_TRIALS)
-    fault_rate: float | None = None
-    fault_rates: dict[str, float] = {}
-    slack: float = 1.0
-    toolbox_size: int = DEFAULT_TOOLBOX_SIZE
+    trials: _Whole = Field(4, ge=1, le=MAX_TRIALS)
+    fault_rate: _Number | None = None
+    fault_rates: dict[str, _Number] = {}
+    slack: _Number = 1.0
+    toolbox_size: _Whole = DEFAULT_TOOLBOX_SIZE
     catalog: Path | None = None
     tasks: Path | None = None
     overlay: Path | None = None
-    sweep: dict[str, list[float]] = {}
+    sweep: dict[str, list[_Number]] = {}
 
     @field_validator("conditions", mode="before")
     @classmethod
@@ -73,16 +83,14 @@ class Suite(BaseModel):
         self.settings()
         conditions_for(self.conditions, self.severities)
         if self.sweep:
-            self.variants()
+            for point in points_of(self.sweep):
+                self.at(point)
         return self
 
     def at(self, point: Point) -> "Suite":
         """The suite at one point of its sweep."""
         changed = self.model_dump() | changes_at(point, self.fault_rates) | {"sweep": {}}
         return validate(Suite, changed, label_of(point))
-
-    def variants(self) -> list[tuple[Point, "Suite"]]:
-        return [(point, self.at(point)) for point in points_of(self.sweep)]
 
     def source(self) -> TaskSource:
         files = {name: getattr(self, name) for name in _FILES}
