@@ -130,7 +130,7 @@ def fed(tool, label, argument, by):
 def test_an_unsound_task_is_skipped_with_its_cause(write, task, cause, caplog):
     chosen = source(write, [ours("book", id="first"), task])
     assert [loaded.id for loaded in load_tasks(chosen)] == ["first"]
-    assert "1 entries skipped" in caplog.text
+    assert "skipped: 1," in caplog.text
     assert cause in survey_source(chosen)[1].skipped[0].reason
 
 
@@ -147,6 +147,14 @@ def test_an_unsound_task_is_skipped_with_its_cause(write, task, cause, caplog):
 def test_an_unusable_file_of_tasks_is_refused(write, document, cause):
     with pytest.raises(WorkflowBenchError, match=cause):
         load_tasks(source(write, document))
+
+
+def test_tools_and_tasks_can_share_a_folder(write):
+    write("both/tools.json", [{"name": "ping", "inputSchema": {}}])
+    write("both/tasks.yaml", [ours("ping")])
+    folder = write("both/torn.json", "[{").parent
+    for read in survey_source(TaskSource(catalog=folder, tasks=folder)):
+        assert [entry.name for entry in read.skipped] == ["torn.json"]
 
 
 def test_a_tool_with_too_many_needs_is_reported():
@@ -216,6 +224,7 @@ def test_grown_plans_do_not_depend_on_the_hash_seed(write):
     ]
     program = (
         "import sys; from workflowbench.workflows.source import *;"
+        "from workflowbench.workflows.imported import growth; growth.FEWEST_PLANS_TO_SPLIT = 50;"
         "print(survey_source(TaskSource(counts={'data_pipeline': 9}, catalog=sys.argv[1]))[1])"
     )
     command = [sys.executable, "-c", program, write("nodes.json", {"nodes": nodes})]

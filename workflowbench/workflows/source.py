@@ -46,8 +46,10 @@ class TaskSource:
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, SPLITS)
-        for task_type in self.counts or ():
+        for task_type, count in (self.counts or {}).items():
             check_choice("task type", task_type, TASK_TYPES)
+            if count < 0:
+                raise WorkflowBenchError(f"the count of {task_type} cannot be {count}")
         if not 0 < sum(self.sizes().values()) <= MAX_TASKS:
             raise WorkflowBenchError(f"the number of tasks must be from 1 to {MAX_TASKS:,}")
         if not isinstance(self.toolbox_size, int) or not 0 < self.toolbox_size <= MAX_TOOLBOX_SIZE:
@@ -78,7 +80,7 @@ def load_tasks(source: TaskSource) -> list[Task]:
         return _generated(TaskGenerator(loaded.catalog, source.toolbox_size), source)
     if multiprocessing.parent_process() is None:  # each worker would say the same
         logging.getLogger("workflowbench").warning(
-            "note: %d tasks on %d tools; %d entries skipped, %d values inferred or defaulted; "
+            "note: tasks: %d, tools: %d, skipped: %d, values inferred or defaulted: %d; "
             "`workflowbench tools check` lists them",
             len(survey.sketches),
             len(loaded.catalog),
@@ -103,11 +105,20 @@ def source_notes(source: TaskSource) -> list[str]:
 def survey_source(source: TaskSource) -> tuple["LoadedCatalog", "Survey | None"]:
     """Read the source's files, which needs no model. The built-in tasks have no survey."""
     from workflowbench.tools.formats import load_catalog
-    from workflowbench.workflows.imported.survey import playable, survey_catalog, survey_file
+    from workflowbench.workflows.imported.survey import (
+        from_one_folder,
+        playable,
+        survey_catalog,
+        survey_file,
+    )
 
     loaded = playable(load_catalog(source.catalog, source.overlay))
     if source.tasks is not None:
-        return loaded, survey_file(Path(source.tasks), loaded, source.sizes(), source.toolbox_size)
+        tasks = Path(source.tasks)
+        survey = survey_file(tasks, loaded, source.sizes(), source.toolbox_size)
+        if isinstance(source.catalog, str | Path) and tasks.samefile(source.catalog):
+            return from_one_folder(tasks, loaded, survey)
+        return loaded, survey
     if source.catalog is None:
         return loaded, None
     return loaded, survey_catalog(loaded.catalog, source.split, source.sizes(), source.toolbox_size)

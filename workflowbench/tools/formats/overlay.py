@@ -42,7 +42,7 @@ _HEADER = """\
 #   look_alike_of   in place of gives: it gives what that tool gives, with other content
 #   alternative_to  in place of needs and gives: it can replace that tool
 #   side_effect     whether a second call does harm
-#   reliability     the share of calls that succeed
+#   reliability     the share of calls that succeed at a fault rate of 0.1; failures scale with it
 #   requests        ways in which a user asks for it, such as [list the open orders]
 """
 

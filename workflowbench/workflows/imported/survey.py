@@ -8,6 +8,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats import Assumption, LoadedCatalog, Skipped
 from workflowbench.tools.formats.declared import Unusable
+from workflowbench.tools.formats.records import files_at
 from workflowbench.workflows.imported.files import read_references
 from workflowbench.workflows.imported.growth import FEWEST_PLANS_TO_SPLIT, Grower
 from workflowbench.workflows.imported.references import sketch_of
@@ -66,6 +67,18 @@ def survey_file(
         hint = "; is --catalog the file of its tools?" if skipped else ""
         raise WorkflowBenchError(f"{path} holds no usable tasks{first}{hint}")
     return Survey(format_name, tuple(sketches.values()), tuple(skipped), tuple(assumptions))
+
+
+def from_one_folder(
+    folder: Path, loaded: LoadedCatalog, survey: Survey
+) -> tuple[LoadedCatalog, Survey]:
+    """Where tools and tasks share a folder, a file is skipped only if it gave neither."""
+    of_tools, of_tasks = ({entry.name for entry in read.skipped} for read in (loaded, survey))
+    used = {file.name for file in files_at(folder)} - (of_tools & of_tasks)
+    return (
+        replace(loaded, skipped=tuple(s for s in loaded.skipped if s.name not in used)),
+        replace(survey, skipped=tuple(s for s in survey.skipped if s.name not in used)),
+    )
 
 
 def survey_catalog(
