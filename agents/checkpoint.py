@@ -24,7 +24,7 @@ _NETWORK = "network."
 
 
 class Description(BaseModel):
-    """`config` is the training config that makes these weights, and `step` where they were saved."""
+    """`config` is the config that made these weights, and `step` when they were saved."""
 
     format_version: int = FORMAT_VERSION
     architecture: Architecture

@@ -36,7 +36,7 @@ class TrainedAgent:
         if not self._architecture.fits(*sizes):
             raise WorkflowBenchError(
                 f"this agent was trained on {self._architecture.observations} features and "
-                f"{self._architecture.actions} actions, and cannot play on {sizes[0]} and {sizes[1]}"
+                f"{self._architecture.actions} actions, not on {sizes[0]} and {sizes[1]}"
             )
         parts = [self._network(rows.double())[0] for rows in seen.split(_ROWS_AT_ONCE)]
         scores = torch.cat(parts).round(decimals=_DIGITS).numpy()

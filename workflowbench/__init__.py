@@ -22,6 +22,7 @@ gymnasium.register("WorkflowBench-Repair-v0", "workflowbench.envs.repair:RepairE
 
 # The public names, by the module that defines them. Each is imported on first use.
 _EXPORTS = {
+    "agents.planners": ("generate_workflow",),
     "agents.registry": ("load_agent",),
     "errors": ("WorkflowBenchError",),
     "evaluation.flaw_check": ("check_flaw",),

@@ -26,7 +26,7 @@ def train(
 ) -> Path:
     """Train from a preset, a file or a mapping, in the folder `out`, and return that folder.
 
-    `changes` are as the command's `--set`. `progress` is called with the steps done and their total.
+    `changes` are as the command's `--set`. `progress` is given the steps done and their total.
     """
     return run(load_config(config, changes), Path(out), resume, progress)
 
@@ -35,7 +35,7 @@ def run(config: Config, out: Path, resume: bool, progress: Progress | None = Non
     if isinstance(config, LanguageConfig):
         from workflowbench.training.language.train import train as train_language
 
-        return train_language(config, out, resume)
+        return train_language(config, out, resume, progress)
 
     from workflowbench.training.rl.loop import train_rl
 

@@ -66,7 +66,7 @@ def entropy_of(logs: Tensor) -> Tensor:
 
 
 def sample(logs: Tensor) -> Tensor:
-    """An action for each row. Unlike `multinomial` it bears NaN, which is the monitor's to judge."""
+    """An action for each row. Unlike `multinomial` it bears NaN, for the monitor to judge."""
     waits = torch.empty_like(logs).exponential_().clamp_(min=1e-20)
     return (logs - waits.log_()).argmax(dim=1)
 

@@ -60,7 +60,7 @@ def _even_share(rollout: int, wanted: int) -> int:
 
 
 class _Policy(MaskableActorCriticPolicy):
-    """Works on log-probabilities directly: the library's distributions cost more than the network."""
+    """Works on log-probabilities directly, which is faster than the library's distributions."""
 
     def __init__(self, *arguments: Any, network: nn.Module, optimizer: ClippedAdam) -> None:
         super().__init__(*arguments)

@@ -1,0 +1,179 @@
+"""WorkflowBench-Plan-v0."""
+
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from workflowbench.envs.options import EnvOptions, Names
+from workflowbench.envs.slots import SlotLayout
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.simulator.bank import pack_bank
+from workflowbench.simulator.bank_cache import load_bank
+from workflowbench.simulator.codes import ActionType, action_index
+from workflowbench.simulator.settings import Settings
+from workflowbench.simulator.simulation import Simulation
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.flaw_registry import CLEAN, Condition
+from workflowbench.workflows.plan import Workflow
+from workflowbench.workflows.planning.comparing import holding, likeness_to_reference
+from workflowbench.workflows.planning.features import OBSERVATION_SIZE, Candidate, Standing, observe
+from workflowbench.workflows.planning.library import Brief, builtin_library
+from workflowbench.workflows.planning.request import Request
+from workflowbench.workflows.planning.session import MOVES, Move, Session
+from workflowbench.workflows.planning.writing import write_plan
+from workflowbench.workflows.source import TaskSource, builtin_generator
+from workflowbench.workflows.task import SPLITS, Task
+
+Observation = NDArray[np.float32]
+
+_MOVE_COST = 0.02
+_NEEDLESS_STEP_COST = 0.5
+
+
+class PlanEnv(gymnasium.Env[Observation, Any]):
+    """Write a plan for a request, from what FAISS retrieves from the whole catalog.
+
+    ## Actions
+    `Discrete(28)`. 0-23 add the candidate in that slot; 24 searches for something that a chosen
+    tool needs, 25 searches for the request again, 26 takes back the last tool and 27 submits. The
+    steps are ordered and wired by their schemas. A masked action wastes a move.
+
+    ## Observations
+    `Box(-1, 1, (446,))`: 18 features for each of 24 candidates, then 14 about the plan. They follow
+    from the request and the catalog alone, so a needed tool may not be among the candidates.
+
+    ## Start
+    `reset` deals a task, or takes `options={"task": id}`. The candidates are the best tools for
+    each clause of its request.
+
+    ## Rewards
+    -0.02 a move. At the end the plan is run as written, with no faults, in the simulator; its
+    return there is paid, less 0.5 for each step that the task did not need.
+
+    ## Ending
+    It terminates on submitting, or after 32 moves, which submits. A plan has at most 10 tools.
+
+    ## Info
+    `action_mask` (int8) and `is_success`. The last step adds `progress`, `node_f1`, `edge_f1`
+    and `task`.
+
+    ## Arguments
+    `task_type`, `difficulty` and `split`, as in WorkflowBench-v0, and `render_mode` ("ansi").
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": ["ansi"],
+        "render_fps": 2,
+        "slot_layout": SlotLayout(len(Candidate), len(Standing), 1, len(Move)),
+    }
+
+    def __init__(
+        self,
+        task_type: Names = None,
+        difficulty: Names = None,
+        split: str = "train",
+        render_mode: str | None = None,
+    ) -> None:
+        if render_mode is not None:
+            check_choice("render mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+        self.observation_space = spaces.Box(-1, 1, (OBSERVATION_SIZE,), np.float32)
+        self.action_space = spaces.Discrete(MOVES)
+        check_choice("split", split, SPLITS)
+        labels = _labels(split)
+        self.task_ids = labels["id"][EnvOptions(task_type, difficulty).chosen(labels)].tolist()
+        if not self.task_ids:
+            raise WorkflowBenchError("no task has this type and difficulty")
+        self._started: tuple[Task, Session] | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        for name in options or ():
+            check_choice("reset option", name, ["task"])
+        task_id = self.task_ids[self.np_random.integers(len(self.task_ids))]
+        if options:
+            task_id = options["task"]
+            check_choice("task", task_id, self.task_ids)
+        task, brief = briefed(task_id)
+        session = Session(brief)
+        self._started = task, session
+        return observe(session), {"action_mask": session.mask(), "is_success": False}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        task, session = self._episode()
+        if session.ended:
+            raise WorkflowBenchError("the episode has ended; call reset first")
+        if not 0 <= operator.index(action) < MOVES:
+            raise WorkflowBenchError(f"actions are 0 to {MOVES - 1}, got {action}")
+        session.play(int(action))
+        reward, info = -_MOVE_COST, {"action_mask": session.mask(), "is_success": False}
+        if session.ended:
+            pay, result = score_plan(task, session.tools)
+            reward, info = reward + pay, info | result
+        return observe(session), reward, session.ended, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self._episode()[1].mask().astype(bool)
+
+    @property
+    def request(self) -> str:
+        return self._episode()[0].request
+
+    @property
+    def candidates(self) -> tuple[Tool, ...]:
+        _, session = self._episode()
+        return tuple(session.brief.library.tools[row] for row in session.candidates)
+
+    @property
+    def workflow(self) -> Workflow:
+        """The plan so far."""
+        task, session = self._episode()
+        return write_plan(session.tools, task.given, task.values)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        shown = [f"  {slot}. {tool.name}" for slot, tool in enumerate(self.candidates)]
+        return "\n".join([self.request, "Plan:", str(self.workflow), "Candidates:", *shown])
+
+    def _episode(self) -> tuple[Task, Session]:
+        if self._started is None:
+            raise WorkflowBenchError("there is no episode yet; call reset first")
+        return self._started
+
+
+def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]]:
+    """Run the plan of these tools with no faults. Returns its pay, and the last step's info."""
+    plan, task = write_plan(tools, task.given, task.values), holding(task, tools)
+    bank = pack_bank([task], [Condition("generated")], planner=lambda *_: plan)
+    simulation = Simulation(bank.under(Settings(fault_rate=0)))
+    simulation.start(0, 0, 0, 0)
+    calls = [task.slots[step.tool] for step in plan.steps]
+    pay = -_NEEDLESS_STEP_COST * sum(tool.capability not in task.stages for tool in tools)
+    for action in [*calls, action_index(ActionType.FINISH, bank.width)]:
+        pay += 0 if simulation.ended else simulation.step(action)
+    world = simulation.world
+    return pay, likeness_to_reference(task, tools) | {
+        "is_success": bool(world["success"]),
+        "progress": int(world["stage_total"]) / int(world["stages"]),
+        "task": task.id,
+    }
+
+
+@functools.lru_cache(maxsize=8192)
+def briefed(task_id: str) -> tuple[Task, Brief]:
+    task = builtin_generator().task(task_id)
+    return task, Brief(builtin_library(), Request.of(task))
+
+
+@functools.cache
+def _labels(split: str) -> NDArray[Any]:
+    return load_bank(TaskSource(split), [Condition(CLEAN)]).labels

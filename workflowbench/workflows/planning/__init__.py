@@ -1,0 +1,1 @@
+"""Writing a plan for a request, from what retrieval finds in a whole catalog."""

@@ -1,0 +1,126 @@
+"""A generated workflow with its reasons, and the forms in which it is printed."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.plan import MAX_PLAN_STEPS, Workflow
+from workflowbench.workflows.planning.baselines import with_needs_met
+from workflowbench.workflows.planning.library import Brief
+from workflowbench.workflows.planning.writing import in_order, write_plan
+from workflowbench.workflows.task import malformed_reason
+
+FORMAT_VERSION = 1
+
+# 99% of the clauses of the validation split fit some tool better than this.
+LEAST_FIT = 0.3
+
+
+@dataclass(frozen=True)
+class GeneratedWorkflow(Workflow):
+    """Every step's inputs are `given` or made before it, and its arguments suit its schema.
+
+    That does not make it what was meant. `notes` say what was assumed.
+    """
+
+    request: str = ""
+    given: tuple[str, ...] = ()
+    goals: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        lines = [f"Given: {', '.join(self.given) or 'nothing'}"]
+        for number, (step, reason) in enumerate(zip(self.steps, self.reasons, strict=True), 1):
+            lines += [f"{number}. {step}", f"   {reason}"]
+        notes = [f"Note: {note}" for note in self.notes]
+        return "\n".join([*lines, f"Goals: {', '.join(self.goals)}", *notes])
+
+    def to_json(self) -> str:
+        """The form that `workflowbench execute` reads."""
+        steps = [
+            vars(step) | {"reason": reason}
+            for step, reason in zip(self.steps, self.reasons, strict=True)
+        ]
+        document: dict[str, Any] = {"format_version": FORMAT_VERSION, "request": self.request}
+        document |= {"given": self.given, "goals": self.goals, "steps": steps}
+        return json.dumps(document, indent=2, ensure_ascii=False, default=str)
+
+    def to_mermaid(self) -> str:
+        nodes = {name: f"given{place}" for place, name in enumerate(self.given, start=1)}
+        lines = [f'{node}(["{_label(name)}"])' for name, node in nodes.items()]
+        for number, (step, reason) in enumerate(zip(self.steps, self.reasons, strict=True), 1):
+            lines.append(f'step{number}["{_label(step.tool)}<br>{_label(reason)}"]')
+            lines += [
+                f'{nodes[artifact]} -->|"{_label(artifact)}"| step{number}'
+                for artifact in step.inputs.values()
+            ]
+            nodes[step.gives] = f"step{number}"
+        return "\n    ".join(["flowchart TD", *lines])
+
+
+def _label(text: str) -> str:
+    return "".join(c if c.isalnum() or c in " _,.-" else f"#{ord(c)};" for c in text)
+
+
+def check_doable(brief: Brief) -> None:
+    for clause, fits in zip(brief.request.clauses, brief.fit.T, strict=True):
+        if fits.max() < LEAST_FIT:
+            nearest = brief.library.tools[fits.argmax()].name
+            raise WorkflowBenchError(
+                f"the catalog cannot do this: no tool fits {clause!r} "
+                f"(the nearest, {nearest}, scores {fits.max():.2f}, and {LEAST_FIT} is needed)"
+            )
+
+
+def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
+    """Complete a planner's choice until it can run, and say why each step is there."""
+    request = brief.request
+    tools = with_needs_met(brief, chosen)
+    needs = {need for tool in tools for need in tool.needs}
+    given = sorted(needs - {tool.gives for tool in tools} | needs & set(request.given))
+    ordered, stuck = in_order(tools, given)
+    if stuck:
+        names = ", ".join(tool.name for tool in stuck)
+        raise WorkflowBenchError(
+            f"the catalog cannot do this: {names} wait on each other; say which input you have"
+        )
+    if not 0 < len(ordered) <= MAX_PLAN_STEPS:
+        raise WorkflowBenchError(
+            f"the catalog cannot do this in 1 to {MAX_PLAN_STEPS} steps: it takes {len(ordered)}"
+        )
+    steps = write_plan(ordered, given, request.values).steps
+    stated = set(request.given) - set(request.assumed)
+    notes = [f"you must supply {name}" for name in given if name not in stated]
+    for tool, step in zip(ordered, steps, strict=True):
+        if problem := malformed_reason(tool, step):
+            raise WorkflowBenchError(f"the catalog's {tool.name} cannot be called: {problem}")
+        notes += [
+            f"the request states no {name} for {tool.name}; {value!r} stands in for it"
+            for name, value in step.arguments.items()
+            if name not in request.values or request.values[name] != value
+        ]
+    return GeneratedWorkflow(
+        steps=steps,
+        request=request.text,
+        given=tuple(given),
+        goals=tuple(tool.gives for tool in ordered if tool.gives not in needs),
+        reasons=tuple(_reason(brief, tool, ordered) for tool in ordered),
+        notes=tuple(notes),
+    )
+
+
+def _reason(brief: Brief, tool: Tool, plan: Sequence[Tool]) -> str:
+    fits = brief.fit[[brief.library.rows[each.name] for each in plan]]
+    own = fits[plan.index(tool)]
+    users = [other.name for other in plan if tool.gives in other.needs]
+    clauses = [at for at, best in enumerate(fits.argmax(axis=0)) if plan[best] is tool]
+    if not clauses and not users:
+        clauses = [int(own.argmax())]
+    reasons = [f"fits {brief.request.clauses[at]!r} ({own[at]:.2f})" for at in clauses]
+    if users:
+        reasons.append(f"gives {tool.gives} to {' and '.join(users)}")
+    return "; ".join(reasons)

@@ -1,0 +1,80 @@
+"""One plan being written: the candidates on show, the tools chosen, and the moves allowed."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.planning.library import CANDIDATES, Brief
+
+MAX_TOOLS = 10
+MAX_MOVES = 32
+
+
+class Move(IntEnum):
+    """The actions below these add the candidate in that slot."""
+
+    SEARCH_NEED = CANDIDATES
+    SEARCH_REQUEST = CANDIDATES + 1
+    UNDO = CANDIDATES + 2
+    SUBMIT = CANDIDATES + 3
+
+
+MOVES = CANDIDATES + len(Move)
+
+
+class Session:
+    """It knows the request and the catalog, and nothing of the reference plan."""
+
+    def __init__(self, brief: Brief) -> None:
+        self.brief = brief
+        self.candidates = brief.first_found
+        self.sought: str | None = None  # the need that the candidates were found for
+        self.chosen: list[int] = []
+        self.moves = 0
+        self.ended = False
+        self._searches: dict[str, int] = {}
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [self.brief.library.tools[row] for row in self.chosen]
+
+    def open_needs(self) -> list[str]:
+        """What the chosen tools need and nothing gives, the least searched for first."""
+        tools = self.tools
+        held = {*self.brief.request.given, *(tool.gives for tool in tools)}
+        lacking = dict.fromkeys(need for tool in tools for need in tool.needs if need not in held)
+        return sorted(lacking, key=lambda need: self._searches.get(need, 0))
+
+    def mask(self) -> NDArray[np.int8]:
+        mask = np.zeros(MOVES, np.int8)
+        tools, made = self.brief.library.tools, {tool.gives for tool in self.tools}
+        if len(self.chosen) < MAX_TOOLS:
+            mask[: len(self.candidates)] = [tools[row].gives not in made for row in self.candidates]
+        mask[Move.SEARCH_NEED] = any(need != self.sought for need in self.open_needs())
+        mask[Move.SEARCH_REQUEST] = self.sought is not None
+        mask[Move.UNDO] = mask[Move.SUBMIT] = bool(self.chosen)
+        return mask
+
+    def play(self, action: int) -> None:
+        """A masked action wastes a move. When the moves run out, the plan is submitted as it is."""
+        if self.mask()[action]:
+            self._apply(action)
+        self.moves += 1
+        self.ended = self.ended or self.moves >= MAX_MOVES
+
+    def _apply(self, action: int) -> None:
+        library = self.brief.library
+        if action < CANDIDATES:
+            self.chosen.append(self.candidates[action])
+        elif action == Move.SEARCH_NEED:
+            self.sought = need = next(need for need in self.open_needs() if need != self.sought)
+            self._searches[need] = self._searches.get(need, 0) + 1
+            self.candidates = library.search(library.catalog.describe_artifact(need))
+        elif action == Move.SEARCH_REQUEST:
+            self.sought, self.candidates = None, self.brief.first_found
+        elif action == Move.UNDO:
+            self.chosen.pop()
+        else:
+            self.ended = True
