@@ -43,7 +43,7 @@ def test_a_spec_takes_its_address_and_key_from_the_environment(serve, monkeypatc
         "max_tokens": 7,
     }
     assert reply.text == "hello"
-    assert reply.endpoint == f"openai:gpt-4o-mini@127.0.0.1:{server.server_port}"
+    assert reply.endpoint == f"openai:gpt-4o-mini at 127.0.0.1:{server.server_port}"
     assert reply.usage == Usage(1, 100, 10, None)  # OpenAI's price does not hold elsewhere
     assert "cost unknown" in str(model.usage)
     assert KEY not in str(model.describe())

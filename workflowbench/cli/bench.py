@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from workflowbench.cli import _text
 from workflowbench.cli._ray import RayOption
 
 
@@ -13,12 +14,12 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="[NAME=]SPEC",
-            help="A name, a training folder or module:attribute. Repeat it for several; "
-            "by default, every built-in agent.",
+            help="A name, a training folder, module:attribute, or a model such as openai:NAME or "
+            "hf:REPO. Repeat it for several; by default, every built-in agent.",
         ),
     ] = None,
     suite: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="smoke, standard, validation or a YAML file.")
+        str, typer.Option(metavar="NAME|FILE", help="smoke, standard, validation, llm or a file.")
     ] = "standard",
     seed: Annotated[int, typer.Option(min=0, help="Decides the luck.")] = 0,
     sweep: Annotated[
@@ -44,6 +45,11 @@ def command(
     overlay: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")
     ] = None,
+    strategy: _text.Strategy = None,
+    models: _text.Models = None,
+    concurrency: _text.Concurrency = 32,
+    max_cost: _text.MaxCost = None,
+    yes: _text.Yes = False,
 ) -> None:
     """Benchmark agents on a suite, and write the report."""
     from rich.console import Console
@@ -51,7 +57,7 @@ def command(
     from workflowbench.agents.registry import builtin_agents
     from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.evaluation.report import write_report
-    from workflowbench.evaluation.runner import run_suite
+    from workflowbench.evaluation.runner import estimate_suite, run_suite
     from workflowbench.evaluation.suite import load_suite
     from workflowbench.evaluation.sweep import parse_sweep
     from workflowbench.evaluation.terminal import summary_table
@@ -65,8 +71,10 @@ def command(
         print(note)
     out = out or new_folder(chosen.name)
     agents = agent or builtin_agents()
-    with resume_hint(out, "--out"), progress_bar("Episodes") as progress:
-        run_suite(chosen, agents, out, seed=seed, workers=workers, ray=ray, progress=progress)
+    text = _text.text_options(strategy, models, concurrency, max_cost)
+    _text.confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)
+    with _text.report_if_stopped(out), resume_hint(out, "--out"), progress_bar("Episodes") as bar:
+        run_suite(chosen, agents, out, seed=seed, workers=workers, ray=ray, text=text, progress=bar)
     report = write_report([out], out)
     Console().print(summary_table(report))
     print(f"Report: {report.page}")

@@ -41,6 +41,7 @@ class Block:
     text: str
     plots: tuple[Plot, ...] = ()
     tables: dict[str, Table] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)  # by title, shown as they are
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.evaluation.episode import EPISODES_FILE, Episode
 from workflowbench.evaluation.play import Played, describe
-from workflowbench.evaluation.suite import Suite
+from workflowbench.evaluation.suite import suite_of
+from workflowbench.evaluation.transcripts import find_transcripts, visible
 from workflowbench.runs.lines import read_records
-from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+from workflowbench.runs.manifest import read_manifest
+from workflowbench.simulator.bank import Bank
 from workflowbench.simulator.luck import key_of
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.workflows.flaw_registry import Condition, inject_flaw
@@ -38,13 +39,31 @@ def find_episodes(folder: Path, wanted: str, agent: str | None = None) -> list[E
 
 def replay(folder: Path, episode: Episode) -> str:
     """The episode in words: the task, what the flaw did to its plan, and each step."""
-    config = read_manifest(folder, "benchmark").config
-    bank = validate(Suite, config.get("suite"), str(folder / MANIFEST_FILE)).bank()
+    bank = suite_of(folder, episode).bank()
+    lines = [f"{episode.agent} on {episode.id}"]
+    if episode.interface == "text":
+        key = (episode.agent, episode.id)
+        lines.append(str(find_transcripts(folder, [key]).get(key, "Its transcript is missing.")))
+    else:
+        lines.append(_played_again(episode, bank, read_manifest(folder).config["seed"]))
+    task = bank.task_at(bank.task_index(episode.task))
+    if draft := episode.severity and inject_flaw(task, episode.condition, episode.severity):
+        lines.append("Edits to the clean plan, hidden from the agent:")
+        lines += [f"  step {edit.at + 1}: {edit.kind} {edit.detail}" for edit in draft.edits]
+    if episode.success is None:
+        lines.append(f"Not scored: {visible(episode.error or '')}")
+    else:
+        lines.append(
+            f"{'Success' if episode.success else 'Failure'}: progress {episode.progress:.0%}, "
+            f"{episode.calls} calls (the oracle needs {episode.oracle_calls})"
+        )
+    return "\n".join(lines)
+
+
+def _played_again(episode: Episode, bank: Bank, seed: int) -> str:
     condition = bank.conditions.index(Condition(episode.condition, episode.severity))
     simulation = Simulation(bank)
-    simulation.start(
-        bank.task_index(episode.task), condition, episode.trial, key_of(config["seed"])
-    )
+    simulation.start(bank.task_index(episode.task), condition, episode.trial, key_of(seed))
     for action in episode.actions:
         if not simulation.ended:
             simulation.step(action)
@@ -55,13 +74,4 @@ def replay(folder: Path, episode: Episode) -> str:
         raise WorkflowBenchError(
             f"{episode.id} no longer plays as it was stored: have its tasks or its flaw changed?"
         )
-    lines = [f"{episode.agent} on {episode.id}", str(simulation.state())]
-    draft = episode.severity and inject_flaw(simulation.task, episode.condition, episode.severity)
-    if draft:
-        lines.append("Edits to the clean plan, hidden from the agent:")
-        lines += [f"  step {edit.at + 1}: {edit.kind} {edit.detail}" for edit in draft.edits]
-    lines.append(
-        f"{'Success' if episode.success else 'Failure'}: progress {episode.progress:.0%}, "
-        f"{episode.calls} calls (the oracle needs {episode.oracle_calls})"
-    )
-    return "\n".join(lines)
+    return str(simulation.state())

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from workflowbench.agents.text_registry import is_text_agent
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import EPISODES_FILE
 from workflowbench.evaluation.schedule import Schedule
@@ -18,6 +19,8 @@ from workflowbench.evaluation.shares import (
     play_shares,
 )
 from workflowbench.evaluation.suite import Suite, load_suite
+from workflowbench.evaluation.text_estimate import Estimate
+from workflowbench.evaluation.text_runner import TextOptions, TextRun
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.lines import append_text, read_lines
 from workflowbench.runs.manifest import Manifest
@@ -38,20 +41,27 @@ def run_suite(
     seed: int = 0,
     workers: int | None = None,
     ray: str | None = None,
+    text: TextOptions | None = None,
     progress: Progress = lambda done, total: None,
 ) -> None:
     """Play every episode that `out` does not hold yet.
 
     `agents` are specs, each perhaps as NAME=SPEC, or specs by name. `ray` is a cluster's address,
-    or "local" for a private one. Neither it nor `workers` changes the result.
+    or "local" for a private one. Neither it nor `workers` changes the result. `text` is for
+    language models and agents with their own loop, which play in this process, after the others.
     """
     forget()
     suite = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))
-    specs, written = _named(agents), suite.model_dump_json()
+    text = text or TextOptions()
+    text_run = TextRun(_named(agents, text.models), suite, seed, text)
+    specs, written = text_run.others, suite.model_dump_json()
     schedule = cached_schedule(written, seed)
     job = Job(written, seed, schedule.suite_hash, registered_among(suite.conditions))
-    total = len(schedule) * len(specs)
-    with open_run(Path(out), manifest_for(suite, seed, specs), resume=True):
+    total = len(schedule) * len(specs) + text_run.planned
+    wanted = manifest_for(suite, seed, specs)
+    text_run.add_to(wanted)
+    text_run.probe(Path(out), wanted)
+    with open_run(Path(out), wanted, resume=True) as manifest:
         path = Path(out, EPISODES_FILE)
         done = _written(path, schedule, specs)
         shares = [
@@ -66,6 +76,14 @@ def run_suite(
                 append_text(path, lines)
                 finished += lines.count("\n")
                 progress(finished, total)
+        text_run.play(Path(out), manifest, lambda played: progress(finished + played, total))
+
+
+def estimate_suite(
+    suite: Suite, agents: Sequence[str], out: Path, seed: int, text: TextOptions
+) -> list[Estimate]:
+    """What `run_suite` would use, for each text agent with episodes left. No model is called."""
+    return TextRun(_named(agents, text.models), suite, seed, text).estimates(out)
 
 
 def _written(path: Path, schedule: Schedule, names: Collection[str]) -> dict[str, int]:
@@ -92,7 +110,7 @@ def _shares_left(job: Job, schedule: Schedule, name: str, spec: str, done: int) 
         done -= len(each.tickets)
 
 
-def _named(agents: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
+def _named(agents: Sequence[str] | Mapping[str, str], models: Path | None) -> dict[str, str]:
     """Each agent's spec by its name; where two would get one name, their specs serve as names."""
     if isinstance(agents, Mapping):
         given = [(str(name), _spec(spec)) for name, spec in agents.items()]
@@ -100,7 +118,10 @@ def _named(agents: Sequence[str] | Mapping[str, str]) -> dict[str, str]:
         given = [_split(_spec(text)) for text in ([agents] if isinstance(agents, str) else agents)]
     if not given:
         raise WorkflowBenchError("name at least one agent")
-    usual = [name or cached_entrant(spec).name for name, spec in given]
+    usual = [
+        name or (spec if is_text_agent(spec, models) else cached_entrant(spec).name)
+        for name, spec in given
+    ]
     names = [
         name or (own if usual.count(own) == 1 else spec)
         for own, (name, spec) in zip(usual, given, strict=True)

@@ -13,6 +13,7 @@ from workflowbench.evaluation.page import Block, Plot, Section
 from workflowbench.evaluation.results import Run, swept_factor
 from workflowbench.evaluation.scores import CLEAN, FLAWED, SEVERITIES
 from workflowbench.evaluation.tables import Table, count, percent, with_interval
+from workflowbench.evaluation.text_section import text_blocks
 
 ALL = "all"
 
@@ -95,7 +96,7 @@ def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
         finding=sentences,
         warnings=warnings_of(results, runs),
         overview=_sweep_overview(whole, factor) if factor else _overview(view),
-        blocks=(*blocks, _provenance(results, runs)),
+        blocks=(*blocks, *text_blocks(results, runs), _provenance(results, runs)),
         data={name: rows for name, rows in data.items() if len(rows)},
     )
 

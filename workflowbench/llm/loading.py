@@ -103,7 +103,7 @@ def _settings_of(spec: str, file: ModelsFile) -> ModelSettings:
         raise unknown_name("model", spec, [*file.models, *forms])
     endpoints: list[EndpointSettings] = []
     for number, endpoint in enumerate(map(_completed, settings.endpoints), start=1):
-        host = f"@{urlsplit(endpoint.base_url).netloc}" if endpoint.base_url else ""
+        host = f" at {urlsplit(endpoint.base_url).netloc}" if endpoint.base_url else ""
         name = endpoint.name or endpoint.model + host
         if any(name == earlier.name for earlier in endpoints):
             name += f"#{number}"

@@ -24,7 +24,7 @@ class LocalBackend:
 
     def __init__(self, settings: EndpointSettings) -> None:
         self._settings = settings
-        self._identity = [settings.model, settings.dtype, _files_of(Path(settings.model_name))]
+        self._identity = [settings.model, settings.dtype, files_of(Path(settings.model_name))]
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
@@ -95,7 +95,7 @@ def _as_failure(error: Exception) -> ProviderError:
     return ProviderError(f"{type(error).__name__}: {' '.join(str(error).split()):.300}")
 
 
-def _files_of(folder: Path) -> list[object]:
+def files_of(folder: Path) -> list[object]:
     """Training rewrites a folder in place, and the cache must not answer for the old weights."""
     if not folder.is_dir():
         return []

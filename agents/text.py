@@ -1,0 +1,34 @@
+"""What agents that play in words share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from workflowbench.llm import Reply
+from workflowbench.simulator.text.dialogue import Dialogue
+from workflowbench.simulator.text.prompts import Protocol
+
+BASELINE, OPTIMAL, COT = STRATEGIES = ("baseline", "optimal", "cot")
+
+
+@dataclass(frozen=True)
+class Play:
+    """An episode in an agent's hands. `sample` tells its draws from those of other trials."""
+
+    dialogue: Dialogue
+    sample: int = 0
+    replies: list[Reply] = field(default_factory=list)  # from our client, if the agent uses it
+
+
+class TextAgent(ABC):
+    """One object plays many episodes at once, so it keeps nothing between calls."""
+
+    protocol: Protocol = "native"
+
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """What decides its play. A resumed run must find it unchanged."""
+
+    @abstractmethod
+    async def play(self, play: Play) -> None:
+        """Return when done or beaten. An exception means that the episode could not be run."""

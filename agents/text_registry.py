@@ -1,0 +1,42 @@
+"""Text agents by their spec: a model, or a ``module:attribute`` that is async or a Model."""
+
+import inspect
+from pathlib import Path
+
+from workflowbench.agents.language import LanguageAgent
+from workflowbench.agents.own_loop import OwnLoopAgent
+from workflowbench.agents.text import TextAgent
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import Model, SpendingCap, is_model_spec, load_model
+from workflowbench.plugins import import_attribute
+
+
+def is_text_agent(spec: str, models_file: Path | None = None) -> bool:
+    if is_model_spec(spec, models_file):
+        return True
+    if ":" not in spec or Path(spec).exists():
+        return False
+    found = import_attribute(spec)
+    return isinstance(found, Model) or _is_async(found)
+
+
+def load_text_agent(
+    spec: str, models_file: Path | None = None, cap: SpendingCap | None = None
+) -> TextAgent:
+    if is_model_spec(spec, models_file):
+        return LanguageAgent(load_model(spec, models_file, cap=cap))
+    if cap is not None:
+        raise WorkflowBenchError(f"{spec} makes its own calls, so a spending cap cannot hold it")
+    found = import_attribute(spec)
+    if isinstance(found, Model):
+        return LanguageAgent(found)
+    try:
+        inspect.signature(found).bind("request", {})
+    except TypeError:
+        raise WorkflowBenchError(f"{spec} must be `async def run(request, tools)`") from None
+    return OwnLoopAgent(found)
+
+
+def _is_async(found: object) -> bool:
+    call = type(found).__call__
+    return inspect.iscoroutinefunction(found) or inspect.iscoroutinefunction(call)

@@ -1,0 +1,48 @@
+"""transcripts.jsonl: all that was said in each episode of a text agent."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.runs.lines import read_records
+from workflowbench.simulator.text.turn import Turn
+
+TRANSCRIPTS_FILE = "transcripts.jsonl"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """`endpoints` names the one that gave each of the model's replies."""
+
+    agent: str
+    id: str
+    turns: list[Turn]
+    endpoints: list[str] = field(default_factory=list)
+    format_version: int = FORMAT_VERSION
+
+    def __str__(self) -> str:
+        """What was said is indented, and its control codes spelt out, so it stays text."""
+        lines = []
+        for turn in self.turns:
+            lines += [f"{turn.speaker}:", *(f"  {visible(line)}" for line in turn.text.split("\n"))]
+        return "\n".join(lines)
+
+
+def find_transcripts(
+    folder: Path, wanted: Collection[tuple[str, str]]
+) -> dict[tuple[str, str], Transcript]:
+    """The latest transcript of each (agent, episode id) that has one."""
+    path = folder / TRANSCRIPTS_FILE
+    found = {}
+    for transcript in read_records(path, Transcript) if wanted and path.exists() else ():
+        if transcript.format_version > FORMAT_VERSION:
+            raise WorkflowBenchError(f"{path} has a newer format; upgrade WorkflowBench")
+        if (transcript.agent, transcript.id) in wanted:
+            found[transcript.agent, transcript.id] = transcript
+    return found
+
+
+def visible(line: str) -> str:
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)
