@@ -13,6 +13,7 @@ from workflowbench.workflows.imported.files import read_references
 from workflowbench.workflows.imported.growth import FEWEST_PLANS_TO_SPLIT, Grower
 from workflowbench.workflows.imported.references import sketch_of
 from workflowbench.workflows.imported.sketch import MAX_NEEDS, Sketch, task_type_of
+from workflowbench.workflows.routes import signature
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,7 @@ def survey_catalog(
             "and gives, see `workflowbench tools scaffold`"
         )
     assumptions = []
+    seen: set[str] = set()
     for sketch in sketches:
         tools = [call.tool for call in sketch.calls]
         defaults = {
@@ -112,7 +114,11 @@ def survey_catalog(
             ("split", f"none is held out, with under {FEWEST_PLANS_TO_SPLIT} distinct plans"): (
                 not grower.is_split
             ),
+            ("plan", "another task's at a new difficulty, which makes intervals too narrow"): (
+                signature(tools) in seen
+            ),
         }
+        seen.add(signature(tools))
         assumptions += [
             Assumption(sketch.id, field, "defaulted", basis)
             for (field, basis), applies in defaults.items()
