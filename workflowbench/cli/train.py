@@ -1,5 +1,6 @@
 """workflowbench train"""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -45,6 +46,9 @@ def command(
         raise WorkflowBenchError("--resume needs --out, the folder of the run to continue")
     if ray is not None and seeds is None:
         raise WorkflowBenchError("--ray spreads seeds over workers; give --seeds too")
+    log = logging.getLogger("workflowbench.training")
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler()]
     out = out or new_folder(Path(config).stem)
     with resume_hint(out, "--resume", "--out"), progress_bar("Steps") as progress:
         if seeds is None:
