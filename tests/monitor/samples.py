@@ -29,6 +29,12 @@ class ServerProcess:
             base_url=f"{self.url}/api/monitoring", timeout=600, trust_env=False
         )
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
     def kill(self):
         self.process.kill()
         self.process.wait()
@@ -70,8 +76,8 @@ def acknowledged_and_lost(root, kills, *options):
             server.process.kill()
         server.kill()
         assert busy
-    server, lost = ServerProcess(root, *options), 0
-    try:
+    lost = 0
+    with ServerProcess(root, *options) as server:
         for name, steps in acknowledged.items():
             kept, start = set(), 0
             while start is not None:
@@ -80,8 +86,6 @@ def acknowledged_and_lost(root, kills, *options):
                 start = page["next_step"]
             assert server.api.get(f"/jobs/{name}").json()["rows"] == len(kept)
             lost += len(steps - kept)
-    finally:
-        server.kill()
     return sum(map(len, acknowledged.values())), lost
 
 

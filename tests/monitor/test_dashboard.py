@@ -15,6 +15,7 @@ expect.set_options(timeout=60_000)
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=document.title=1><b>name</b>"
+LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 
 @pytest.fixture
@@ -23,7 +24,8 @@ def page():
     if not program:
         pytest.skip("Chromium is not installed")
     with playwright.sync_playwright() as driver:
-        opened, errors = driver.chromium.launch(executable_path=program).new_page(), []
+        browser = driver.chromium.launch(executable_path=program, args=LOOPBACK_ONLY)
+        opened, errors = browser.new_page(), []
         opened.set_default_timeout(60_000)
         opened.on("pageerror", lambda error: errors.append(error))
         yield opened

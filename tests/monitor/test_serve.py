@@ -80,4 +80,5 @@ def test_schemathesis_finds_no_server_error(root, location, serve, tmp_path):
     )
     print(result.stdout, result.stderr)
     assert result.returncode == 0
-    assert server.api.get("/jobs/posted").json()["rows"] > 1
+    reached = {change["action"] for change in server.api.get("/audit?limit=10000").json()}
+    assert reached >= {"change", "diagnose", "sync", "apply_suggestion"}
