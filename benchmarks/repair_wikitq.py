@@ -1,10 +1,13 @@
 """A real model's own failures on WikiTableQuestions, with no repair and with each selector.
 
-python -m benchmarks.repair_wikitq ../shared/data/wikitq
+python -m benchmarks.repair_wikitq FOLDER
+
+Replies are cached, so a run that is stopped goes on from where it was.
 """
 
 import argparse
 import asyncio
+import sys
 from pathlib import Path
 
 from scipy.stats import binomtest
@@ -13,20 +16,34 @@ from workflowbench.agents.repair import load_selector
 from workflowbench.llm import load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.asking import Analyst
-from workflowbench.tables.cases.collecting import AT_ONCE, read_dataset
+from workflowbench.tables.cases.collecting import read_dataset
+
+AT_ONCE = 20  # few enough for a local model to remember each prompt until its repairs are done
 
 
-async def each(work, items):
-    turns = asyncio.Semaphore(AT_ONCE)
+async def sessions_of(dataset, analyst, selectors):
+    """For each question, its first draft and what each selector makes of that same draft."""
+    turns, done = asyncio.Semaphore(AT_ONCE), 0
 
-    async def one(item):
+    async def answer(question):
+        nonlocal done
         async with turns:
-            return await work(item)
+            start = await analyst.start(dataset.table(question.table_path), question.question)
+            ends = await asyncio.gather(*(analyst.repair(start, each) for each in selectors))
+        done += 1
+        print(f"{done} of {len(dataset.questions)}", end="\r", file=sys.stderr, flush=True)
+        return start, *ends
 
-    return await asyncio.gather(*map(one, items))
+    return await asyncio.gather(*map(answer, dataset.questions))
 
 
-def row(name, questions, sessions, calls):
+def model_calls(session):
+    """The repairs that were asked of the model, and not rewritten."""
+    steps = zip(session.attempts, session.actions, session.attempts[1:], strict=False)
+    return sum(old.rewrites.get(action, ("", ""))[1] != new.code for old, action, new in steps)
+
+
+def row(name, questions, sessions):
     def right(attempts):
         return [q.gold.matches(a.outcome.items) for q, a in zip(questions, attempts, strict=True)]
 
@@ -37,6 +54,7 @@ def row(name, questions, sessions, calls):
     interval = binomtest(sum(after), len(after)).proportion_ci(method="wilson")
     accuracy = f"{sum(after) / len(after):.1%} ({interval.low:.1%} to {interval.high:.1%})"
     chance = f"{binomtest(gained, gained + lost).pvalue:.2g}" if gained + lost else ""
+    calls = sum(map(model_calls, sessions))
     return f"| {name} | {ran:.1%} | {accuracy} | {gained} | {lost} | {chance} | {calls} |"
 
 
@@ -50,20 +68,13 @@ def main():
     parser.add_argument("--selectors", nargs="*", default=["retry", "rules", "trained"])
     options = parser.parse_args()
     dataset = read_dataset(options.folder, options.split, options.limit)
-    model = load_model(options.model)
     # This model opens with its code, so nothing is lost by stopping at the closing fence.
-    analyst = Analyst(model, Limits(), options.max_tokens, stop=("\n```",))
-    questions = dataset.questions
-    starts = run_sync(
-        each(lambda q: analyst.start(dataset.table(q.table_path), q.question), questions)
-    )
+    analyst = Analyst(load_model(options.model), Limits(), options.max_tokens, stop=("\n```",))
+    results = run_sync(sessions_of(dataset, analyst, list(map(load_selector, options.selectors))))
     print("| Repair | Executes | Accuracy (95%) | Mended | Broken | p | Further calls |")
     print("| --- " * 7 + "|")
-    print(row("none", questions, starts, 0), flush=True)
-    for name in options.selectors:
-        selector, calls = load_selector(name), model.usage.calls + model.cache_hits
-        ends = run_sync(each(lambda s, selector=selector: analyst.repair(s, selector), starts))
-        print(row(name, questions, ends, model.usage.calls + model.cache_hits - calls), flush=True)
+    for place, name in enumerate(["none", *options.selectors]):
+        print(row(name, dataset.questions, [sessions[place] for sessions in results]))
 
 
 if __name__ == "__main__":

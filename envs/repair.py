@@ -70,6 +70,7 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         self._analyst: Analyst | None = None
         if model is not None:
             self._analyst = Analyst(load_model(model), Limits(seconds=seconds), max_tokens)
+        self._owns_model = isinstance(model, str)
         self._rewrites = rewrite_first or model is None
         self._session: Session | None = None
         self._ended = True
@@ -85,6 +86,8 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         for key in options or {}:
             check_choice("option", key, ["case"])
         number = (options or {}).get("case", self.np_random.integers(len(self._pool)))
+        if not isinstance(number, int | np.integer):
+            raise WorkflowBenchError(f"the option case is a whole number, got {number!r}")
         self._case = self._pool[int(number)]
         self._session = self._pool.start(self._case, has_model=self._analyst is not None)
         self._ended = False
@@ -127,6 +130,10 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         result = latest.outcome.problem or f"answer: {latest.outcome.value!r}"
         causes = [f"{cause.sign}: {cause.detail}" for cause in latest.causes]
         return "\n".join([self._case.question.text, latest.code, result, *causes])
+
+    def close(self) -> None:
+        if self._analyst is not None and self._owns_model:
+            self._analyst.model.close()
 
     def _repaired(self, session: Session, action: int) -> Session:
         code = session.rewrite(action) if self._rewrites else None

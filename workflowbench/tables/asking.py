@@ -1,13 +1,14 @@
 """A model writes pandas code for a question; the code is run, diagnosed and repaired."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm import Model, load_model, run_sync
+from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.attempts import Attempt, diagnose
 from workflowbench.tables.features import features_of
@@ -18,6 +19,8 @@ from workflowbench.tables.selection import RULES, Selector
 from workflowbench.tables.session import ROUNDS, Session
 from workflowbench.tables.strategies import ACCEPT, REGENERATE, STRATEGIES
 from workflowbench.tables.table import Table
+
+_log = logging.getLogger(__name__)
 
 _RETRY_TEMPERATURE = 0.7  # asked greedily to start again, a model tends to repeat itself
 
@@ -36,11 +39,13 @@ class Repair:
 @dataclass(frozen=True)
 class TableAnswer:
     """`answer` is JSON: a value, a list, labelled values, or records. On failure it is None, and
-    `error` says why. `doubts` are the signs of a silent failure that remain."""
+    `error` says why. `doubts` are the signs of a silent failure that remain. `first_answer` is what
+    `first_code` gave before any repair."""
 
     answer: Any
     code: str
     first_code: str
+    first_answer: Any
     repairs: tuple[Repair, ...]
     doubts: tuple[str, ...]
     error: str | None
@@ -62,8 +67,8 @@ def ask(
 ) -> TableAnswer:
     """Answer a question on a copy of the frame, repairing the code for up to `rounds` rounds.
 
-    `seconds` limits each run of the code. A failure of the code is returned, and one of the model
-    is raised as ProviderError.
+    `seconds` limits each run of the code. A failure of the code is returned; one of the model
+    is raised as ProviderError, unless there is an answer already.
     """
     if not question.strip():
         raise WorkflowBenchError("the question is empty")
@@ -103,8 +108,13 @@ class Analyst:
             action = int(selector(features_of(session), session.mask()))
             if action == ACCEPT:
                 break
-            code = session.rewrite(action)
-            code = code or await self.write_repair(session, action)
+            try:
+                code = session.rewrite(action) or await self.write_repair(session, action)
+            except ProviderError as error:
+                if not session.final.outcome.ran:
+                    raise
+                _log.warning("the answer is kept as it is, since the model failed: %s", error)
+                break
             known = next((attempt for attempt in session.attempts if attempt.code == code), None)
             attempt = known or await self._attempt(session.table, session.question, code)
             session = session.after(action, attempt)
@@ -137,12 +147,13 @@ def _summary(session: Session) -> TableAnswer:
         detail = cause.detail if cause else before.outcome.problem
         name = STRATEGIES[action].name
         repairs.append(Repair(kind, detail, name, after.code != rewritten, after.code))
-    final = session.final
+    first, final = session.attempts[0], session.final
     error = final.outcome.problem or ("the answer is NaN" if final.outcome.value is None else None)
     return TableAnswer(
         answer=None if error else final.outcome.value,
         code=final.code,
-        first_code=session.attempts[0].code,
+        first_code=first.code,
+        first_answer=first.outcome.value if first.outcome.ran else None,
         repairs=tuple(repairs),
         doubts=tuple(cause.detail for cause in final.causes if cause.sign != "unexplained_error"),
         error=error,

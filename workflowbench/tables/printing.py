@@ -28,6 +28,8 @@ def as_text(result: TableAnswer) -> str:
     lines += ["", "Code:", _indented(result.code)]
     if result.repairs:
         lines += ["", "The model first wrote:", _indented(result.first_code)]
+        if result.first_answer is not None:
+            lines.append(f"That gave:{_shown(result.first_answer)}")
     for number, repair in enumerate(result.repairs, start=1):
         how = "asked of the model" if repair.by_model else "rewritten"
         why = f": {repair.kind} error, {repair.cause}" if repair.cause else ""

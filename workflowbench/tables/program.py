@@ -16,6 +16,7 @@ _MAX_DEPTH = 100
 _TAKE_COLUMNS = frozenset(
     {"groupby", "sort_values", "nlargest", "nsmallest", "set_index", "dropna", "drop_duplicates"}
 )
+_GROUPING = ("groupby", "pivot", "pivot_table", "crosstab", "resample", "value_counts")
 _FRAME_ATTRIBUTES = frozenset(dir(pd.DataFrame)) | {"ix", "append", "sort", "iteritems"}
 
 
@@ -97,6 +98,14 @@ class Program:
     @cached_property
     def _calls(self) -> list[ast.Call]:
         return self.nodes(ast.Call)
+
+    @cached_property
+    def groups(self) -> bool:
+        """Whether it works out one result for each group of rows."""
+        return bool(self.calls(*_GROUPING))
+
+    def computes(self, *operators: type[ast.operator]) -> bool:
+        return any(isinstance(node.op, operators) for node in self.nodes(ast.BinOp))
 
     @cached_property
     def answer(self) -> ast.expr | None:

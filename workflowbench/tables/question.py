@@ -9,6 +9,8 @@ from workflowbench.tables.table import Table
 
 Direction = Literal["high", "low"]
 
+PERIODS = "year|season|quarter|month|week|day|weekday|hour"
+
 _FIRM: dict[Direction, str] = {
     "high": "most|highest|largest|greatest|biggest|maximum|longest|latest|newest|tallest|heaviest",
     "low": "least|lowest|smallest|fewest|minimum|shortest|earliest|cheapest|lightest",
@@ -24,9 +26,23 @@ _AGGREGATES = {
     "nunique": "different|distinct|unique",
     "sum": "total(?! number)|combined|altogether|sum",
 }
-_ORDINALS = {"first": 0, "second": 1, "2nd": 1, "third": 2, "3rd": 2, "fourth": 3, "fifth": 4}
+_ORDINALS = {"first": 0, "second|2nd|runner up": 1, "third|3rd": 2, "fourth|4th": 3, "fifth|5th": 4}
 _FILLERS = frozenset({"of", "the", "in", "a", "to", "for", "and", "s"})
-_NUMBER_WANTED = "how (many|much|long|far)|(the|what) (total|average|mean|median|number|difference)"
+_QUANTITIES = (
+    "total|average|mean|median|number|difference|share|percent(age)?|fraction|proportion|ratio"
+)
+_FEW = r"two|three|four|five|six|ten|\d\d?"
+_SEVERAL = (
+    "list|each|per|every|show|compare|rank|sort|breakdown|details|everything|"
+    rf"(top|bottom|first|last|the) ({_FEW})|and (how|what|when|where|who|which|by|its|their)"
+)
+# {} stands for the limit. An inclusive phrase may hold an exclusive one, so those come first.
+_BOUNDS = {
+    ">=": "(at least|no (less|fewer) than|on or after) {}|{}( \\w+)? (or|and) (more|above|later)",
+    "<=": "(at most|no more than|on or before) {}|{}( \\w+)? (or|and) (less|fewer|below|earlier)",
+    ">": "(?<!not )(?<!or )((more|greater|higher) than|over|above|after) {}",
+    "<": "(?<!not )(?<!or )((less|fewer|lower) than|under|below|before) {}",
+}
 
 
 def stems(text: str) -> list[str]:
@@ -47,6 +63,17 @@ class Question:
     def mentions(self, value: object) -> bool:
         words = " ".join(words_of(str(value).removesuffix(".0")))
         return bool(words) and f" {words} " in f" {self._words} "
+
+    def bound(self, limit: object) -> str | None:
+        """The comparison that the words around a limit call for, such as >= for "at least 3"."""
+        words = " ".join(words_of(str(limit).removesuffix(".0")))
+        found = (sign for sign, phrase in _BOUNDS.items() if self.says(phrase.replace("{}", words)))
+        return next(found, None)
+
+    def counts(self, column: str) -> bool:
+        """Whether the column holds what is counted, as in "how many goals"."""
+        counted = re.search(r"how many (\w+(?: \w+)?)", self._words)
+        return counted is not None and bool({*stems(counted[1])} & {*stems(column)})
 
     def naming(self, column: str) -> float:
         """The share of the column's name that the question uses, units in brackets aside."""
@@ -73,7 +100,9 @@ class Question:
     @cached_property
     def wants_name(self) -> bool:
         opening = re.match(r"(\w+ )?what (?!is|was|are|were|s )|name\b|list\b", self._words)
-        return not self.says("how many") and (self.says("which|who") or opening is not None)
+        if self.says(f"how many|^what ({_QUANTITIES})"):
+            return False
+        return self.says("which|who") or opening is not None
 
     @cached_property
     def wants_count(self) -> bool:
@@ -81,13 +110,30 @@ class Question:
 
     @cached_property
     def wants_number(self) -> bool:
-        return not self.wants_name and self.says(_NUMBER_WANTED)
+        return not self.wants_name and self.says(
+            f"how (many|much|long|far)|(the|what) ({_QUANTITIES})"
+        )
 
     @cached_property
     def wants_several(self) -> bool:
         noun = r"(?!was|has|does)\w+[^su ]s(?! (is|was|has)\b)"
-        plural = rf"(which|what) (two|three|four|five|\d+|are|were|{noun})"
-        return self.says(f"list|each|per|every|{plural}")
+        return self.says(f"{_SEVERAL}|(which|what|who) ({_FEW}|are|were|{noun})")
+
+    @cached_property
+    def wants_one(self) -> bool:
+        """Whether it singles one out. "Who bought a desk?" may well have several answers."""
+        extreme = self.direction(firm=True) or self.direction(firm=False)
+        during = self.says(f"(in|during|of) (the |its |their )?(first|last|latest) ({PERIODS})")
+        return not (self.wants_several or during) and bool(extreme or self.says("only"))
+
+    def uses_as_plain_word(self, cell: object) -> bool:
+        """Whether a writer who uses capitals gave it none: "Who paid most?" is not about Paid."""
+        text = str(cell)
+        return text.istitle() and not self.text.islower() and text.lower() in self.text
+
+    @cached_property
+    def is_negated(self) -> bool:
+        return self.says(r"not|no|never|without|except|excluding|outside|\w+n t")
 
     @cached_property
     def is_relative(self) -> bool:
@@ -121,6 +167,8 @@ class Question:
 
     def subject_column(self, table: Table) -> str | None:
         """The asked column, or else the one that names the rows."""
-        texts = [column for column in table.columns.values() if column.content == "text"]
-        varied = (c.name for c in texts if len(c.texts) > 0.7 * len(c.cells))
-        return self.asked_column(table) or next(varied, texts[0].name if texts else None)
+        asked = self.asked_column(table)
+        if asked or self.says(f"(which|what) ({PERIODS})"):
+            return asked
+        texts = (column for column in table.columns.values() if column.content == "text")
+        return next((c.name for c in texts if len(c.texts) > 0.7 * len(c.cells)), None)

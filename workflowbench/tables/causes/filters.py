@@ -9,17 +9,17 @@ from workflowbench.tables.cells import words_of
 from workflowbench.tables.program import Use, literal
 from workflowbench.tables.table import Column
 
-_INCLUSIVE = "at least|at most|or (more|less|fewer|above|below|later|earlier)|no (more|less) than"
-_EXCLUSIVE = "(more|less|fewer|greater|higher|lower) than|over|under|above|below|before|after"
+_FOLDING = {"str", "strip", "lower"}
+_OFF_BY_THE_LIMIT = {ast.Gt: ">=", ast.GtE: ">", ast.Lt: "<=", ast.LtE: "<"}
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for use, column in evidence.uses:
         if use.test is not None and len(use.test.ops) == 1:
             yield from _bound(use, evidence)
-            compared = isinstance(use.test.ops[0], ast.Eq | ast.NotEq) and not use.steps
+            compared = isinstance(use.test.ops[0], ast.Eq | ast.NotEq) and {*use.steps} <= _FOLDING
             if compared and literal(use.operand) is not None:
-                near = _value(use, column, evidence)
+                near = [] if use.steps else _value(use, column, evidence)
                 yield from near
                 if not near or near[0].sign == "case_or_spaces":
                     yield from _unasked_value(use, evidence)
@@ -80,11 +80,13 @@ def _unasked_value(use: Use, evidence: Evidence) -> Iterator[Finding]:
     repeated = use is not first and isinstance(evidence.program.parents[use.test], ast.BinOp)
     if (evidence.question.mentions(value) and not repeated) or (total and total.label == value):
         return
-    if named := _unused_cell(evidence, use.name):
+    if not evidence.question.is_negated and (named := _unused_cell(evidence, use.name)):
         name, cell = named
         source = evidence.program.source
         column = source(use.series).replace(source(use.label), repr(name))
         column = f"df[{name!r}]" if use.label is use.series else column
+        if use.steps and isinstance(cell, str):
+            column, cell = f"{column}.str.strip().str.lower()", cell.strip().lower()
         better = f"{column} {'==' if isinstance(use.test.ops[0], ast.Eq) else '!='} {cell!r}"
         detail = f"the question names {cell!r}, not {value!r}"
         yield Finding("unasked_value", detail, use.test, better=better)
@@ -96,7 +98,11 @@ def _missing_filter(evidence: Evidence) -> Iterator[Finding]:
     filtered = any(isinstance(test.ops[0], ast.Eq) for test in tests)
     if filtered or not program.tree.body or program.calls("contains", "isin", "query"):
         return
-    if named := _unused_cell(evidence):
+    named = _unused_cell(evidence)
+    if not named or evidence.question.uses_as_plain_word(named[1]):
+        return
+    # Grouped code reaches a year or a group by its label or its position, and needs no filter.
+    if not (program.groups and (named[0] in evidence.used or isinstance(named[1], int))):
         detail = f"the question names {named[1]!r}, and the code does not filter on it"
         yield Finding("missing_filter", detail, column=named[0], better=repr(named[1]))
 
@@ -141,18 +147,10 @@ def _missing_label(evidence: Evidence) -> Iterator[Finding]:
 
 def _bound(use: Use, evidence: Evidence) -> Iterator[Finding]:
     assert use.test is not None
-    question, operator = evidence.question, use.test.ops[0]
-    if literal(use.operand) is None or not question.mentions(literal(use.operand)):
-        return
-    if question.says(_INCLUSIVE):
-        better = {ast.Gt: ">=", ast.Lt: "<="}.get(type(operator))
-    else:
-        better = {ast.GtE: ">", ast.LtE: "<"}.get(type(operator))
-        better = better if question.says(_EXCLUSIVE) else None
-    if better:
-        yield Finding(
-            "other_bound", f"the question's limit needs {better}", use.test, better=better
-        )
+    limit, better = literal(use.operand), _OFF_BY_THE_LIMIT.get(type(use.test.ops[0]))
+    if better and limit is not None and evidence.question.bound(limit) == better:
+        detail = f"the question's limit needs {better}"
+        yield Finding("other_bound", detail, use.test, better=better)
 
 
 def _conjunctions(evidence: Evidence) -> Iterator[Finding]:
@@ -169,7 +167,16 @@ def _conjunctions(evidence: Evidence) -> Iterator[Finding]:
             continue
         for use, kept in ((right, node.left), (left, node.right)):
             value = literal(use.operand) if use else None
-            if value is not None and not question.mentions(value):
+            if value is None or question.mentions(value):
+                continue
+            # A value of the column's own may stand for other words: "Open" for "unpaid".
+            if evidence.outcome.error or _matches_nothing(use, evidence):
                 detail = f"no row is left, and the question sets no condition on {value!r}"
                 yield Finding("unasked_condition", detail, node, better=program.source(kept))
                 break
+
+
+def _matches_nothing(use: Use, evidence: Evidence) -> bool:
+    assert use.test is not None
+    is_equality = isinstance(use.test.ops[0], ast.Eq) and not use.steps
+    return is_equality and literal(use.operand) not in evidence.table.columns[use.name].cells

@@ -1,14 +1,22 @@
 """Code that runs, and answers another question: its aggregate, direction, column or shape."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from workflowbench.tables.causes.signs import Evidence, Finding
 from workflowbench.tables.program import Program, Use, called, literal
-from workflowbench.tables.question import Direction
+from workflowbench.tables.question import PERIODS, Direction, Question
 
 _HIGH = ("max", "idxmax", "argmax", "nlargest")
 _LOW = ("min", "idxmin", "argmin", "nsmallest")
+# After these, the most of what is asked for is the least of what is in the column.
+_REVERSING = (
+    r"drop\w*|f[ae]ll\w*|shr[aiu]nk\w*|declin\w+|decreas\w+|los[st]\w*|improv\w+|slowly|"
+    r"(most|least) (?!recent|frequent|expensive|valuable)\w+(able|ible|ent|ive|ical|ior|ly)"
+)
+_ROWS_WANTED = "show|details|everything|rows?|records?"
+_DISTINCT = "(many|number of|count|count the) (different|distinct|unique)"
 _AGGREGATES = ("sum", "mean", "median", "count", "nunique")
 
 
@@ -27,6 +35,12 @@ def _direction(evidence: Evidence) -> Iterator[Finding]:
     firm = question.direction(firm=True)
     wanted = firm or question.direction(firm=False)
     if wanted and len(taken) == 1 and taken != {wanted}:
+        derived = program.computes(ast.Sub, ast.Div) or program.calls("diff", "pct_change", "rank")
+        # The longest in office has the earliest date, and the highest rank the lowest number.
+        dated = any(column.content.startswith("date") for _, column in evidence.uses)
+        ranked = any(re.search("(?i)rank|^pos|place", name) for name in evidence.used)
+        if derived or ranked or question.says(_REVERSING + ("|longest|shortest" if dated else "")):
+            firm = None
         sign = "opposite_direction" if firm else "doubtful_direction"
         for call in calls:
             yield Finding(sign, f"the question seems to ask for the {wanted}est", call)
@@ -48,8 +62,14 @@ def _aggregate(evidence: Evidence) -> Iterator[Finding]:
     used = {called(call) for call in calls}
     wanted = question.aggregate
     numeric = any(c.holds_numbers and used & {*use.steps} for use, c in evidence.uses)
-    if wanted is None and used == {"count"} and numeric and not question.says("number of"):
-        wanted = "sum"  # "how many goals" adds up a column of goals
+    if used == {"count"} and wanted in (None, "sum"):
+        # "How many goals" adds up a column of goals; "how many games" counts its rows.
+        amount = not question.wants_count or any(map(question.counts, evidence.used))
+        wanted = "sum" if amount else None
+    if program.computes(ast.Div) or any(Question(name).aggregate for name in evidence.used):
+        return  # a mean that is worked out by hand, or a column with a name such as "Total"
+    if wanted == "nunique" and not (question.wants_count and question.says(_DISTINCT)):
+        return
     if wanted and len(used) == 1 and wanted not in used and (numeric or wanted == "nunique"):
         for call in calls:
             detail = f"the question seems to ask for {wanted}, not {called(call)}"
@@ -60,6 +80,9 @@ def _unasked_column(evidence: Evidence) -> Iterator[Finding]:
     question, table = evidence.question, evidence.table
     unused = [c for c in table.columns.values() if c.name not in evidence.used]
     named = [c.name for c in unused if c.holds_numbers and question.naming(c.name) > 0.5]
+    named = [name for name in named if not Question(name).says(PERIODS)]
+    if evidence.program.computes(ast.Mult, ast.Div, ast.Add):
+        named = []  # the named measure may be worked out from others
     asked = question.asked_column(table) if question.wants_name else None
     for use, column in evidence.uses:
         if question.naming(use.name) > 0:
@@ -86,24 +109,42 @@ def _gives_answer(use: Use, evidence: Evidence) -> bool:
 
 def _shape(evidence: Evidence) -> Iterator[Finding]:
     question, outcome, node = evidence.question, evidence.outcome, evidence.program.answer
+    built = isinstance(node, ast.Tuple | ast.List | ast.Dict | ast.JoinedStr)
+    if built or getattr(node, "attr", "") == "shape":
+        return  # its author chose this shape
     subject = question.subject_column(evidence.table) or ""
     one_row = outcome.shape == "mapping" and outcome.value.keys() <= evidence.table.columns.keys()
-    no_count = outcome.number is None or called(node) in ("idxmax", "idxmin")
-    if question.wants_count and no_count and not question.wants_several:
-        yield Finding(
-            "count_wanted", "the question asks how many, and the answer is no count", node
-        )
+    by_column = one_row and bool(called(node))  # such as df.count()
+    summary = by_column or (evidence.program.groups and outcome.shape in ("mapping", "frame"))
+    tie = evidence.program.calls(*_HIGH, *_LOW)  # several rows may share an extreme
+    if question.wants_count:
+        if not (summary or question.wants_several or _is_count(evidence)):
+            detail = "the question asks how many, and the answer is no count"
+            yield Finding("count_wanted", detail, node)
     elif outcome.empty:
         return
     elif outcome.shape == "frame" or one_row:
-        detail = "the answer holds whole rows, where a value was asked for"
-        yield Finding("frame_for_value", detail, node, subject)
+        rows = [outcome.value] if one_row else outcome.value
+        whole = rows[0].keys() >= evidence.table.columns.keys()  # else its author chose columns
+        one_asked = question.wants_name or len(rows) == 1
+        if subject and whole and one_asked and not question.says(_ROWS_WANTED):
+            detail = "the answer holds whole rows, where a value was asked for"
+            yield Finding("frame_for_value", detail, node, subject)
     elif question.wants_name and _is_measure(subject, evidence):
-        detail = f"the answer is a number, where a {subject!r} was asked for"
-        yield Finding("number_for_name", detail, node, subject)
-    elif len(outcome.items) > 1 and not question.wants_several:
+        if not (summary and question.wants_several):
+            detail = f"the answer is a number, where a {subject!r} was asked for"
+            yield Finding("number_for_name", detail, node, subject)
+    elif outcome.shape == "list" and len(outcome.items) > 1 and question.wants_one and not tie:
         detail = f"the answer has {len(outcome.items)} values, where one was asked for"
         yield Finding("many_for_one", detail, node)
+
+
+def _is_count(evidence: Evidence) -> bool:
+    """A number, or a cell or a span of time that opens with one; a row's label is neither."""
+    outcome = evidence.outcome
+    if outcome.shape != "value" or called(evidence.program.answer) in ("idxmax", "idxmin"):
+        return False
+    return re.match(r"-?[\d,.]+(?: |$|e)", outcome.items[0]) is not None
 
 
 def _is_measure(subject: str, evidence: Evidence) -> bool:

@@ -48,6 +48,11 @@ def _position(node: ast.Subscript, evidence: Evidence) -> Iterator[Finding]:
     elif raised:
         better = "-1" if question.says("last") else str(position - 1)
         yield Finding("past_the_end", f"there is no row at {position}", index, better=better)
-    elif position == (question.position or 0) + 1:
+    elif position == (question.position or 0) + 1 and _is_only_position(position, evidence):
         detail = f"positions count from 0, so {position} is one too far"
         yield Finding("off_by_one", detail, index, better=str(position - 1))
+
+
+def _is_only_position(position: int, evidence: Evidence) -> bool:
+    indexes = (literal(node.slice) for node in evidence.program.nodes(ast.Subscript))
+    return position - 1 not in indexes and not evidence.question.says("next|after|other")

@@ -44,7 +44,7 @@ def reshape_answer(evidence: Evidence, findings: list[Finding]) -> str:
         row = outcome.value[0] if outcome.shape == "frame" else outcome.value
         better = f"{source}[{column!r}]" if column in row else None
     elif finding.sign == "many_for_one":
-        better = f"list({source})[0]"
+        better = f"list({source})[{-1 if evidence.question.says('last|bottom|latest') else 0}]"
     elif outcome.shape == "mapping":
         question = evidence.question
         way = question.direction(firm=True) or question.direction(firm=False)

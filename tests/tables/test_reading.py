@@ -1,0 +1,184 @@
+import datetime
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.tables import read_table
+from workflowbench.tables.reading.layout import unique_names
+
+HEADER = ["Town", "Code", "Sales", "Opened"]
+ROWS = [
+    ["Zürich", "007", 1234.5, datetime.datetime(2024, 1, 31)],
+    ["Lyon, Rhône", "120", 20.25, datetime.datetime(2023, 2, 1)],
+    ["NA", "031", None, datetime.datetime(2022, 12, 13)],
+]
+CLEAN = (
+    "Town,Code,Sales,Opened\nZürich,007,1234.5,2024-01-31\n"
+    '"Lyon, Rhône",120,20.25,2023-02-01\nNA,031,,2022-12-13\n'
+)
+GERMAN = (
+    "Town;Code;Sales;Opened\nZürich;007;1.234,50;31.01.2024\n"
+    "Lyon, Rhône;120;20,25;01.02.2023\nNA;031;;13.12.2022\n"
+)
+AS_SAVED = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16 with tabs": GERMAN.replace(";", "\t").encode("utf-16"),
+    "Windows-1252": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "semicolons and decimal commas": GERMAN.encode(),
+    "declared separator": f"sep=;\n{GERMAN}".encode(),
+    "title": f"Sales report\n\n{CLEAN}".encode(),
+    "padded title": f"Sales report,,,\n,,,\n{CLEAN}".encode(),
+    "blank rows": CLEAN.replace("\n", "\n\n,,,\n").encode(),
+    "footnote": f"{CLEAN}\nSource: our own books\n".encode(),
+    "header on each page": CLEAN.replace("NA,", "Town,Code,Sales,Opened\nNA,").encode(),
+    "thousands": CLEAN.replace("1234.5", '"1,234.50"').encode(),
+    "trailing commas": CLEAN.replace("\n", ",\n").encode(),
+    "placeholder": CLEAN.replace("031,,", "031,n/a,").encode(),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def saved_and_read(content, name="table.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return saved_and_read
+
+
+def cells(frame):
+    return [list(frame.columns), *frame.astype(object).where(frame.notna(), None).values.tolist()]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("way", AS_SAVED)
+def test_text_files_give_the_clean_table(read, way):
+    assert cells(read(AS_SAVED[way])) == [HEADER, *ROWS]
+
+
+def test_excel_with_a_title_gives_the_clean_table(tmp_path, caplog):
+    path = workbook(tmp_path / "t.xlsx", Sales=[["Sales report"], [], HEADER, *ROWS])
+    assert cells(read_table(path)) == [HEADER, *ROWS]
+    assert "row 1: left out" in caplog.text
+
+
+def test_parquet_gives_the_clean_table(tmp_path):
+    pd.DataFrame(ROWS, columns=HEADER).set_index("Town").to_parquet(tmp_path / "t.parquet")
+    assert cells(read_table(tmp_path / "t.parquet")) == [HEADER, *ROWS]
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "split", "lines"])
+def test_json_gives_the_clean_table(read, orient):
+    layout = {"orient": "records", "lines": True} if orient == "lines" else {"orient": orient}
+    text = pd.DataFrame(ROWS, columns=HEADER).to_json(date_format="iso", **layout)
+    assert cells(read(text, "t.json")) == [HEADER, *ROWS]
+
+
+def test_nested_records_become_columns(read):
+    text = json.dumps({"rows": [{"id": 1, "at": {"city": "Oslo"}}, {"id": 2}]})
+    assert cells(read(text, "t.json")) == [["id", "at.city"], [1, "Oslo"], [2, None]]
+
+
+def test_repeated_and_empty_headers_get_names_of_their_own(read):
+    assert list(read("Name,,Name,Name_2\na,b,c,d\n")) == ["Name", "column_2", "Name_3", "Name_2"]
+
+
+@given(st.lists(st.sampled_from(["", "a", "a ", "a_2", "column_1", "column_2"]), max_size=8))
+def test_names_are_always_unique(headers):
+    assert len(set(unique_names(headers))) == len(headers)
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "first"),
+    [
+        ("a;b\nx;1.234\n", "line 2, column 'b': '1.234'.*--decimal", {"decimal": ","}, 1234),
+        (
+            "a,b\nx,01/02/2024\n",
+            "'01/02/2024'.*--dates",
+            {"dates": "day-first"},
+            datetime.datetime(2024, 2, 1),
+        ),
+        ("x,5\ny,7\n", "line 1: this looks like data", {"header_row": 0}, 5),
+        (
+            "a,b\nx,Москва\n".encode("cp1251"),
+            "line 2.*--encoding",
+            {"encoding": "cp1251"},
+            "Москва",
+        ),
+    ],
+)
+def test_an_ambiguity_is_named_and_its_option_settles_it(read, content, message, options, first):
+    with pytest.raises(WorkflowBenchError, match=message):
+        read(content)
+    assert read(content, **options).iloc[0, 1] == first
+
+
+def test_one_of_several_sheets_must_be_chosen(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Old=[["a"], [1]], New=[["a"], [2]])
+    with pytest.raises(WorkflowBenchError, match=r"'Old', 'New'.*--sheet"):
+        read_table(path)
+    assert cells(read_table(path, sheet="New")) == [["a"], [2]]
+
+
+def test_a_formula_that_was_never_worked_out_is_not_read_as_empty(tmp_path):
+    with pytest.raises(WorkflowBenchError, match="cell B2: the formula has no saved value"):
+        read_table(workbook(tmp_path / "t.xlsx", One=[["a", "b"], [1, "=A2*2"]]))
+
+
+def test_long_codes_keep_every_digit(read):
+    assert read("card,n\n12345678901234567,1\n").iloc[0, 0] == "12345678901234567"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.csv", "", "is empty"),
+        ("t.csv", "a,b\n", "no rows of data"),
+        ("t.csv", "a,b\nx,1\ny,2\nz,3,4\n", "line 4: 3 cells under a header of 2"),
+        ("t.csv", 'a,b\nx,1\n"y,2\nz,3\n', "line 3: a quoted cell is not closed"),
+        ("t.xlsx", "a,b\n", "not a readable Excel workbook"),
+        ("t.xls", "a,b\n", "save it as .xlsx"),
+        ("t.parquet", "a,b\n", "not a readable Parquet file"),
+        ("t.json", "3", "not a table"),
+        ("t.json", "[" * 5000, "nest"),
+    ],
+)
+def test_bad_files_are_refused_with_their_cause(read, name, content, message):
+    with pytest.raises(WorkflowBenchError, match=message):
+        read(content, name)
+
+
+def test_a_table_over_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr("workflowbench.tables.reading.grid.MAX_CELLS", 10)
+    with pytest.raises(WorkflowBenchError, match="limit of 10 cells"):
+        read(CLEAN)
+
+
+@settings(max_examples=150)
+@given(text=st.text('a1,;\t"\n .-é', max_size=30))
+def test_any_text_is_read_or_refused(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(text.encode())
+    try:
+        frame = read_table(path)
+    except WorkflowBenchError:
+        return
+    assert frame.columns.is_unique
+    assert len(frame)
