@@ -1,4 +1,4 @@
-# The model of the real run in docs/program-env.md.
+# The model of the real run in program_gsm8k.py.
 models:
   smollm2:
     endpoints:

@@ -10,7 +10,8 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.plugins import import_attribute
 from workflowbench.programs.examples import SOURCES
 from workflowbench.programs.problems.problem import Problem
 from workflowbench.programs.problems.sampling import sample_problems
@@ -25,8 +26,18 @@ _MOST_NOTES = 5
 
 def find_program(name: str) -> Program:
     """A path, or where there is no such path, an example's name."""
-    is_example = name in SOURCES and not Path(name).exists()
-    return example_program(name) if is_example else read_program(name)
+    if Path(name).exists() or Path(name).suffix or "/" in name:
+        return read_program(name)
+    check_choice("file, folder or example", name, SOURCES)
+    return example_program(name)
+
+
+def register_operators(specs: Iterable[str]) -> None:
+    for spec in specs:
+        register = import_attribute(spec)
+        if not callable(register):
+            raise WorkflowBenchError(f"{spec} is not a function")
+        register()
 
 
 def choose_problems(

@@ -53,6 +53,12 @@ def definition_of(name: str, body: list[ast.stmt]) -> ast.stmt | None:
     return None
 
 
+def after_thinking(reply: str) -> str:
+    """What a reasoning model says once it has finished with its drafts."""
+    conclusion = reply.rpartition("</think>")[2]
+    return conclusion if conclusion.strip() else reply
+
+
 def find_code(reply: str, name: str) -> str:
     """The code in `reply` that defines `name`: the reply itself, or its last such fenced block.
 
@@ -61,7 +67,8 @@ def find_code(reply: str, name: str) -> str:
     reply = reply.replace("\r\n", "\n").removeprefix("\ufeff")
     if len(reply) > MAX_CHARACTERS or try_parse(reply):
         return reply
-    blocks = list(_blocks(reply))
+    conclusion = after_thinking(reply)
+    blocks = list(_blocks(conclusion if name in conclusion else reply))
     naming = [block for block in blocks if re.search(rf"\b{re.escape(name)}\b", block)]
     for block in map(textwrap.dedent, naming):
         tree = try_parse(block)

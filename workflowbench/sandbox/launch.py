@@ -82,7 +82,7 @@ class WarmProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C is the host's to handle
+                process_group=0,  # Ctrl-C is the host's to handle
             )
         self.stop = weakref.finalize(
             self, _stop, os.getpid(), self.socket, self.process, self.scratch_root

@@ -56,12 +56,13 @@ class Run:
                 self._wake.send(b"!", socket.MSG_DONTWAIT)
 
     def watch(self, warm: WarmProcess) -> SandboxResult:
-        self._scratch_root = warm.scratch_root
+        self._warm = warm
         with contextlib.ExitStack() as stack:
-            pairs = [[stack.enter_context(end) for end in socket.socketpair()] for _ in range(4)]
+            pairs = [[stack.enter_context(end) for end in _pair()] for _ in range(4)]
             self._woken, self._wake = pairs.pop()
             (self._leash, self._channel, self._output), theirs = zip(*pairs, strict=True)
-            socket.send_fds(warm.socket, [b"f"], [end.fileno() for end in theirs])
+            with contextlib.suppress(ConnectionError):  # it has ended, as the leash will show
+                socket.send_fds(warm.socket, [b"f"], [end.fileno() for end in theirs])
             for end in theirs:
                 end.close()
             try:
@@ -165,6 +166,7 @@ class Run:
         """The warm process sends the child's id when it starts, and its exit code when it ends."""
         part = self._leash.recv(frames.NUMBER.size)
         if not part:
+            self._warm.process.wait()  # so that the next run finds it dead, and starts another
             raise WorkflowBenchError("the sandbox's warm process ended during a run")
         self._reported += part
         if len(self._reported) < 2 * frames.NUMBER.size:
@@ -199,14 +201,24 @@ class Run:
         if time.monotonic() - self._disk_checked < _WATCH_SECONDS:
             return
         self._disk_checked = time.monotonic()
-        total = 0
-        with contextlib.suppress(OSError), os.scandir(self._scratch_root / str(self._pid)) as files:
+        total, scratch = 0, self._warm.scratch_root / str(self._pid)
+        with contextlib.suppress(OSError), os.scandir(scratch) as files:
             for count, file in enumerate(files, start=1):
                 with contextlib.suppress(FileNotFoundError):
                     total += file.stat(follow_symlinks=False).st_size
                 if total > self._limits.disk_mb * 2**20 or count > _MOST_SCRATCH_FILES:
                     most = f"{self._limits.disk_mb:,} MiB or {_MOST_SCRATCH_FILES:,} files"
                     raise _Ended("disk", f"wrote more than {most}")
+
+
+def _pair() -> tuple[socket.socket, socket.socket]:
+    try:
+        return socket.socketpair()
+    except OSError as error:
+        raise WorkflowBenchError(
+            f"the sandbox cannot start another run ({error.strerror}); run fewer at once, "
+            "or raise `ulimit -n`"
+        ) from error
 
 
 def _take(link: socket.socket) -> bytes:

@@ -27,7 +27,7 @@ def solution_module(problem: Problem, answer: str) -> str:
     tree = try_parse(code)
     if tree and definition_of(name, tree.body):
         tree.body[:0] = parse(stub).body
-    elif stub:
+    elif stub and tree is None:  # a body, with its `return`, is no module
         indented = textwrap.indent(code, "    ")
         tree = try_parse(stub + code) if code.lstrip("\n")[:1].isspace() else None
         tree = tree or (try_parse(stub + indented) if "return" in code else None)

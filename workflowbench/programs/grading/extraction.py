@@ -6,23 +6,29 @@ from typing import NamedTuple
 
 from workflowbench.programs.grading.notation import WORD, closing, undress, without_unit
 from workflowbench.programs.grading.numbers import NUMBER, read_number
+from workflowbench.programs.syntax import after_thinking
 
 LONGEST_ANSWER = 500
 
 _MOST_MARKS = 50
 _TAIL = 2000
-_IS = r"[ *_]{0,4}(?:(?:is|would be|will be|must be)\b[ *]{0,3}:?|[:=]|(?=\n))"
-_HASHES = re.compile(r"(?<!#)####(?=[ \t*$]{0,4}(?:[-\u2212+]?\$?\.?\d|\\))")
+_IS = r"[ *_]{0,4}(?:(?:is|would be|will be|must be)\b[ *]{0,3}:?|[:=]|[-\u2013\u2014] |(?=\n))"
+_HASHES = re.compile(r"(?<!#)####(?=[ \t*$]{0,4}(?:[-\u2212+]?\$?\.?\d|\\|\n-?[\d,.]+$))", re.M)
 _NUMBERED_HEADING = re.compile(r"#### [ *]{0,2}1[.):] +\**[A-Za-z]")
 _BOX = re.compile(r"\\(?:boxed|fbox)(?: ?(?=\{)| (?=[\w-]))")
 _TAG = re.compile(r"<answer>", re.I)
+_JSON = re.compile(
+    r'"(?:final[_ ])?answer" ?: ?(?:"([^"]{1,500})"|(\[[^\]]{1,500}]|[^\s}]+))', re.I
+)
 _FINAL = re.compile(rf"\bfinal (?:answer|result)(?: to [a-z ]{{1,30}}?)?{_IS}", re.I)
 _ANSWER = re.compile(rf"(?i:\banswers?(?: to [a-z ]{{1,30}}?)?(?: are\b|{_IS}))|^A:", re.M)
 _SENTENCE_END = re.compile(r"(?<=[^\s\\])[.!?](?= +[A-Z(*])|\n")
 _HEDGE = r"\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may) (?:also )?be)\b"
 _HEDGED = re.compile(rf"[^\d=]{{0,40}}{_HEDGE}[^\d]{{0,40}}", re.I)
 _JOINED = re.compile(r"(?:[\s,;.*$•|/-]|\\[()\[\]]|\\q?quad|\b(?:and|to|the)\b|\b[a-z] ?=)*", re.I)
-_BULLET = r"[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+"
+_GUESS = r"(?i:guess|option|candidate|possibility|attempt|answer) #?\w{1,2}[:.)]"
+_BULLET = rf"[ \t]*(?:[-*•]|\d{{1,2}}[.)]|{_GUESS})[ \t]+"
+_DENIALS = ("not ", "n't ", "less than ", "fewer than ", "more than ", "greater than ")
 
 
 class _Mark(NamedTuple):
@@ -34,13 +40,14 @@ class _Mark(NamedTuple):
 def extract_answer(solution: str) -> str | None:
     """The answer, or None. Several answers given side by side come back as a list, "3, 4".
 
-    The strongest kind of mark decides: the first ``####``; the last box, <answer> or "final
-    answer"; the last "answer is" or ``A:``; and without any, the end of the text.
+    The strongest kind of mark decides: the first ``####``; the last box, <answer>, JSON
+    "answer" or "final answer"; the last "answer is" or ``A:``; and without any, the text's end.
     """
+    solution = after_thinking(solution)
     if not _NUMBERED_HEADING.search(solution) and (marks := list(_after(_HASHES, solution))):
         return _listed(_runs(marks, solution)[0])
     finals = [mark for mark in _after(_FINAL, solution) if _has_value(mark.answer)]
-    marks = sorted([*_boxes(solution), *_tags(solution), *finals])
+    marks = sorted([*_boxes(solution), *_tags(solution), *_json_fields(solution), *finals])
     marks = marks or [mark for mark in _after(_ANSWER, solution) if _has_value(mark.answer)]
     return _listed(_runs(marks, solution)[-1]) if marks else _unmarked(solution)
 
@@ -79,6 +86,13 @@ def _tags(text: str) -> Iterator[_Mark]:
         if closed and content.strip() and not _BOX.search(content):
             end = found.end() + len(content) + len("</answer>")
             yield _Mark(found.start(), end, _value_in(content.strip().replace("\n", ", ")))
+
+
+def _json_fields(text: str) -> Iterator[_Mark]:
+    for found in _last(_JSON, text):
+        content = (found[1] or found[2])[:LONGEST_ANSWER].replace("\\\\", "\\")
+        if not _BOX.search(content):
+            yield _Mark(found.start(), found.end(), _value_in(content))
 
 
 def _after(pattern: re.Pattern[str], text: str) -> Iterator[_Mark]:
@@ -157,7 +171,7 @@ def _value_in(sentence: str, *, marked: bool = True) -> str:
     return _number_in(plain, stressed, marked) or plain
 
 
-_TERM = rf"(?:{NUMBER.pattern})(?:\^\{{?-?\d+\}}?|!|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}})?"
+_TERM = rf"(?:{NUMBER.pattern})(?:\^\{{?-?\d+\}}?|!|:\d+|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}})?"
 _QUANTITY = re.compile(rf"(?<![A-Za-z_^{{\d])(?:\\sqrt\{{\d+\}}|{_TERM})", re.VERBOSE)
 
 
@@ -166,7 +180,7 @@ def _number_in(plain: str, stressed: str | None, marked: bool) -> str | None:
     found = [
         each
         for each in _QUANTITY.finditer(plain)
-        if not plain.endswith(("not ", "n't "), 0, each.start())
+        if not plain.endswith(_DENIALS, 0, each.start()) and not plain.startswith("?", each.end())
     ]
     if not found:
         return None

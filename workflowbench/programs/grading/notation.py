@@ -19,6 +19,17 @@ _UNIT = re.compile(
 _SYMBOLS = {"\u2212": "-", "\u2013": "-", "×": r" \times ", "·": r" \cdot ", "÷": "/", "°": ""}
 _SYMBOLS |= {"π": r"\pi ", "∞": r"\infty ", "²": "^2", "³": "^3", "\u2044": "/", "≈": "="}
 
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_IN_WORDS = {word: str(value) for value, word in enumerate(_SMALL.split())} | {
+    f"{tens} {ones}".removesuffix(" zero"): f"{first}{second}"
+    for first, tens in enumerate(_TENS.split(), start=2)
+    for second, ones in enumerate(_SMALL.split()[:10])
+}
+
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -39,6 +50,12 @@ _REWRITES = [
             r"(?m)(^|[=,:] ?|[a-z]{2} )(-?) ?\\frac\{(\d+)\}\{(\d+)\}(?=$|[.,]| [a-z]{2})",
             r"\1\2\3/\4",
         ),
+        (r"(?<=\d) and (?:a|one)[ -]half\b", " 1/2"),
+        (r"(?<=\d) and (?:a|one)[ -]third\b", " 1/3"),
+        (r"(?<=\d) and (?:a|one)[ -]quarter\b", " 1/4"),
+        (r"(?i)(\bnegative|(?:^ ?|(?<=\bis )|(?<== ))minus) (?=\d)", "-"),
+        (r"(?:\bthe )?square root of (?=\d)", "√"),
+        (r"^ ?\([A-E]\) (?=[-\d\\])", ""),
         (r"√ ?(\d+|[a-z])", r"\\sqrt{\1}"),
         (r"√", "sqrt"),
     ]
@@ -51,7 +68,8 @@ def undress(text: str) -> str:
     text = text.translate(str.maketrans(_SYMBOLS))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return text.strip().rstrip(".,;: ")
+    text = text.strip().rstrip(".,;: ")
+    return _IN_WORDS.get(text.lower().replace("-", " "), text)
 
 
 def without_unit(text: str) -> str:

@@ -14,6 +14,7 @@ _LONGEST = 400
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 SCALES |= {"trillion": 10**12}
 
+_SPACED_THOUSANDS = re.compile(r"-?\d{1,3}(?: \d{3})+(?:\.\d+)?")
 _DECIMAL = r"(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
 NUMBER = re.compile(
     rf"""(?P<sign>(?<![\w)}}])[-+])?
@@ -36,6 +37,8 @@ class Number:
 
 def read_number(text: str) -> Number | None:
     """The number that the whole of `text` is: ``-1,200.5``, ``11 5/6``, ``3e-4``, ``28%``."""
+    if _SPACED_THOUSANDS.fullmatch(text):
+        text = text.replace(" ", "")
     found = NUMBER.fullmatch(text) if len(text) <= _LONGEST else None
     if found is None:
         return None

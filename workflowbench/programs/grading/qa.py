@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from workflowbench.programs.grading.grade import Grade
 from workflowbench.programs.grading.numbers import read_number
+from workflowbench.programs.syntax import after_thinking
 
 _MARKED = re.compile(
     r"<answer>([^<]{1,500})</answer>|\\boxed\{(?:\\text\{)?([^{}]{1,500})\}"
@@ -22,6 +23,7 @@ _YES_OR_NO = (["yes"], ["no"])
 
 def grade_qa(answer: str, golds: Sequence[str]) -> Grade:
     """Against the best of `golds`. Where the text marks its answer, that part is compared."""
+    answer = after_thinking(answer)
     marked = ["".join(groups).strip(" *") for groups in _MARKED.findall(answer)]
     extracted = marked[-1] if marked else answer.strip()
     said, wanted = words(extracted), [words(gold) for gold in golds]

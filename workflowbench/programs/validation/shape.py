@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from workflowbench.programs.syntax import definition_of
 from workflowbench.programs.validation.findings import Findings
+from workflowbench.programs.validation.imports import bound_names
 
 _BUILT_WITH = ("name", "llm_config", "dataset")
 _INIT = "def __init__(self, name, llm_config, dataset)"
@@ -57,6 +58,8 @@ def _takes_the_problem(call: ast.AsyncFunctionDef, domain: str, findings: Findin
     positional = len(arguments.posonlyargs) + len(arguments.args)
     given = 3 if domain == "code" else 2
     if domain == "code" and positional == 2 and not (arguments.vararg or arguments.kwonlyargs):
+        if "entry_point" in bound_names(arguments):
+            return False
         arguments.args.append(ast.arg("entry_point"))
         arguments.defaults.append(ast.Constant(None))
         findings.repair(call, "added the parameter entry_point to __call__")
