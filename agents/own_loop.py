@@ -75,7 +75,9 @@ class OwnLoopAgent(TextAgent):
         try:
             async with limit:
                 await self._run(dialogue.opening, tools)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # the run is being interrupted
             if not (dialogue.ended or failures):
                 cause = f"raised {type(error).__name__}: {error}"
                 if limit.expired():

@@ -1,5 +1,6 @@
 """Text agents by their spec: a model, or a ``module:attribute`` that is async or a Model."""
 
+import contextlib
 import inspect
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, SpendingCap, is_model_spec, load_model
 from workflowbench.plugins import import_attribute
 
+_ARGUMENTS = ["request", "tools"]
+
 
 def is_text_agent(spec: str, models_file: Path | None = None) -> bool:
     if is_model_spec(spec, models_file):
@@ -17,6 +20,8 @@ def is_text_agent(spec: str, models_file: Path | None = None) -> bool:
     if ":" not in spec or Path(spec).exists():
         return False
     found = import_attribute(spec)
+    if inspect.isfunction(found) and list(inspect.signature(found).parameters) == _ARGUMENTS:
+        return True  # to be told that it must be async
     return isinstance(found, Model) or _is_async(found)
 
 
@@ -30,11 +35,10 @@ def load_text_agent(
     found = import_attribute(spec)
     if isinstance(found, Model):
         return LanguageAgent(found)
-    try:
-        inspect.signature(found).bind("request", {})
-    except TypeError:
-        raise WorkflowBenchError(f"{spec} must be `async def run(request, tools)`") from None
-    return OwnLoopAgent(found)
+    with contextlib.suppress(TypeError):
+        if _is_async(found) and inspect.signature(found).bind(*_ARGUMENTS):
+            return OwnLoopAgent(found)
+    raise WorkflowBenchError(f"{spec} must be `async def run(request, tools)`")
 
 
 def _is_async(found: object) -> bool:

@@ -1,0 +1,59 @@
+"""An agent of the OpenAI Agents SDK, which runs its own loop.
+
+    pip install openai-agents
+    cd examples
+    workflowbench bench --agent openai_agents_sdk:run --suite llm
+
+Run it from this folder: at the root of the checkout, our agents/ folder hides the SDK's package.
+The model is AGENT_MODEL (gpt-4o-mini), at OPENAI_BASE_URL if that is set.
+"""
+
+import contextlib
+import functools
+import json
+import os
+
+from openai import AsyncOpenAI
+
+from agents import (
+    Agent,
+    FunctionTool,
+    MaxTurnsExceeded,
+    ModelBehaviorError,
+    ModelRefusalError,
+    OpenAIChatCompletionsModel,
+    RunConfig,
+    Runner,
+)
+
+MOST_TURNS = 60
+
+
+async def run(request, tools):
+    agent = Agent(
+        name="operator",
+        model=OpenAIChatCompletionsModel(os.environ.get("AGENT_MODEL", "gpt-4o-mini"), client()),
+        tools=[as_function_tool(tool) for tool in tools.values()],
+    )
+    config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
+    # These are the agent's own failures, so it returns and is scored. Anything else, such as an
+    # outage at the provider, is raised, and the episode is kept out of the rates.
+    with contextlib.suppress(MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError):
+        await Runner.run(agent, request, max_turns=MOST_TURNS, run_config=config)
+
+
+def as_function_tool(tool):
+    async def invoke(_context, arguments):
+        try:
+            return await tool(**json.loads(arguments or "{}"))
+        except (json.JSONDecodeError, TypeError):
+            return "The arguments must be a JSON object."
+
+    return FunctionTool(
+        tool.name, tool.description, tool.parameters, invoke, strict_json_schema=False
+    )
+
+
+@functools.cache
+def client():
+    return AsyncOpenAI(timeout=120)

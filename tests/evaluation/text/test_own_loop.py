@@ -1,0 +1,149 @@
+import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from tests.evaluation.text import players
+from tests.evaluation.text.players import episodes, in_tool_calls, outcomes
+from workflowbench import RunStopped, TextOptions, run_suite
+from workflowbench.agents import own_loop
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import scripted_model
+from workflowbench.simulator.text.dialogue import Dialogue
+
+PLAYER = "tests.evaluation.text.players:run"
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+@pytest.fixture
+def bench(four, tmp_path, monkeypatch):
+    def run(agent, **options):
+        monkeypatch.setattr(players, "agent", agent, raising=False)
+        spec = {"own": "tests.evaluation.text.players:agent"}
+        run_suite(four, spec, tmp_path / "run", text=TextOptions(**options))
+        return list(episodes(tmp_path / "run").values())
+
+    return run
+
+
+def test_it_plays_as_a_model_that_makes_the_same_calls(bench, four, tmp_path, monkeypatch):
+    model = scripted_model(lambda request: players.player.next_call(request.messages))
+    monkeypatch.setattr(players, "model", model, raising=False)
+    run_suite(four, ["tests.evaluation.text.players:model"], tmp_path / "model")
+    played = bench(players.run)
+    assert outcomes(tmp_path / "run") == outcomes(tmp_path / "model")
+    assert {(e.success, e.cost) for e in played} == {(True, None), (False, None)}
+
+
+def test_each_episode_is_a_fresh_call_with_schemas(bench):
+    requests = []
+
+    async def look(request, tools):
+        requests.append(request)
+        jsonschema.Draft202012Validator.check_schema(next(iter(tools.values())).parameters)
+        assert all(tool.name == name and tool.description for name, tool in tools.items())
+
+    assert [(e.success, e.steps) for e in bench(look)] == [(False, 0)] * 8
+    assert len(set(requests)) == 8
+
+
+def test_returning_hands_in_the_work(bench, four, tmp_path):
+    async def never_finishes(request, tools):
+        async def act(name, arguments):
+            return players.ENDED if name == "finish" else await tools[name](**arguments)
+
+        await players.follow(request, act)
+
+    run_suite(four, [PLAYER], tmp_path / "finishing")
+    winners = {e.id for e in episodes(tmp_path / "finishing").values() if e.success}
+    assert {e.id for e in bench(never_finishes) if e.success} == winners != set()
+
+
+def test_one_that_never_stops_calling_is_cancelled_and_scored(bench):
+    async def endless(request, tools):
+        while True:
+            await tools["create_checkpoint"]()
+
+    assert [e.success for e in bench(endless)] == [False] * 8
+
+
+async def raises(request, tools):
+    raise ConnectionError("the provider is down")
+
+
+async def exits(request, tools):
+    sys.exit(3)
+
+
+async def hangs(request, tools):
+    await asyncio.Event().wait()
+
+
+async def cancels_itself(request, tools):
+    raise asyncio.CancelledError
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        (raises, "raised ConnectionError: the provider is down"),
+        (exits, "raised SystemExit: 3"),
+        (hangs, "did not return within"),
+        (cancels_itself, "raised CancelledError"),
+    ],
+)
+def test_one_that_breaks_is_not_scored(bench, tmp_path, monkeypatch, agent, cause):
+    monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 0.01)
+    with pytest.raises(RunStopped, match=cause):
+        bench(agent)
+    assert [e.success for e in episodes(tmp_path / "run").values()] == [None] * 8
+
+
+def test_our_failure_is_not_scored_even_if_the_agent_swallows_it(bench, monkeypatch):
+    def no_encoder(self, query):
+        raise WorkflowBenchError("cannot load the encoder")
+
+    async def shrugs(request, tools):
+        await asyncio.gather(tools["search_tools"](query="rows"), return_exceptions=True)
+
+    monkeypatch.setattr(Dialogue, "_search", no_encoder)
+    with pytest.raises(RunStopped, match="cannot load the encoder"):
+        bench(shrugs)
+
+
+def test_it_runs_inside_a_notebooks_loop(bench):
+    async def cell():
+        return bench(players.run)
+
+    assert len(asyncio.run(cell())) == 8
+
+
+def test_what_cannot_work_is_refused(bench):
+    async def no_tools(request):
+        pass
+
+    with pytest.raises(WorkflowBenchError, match=r"async def run\(request, tools\)"):
+        bench(no_tools)
+    with pytest.raises(WorkflowBenchError, match=r"async def run\(request, tools\)"):
+        bench(lambda request, tools: None)
+    with pytest.raises(WorkflowBenchError, match="a spending cap cannot hold it"):
+        bench(players.run, max_cost=1)
+
+
+@pytest.mark.slow
+def test_the_agents_sdk_example(serve, four, suite_file, tmp_path):
+    server = serve(in_tool_calls)
+    options = ["--agent=openai_agents_sdk:run", "--suite", suite_file, "--out", tmp_path / "sdk"]
+    subprocess.run(
+        [sys.executable, "-m", "workflowbench", "bench", "--yes", *options],
+        cwd=EXAMPLES,
+        env=os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "unchecked"},
+        check=True,
+    )
+    run_suite(four, [PLAYER], tmp_path / "direct")
+    assert outcomes(tmp_path / "sdk") == outcomes(tmp_path / "direct")
+    assert (tmp_path / "sdk" / "report.html").exists()
