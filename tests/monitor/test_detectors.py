@@ -83,6 +83,11 @@ def test_a_flat_loss_is_fine_while_the_reward_rises_and_long_after_it_has_conver
     assert found(policy_loss=np.linspace(1, 0.5, 120)) == {}
 
 
+def test_a_collapse_is_not_also_called_a_plateau():
+    reward = [0] * 10 + [5] * 75 + [0] * 15
+    assert found(policy_loss=[0.5] * 100, reward=reward) == {"reward_collapse": "critical"}
+
+
 @pytest.mark.parametrize(
     ("before", "after", "severity"),
     [

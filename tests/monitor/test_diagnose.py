@@ -84,7 +84,7 @@ def test_the_latest_trainer_state_is_read(tmp_path):
     "content",
     [
         b"\xef\xbb\xbfstep,reward\r\n1,0.5\r\n",
-        b"step;reward\n1;0,5",
+        b"Step;Reward\n1;0,5",
         "step\treward\n\n1\t0.5\n".encode("utf-16"),
     ],
 )

@@ -142,6 +142,8 @@ def _loss_plateau(history: History, settings: MonitorSettings) -> _Finding | Non
         stalled = length
     if not stalled or trends.is_rising(reward.values):
         return None
+    if trends.find_fall(reward, settings.reward_drop_threshold):
+        return None  # a collapse is no plateau, and their remedies pull opposite ways
     severity = next(name for least, name in _PLATEAU_SEVERITIES if stalled >= least)
     message = f"the policy loss is under 1% better after {stalled} logged steps"
     if len(reward):

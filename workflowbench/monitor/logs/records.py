@@ -32,7 +32,7 @@ def csv_records(path: Path, growing: bool) -> Iterator[Record]:
     header: list[str] = []
     try:
         for row in reader:
-            cells, place = [cell.strip() for cell in row], f"line {reader.line_num}"
+            cells, place = [cell.strip().lower() for cell in row], f"line {reader.line_num}"
             if not any(cells) or cells[0].startswith(("#", "sep=")) or cells == header:
                 continue
             if not header:
