@@ -35,6 +35,7 @@ AS_SAVED = {
     "title": f"Sales report\n\n{CLEAN}".encode(),
     "padded title": f"Sales report,,,\n,,,\n{CLEAN}".encode(),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n").encode(),
+    "dashes for units": CLEAN.replace("Opened\n", "Opened\n,,-,\n").encode(),
     "footnote": f"{CLEAN}\nSource: our own books\n".encode(),
     "header on each page": CLEAN.replace("NA,", "Town,Code,Sales,Opened\nNA,").encode(),
     "thousands": CLEAN.replace("1234.5", '"1,234.50"').encode(),
@@ -142,6 +143,18 @@ def test_a_formula_that_was_never_worked_out_is_not_read_as_empty(tmp_path):
         read_table(workbook(tmp_path / "t.xlsx", One=[["a", "b"], [1, "=A2*2"]]))
 
 
+def test_accountants_negatives_keep_their_sign(read):
+    frame = read('Sum,Step,Term\n"(1,200)",(1),2010-\n5.50-,(2),2011\n3,(3),2012\n')
+    assert cells(frame)[1:3] == [[-1200, "(1)", "2010-"], [-5.5, "(2)", "2011"]]
+
+
+def test_points_that_may_separate_thousands_are_named_in_a_workbook(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", One=[["a", "b"], ["1.200", 1.125], ["15", 2]])
+    with pytest.raises(WorkflowBenchError, match=r"'1\.200' can be read in two ways"):
+        read_table(path)
+    assert cells(read_table(path, decimal=","))[1] == [1200, 1.125]
+
+
 def test_long_codes_keep_every_digit(read):
     assert read("card,n\n12345678901234567,1\n").iloc[0, 0] == "12345678901234567"
 
@@ -156,6 +169,7 @@ def test_long_codes_keep_every_digit(read):
         ("t.xlsx", "a,b\n", "not a readable Excel workbook"),
         ("t.xls", "a,b\n", "save it as .xlsx"),
         ("t.parquet", "a,b\n", "not a readable Parquet file"),
+        ("t.jsonl", '\n{"a": 1}\n{"a"', r"t\.jsonl, line 3: Expecting"),
         ("t.json", "3", "not a table"),
         ("t.json", "[" * 5000, "nest"),
     ],

@@ -98,6 +98,20 @@ def test_every_strategy_has_its_own_prompt_and_all_but_regeneration_a_tested_rew
     assert len({row[0] for row in FAILURES}) == 18
 
 
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        (["1.200,50 €", "20,25 €", "3 €", "4 €", "5 €"], 1232.75),
+        (["$1,200", "($200)", "$3", "$4", "−$5"], 1002),
+        (["900K", "1.2M", "3K", "4K", "5K"], None),
+        (["1 200 km", "2 km", "3 km", "4 km", "5 km"], None),
+    ],
+)
+def test_numbers_are_cleaned_rightly_or_left_to_the_model(cells, total):
+    code = "answer = df['Visitors'].astype(float).sum()"
+    assert repaired(cities(Visitors=cells), TOTAL, code).final.outcome.value == total
+
+
 def test_three_faults_are_mended_in_three_rounds():
     code = "print(df.loc[df['visitors'].idxmax(), 'City'])"
     session = repaired(cities(**DRESSED), BUSIEST[0], code)

@@ -21,7 +21,7 @@ _NAMEABLE = re.compile(r"(?:1[89]|20)\d\d|(?!total$|the$|and$)(?=.*[^\W\d]).{3,}
 _USUAL_SHARE = 0.7
 _CODE = re.compile(r"0\d+")
 _FORMATTED = re.compile(
-    r"[#~]?[-−+]?(?:[A-Z]{0,3}[$€£¥] ?)?[-−]?\d[\d,]*(?:\.\d+)?"
+    r"[#~]?[-−+]?(?:[A-Z]{0,3}[$€£¥] ?)?[-−]?(?:\d[\d,]*(?:\.\d+)?|\d[\d.]*,\d\d?)"
     r"(?: ?(?:%|[$€£¥*†]|[^\W\d][\w/.]{0,7}))?(?:\s?[\[(].*[\])])?"
 )
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b.{0,20}|(?:sum|all|overall|career):?", re.I)

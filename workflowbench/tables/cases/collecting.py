@@ -16,12 +16,13 @@ from workflowbench.tables.asking import Analyst
 from workflowbench.tables.cases.case import Case
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.reading import read_table
+from workflowbench.tables.reading.json_lines import json_lines
 from workflowbench.tables.running import texts_in
 from workflowbench.tables.strategies import STRATEGIES
 from workflowbench.tables.table import Table
 from workflowbench.tables.wikitq import TableQuestion, read_wikitq, read_wikitq_table
 
-AT_ONCE = 32
+_AT_ONCE = 32
 
 _Item = bool | int | float | str
 
@@ -51,15 +52,17 @@ def read_dataset(path: Path, split: str, limit: int | None = None, seed: int = 0
 
 def _read_questions(path: Path) -> list[TableQuestion]:
     questions = []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if line.strip():
-            where = f"{path}, line {number}"
-            record = validate(_QuestionRecord, parse_json(line, where), where)
-            if record.answer == []:
-                raise WorkflowBenchError(f"{where}: the answer is empty")
-            name = str(number if record.id is None else record.id)
-            gold = Gold.of(list(texts_in(record.answer)))
-            questions.append(TableQuestion(name, record.question, path.parent / record.table, gold))
+    text = read_text(path)
+    listed = text.lstrip().startswith("[")
+    rows = enumerate(parse_json(text, str(path)), start=1) if listed else json_lines(text, path)
+    for number, row in rows:
+        where = f"{path}, {'item' if listed else 'line'} {number}"
+        record = validate(_QuestionRecord, row, where)
+        if record.answer == []:
+            raise WorkflowBenchError(f"{where}: the answer is empty")
+        name = str(number if record.id is None else record.id)
+        gold = Gold.of(list(texts_in(record.answer)))
+        questions.append(TableQuestion(name, record.question, path.parent / record.table, gold))
     if not questions:
         raise WorkflowBenchError(f"{path} holds no questions")
     return questions
@@ -74,7 +77,7 @@ async def collect_cases(
     """
     for question in dataset.questions:  # a bad table shows before anything is paid for
         dataset.table(question.table_path)
-    turns, done = asyncio.Semaphore(AT_ONCE), 0
+    turns, done = asyncio.Semaphore(_AT_ONCE), 0
 
     async def collect(question: TableQuestion) -> Case | None:
         nonlocal done

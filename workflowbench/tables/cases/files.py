@@ -10,13 +10,14 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from workflowbench.documents import parse_json, read_text, validate
+from workflowbench.documents import read_text, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.storage import write_atomically
 from workflowbench.tables.cases.case import Case
 from workflowbench.tables.causes.signs import Kind
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
+from workflowbench.tables.reading.json_lines import json_lines
 from workflowbench.tables.table import Table
 
 FORMAT_VERSION = 1
@@ -75,9 +76,7 @@ def _stored(series: pd.Series) -> dict[str, Any]:
 
 
 def read_cases(path: Path) -> list[Case]:
-    lines = enumerate(read_text(path, MAX_BYTES).split("\n"), start=1)
-    places = [(f"{path}, line {number}", line) for number, line in lines if line.strip()]
-    rows = ((where, parse_json(line, where)) for where, line in places)
+    rows = ((f"{path}, line {n}", row) for n, row in json_lines(read_text(path, MAX_BYTES), path))
     _, head = next(rows, ("", None))
     version = head.get("format_version") if isinstance(head, dict) else None
     if not isinstance(version, int):

@@ -25,6 +25,8 @@ Reading = dict[str, Any]  # each distinct cell of a column, and its value
 
 # Leading zeros, a telephone number, or more digits than a number can keep.
 _CODE = re.compile(r"0\d+|\+\d{8,}|\d{16,}")
+# Accountants' negatives. "2010-" is an open span of years, so that form needs a mark in it.
+_DEBIT = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+)-")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -38,7 +40,8 @@ def typed_frame(
     order = dates or _shown_by(days)
     typed = {}
     for name, cells in columns.items():
-        if numbers[name]:
+        all_bracketed = all(cell[0] == "(" for cell in cells if cell)  # labels, such as (1), (2)
+        if numbers[name] and not all_bracketed:
             usual = mark or _usual_mark(body.separator, cells)
             reading = _settle(body, name, cells, numbers[name], usual, "--decimal")
             typed[name] = pd.Series([reading.get(cell) for cell in cells])
@@ -54,6 +57,8 @@ def typed_frame(
 
 
 def _number(cell: str, mark: DecimalMark) -> int | float | None:
+    if debit := _DEBIT.fullmatch(cell):
+        return parse_number(f"-{debit[1] or debit[2]}", mark)
     return None if _CODE.fullmatch(cell) else parse_number(cell, mark)
 
 
@@ -82,8 +87,12 @@ def _shown_by(columns: Mapping[str, Mapping[Convention, Reading]]) -> Convention
 
 def _usual_mark(separator: str | None, cells: list[str]) -> DecimalMark | None:
     """Where the decimal mark is a comma, programs separate cells with semicolons."""
-    has_commas = any("," in cell for cell in cells)
-    return "." if separator == "," or (separator != ";" and not has_commas) else None
+    if separator in (",", ";"):
+        return "." if separator == "," else None
+    # A stored number has no closing zero, and a column shown to three places has a point in all.
+    padded = any(re.search(r"\.\d\d0$", cell) for cell in cells)
+    grouped = padded and (separator is None or any(cell.isdigit() for cell in cells))
+    return None if grouped or any("," in cell for cell in cells) else "."
 
 
 def _settle(

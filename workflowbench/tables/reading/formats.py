@@ -16,6 +16,7 @@ from workflowbench.errors import WorkflowBenchError, check_choice, import_extra
 from workflowbench.tables.cells import DecimalMark, cell_text
 from workflowbench.tables.reading.delimited import decoded
 from workflowbench.tables.reading.grid import Grid, Row, check_size
+from workflowbench.tables.reading.json_lines import json_lines
 from workflowbench.tables.reading.layout import unique_names
 
 
@@ -109,12 +110,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 
 def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
-    text = decoded(path, encoding).strip()
-    if not text:
+    text = decoded(path, encoding)
+    if not text.strip():
         raise WorkflowBenchError(f"{path} is empty")
-    if path.suffix.lower() != ".json" or re.match(r"\{.*\}\n\s*\{", text):
-        lines = enumerate(text.split("\n"), start=1)
-        document = [parse_json(line, f"{path}, record {n}") for n, line in lines if line.strip()]
+    if path.suffix.lower() != ".json" or re.match(r"\s*\{.*\} *\n\s*\{", text):
+        document = [record for _, record in json_lines(text, path)]
     else:
         document = parse_json(text, str(path))
     rows = _json_rows(path, document)

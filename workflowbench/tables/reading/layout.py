@@ -142,6 +142,9 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
     if len(body) < 3 or not numeric:
         return header, body
     second = body[0]
+    if all(map(is_placeholder, second.cells)):
+        _log.warning("%s: left out, as it holds no values", grid.at(second))
+        return header, body[1:]
     words = [c for c in numeric if not is_placeholder(_cell(second, c))]
     if not words or any(_number(_cell(second, c)) is not None for c in words):
         return header, body

@@ -1,9 +1,14 @@
 """Rewrites that clean the table before the program's own first line."""
 
+import re
 from collections.abc import Callable
 
 from workflowbench.tables.causes.signs import Evidence, Finding
 from workflowbench.tables.rewrites.edits import with_better
+from workflowbench.tables.table import Column
+
+_UNIT = re.compile(r"\D*[\d.,]+\s?([^\W\d]+)")
+_ORDINAL_ENDINGS = {"st", "nd", "rd", "th"}
 
 
 def _cleaned(evidence: Evidence, findings: list[Finding], clean: Callable[[str], str]) -> str:
@@ -23,13 +28,33 @@ def convert_types(evidence: Evidence, findings: list[Finding]) -> str:
 
 
 def clean_numbers(evidence: Evidence, findings: list[Finding]) -> str:
+    columns = {finding.column: evidence.table.columns[finding.column] for finding in findings}
+
     def first_number(name: str) -> str:
-        digits = f"df[{name!r}].astype(str).str.replace('[,$€£¥]', '', regex=True)"
-        if any("−" in text for text in evidence.table.columns[name].texts):
+        def has(pattern: str) -> bool:
+            return any(re.search(pattern, text) for text in columns[name].texts)
+
+        decimal_comma = has(r"\d,\d\d?(?![\d,])") and not has(r"\d\.\d\d?(?!\d)")
+        dressing = "[.$€£¥]" if decimal_comma else "[,$€£¥]"
+        digits = f"df[{name!r}].astype(str).str.replace({dressing!r}, '', regex=True)"
+        if decimal_comma:
+            digits += ".str.replace(',', '.')"
+        if has("−"):
             digits += ".str.replace('−', '-')"
+        if has(r"^\([$€£¥]?\d"):
+            digits += r".str.replace(r'^\(', '-', regex=True)"
         return rf"pd.to_numeric({digits}.str.extract(r'(-?\d+\.?\d*)')[0])"
 
+    if not all(map(_has_one_scale, columns.values())):
+        return evidence.program.code
     return _cleaned(evidence, findings, first_number)
+
+
+def _has_one_scale(column: Column) -> bool:
+    """The digits alone would put 900K above 1.2M, and read 1 200 as 1."""
+    found = (_UNIT.match(text) for text in column.texts)
+    units = {unit[1].lower().removesuffix("s") for unit in found if unit} - _ORDINAL_ENDINGS
+    return len(units) < 2 and not any(re.search(r"\d[\s']\d{3}", text) for text in column.texts)
 
 
 def parse_dates(evidence: Evidence, findings: list[Finding]) -> str:
