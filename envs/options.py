@@ -21,6 +21,7 @@ from workflowbench.workflows.flaw_registry import (
     SEVERITIES,
     Condition,
     conditions_for,
+    flaw_name,
 )
 from workflowbench.workflows.source import TaskSource
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES
@@ -114,7 +115,7 @@ def requested_episode(bank: Bank, options: Mapping[str, Any]) -> tuple[int, int,
 def _listed(names: Names, everything: Sequence[str]) -> list[str]:
     if names is None:
         return list(everything)
-    return list(names) if isinstance(names, list | tuple) else [str(names)]
+    return list(names) if isinstance(names, list | tuple) else [flaw_name(names)]
 
 
 def _path(file: File) -> Path | None:

@@ -9,7 +9,7 @@ from rich.console import Console
 from tests.evaluation.synthetic import episode, noisy, write_run
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation import plots, style
+from workflowbench.evaluation import plots
 from workflowbench.evaluation.report import write_report
 from workflowbench.evaluation.results import load_results
 from workflowbench.evaluation.tables import Table
@@ -23,12 +23,6 @@ MARKUP = "_[red]$\\x{$"
 def report(tmp_path_factory):
     folder = write_run(tmp_path_factory.mktemp("run"), noisy({MARKUP: 0.4, ODD: 1.0}))
     return write_report([folder], folder)
-
-
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Drawing takes most of a report's time, and the tests that use this do not look."""
-    monkeypatch.setattr(style, "render", lambda figure: {"svg": b""})
 
 
 @pytest.fixture

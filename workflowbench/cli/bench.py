@@ -30,6 +30,13 @@ def command(
             "such as timeout_rate.",
         ),
     ] = None,
+    planner: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC",
+            help="Also play this planner's plans: trained, top-k, backward or a training folder.",
+        ),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=256, help="Processes. Changes only the speed.")
     ] = None,
@@ -58,7 +65,7 @@ def command(
     from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.evaluation.report import write_report
     from workflowbench.evaluation.runner import estimate_suite, run_suite
-    from workflowbench.evaluation.suite import load_suite
+    from workflowbench.evaluation.suite import load_suite, with_planners
     from workflowbench.evaluation.sweep import parse_sweep
     from workflowbench.evaluation.terminal import summary_table
     from workflowbench.runs.naming import new_folder
@@ -67,6 +74,7 @@ def command(
     chosen = load_suite(
         suite, sweep=parse_sweep(sweep or []), catalog=catalog, tasks=tasks, overlay=overlay
     )
+    chosen = with_planners(chosen, planner or [])
     for note in source_notes(chosen.source()):
         print(note)
     out = out or new_folder(chosen.name)

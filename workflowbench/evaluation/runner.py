@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from workflowbench.agents.folders import seed_folders
+from workflowbench.agents.registry import SCRIPTED, TRAINED
 from workflowbench.agents.text_registry import is_text_agent
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import EPISODES_FILE
@@ -118,6 +120,7 @@ def _named(agents: Sequence[str] | Mapping[str, str], models: Path | None) -> di
         given = [_split(_spec(text)) for text in ([agents] if isinstance(agents, str) else agents)]
     if not given:
         raise WorkflowBenchError("name at least one agent")
+    given = [each for name, spec in given for each in _each_seed(name, spec)]
     usual = [
         name or (spec if is_text_agent(spec, models) else cached_entrant(spec).name)
         for name, spec in given
@@ -129,6 +132,12 @@ def _named(agents: Sequence[str] | Mapping[str, str], models: Path | None) -> di
     if repeated := [name for name in names if names.count(name) > 1]:
         raise WorkflowBenchError(f"the agent {repeated[0]} is named twice")
     return {name: spec for name, (_, spec) in zip(names, given, strict=True)}
+
+
+def _each_seed(name: str, spec: str) -> list[tuple[str, str]]:
+    """A folder that `train --seeds` made stands for all its runs."""
+    seeds = [] if spec in (*SCRIPTED, *TRAINED) else seed_folders(Path(spec))
+    return [(name and f"{name}/{seed.name}", str(seed)) for seed in seeds] or [(name, spec)]
 
 
 def _spec(given: object) -> str:

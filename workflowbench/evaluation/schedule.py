@@ -15,11 +15,12 @@ from workflowbench.evaluation.sweep import Point, label_of, points_of
 from workflowbench.simulator.bank import Bank
 from workflowbench.simulator.layout import Array
 from workflowbench.simulator.stepping import CONDITION, TASK
+from workflowbench.workflows.flaw_registry import is_generated
 
 
 @dataclass(frozen=True)
 class Round:
-    """The suite at one point of its sweep. A suite that sweeps nothing has one round."""
+    """One part of the suite at one point of its sweep. Most suites have a single round."""
 
     point: Point
     bank: Bank
@@ -30,9 +31,10 @@ class Round:
         return f"@{label_of(self.point)}" if self.point else ""
 
     def label(self, episode: Episode) -> Episode:
-        if not self.point:
+        paired = not is_generated(episode.condition)
+        if paired and not self.point:
             return episode
-        return replace(episode, id=episode.id + self.id_suffix, sweep=self.point)
+        return replace(episode, id=episode.id + self.id_suffix, sweep=self.point, paired=paired)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,18 @@ class Schedule:
 
 
 def schedule_of(suite: Suite, seed: int) -> Schedule:
+    rounds: tuple[Round, ...] = ()
+    not_applicable: dict[str, int] = {}
+    for part in suite.parts():
+        own, unfit = _rounds_of(part, seed)
+        rounds, not_applicable = rounds + own, not_applicable | unfit
+    schedule = Schedule(rounds, f"{_digest(rounds)[:32]}x{suite.trials}", not_applicable)
+    if not len(schedule):
+        raise WorkflowBenchError(f"no condition of the suite {suite.name} applies to its tasks")
+    return schedule
+
+
+def _rounds_of(suite: Suite, seed: int) -> tuple[tuple[Round, ...], dict[str, int]]:
     """Every round has the same tasks, conditions and luck, so that only the factor changes."""
     points = points_of(suite.sweep)
     packed: dict[int, Bank] = {}
@@ -65,21 +79,15 @@ def schedule_of(suite: Suite, seed: int) -> Schedule:
         raise WorkflowBenchError("some of these tasks do not fit every toolbox_size of the sweep")
     # A larger toolbox admits more flaws; without this, the mix of plans would change with it.
     applies = np.all([bank.applies() for bank in banks], axis=0)
-    if not applies.any():
-        raise WorkflowBenchError(f"no condition of the suite {suite.name} applies to its tasks")
     tickets = tickets_for(banks[0], suite.trials, seed)
     tickets = tickets[applies[tickets[:, TASK], tickets[:, CONDITION]]]
     rounds = tuple(Round(point, bank, tickets) for point, bank in zip(points, banks, strict=True))
     unfit = zip(banks[0].conditions, (~applies).sum(axis=0).tolist(), strict=True)
-    return Schedule(
-        rounds,
-        suite_hash=f"{_digest(rounds)[:32]}x{suite.trials}",
-        not_applicable={str(condition): tasks for condition, tasks in unfit if tasks},
-    )
+    return rounds, {str(condition): tasks for condition, tasks in unfit if tasks}
 
 
 def _digest(rounds: tuple[Round, ...]) -> str:
-    if not rounds[0].point:
+    if len(rounds) == 1 and not rounds[0].point:
         return rounds[0].bank.digest()
     parts = sorted(f"{label_of(each.point)}:{each.bank.digest()}" for each in rounds)
     return hashlib.sha256(",".join(parts).encode()).hexdigest()

@@ -1,5 +1,6 @@
 """Suites: which tasks are played, under which plans, and how many times."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import Episode
+from workflowbench.evaluation.generated import generated_bank
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
 from workflowbench.plugins import import_attribute
 from workflowbench.presets import read_preset
@@ -21,9 +23,11 @@ from workflowbench.simulator.settings import Settings
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CONTROLS,
+    GENERATED,
     SEVERITIES,
     conditions_for,
     flaw_name,
+    is_generated,
     registered_among,
 )
 from workflowbench.workflows.source import TaskSource
@@ -81,7 +85,7 @@ class Suite(BaseModel):
     def _check_names(self) -> Self:
         self.source()
         self.settings()
-        conditions_for(self.conditions, self.severities)
+        conditions_for(self._paired(), self.severities)
         if self.sweep:
             for point in points_of(self.sweep):
                 self.at(point)
@@ -92,6 +96,15 @@ class Suite(BaseModel):
         changed = self.model_dump() | changes_at(point, self.fault_rates) | {"sweep": {}}
         return validate(Suite, changed, label_of(point))
 
+    def parts(self) -> list["Suite"]:
+        """Split into conditions that share their toolboxes, and so one bank."""
+        alone = [[name] for name in dict.fromkeys(self.conditions) if is_generated(name)]
+        groups = filter(None, [self._paired(), *alone])
+        return [self.model_copy(update={"conditions": group}) for group in groups]
+
+    def _paired(self) -> list[str]:
+        return [name for name in self.conditions if not is_generated(name)]
+
     def source(self) -> TaskSource:
         files = {name: getattr(self, name) for name in _FILES}
         return TaskSource(self.split, self.counts, self.toolbox_size, **files)
@@ -100,8 +113,10 @@ class Suite(BaseModel):
         return Settings(self.fault_rate, self.fault_rates, self.slack)
 
     def packed(self) -> Bank:
-        """The tasks and plans, before the settings are applied."""
-        return load_bank(self.source(), conditions_for(self.conditions, self.severities))
+        """The tasks and plans of the first of its parts, before the settings are applied."""
+        if not self._paired():
+            return generated_bank(self.source(), self.conditions[0])
+        return load_bank(self.source(), conditions_for(self._paired(), self.severities))
 
     def bank(self) -> Bank:
         return self.packed().under(self.settings())
@@ -114,7 +129,15 @@ def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
         if isinstance(document.get(name), str):
             document[name] = path.parent / document[name]
     given = {name: value for name, value in changes.items() if value is not None}
-    return validate(Suite, {"name": path.stem, **document, **given}, str(name_or_file))
+    document = {"name": path.stem, **document}
+    if own := [given[name] for name in ("tasks", "catalog", "overlay") if name in given]:
+        document["name"] = f"{Path(str(own[0])).stem} {document['name']}"  # its tasks are others
+    return validate(Suite, document | given, str(name_or_file))
+
+
+def with_planners(suite: Suite, planners: Sequence[str]) -> Suite:
+    added = [f"{GENERATED}:{planner}" for planner in planners]
+    return suite.model_copy(update={"conditions": [*suite.conditions, *added]})
 
 
 def suite_of(folder: Path, episode: Episode) -> Suite:

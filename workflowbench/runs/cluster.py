@@ -7,6 +7,7 @@ import os
 import socket
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 from unittest.mock import patch
@@ -46,7 +47,7 @@ def map_on_ray(
                 # Asked each time, since a cluster can grow.
                 room = _AHEAD * max(int(ray.cluster_resources().get("CPU", 0)), 1) - len(running)
                 for share in itertools.islice(waiting, max(room, 0)):
-                    running.append(remote.remote(shipped, share))
+                    running.append(remote.remote(shipped, share, Path.cwd()))
                 if not running:
                     return
                 yield _result(ray, running[0])
@@ -64,23 +65,29 @@ def connected(address: str = LOCAL, workers: int | None = None) -> Iterator[Modu
         yield ray
         return
     with contextlib.ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
+        # The second switch, despite its name, keeps a private cluster on loopback (Ray runs any
+        # code that reaches its ports), and stops Ray from seeking a route to a public address.
+        quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        stack.enter_context(patch.dict(os.environ, quiet))
+        stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
         stack.callback(ray.shutdown)
         if address == LOCAL:
-            _start_private(ray, workers, stack)
+            _start_private(ray, workers)
         else:
             _join(ray, address)
         yield ray
 
 
-def _start_private(ray: ModuleType, workers: int | None, stack: contextlib.ExitStack) -> None:
-    # Ray runs whatever code reaches its ports. This switch, despite its name, keeps it on loopback.
-    stack.enter_context(patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
-    stack.enter_context(patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+def _start_private(ray: ModuleType, workers: int | None) -> None:
     # With the dashboard and statistics both off, Ray would still start the dashboard's process,
     # which asks the cloud providers' metadata addresses where it is. No option prevents that.
+    # It would ask them about any TPU that it found, too.
+    options = {"num_cpus": workers, "resources": {"TPU": 0}, "include_dashboard": False}
     with patch("ray._private.node.Node.start_api_server"):
-        ray.init(LOCAL, num_cpus=workers, include_dashboard=False, **_QUIET)
+        try:
+            ray.init(LOCAL, **options, **_QUIET)
+        except Exception as error:  # a time-out is a bare Exception
+            raise WorkflowBenchError(f"cannot start Ray: {error}") from error
 
 
 def _join(ray: ModuleType, address: str) -> None:
@@ -96,7 +103,9 @@ def _join(ray: ModuleType, address: str) -> None:
         raise WorkflowBenchError(f"cannot connect to Ray at {address!r}: {error}") from error
 
 
-def _call(function: Callable[[Share], Result], share: Share) -> Result:
+def _call(function: Callable[[Share], Result], share: Share, folder: Path) -> Result:
+    with contextlib.suppress(OSError):  # on a shared disk, relative paths then mean the same
+        os.chdir(folder)
     return function(share)
 
 

@@ -20,6 +20,7 @@ SEVERITIES = ("light", "medium", "severe")
 CLEAN = "clean"
 NO_PLAN = "no_plan"
 CONTROLS = (CLEAN, NO_PLAN)
+GENERATED = "generated"  # in a suite: a planner's plans
 
 _POOLED_ROWS = ("all", "flawed", "overall")  # what reports call the rows that pool flaws
 
@@ -77,7 +78,7 @@ def register_flaw(function: Flaw) -> OwnFlaw:
     name = getattr(function, "__name__", "")
     if not callable(function) or not name.isidentifier():
         raise WorkflowBenchError(f"a flaw must be a named function, got {function!r:.60}")
-    if name in (*CONTROLS, *BUILTIN_FLAWS, *_POOLED_ROWS):
+    if name in (*CONTROLS, GENERATED, *BUILTIN_FLAWS, *_POOLED_ROWS):
         raise WorkflowBenchError(f"the name {name} is taken; give your flaw another")
     _registered[name] = OwnFlaw(name, function)
     return _registered[name]
@@ -108,6 +109,10 @@ def find_flaw(name: str) -> Flaw:
     if not callable(flaw):
         raise WorkflowBenchError(f"the flaw {name} is not a function")
     return flaw
+
+
+def is_generated(condition: str) -> bool:
+    return condition.partition(":")[0] == GENERATED
 
 
 def conditions_for(names: Iterable[str], severities: Iterable[str] = SEVERITIES) -> list[Condition]:

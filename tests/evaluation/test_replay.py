@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+
+from tests.evaluation.plugins import HERE
+from workflowbench.cli import main
+from workflowbench.evaluation.episode import Episode
+from workflowbench.evaluation.replay import replay
+from workflowbench.evaluation.runner import run_suite
+from workflowbench.evaluation.suite import load_suite
+from workflowbench.runs.lines import read_records
+
+
+def episodes_in(folder):
+    return list(read_records(folder / "episodes.jsonl", Episode))
+
+
+@pytest.fixture(scope="module")
+def run(tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    run_suite(tiny, ["random", "expert"], folder, seed=3)
+    return folder
+
+
+def test_episodes_end_as_they_were_stored(run):
+    chosen = episodes_in(run)[::37]
+    assert {episode.success for episode in chosen} == {True, False}
+    for episode in chosen:
+        assert replay(run, episode).splitlines()[-1].startswith("Success") == episode.success
+
+
+def test_an_id_shows_every_agents_play_and_what_the_flaw_did(run, capsys):
+    wanted = next(row.id for row in episodes_in(run) if row.condition == "missing_middle")
+    assert main(["replay", str(run), wanted]) == 0
+    printed = capsys.readouterr().out
+    assert f"random on {wanted}" in printed
+    assert printed.count(": drop ") == 2
+    main(["replay", str(run), wanted, "--agent", "expert"])
+    assert "random on" not in capsys.readouterr().out
+
+
+def test_a_number_is_a_line(run, capsys):
+    main(["replay", str(run), "5"])
+    assert capsys.readouterr().out.startswith(f"random on {episodes_in(run)[5].id}\n")
+
+
+def test_a_sweep_of_an_own_flaw_replays_at_each_point(tmp_path):
+    suite = load_suite(
+        "smoke",
+        counts={"data_pipeline": 2},
+        conditions=[f"{HERE}:cut_short"],
+        sweep={"fault_rate": [0, 0.5]},
+        trials=1,
+    )
+    run_suite(suite, ["expert"], tmp_path)
+    for episode in episodes_in(tmp_path):
+        assert f"{episode.calls} calls" in replay(tmp_path, episode)
+
+
+def test_a_wrong_episode_or_agent_gets_the_nearest(run, refusal):
+    first = episodes_in(run)[0].id
+    assert f"nearest: {first}" in refusal("replay", run, first.replace("clean", "claen"))
+    assert "holds episodes 0 to" in refusal("replay", run, 10**6)
+    assert "choose from expert" in refusal("replay", run, first, "--agent", "expret")
+
+
+def test_an_episode_that_no_longer_plays_as_stored_is_not_shown(run, refusal, tmp_path):
+    won = next(episode for episode in episodes_in(run) if episode.success)
+    shutil.copy(run / "manifest.json", tmp_path)
+    (tmp_path / "episodes.jsonl").write_text(json.dumps(vars(won) | {"success": False}) + "\n")
+    assert "no longer plays as it was stored" in refusal("replay", tmp_path, 0)

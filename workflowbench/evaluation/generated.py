@@ -1,0 +1,17 @@
+"""A planner's plans as a condition: `generated`, or `generated:PLANNER`."""
+
+from workflowbench.agents.planners import TRAINED, generated_plans
+from workflowbench.simulator.bank import Bank, pack_bank
+from workflowbench.workflows.flaw_registry import GENERATED, Condition
+from workflowbench.workflows.source import TaskSource, load_tasks
+
+
+def generated_bank(source: TaskSource, condition: str) -> Bank:
+    """Each task's toolbox is changed to hold its plan's tools, so it pairs with no other bank."""
+    planner = TRAINED if condition == GENERATED else condition.partition(":")[2]
+    planned = generated_plans(planner, load_tasks(source))
+    plans = {task.id: plan for task, plan in planned}
+    tasks = [task for task, _ in planned]
+    return pack_bank(
+        tasks, [Condition(condition)], source.toolbox_size, lambda task, _: plans[task.id]
+    )
