@@ -11,7 +11,7 @@ from workflowbench.simulator.agent import Agent
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import Workflow
-from workflowbench.workflows.planning.baselines import backward_chaining, top_k
+from workflowbench.workflows.planning.baselines import backward_chaining, forward_chaining, top_k
 from workflowbench.workflows.planning.comparing import holding
 from workflowbench.workflows.planning.features import observe
 from workflowbench.workflows.planning.library import Brief, Library, builtin_library
@@ -24,7 +24,11 @@ from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, Task
 
 Planner = Callable[[Brief], list[Tool]]
 
-BASELINES: dict[str, Planner] = {"top-k": top_k, "backward": backward_chaining}
+BASELINES: dict[str, Planner] = {
+    "top-k": top_k,
+    "forward": forward_chaining,
+    "backward": backward_chaining,
+}
 TRAINED = "trained"
 
 

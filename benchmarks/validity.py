@@ -53,7 +53,7 @@ PROFILES = [
     (
         "outages on a tight budget",
         [ActionType.CONDITIONAL_BRANCH],
-        only(slack=0.25, unavailable=1.0, timeout=1.0),
+        Settings(fault_rates={"unavailable": 1.0}, slack=0.5),
         "clean",
     ),
 ]

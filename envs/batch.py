@@ -21,28 +21,31 @@ from workflowbench.simulator.luck import key_of
 from workflowbench.simulator.stepping import SEED_KEY, TASK, TRIAL, deal, start_rows, step_dealing
 
 _MODES = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)}
+_ROWS_WORTH_A_THREAD = 512
 
 
 class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
     """Row i, after `reset(seed=s)`, plays as a `WorkflowEnv` does after `reset(seed=s + i)`.
 
-    It takes that environment's arguments, `autoreset_mode` (next step or same step) and `threads`,
-    which changes the speed alone. `info` holds `action_mask`, `is_success` and `progress`; in
-    same-step mode also `final_obs`, whose rows mean something only where an episode ended.
+    It takes that environment's arguments, `autoreset_mode` (next step or same step) and `threads`
+    (by default one for each 512 rows), which changes the speed alone. `info` holds `action_mask`,
+    `is_success` and `progress`; in same-step mode also `final_obs`, whose rows mean something only
+    where an episode ended.
     """
 
     def __init__(
         self,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        threads: int = 1,
+        threads: int | None = None,
         **options: Any,
     ) -> None:
         mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         check_choice("autoreset mode", mode, _MODES)
-        for name, count in (("num_envs", num_envs), ("threads", threads)):
-            if not isinstance(count, int) or count < 1:
-                raise WorkflowBenchError(f"{name} must be a whole number from 1, got {count!r}")
+        _check_count("num_envs", num_envs)
+        if threads is None:
+            threads = max(1, min(num_envs // _ROWS_WORTH_A_THREAD, _cores()))
+        _check_count("threads", threads)
         self.metadata = {"autoreset_mode": _MODES[mode]}
         self.num_envs = num_envs
         self._same_step = _MODES[mode] == AutoresetMode.SAME_STEP
@@ -140,6 +143,15 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
     def _check(self, row: int) -> None:
         if row >= 0:
             raise self._bank.unwinnable(self._tickets[row, TASK])
+
+
+def _check_count(name: str, count: object) -> None:
+    if not isinstance(count, int) or count < 1:
+        raise WorkflowBenchError(f"{name} must be a whole number from 1, got {count!r}")
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @functools.cache

@@ -41,8 +41,9 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
 
     ## Actions
     `Discrete(28)`. 0-23 add the candidate in that slot; 24 searches for something that a chosen
-    tool needs, 25 searches for the request again, 26 takes back the last tool and 27 submits. The
-    steps are ordered and wired by their schemas. A masked action wastes a move.
+    tool needs (again, for the next page), 25 shows the request's results again, 26 takes back the
+    last tool and 27 submits. Steps are ordered and wired by their schemas. A masked action wastes a
+    move.
 
     ## Observations
     `Box(-1, 1, (446,))`: 18 features for each of 24 candidates, then 14 about the plan. They follow

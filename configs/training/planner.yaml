@@ -1,6 +1,6 @@
 algorithm: ppo
 env: WorkflowBench-Plan-v0
-steps: 200000
+steps: 120000
 num_envs: 64
 hidden: [32, 64]
 batch_size: 256
@@ -8,4 +8,4 @@ epochs: 4
 gamma: 1.0
 gae_lambda: 0.9
 entropy_coefficient: 0.02
-evaluation: {every: 40000, episodes: 600}
+evaluation: {every: 40000, episodes: 512}

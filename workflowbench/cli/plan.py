@@ -11,7 +11,7 @@ def command(
     form: Annotated[str, typer.Option("--format", help="text, json or mermaid.")] = "text",
     as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
     planner: Annotated[
-        str, typer.Option(metavar="SPEC", help="trained, backward, top-k or a training folder.")
+        str, typer.Option(metavar="SPEC", help="trained, backward, forward, top-k or a folder.")
     ] = "trained",
     catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")] = None,
     overlay: Annotated[

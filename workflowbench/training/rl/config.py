@@ -66,6 +66,7 @@ class PpoConfig(RlConfig):
     gae_lambda: Share = 0.8
     clip_range: float = Field(default=0.2, gt=0)
     entropy_coefficient: Weight = 0.02
+    barrier_coefficient: Weight = 0.0
     value_coefficient: Weight = 0.1
 
 
@@ -100,6 +101,7 @@ class GrpoConfig(RlConfig):
     epochs: Count = 1
     clip_range: float = Field(default=0.2, gt=0)
     entropy_coefficient: Weight = 0.01
+    barrier_coefficient: Weight = 0.0
     kl_coefficient: Weight = 0.01
     reference_interval: Count = 10
 

@@ -16,6 +16,7 @@ from workflowbench.training.rl.config import GrpoConfig
 from workflowbench.training.rl.episodes import Arena, Episodes
 from workflowbench.training.rl.learner import (
     ClippedAdam,
+    barrier_of,
     entropy_of,
     log_probabilities,
     sample,
@@ -92,8 +93,10 @@ class Grpo:
         divergence = (logs.exp() * (logs - reference_logs)).sum(dim=1).mean()
         entropy = entropy_of(logs).mean()
         loss = policy_loss + config.kl_coefficient * divergence
+        loss -= config.entropy_coefficient * entropy
+        loss -= config.barrier_coefficient * barrier_of(logs).mean()
         self.optimizer.zero_grad()
-        (loss - config.entropy_coefficient * entropy).backward()  # type: ignore[no-untyped-call]
+        loss.backward()  # type: ignore[no-untyped-call]
         self.optimizer.step()
         return {
             "policy_loss": policy_loss,

@@ -65,6 +65,16 @@ def entropy_of(logs: Tensor) -> Tensor:
     return -(logs.exp() * logs).sum(dim=1)
 
 
+def barrier_of(logs: Tensor) -> Tensor:
+    """The mean log-probability of the allowed actions.
+
+    An entropy bonus lets an action that seldom pays become exponentially rare, and then it is never
+    tried where it would. A bonus on this keeps it merely rare.
+    """
+    allowed = logs > MASKED / 2
+    return logs.where(allowed, 0).sum(dim=1) / allowed.sum(dim=1)
+
+
 def sample(logs: Tensor) -> Tensor:
     """An action for each row. Unlike `multinomial` it bears NaN, for the monitor to judge."""
     waits = torch.empty_like(logs).exponential_().clamp_(min=1e-20)

@@ -9,7 +9,13 @@ from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
 from workflowbench.training.rl.config import PpoConfig
-from workflowbench.training.rl.learner import ClippedAdam, entropy_of, log_probabilities, sample
+from workflowbench.training.rl.learner import (
+    ClippedAdam,
+    barrier_of,
+    entropy_of,
+    log_probabilities,
+    sample,
+)
 from workflowbench.training.rl.streams import Stream
 
 
@@ -29,10 +35,10 @@ class Ppo:
             gamma=config.gamma,
             gae_lambda=config.gae_lambda,
             clip_range=config.clip_range,
-            ent_coef=config.entropy_coefficient,
+            ent_coef=1,  # the policy weighs its own bonuses
             vf_coef=config.value_coefficient,
             max_grad_norm=math.inf,  # the optimiser clips
-            policy_kwargs={"network": network, "optimizer": self.optimizer},
+            policy_kwargs={"network": network, "optimizer": self.optimizer, "config": config},
             seed=seed,
             device=next(network.parameters()).device,
         )
@@ -46,7 +52,7 @@ class Ppo:
             "train/policy_loss": logged["train/policy_gradient_loss"],
             "train/value_loss": logged["train/value_loss"],
             "train/kl": logged["train/approx_kl"],
-            "train/entropy": -logged["train/entropy_loss"],
+            "train/entropy": self.model.policy.take_entropy(),
         }
 
     def close(self) -> None:
@@ -62,9 +68,16 @@ def _even_share(rollout: int, wanted: int) -> int:
 class _Policy(MaskableActorCriticPolicy):
     """Works on log-probabilities directly, which is faster than the library's distributions."""
 
-    def __init__(self, *arguments: Any, network: nn.Module, optimizer: ClippedAdam) -> None:
+    def __init__(
+        self, *arguments: Any, network: nn.Module, optimizer: ClippedAdam, config: PpoConfig
+    ) -> None:
         super().__init__(*arguments)
         self.network, self.optimizer = network, optimizer
+        self._config, self._entropies = config, list[float]()
+
+    def take_entropy(self) -> float:
+        entropies, self._entropies = self._entropies, []
+        return sum(entropies) / len(entropies)
 
     def _build(self, lr_schedule: Any) -> None:
         """The network and its optimiser are handed in."""
@@ -82,7 +95,10 @@ class _Policy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         scores, values = self.network(obs.float())
         logs = log_probabilities(scores, action_masks)
-        return values, logs.gather(1, actions[:, None])[:, 0], entropy_of(logs)
+        entropy, config = entropy_of(logs), self._config
+        self._entropies.append(entropy.mean().item())
+        bonus = config.entropy_coefficient * entropy + config.barrier_coefficient * barrier_of(logs)
+        return values, logs.gather(1, actions[:, None])[:, 0], bonus
 
     def predict_values(self, obs: Any) -> Tensor:
         values: Tensor = self.network(obs.float())[1]

@@ -7,22 +7,27 @@ from workflowbench.workflows.planning.library import Brief
 from workflowbench.workflows.planning.session import MAX_TOOLS
 from workflowbench.workflows.planning.writing import in_order
 
-# Both did best on the validation split.
-TOP_K = 24
-COVERED_WITHIN = 0.0
+
+def top_k(brief: Brief) -> list[Tool]:
+    """The first tools found, one for each artifact. On validation, a full plan of them did best."""
+    return _one_an_artifact(brief, brief.first_found)[:MAX_TOOLS]
 
 
-def top_k(brief: Brief, k: int = TOP_K) -> list[Tool]:
-    """Of the first `k` tools found, the best for each artifact, less those that could not run."""
+def forward_chaining(brief: Brief) -> list[Tool]:
+    """Of all that is found for any clause, the best for each artifact, if it can run."""
+    found = brief.library.search_each(brief.request.clauses, len(brief.library.tools))
+    return in_order(_one_an_artifact(brief, found), brief.request.given)[0][:MAX_TOOLS]
+
+
+def _one_an_artifact(brief: Brief, rows: Iterable[int]) -> list[Tool]:
     best: dict[str, Tool] = {}
-    for row in brief.library.search_each(brief.request.clauses, k):
-        tool = brief.library.tools[row]
+    for tool in (brief.library.tools[row] for row in rows):
         if tool.gives not in brief.request.given:
             best.setdefault(tool.gives, tool)
-    return in_order(best.values(), brief.request.given)[0][:MAX_TOOLS]
+    return list(best.values())
 
 
-def backward_chaining(brief: Brief, covered_within: float = COVERED_WITHIN) -> list[Tool]:
+def backward_chaining(brief: Brief) -> list[Tool]:
     """From the last clause back, take the best tool for each that the plan does not yet fit.
 
     Its needs are met through the capability graph, so unlike an agent it never misses a giver.
@@ -34,7 +39,7 @@ def backward_chaining(brief: Brief, covered_within: float = COVERED_WITHIN) -> l
         found = library.search(brief.request.clauses[clause])
         row = max(found, key=lambda row: (brief.runnable[row], fits[row]))
         covered = max((fits[library.rows[tool.name]] for tool in chosen), default=-1)
-        if library.tools[row].gives not in made and fits[row] > covered + covered_within:
+        if library.tools[row].gives not in made and fits[row] > covered:
             chosen = with_needs_met(brief, [*chosen, library.tools[row]])
     return chosen[:MAX_TOOLS]
 

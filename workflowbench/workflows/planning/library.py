@@ -14,6 +14,7 @@ from workflowbench.tools.retrieval import ToolIndex
 from workflowbench.workflows.planning.request import Request
 
 CANDIDATES = 24
+PAGES = 4
 
 
 class Library:
@@ -35,14 +36,15 @@ class Library:
     def __reduce__(self) -> tuple[type["Library"], tuple[Catalog]]:
         return Library, (self.catalog,)
 
-    def search(self, query: str) -> list[int]:
+    def search(self, query: str, page: int = 0) -> list[int]:
         """What FAISS finds for the words, best first. One tool stands for its alternatives."""
         if query not in self._found:
             best: dict[str, int] = {}
-            for match in self._index.search_vectors(embed([query]), 3 * CANDIDATES)[0]:
+            for match in self._index.search_vectors(embed([query]), 3 * PAGES * CANDIDATES)[0]:
                 best.setdefault(match.tool.capability, self.rows[match.tool.name])
-            self._found[query] = list(best.values())[:CANDIDATES]
-        return self._found[query]
+            self._found[query] = list(best.values())[: PAGES * CANDIDATES]
+        found = self._found[query]
+        return found[page * CANDIDATES : (page + 1) * CANDIDATES] or found[:CANDIDATES]
 
     def search_each(self, queries: Iterable[str], count: int = CANDIDATES) -> list[int]:
         """Every query's best, then every query's second best, and so on."""

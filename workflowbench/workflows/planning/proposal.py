@@ -90,7 +90,7 @@ def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
         )
     if not 0 < len(ordered) <= MAX_PLAN_STEPS:
         raise WorkflowBenchError(
-            f"the catalog cannot do this in 1 to {MAX_PLAN_STEPS} steps: it takes {len(ordered)}"
+            f"the plan found has {len(ordered)} steps, and the limits are 1 and {MAX_PLAN_STEPS}"
         )
     steps = write_plan(ordered, given, request.values).steps
     stated = set(request.given) - set(request.assumed)

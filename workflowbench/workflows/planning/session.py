@@ -1,12 +1,13 @@
 """One plan being written: the candidates on show, the tools chosen, and the moves allowed."""
 
+from collections import Counter
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.planning.library import CANDIDATES, Brief
+from workflowbench.workflows.planning.library import CANDIDATES, PAGES, Brief
 
 MAX_TOOLS = 10
 MAX_MOVES = 32
@@ -34,7 +35,7 @@ class Session:
         self.chosen: list[int] = []
         self.moves = 0
         self.ended = False
-        self._searches: dict[str, int] = {}
+        self._searches = Counter[str]()
 
     @property
     def tools(self) -> list[Tool]:
@@ -45,14 +46,14 @@ class Session:
         tools = self.tools
         held = {*self.brief.request.given, *(tool.gives for tool in tools)}
         lacking = dict.fromkeys(need for tool in tools for need in tool.needs if need not in held)
-        return sorted(lacking, key=lambda need: self._searches.get(need, 0))
+        return sorted(lacking, key=lambda need: self._searches[need])
 
     def mask(self) -> NDArray[np.int8]:
         mask = np.zeros(MOVES, np.int8)
         tools, made = self.brief.library.tools, {tool.gives for tool in self.tools}
         if len(self.chosen) < MAX_TOOLS:
             mask[: len(self.candidates)] = [tools[row].gives not in made for row in self.candidates]
-        mask[Move.SEARCH_NEED] = any(need != self.sought for need in self.open_needs())
+        mask[Move.SEARCH_NEED] = any(self._searches[need] < PAGES for need in self.open_needs())
         mask[Move.SEARCH_REQUEST] = self.sought is not None
         mask[Move.UNDO] = mask[Move.SUBMIT] = bool(self.chosen)
         return mask
@@ -69,9 +70,10 @@ class Session:
         if action < CANDIDATES:
             self.chosen.append(self.candidates[action])
         elif action == Move.SEARCH_NEED:
-            self.sought = need = next(need for need in self.open_needs() if need != self.sought)
-            self._searches[need] = self._searches.get(need, 0) + 1
-            self.candidates = library.search(library.catalog.describe_artifact(need))
+            self.sought = need = self.open_needs()[0]
+            words = library.catalog.describe_artifact(need)
+            self.candidates = library.search(words, page=self._searches[need])
+            self._searches[need] += 1
         elif action == Move.SEARCH_REQUEST:
             self.sought, self.candidates = None, self.brief.first_found
         elif action == Move.UNDO:

@@ -1,0 +1,156 @@
+"""How fast the environments are, as ratios to others measured in turn, resets included.
+
+    pip install ".[speed]"
+    python benchmarks/speed.py [envs|start|bench]...
+
+Our environments replay the expert's recorded actions: masked ones would be cheaper to step. Each
+rate is the median of five rounds.
+"""
+
+import argparse
+import itertools
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+from workflowbench import load_agent
+
+ID = "WorkflowBench-v0"
+ENVS, BATCH_STEPS, SINGLE_STEPS, ROUNDS = 1024, 300, 40_000, 5
+
+
+def recorded(num_envs, steps):
+    envs, expert = gym.make_vec(ID, num_envs, autoreset_mode="NextStep"), load_agent("expert")
+    seen, info = envs.reset(seed=0)
+    actions = []
+    for _ in range(steps):
+        actions.append(expert.act_batch(seen, info["action_mask"]))
+        seen, *_, info = envs.step(actions[-1])
+    return actions
+
+
+def batch_run(envs, actions, **start):
+    def run():
+        envs.reset(**start)
+        for each in actions:
+            envs.step(each)
+        return len(actions) * ENVS
+
+    return run
+
+
+def single_run(env, choose):
+    """`choose` is asked once, and its actions are then replayed."""
+    actions, (seen, info) = [], env.reset(seed=0)
+    for _ in range(SINGLE_STEPS):
+        actions.append(choose(seen, info["action_mask"]))
+        seen, _, terminated, truncated, info = env.step(actions[-1])
+        if terminated or truncated:
+            seen, info = env.reset()
+
+    def run():
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions)
+
+    return run
+
+
+def copy_run():
+    seen = np.ones((ENVS, 512), np.float32)
+    return lambda: sum(len(seen.copy()) for _ in range(BATCH_STEPS))
+
+
+def rates(runs):
+    measured = {name: [] for name in runs}
+    for _, (name, run) in itertools.product(range(ROUNDS), runs.items()):
+        start = time.perf_counter()
+        measured[name].append(run() / (time.perf_counter() - start))
+    medians = {name: statistics.median(found) for name, found in measured.items()}
+    for name, rate in medians.items():
+        print(f"{name:34} {rate:12,.0f} steps/s")
+    return list(medians.values())
+
+
+def envs():
+    import envpool
+
+    chance, actions = np.random.default_rng(0), recorded(ENVS, BATCH_STEPS)
+    drives = list(chance.integers(6, size=(BATCH_STEPS, ENVS), dtype=np.int32))
+    pools = [
+        envpool.make("Taxi-v3", "gymnasium", num_envs=ENVS, num_threads=threads)
+        for threads in (0, 1)
+    ]
+    ours, alone, *theirs, copying = rates(
+        {
+            "batch": batch_run(gym.make_vec(ID, ENVS), actions, seed=0),
+            "batch, one thread": batch_run(gym.make_vec(ID, ENVS, threads=1), actions, seed=0),
+            "EnvPool Taxi-v3": batch_run(pools[0], drives),
+            "EnvPool Taxi-v3, one worker": batch_run(pools[1], drives),
+            "copying the observations": copy_run(),
+        }
+    )
+    print(f"batch: {ours / max(theirs):.2f}× the faster EnvPool", end=" ")
+    print(f"({alone / max(theirs):.2f}× on one thread), {ours / copying:.3f}× copying")
+    taxi = max(name for name in gym.registry if name.startswith("Taxi"))
+    single, plain = rates(
+        {
+            "single": single_run(gym.make(ID), load_agent("expert").act),
+            f"Gymnasium {taxi}": single_run(gym.make(taxi), lambda *_: int(chance.integers(6))),
+        }
+    )
+    print(f"single: {single / plain:.2f}× Gymnasium's Taxi")
+
+
+def cost(*arguments):
+    """The seconds and peak megabytes of a fresh interpreter."""
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {arguments}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def start():
+    first_step = (
+        f"import os, sys, gymnasium as gym; env = gym.make('workflowbench:{ID}'); "
+        "env.reset(); env.step(0); os._exit('torch' in sys.modules)"
+    )
+    for name, arguments in (
+        ("gym.make to the first step", ("-c", first_step)),
+        ("--help", ("-m", "workflowbench", "--help")),
+    ):
+        seconds = statistics.median(cost(*arguments)[0] for _ in range(ROUNDS))
+        print(f"{name}, interpreter included: {seconds:.2f} s")
+
+
+def bench():
+    with tempfile.TemporaryDirectory() as scratch:
+        command = ("-m", "workflowbench", "bench", "--out")
+        print("bench: {:.0f} s, {:.0f} MB".format(*cost(*command, Path(scratch, "all"))))
+        costs = []
+        for trials in (4, 40):
+            suite = Path(scratch, f"{trials}.yaml")
+            suite.write_text(f"trials: {trials}")
+            costs.append(cost(*command, suite.with_suffix(""), "--suite", suite, "--agent=expert"))
+            print("expert, {} trials: {:.0f} s, {:.0f} MB".format(trials, *costs[-1]))
+        print(f"ten times the episodes: {costs[1][0] / costs[0][0]:.1f}× the time")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (envs, start, bench)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    for name in parser.parse_args().parts or parts:
+        parts[name]()

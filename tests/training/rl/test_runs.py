@@ -1,0 +1,171 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from tests.training.rl.tiny import config
+from workflowbench import WorkflowBenchError, train
+from workflowbench.agents.checkpoint import read_checkpoint
+from workflowbench.agents.folders import BEST, LAST
+from workflowbench.cli import main
+from workflowbench.monitor.remedies import apply_suggestion
+from workflowbench.presets import preset_names
+from workflowbench.runs.lines import read_lines
+from workflowbench.runs.manifest import read_manifest
+from workflowbench.training.configuration import load_config, parse_changes
+
+SHORT = {"steps": 768, "evaluation": {"episodes": 8, "every": 256}}
+
+
+def steps_of(folder):
+    return [row["step"] for row in read_lines(folder / "metrics.jsonl")]
+
+
+def weights(path):
+    return torch.cat([part.flatten() for part in read_checkpoint(path).network.parameters()])
+
+
+def at(step, act):
+    return lambda done, _: act() if done >= step else None
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "grpo"])
+def test_an_interrupted_run_goes_on_from_its_checkpoint(algorithm, tmp_path):
+    settings = config(algorithm, **SHORT)
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, tmp_path, progress=at(512, interrupt))
+    assert read_manifest(tmp_path).status == "stopped"
+    saved = read_checkpoint(tmp_path / LAST)
+    before = weights(tmp_path / LAST)
+
+    train(settings, tmp_path, {"learning_rate": 0}, resume=True)
+    steps, resumed = steps_of(tmp_path), read_checkpoint(tmp_path / LAST)
+    assert steps == sorted(set(steps))
+    assert steps[-1] == resumed.description.step >= 768
+    assert torch.equal(before, weights(tmp_path / LAST))
+    assert resumed.state["optimizer.0.step"] > saved.state["optimizer.0.step"]
+    assert read_manifest(tmp_path).config["learning_rate"] == 0
+
+
+def test_a_killed_run_resumes(tmp_path):
+    code = f"""
+import os, signal, workflowbench
+workflowbench.train({config("ppo", **SHORT)!r}, {str(tmp_path)!r},
+    progress=lambda done, _: done >= 512 and os.kill(os.getpid(), signal.SIGKILL))
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
+    with (tmp_path / "metrics.jsonl").open("a") as file:
+        file.write('{"step": 76')
+    train(config("ppo", **SHORT), tmp_path, resume=True)
+    assert steps_of(tmp_path) == [256, 512, 768]
+
+
+def test_a_seed_decides_a_run(tmp_path):
+    runs = [
+        weights(train(config("ppo", **SHORT, seed=seed), tmp_path / name) / LAST)
+        for name, seed in (("a", 0), ("b", 0), ("c", 1))
+    ]
+    assert torch.equal(runs[0], runs[1])
+    assert not torch.equal(runs[0], runs[2])
+
+
+def test_a_folder_is_neither_overwritten_nor_resumed_as_another_run(tmp_path):
+    train(config("ppo", steps=1), tmp_path)
+    with pytest.raises(WorkflowBenchError, match="--resume"):
+        train(config("ppo", steps=1), tmp_path)
+    for change in ({"seed": 1}, {"env_options.truncates": True}, {"evaluation.episodes": 9}):
+        with pytest.raises(WorkflowBenchError, match=f"{next(iter(change))} was"):
+            train(config("ppo"), tmp_path, change, resume=True)
+
+
+def test_training_stops_early_and_keeps_the_best(tmp_path):
+    evaluation = {"episodes": 8, "every": 256, "patience": 2}
+    train(config("ppo", learning_rate=0, evaluation=evaluation), tmp_path)
+    assert steps_of(tmp_path) == [256, 512, 768]
+    assert read_checkpoint(tmp_path / BEST).description.step == 256
+    assert read_manifest(tmp_path).details["reason"] == "no better in 2 evaluations"
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "grpo"])
+def test_a_critical_anomaly_stops_the_run_with_a_good_checkpoint(algorithm, tmp_path, monkeypatch):
+    def sabotage():
+        monkeypatch.setattr("tests.training.rl.tiny.Echo.sabotage", float("nan"))
+
+    with pytest.raises(WorkflowBenchError, match="nan_inf"):
+        train(config(algorithm, **SHORT), tmp_path, progress=at(300, sabotage))
+    assert read_manifest(tmp_path).status == "failed"
+    assert read_checkpoint(tmp_path / LAST).description.step < steps_of(tmp_path)[-1]
+    monkeypatch.undo()
+    train(apply_suggestion(tmp_path, "nan_inf").config_path, tmp_path, resume=True)
+    assert read_manifest(tmp_path).status == "finished"
+
+
+def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, capsys):
+    file, out = tmp_path / "tiny.json", tmp_path / "out"
+    file.write_text(json.dumps(config("grpo", **SHORT)))
+    assert main(["train", str(file), "--set", "seed=4", "--seeds", "2", "--out", str(out)]) == 0
+    assert capsys.readouterr().out.count("best validation success") == 2
+    assert [read_manifest(out / f"seed-{seed}").config["seed"] for seed in (4, 5)] == [4, 5]
+    assert main(["report", str(out), "--out", str(tmp_path / "report")]) == 0
+    assert list((tmp_path / "report").glob("*.png"))
+
+
+def test_tensorboard_gets_the_same_numbers(tmp_path):
+    events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+    train(config("ppo", **SHORT, tensorboard=True), tmp_path)
+    logged = events.EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("train/kl")
+    wanted = [row["train/kl"] for row in read_lines(tmp_path / "metrics.jsonl")]
+    assert [event.value for event in logged] == pytest.approx(wanted)
+
+
+@pytest.mark.slow
+def test_weights_and_biases_gets_the_metrics(tmp_path):
+    wandb = pytest.importorskip("wandb")
+    train(config("ppo", **SHORT, wandb="tiny"), tmp_path)
+    wandb.teardown()
+    (record,) = tmp_path.glob("wandb/offline-run-*/*.wandb")
+    assert record.read_bytes().count(b"train/policy_loss") >= 3
+
+
+@pytest.mark.parametrize("preset", preset_names("training"))
+def test_every_preset_is_valid_and_takes_a_length(preset):
+    assert load_config(preset, parse_changes(["steps=1e3"])).steps == 1000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["pppo"], "ppo"),
+        (["ppo", "--set", "step=5"], "steps"),
+        (["dqn", "--set", "clip_range=0.1"], "unknown key 'clip_range'"),
+        (["ppo", "--set", "steps"], "KEY=VALUE"),
+        (["ppo", "--set", "steps=-1"], "steps"),
+        (["ppo", "--set", "algorithm.x=1"], "has no keys"),
+        (["ppo", "--set", "algorithm=a2c"], "unknown algorithm"),
+        (["ppo", "--set", "env=WorkflowBench-v1"], "nearest: WorkflowBench-v0"),
+        (["ppo", "--set", "env=Pendulum-v1"], "Discrete"),
+        (["ppo", "--set", "env=CartPole-v1"], "evaluation.env_options={}"),
+        (["ppo", "--set", "env_options.flaw=typo"], "unknown flaw"),
+        (["ppo", "--resume"], "needs --out"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_folder(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *arguments]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "grpo"])
+def test_each_learns_on_cuda(algorithm, tmp_path):
+    train(config(algorithm, device="cuda"), tmp_path)
+    assert read_manifest(tmp_path).details["best"]["eval/success"] == 1
