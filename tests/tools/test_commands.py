@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -55,6 +56,14 @@ def test_bad_input_gets_one_line(run, arguments, cause):
 def test_a_files_text_cannot_send_terminal_codes(run, write):
     path = write("tools.json", [{"name": "a\x1b[2Jb", "description": "x"}])
     assert "a [2Jb" in run("list", "--catalog", path)[1]
+
+
+def test_a_name_that_the_terminal_cannot_spell_is_escaped(write, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    path = write("tools.json", [{"name": "東", "description": "x"}])
+    assert main(["tools", "list", "--catalog", str(path)]) == 0
+    assert rb"\u6771" in terminal.buffer.getvalue()
 
 
 def test_check_accounts_for_tools_and_tasks(run, write):

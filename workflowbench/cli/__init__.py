@@ -5,6 +5,7 @@ subcommands. They import the library inside their functions, so that --help stay
 """
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,9 @@ def build_app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for bad input, 130 when interrupted."""
     arguments = with_ray_address(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows, or an ASCII locale, cannot spell every name in a user's files.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = build_app()(arguments, prog_name="workflowbench", standalone_mode=False)
     except (WorkflowBenchError, OSError) as error:
