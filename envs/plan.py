@@ -117,7 +117,7 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         session.play(int(action))
         reward, info = -_MOVE_COST, {"action_mask": session.mask(), "is_success": False}
         if session.ended:
-            pay, result = score_plan(task, session.tools)
+            pay, result = _score_of(task.id, tuple(sorted(session.chosen)))
             reward, info = reward + pay, info | result
         return observe(session), reward, session.ended, False, info
 
@@ -167,6 +167,12 @@ def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]
         "progress": int(world["stage_total"]) / int(world["stages"]),
         "task": task.id,
     }
+
+
+@functools.lru_cache(maxsize=65_536)
+def _score_of(task_id: str, rows: tuple[int, ...]) -> tuple[float, dict[str, Any]]:
+    task, brief = briefed(task_id)
+    return score_plan(task, [brief.library.tools[row] for row in rows])
 
 
 @functools.lru_cache(maxsize=8192)

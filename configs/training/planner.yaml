@@ -1,11 +1,14 @@
+# PPO on WorkflowBench-Plan-v0. It made the shipped planner.
 algorithm: ppo
 env: WorkflowBench-Plan-v0
-steps: 120000
-num_envs: 64
 hidden: [32, 64]
-batch_size: 256
-epochs: 4
+steps: 250000
+num_envs: 64
+batch_size: 128
+epochs: 2
+learning_rate: 0.005
 gamma: 1.0
-gae_lambda: 0.9
-entropy_coefficient: 0.02
-evaluation: {every: 40000, episodes: 512}
+gae_lambda: 0.8
+entropy_coefficient: 0.01
+barrier_coefficient: 0.005
+evaluation: {every: 50000, episodes: 1024}

@@ -1,11 +1,14 @@
 """A session as numbers: 18 for each candidate, then 14 about the plan, all in [-1, 1]."""
 
+import functools
+from collections.abc import Iterable
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workflowbench.workflows.planning.library import CANDIDATES
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.planning.library import CANDIDATES, Brief
 from workflowbench.workflows.planning.session import MAX_MOVES, Session
 
 _GAP_SCALE = 4
@@ -58,39 +61,29 @@ OBSERVATION_SIZE = CANDIDATES * len(Candidate) + len(Standing)
 
 def observe(session: Session) -> NDArray[np.float32]:
     brief, chosen = session.brief, session.tools
-    given, stated = set(brief.request.given), set(brief.request.values)
     made, needs = {tool.gives for tool in chosen}, set(session.open_needs())
-    idle_given = given - {need for tool in chosen for need in tool.needs}
-    idle_values = stated - {parameter.name for tool in chosen for parameter in tool.parameters}
-    found = [row for row in brief.first_found if brief.runnable[row]] or brief.first_found
-    best, covered = brief.fit[found].max(axis=0), brief.fit[session.chosen].max(axis=0, initial=0)
+    idle_given = set(brief.request.given).difference(*(tool.needs for tool in chosen))
+    idle_values = set(brief.request.values).difference(*map(_parameters, chosen))
+    shown = _shown(brief, tuple(session.candidates))
+    best, covered = shown.best, brief.fit[session.chosen].max(axis=0, initial=0)
 
     seen = np.zeros(OBSERVATION_SIZE, np.float32)
     slots = seen[: -len(Standing)].reshape(CANDIDATES, -1)[: len(session.candidates)]
-    tools = [brief.library.tools[row] for row in session.candidates]
-    held = given | made
-    slots[:, Candidate.FILLS_NEED : Candidate.RANK] = [
-        (
-            tool.gives in needs,
-            tool.gives in held,
-            sum(need not in held for need in tool.needs) / 2,
-            not idle_given.isdisjoint(tool.needs),
-            not made.isdisjoint(tool.needs),
-            tool.side_effect,
-            any(each.required and each.name not in stated for each in tool.parameters),
-            any(each.name in idle_values for each in tool.parameters),
-        )
-        for tool in tools
-    ]
-    fit = brief.fit[session.candidates]
-    slots[:, Candidate.PRESENT] = 1
-    slots[:, Candidate.FIT] = fit.max(axis=1)
-    slots[:, Candidate.GAP_TO_BEST] = _GAP_SCALE * (fit - best).max(axis=1)
-    slots[:, Candidate.GAP_TO_PLAN] = _GAP_SCALE * (fit - covered).max(axis=1)
-    slots[:, Candidate.LAST_CLAUSE_GAP] = _GAP_SCALE * (fit[:, -1] - best[-1])
-    slots[:, Candidate.RUNNABLE] = brief.runnable[session.candidates]
-    slots[:, Candidate.RANK] = 1 / np.arange(1, len(tools) + 1)
-    _compare(session, fit, slots)
+    slots[:] = shown.slots
+    slots[:, Candidate.GAP_TO_PLAN] = _GAP_SCALE * (shown.fit - covered).max(axis=1)
+    for feature, index, names in (
+        (Candidate.FILLS_NEED, shown.giving, needs),
+        (Candidate.GIVES_HELD, shown.giving, made),
+        (Candidate.USES_IDLE_GIVEN, shown.needing, idle_given),
+        (Candidate.FOLLOWS_PLAN, shown.needing, made),
+        (Candidate.USES_IDLE_VALUE, shown.taking, idle_values),
+    ):
+        for name in names:
+            for slot in index.get(name, ()):
+                slots[slot, feature] = 1
+    for name in made.difference(brief.request.given):
+        for slot in shown.needing.get(name, ()):
+            slots[slot, Candidate.LACKS] -= 0.5
 
     seen[-len(Standing) :] = (
         1 - session.moves / MAX_MOVES,
@@ -100,7 +93,7 @@ def observe(session: Session) -> NDArray[np.float32]:
         (len(best) - len(chosen)) / 8,
         bool(needs),
         len(needs) / 8,
-        slots[:, Candidate.FILLS_NEED].any(),
+        not needs.isdisjoint(shown.giving),
         session.sought is None,
         bool(idle_given),
         bool(idle_values),
@@ -111,25 +104,63 @@ def observe(session: Session) -> NDArray[np.float32]:
     return seen.clip(-1, 1)
 
 
-def _compare(session: Session, fit: NDArray[np.float32], slots: NDArray[np.float32]) -> None:
-    """The features that set each candidate beside the runnable ones."""
-    brief, top = session.brief, fit.max(axis=1).tolist()
-    tools = [brief.library.tools[row] for row in session.candidates]
-    givers: dict[str, list[int]] = {}
-    wanted: dict[str, float] = {}
-    for slot in np.flatnonzero(slots[:, Candidate.RUNNABLE]).tolist():
-        givers.setdefault(tools[slot].gives, []).append(slot)
-        for need in tools[slot].needs:
-            wanted[need] = max(top[slot], wanted.get(need, 0))
-    fits, clauses, rows = fit.tolist(), fit.argmax(axis=1).tolist(), []
-    for slot, tool in enumerate(tools):
-        gaps = (1.0, 1.0)
-        if rivals := [other for other in givers.get(tool.gives, ()) if other != slot]:
-            clause = clauses[max([slot, *rivals], key=top.__getitem__)]
-            gaps = (
-                _GAP_SCALE * (top[slot] - max(top[other] for other in rivals)),
-                _GAP_SCALE * (fits[slot][clause] - max(fits[other][clause] for other in rivals)),
-            )
-        rows.append((*gaps, wanted.get(tool.gives, 0)))
-    columns = [Candidate.GAP_TO_RIVAL, Candidate.CLAUSE_GAP_TO_RIVAL, Candidate.FEEDS_CANDIDATE]
-    slots[:, columns] = rows
+def _parameters(tool: Tool) -> list[str]:
+    return [parameter.name for parameter in tool.parameters]
+
+
+class _Shown:
+    """What is true of some candidates whatever the plan, and their slots by artifact and value."""
+
+    def __init__(self, brief: Brief, candidates: tuple[int, ...]) -> None:
+        rows, request = list(candidates), brief.request
+        tools = [brief.library.tools[row] for row in rows]
+        found = [row for row in brief.first_found if brief.runnable[row]] or brief.first_found
+        self.best = best = brief.fit[found].max(axis=0)
+        self.fit = fit = brief.fit[rows]
+        self.giving = _slots_by([tool.gives] for tool in tools)
+        self.needing = _slots_by(tool.needs for tool in tools)
+        self.taking = _slots_by(map(_parameters, tools))
+        self.slots = slots = np.zeros((len(rows), len(Candidate)), np.float32)
+        slots[:, Candidate.PRESENT] = 1
+        slots[:, Candidate.FIT] = fit.max(axis=1)
+        slots[:, Candidate.GAP_TO_BEST] = _GAP_SCALE * (fit - best).max(axis=1)
+        slots[:, Candidate.LAST_CLAUSE_GAP] = _GAP_SCALE * (fit[:, -1] - best[-1])
+        slots[:, Candidate.RUNNABLE] = brief.runnable[rows]
+        slots[:, Candidate.RANK] = 1 / np.arange(1, len(rows) + 1)
+        slots[:, [Candidate.GIVES_HELD, Candidate.LACKS]] = [
+            (tool.gives in request.given, sum(need not in request.given for need in tool.needs) / 2)
+            for tool in tools
+        ]
+        slots[:, [Candidate.SIDE_EFFECT, Candidate.UNSTATED]] = [
+            (t.side_effect, any(p.required and p.name not in request.values for p in t.parameters))
+            for t in tools
+        ]
+        self._compare(tools, brief.runnable[rows].tolist())
+
+    def _compare(self, tools: list[Tool], runnable: list[bool]) -> None:
+        """The features that set each candidate beside the runnable ones."""
+        fits, clauses = self.fit.tolist(), self.fit.argmax(axis=1).tolist()
+        top, rows = list(map(max, fits)), []
+        for slot, tool in enumerate(tools):
+            gaps = (1.0, 1.0)
+            if rivals := [at for at in self.giving[tool.gives] if at != slot and runnable[at]]:
+                clause = clauses[max([slot, *rivals], key=top.__getitem__)]
+                gaps = (
+                    _GAP_SCALE * (top[slot] - max(top[at] for at in rivals)),
+                    _GAP_SCALE * (fits[slot][clause] - max(fits[at][clause] for at in rivals)),
+                )
+            users = [top[at] for at in self.needing.get(tool.gives, ()) if runnable[at]]
+            rows.append((*gaps, max(users, default=0)))
+        columns = [Candidate.GAP_TO_RIVAL, Candidate.CLAUSE_GAP_TO_RIVAL, Candidate.FEEDS_CANDIDATE]
+        self.slots[:, columns] = rows
+
+
+_shown = functools.lru_cache(maxsize=16_384)(_Shown)
+
+
+def _slots_by(names: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    slots: dict[str, list[int]] = {}
+    for slot, own in enumerate(names):
+        for name in own:
+            slots.setdefault(name, []).append(slot)
+    return slots
