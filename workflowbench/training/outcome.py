@@ -14,4 +14,9 @@ def describe_run(folder: Path) -> str:
         line += f" ({details['reason']})"
     if best := details.get("best"):
         line += f"; best validation success {best['eval/success']:.1%}, at step {best['step']:,}"
+    if scores := details.get("held_out"):
+        line += (
+            f"; held-out reward {scores['eval/reward']:.3f} with {scores['eval/valid']:.0%} valid, "
+            f"at step {scores['step']:,}"
+        )
     return line

@@ -4,13 +4,15 @@ import pytest
 import torch
 
 from tests.training.language.folders import evaluations, metrics, samples, weights
-from tests.training.language.tiny import WORDS, WordTask
+from tests.training.language.tiny import WORDS, WordTask, word_settings
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import load_model, run_sync
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.language import trainer as trainer_module
+from workflowbench.training.language.chances import last_log_probabilities
 from workflowbench.training.language.checkpoints import read_progress
-from workflowbench.training.language.policy import last_log_probabilities
+from workflowbench.training.language.config import LanguageConfig
+from workflowbench.training.language.train import train
 from workflowbench.training.language.trainer import LanguageTrainer
 
 
@@ -214,3 +216,38 @@ def test_a_folder_is_resumed_only_on_request_and_by_the_same_run(train_words):
     (run / "checkpoints/last/progress.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(WorkflowBenchError, match="upgrade"):
         train_words(resume=True)
+
+
+def test_a_run_reports_its_steps_to_the_caller_and_nothing_to_hugging_face(
+    word_policy, tmp_path, monkeypatch
+):
+    sent, steps = [], []
+    monkeypatch.delenv("CI", raising=False)
+    monkeypatch.setattr("trl.trainer.base_trainer.send_telemetry", lambda **call: sent.append(call))
+    config = LanguageConfig(**word_settings(word_policy, steps=2))
+    run = train(config, tmp_path / "run", on_step=lambda *done: steps.append(done))
+    assert (sent, steps) == ([], [(1, 2), (2, 2)])
+    assert LanguageConfig(**read_manifest(run).config) == config
+
+
+def test_vllm_gets_the_prompts_and_the_scheduled_temperature(train_words, monkeypatch):
+    asked = []
+
+    class StandIn:
+        def __init__(self, **settings):
+            self.mode, self.syncs = settings["mode"], 0
+
+        def sync_weights(self):
+            self.syncs += 1
+
+        def generate(self, prompts, **_):
+            asked.append((self.mode, self.syncs, self.temperature, len(prompts)))
+            written = [[3 + row % 4, 2] for row in range(len(prompts))]
+            return prompts, written, [[[-1.0], [-1.0]]] * len(prompts), None, None
+
+    monkeypatch.setattr("trl.trainer.grpo_trainer.VLLMGeneration", StandIn)
+    monkeypatch.setattr("workflowbench.training.language.train.import_extra", lambda *_: None)
+    run = train_words(steps=2, vllm={"mode": "colocate"})
+    assert asked == [("colocate", 1, 1.0, 12), ("colocate", 2, 0.875, 12)]
+    assert [row["completion"] for row in samples(run)[:4]] == list(WORDS)
+    assert not torch.equal(weights(run), weights(run, "start"))

@@ -14,8 +14,11 @@ TEMPLATE = (
 )
 
 
-def save_tiny_model(folder, pieces=WORDS):
-    """A random chat model whose tokens are `pieces`; any other word is one unknown token."""
+def save_tiny_model(folder, pieces=WORDS, contrast=1):
+    """A random chat model whose tokens are `pieces`; any other word is one unknown token.
+
+    `contrast` scales embeddings and logits, which LoRA cannot, so that the model can be sure.
+    """
     special = ["<unknown>", "<turn>", "<end>"]
     core = Tokenizer(models.WordLevel({word: i for i, word in enumerate(special)}, "<unknown>"))
     core.pre_tokenizer, core.decoder = pre_tokenizers.WhitespaceSplit(), decoders.Fuse()
@@ -42,7 +45,10 @@ def save_tiny_model(folder, pieces=WORDS):
     )
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        LlamaForCausalLM(shape).save_pretrained(folder)
+        network = LlamaForCausalLM(shape)
+    network.model.embed_tokens.weight.data *= contrast**2
+    network.model.norm.weight.data *= contrast
+    network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
 

@@ -19,7 +19,7 @@ def samples_per_process(config: LanguageConfig, processes: int) -> int:
             f"batch_size × group_size is {config.samples_per_batch}, which {processes} processes "
             "cannot share evenly; change batch_size"
         )
-    if config.micro_batch_size and samples % config.micro_batch_size:
+    if config.micro_batch_size and samples % min(config.micro_batch_size, samples):
         raise WorkflowBenchError(
             f"micro_batch_size must divide the {samples} samples that a process has in a batch"
         )
@@ -51,7 +51,7 @@ def grpo_arguments(
     config: LanguageConfig, folder: Path, processes: int, samples_that_fit: int
 ) -> GRPOConfig:
     samples = samples_per_process(config, processes)
-    micro_batch = config.micro_batch_size or micro_batch_size(samples, samples_that_fit)
+    micro_batch = micro_batch_size(samples, config.micro_batch_size or samples_that_fit)
     vllm = config.vllm
     return GRPOConfig(
         **shared_arguments(config, folder),

@@ -116,6 +116,8 @@ class LanguageConfig(_Section):
     max_lost: float = Field(default=0.5, ge=0, lt=1)
     max_cost: Weight | None = None
     monitor: MonitorSettings = MonitorSettings()
+    tensorboard: bool = False
+    wandb: str | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -56,7 +56,8 @@ def _intervals(samples: Sequence[Sample]) -> Mapping[str, list[float]]:
     groups = Groups.of(rows.assign(task=rows["case"]), ["stage"])
     reward = groups.mean(rows["reward"]).iloc[0]
     reach = float(t_quantile(reward["tasks"] - 1) * reward["error"])
-    found = {"eval/reward": [float(reward["mean"] - reach), float(reward["mean"] + reach)]}
+    bounded = [float(reward["mean"] - reach), float(reward["mean"] + reach)]
+    found = {"eval/reward": bounded} if reach else {}  # equal rewards give no measure of spread
     for name in ("valid", "success"):
         bounds = rate(groups, rows[name]).iloc[0]
         found[f"eval/{name}"] = [float(bounds["low"]), float(bounds["high"])]

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from transformers import TrainerCallback
@@ -14,6 +14,7 @@ from workflowbench.training.language.held_out import evaluate
 from workflowbench.training.language.records import SAMPLES_FILE
 from workflowbench.training.language.rollouts import Rollouts
 from workflowbench.training.language.run import Run
+from workflowbench.training.mirrors import Mirror
 
 _FROM_TRL = {
     "loss": "train/policy_loss",
@@ -25,13 +26,23 @@ _FROM_TRL = {
     "completions/mean_length": "rollout/completion_tokens",
     "completions/clipped_ratio": "rollout/cut_short",
 }
+_HEADLINES = ("eval/reward", "eval/success", "eval/valid")
 _log = logging.getLogger("workflowbench.training")
 
 
 class Journal(TrainerCallback):
     """`progress` always describes a whole step, so that it can be saved whenever training ends."""
 
-    def __init__(self, run: Run, trainer: Any, rollouts: Rollouts, progress: Progress) -> None:
+    def __init__(
+        self,
+        run: Run,
+        trainer: Any,
+        rollouts: Rollouts,
+        progress: Progress,
+        mirrors: Sequence[Mirror],
+    ) -> None:
+        self._mirrors = mirrors
+        self._held_out: dict[str, float] = {}
         self._run, self._trainer, self._rollouts = run, trainer, rollouts
         self._optimizer = trainer.optimizer
         self._started = time.monotonic() - progress.elapsed
@@ -47,6 +58,7 @@ class Journal(TrainerCallback):
             return
         if scores := evaluate(self._run, self._trainer.model, "trained" if step else "start", step):
             self._write(scores)
+            self._held_out = {"step": step} | {name: scores[name] for name in _HEADLINES}
             _log.info("step %d, held out: %s", step, _brief(scores, "eval"))
             best = self.progress.best_reward
             if self.verdict.sound and (best is None or scores["eval/reward"] > best):
@@ -58,6 +70,11 @@ class Journal(TrainerCallback):
         """Write checkpoints/last, unless the weights are harmed or halfway through an update."""
         if self.verdict.sound and not self._updating:
             self._save("last", self._optimizer)
+
+    def summary(self) -> dict[str, Any]:
+        """For the manifest."""
+        progress = self.progress
+        return {"step": progress.step, "time/elapsed": progress.elapsed, "held_out": self._held_out}
 
     def on_pre_optimizer_step(self, *_: Any, **__: Any) -> None:
         self._updating = True
@@ -89,6 +106,8 @@ class Journal(TrainerCallback):
         self._updating = False
         if metrics:
             _log.info("step %d: %s", step, _brief(metrics, "rollout"))
+        if self._run.on_step and self._run.processes.is_main:
+            self._run.on_step(step, self._run.config.steps)
         if step % self._run.config.save_every == 0:
             self.save()
         if self.verdict.stop:
@@ -99,6 +118,8 @@ class Journal(TrainerCallback):
     def _write(self, metrics: Mapping[str, float | None]) -> None:
         step = self.progress.step
         self.verdict = self._run.processes.on_main(lambda: self._watcher.log(step, metrics))
+        for mirror in self._mirrors:
+            mirror(step, {name: value for name, value in metrics.items() if value is not None})
 
     def _save(self, name: str, optimizer: Any) -> None:
         if self._run.processes.is_main:

@@ -124,12 +124,3 @@ def _read_adapter(model: Any, folder: Path) -> dict[str, torch.Tensor]:
 def save_adapter(model: Any, folder: Path) -> None:
     model.save_pretrained(folder, selected_adapters=["default"], save_embedding_layers=False)
     (folder / "README.md").unlink(missing_ok=True)  # PEFT's blank model card
-
-
-def last_log_probabilities(
-    model: Any, tokens: torch.Tensor, mask: torch.Tensor, count: int, temperature: float
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """The log-probabilities of the last `count` tokens, and the whole distributions there."""
-    output = model(input_ids=tokens, attention_mask=mask, logits_to_keep=count + 1, use_cache=False)
-    distributions = (output.logits[:, :-1].float() / temperature).log_softmax(dim=-1)
-    return distributions.gather(-1, tokens[:, -count:, None]).squeeze(-1), distributions

@@ -1,5 +1,6 @@
 """The parts of a training run that every stage uses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,3 +20,4 @@ class Run:
     prompts: Prompts
     grader: Grader
     samples_that_fit: int
+    on_step: Callable[[int, int], None] | None

@@ -4,7 +4,7 @@ import contextlib
 import gc
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -32,13 +32,20 @@ from workflowbench.training.language.sampler import CaseSampler
 from workflowbench.training.language.task import LanguageTask
 from workflowbench.training.language.trainer import LanguageTrainer
 from workflowbench.training.language.warm_start import warm_start
+from workflowbench.training.mirrors import mirrors
+from workflowbench.training.tuning import continuing
 
 _RECORDED_PACKAGES = ("accelerate", "peft", "transformers", "trl")
 _log = logging.getLogger("workflowbench.training")
 
 
 def run_stages(
-    config: LanguageConfig, task: LanguageTask, cap: SpendingCap | None, out: Path, resume: bool
+    config: LanguageConfig,
+    task: LanguageTask,
+    cap: SpendingCap | None,
+    out: Path,
+    resume: bool,
+    on_step: Callable[[int, int], None] | None,
 ) -> Path:
     processes = Processes()
     samples_per_process(config, processes.count)
@@ -50,7 +57,9 @@ def run_stages(
         steps = math.ceil(batches * config.passes / config.accumulation)
         config = config.model_copy(update={"steps": steps})
     out = processes.on_main(lambda: out)
-    wanted = Manifest(kind="training", config=config.identity(), suite_hash=prompts.fingerprint())
+    settings = config.model_dump(mode="json")
+    wanted = processes.on_main(lambda: continuing(out, settings, config.identity()))
+    wanted.suite_hash = prompts.fingerprint()
     wanted.packages |= {name: metadata.version(name) for name in _RECORDED_PACKAGES}
     with _claimed(processes, out, wanted, resume) as manifest:
         saved = find_checkpoint(out, "last") or find_checkpoint(out, "start")
@@ -59,7 +68,7 @@ def run_stages(
             cap.limit = max(cap.limit - (progress.usage.cost or 0.0), 0.0) / processes.count
         grader = Grader(task, processes, config.max_lost, progress.usage)
         fitting = min(processes.gather([policy.samples_that_fit]))
-        run = Run(config, out, processes, task, prompts, grader, fitting)
+        run = Run(config, out, processes, task, prompts, grader, fitting, on_step)
         processes.on_main(lambda: _describe(run, manifest))
         processes.on_main(lambda: drop_unsaved_rows(out, progress.step))
         try:
@@ -76,7 +85,7 @@ def run_stages(
                 "the policy ran out of memory; lower micro_batch_size or max_completion_tokens, "
                 "or set gradient_checkpointing, and pass --resume"
             ) from error
-    return out
+    return processes.on_main(lambda: out)  # the others wait until the manifest is final
 
 
 @contextlib.contextmanager
@@ -90,8 +99,8 @@ def _claimed(processes: Processes, out: Path, wanted: Manifest, resume: bool) ->
 
 
 def _describe(run: Run, manifest: Manifest) -> None:
+    manifest.config = run.config.model_dump(mode="json")
     manifest.details = {
-        "settings": run.config.model_dump(mode="json"),
         "task": run.task.describe(),
         "processes": run.processes.count,
         "training_cases": len(run.prompts.training),
@@ -124,14 +133,17 @@ def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest)
         load_adapter(model, last)
         checkpoints.load_optimizer(trainer.optimizer, last)
     manifest.details["micro_batch_size"] = trainer.args.per_device_train_batch_size
-    journal = Journal(run, trainer, rollouts, progress)
-    trainer.add_callback(journal)
-    try:
-        journal.evaluate_if_due()
-        if progress.step < run.config.steps:
-            trainer.train()
-    finally:
-        journal.save()
+    wanted = (run.config.tensorboard, run.config.wandb) if run.processes.is_main else (False, None)
+    with mirrors(run.folder, manifest, progress.step, *wanted) as copies:
+        journal = Journal(run, trainer, rollouts, progress, copies)
+        trainer.add_callback(journal)
+        try:
+            journal.evaluate_if_due()
+            if progress.step < run.config.steps:
+                trainer.train()
+        finally:
+            journal.save()
+            manifest.details |= journal.summary()
     if not journal.verdict.sound:
         _log.warning("the last weights look harmed, so checkpoints/last is from an earlier step")
     if journal.verdict.stop:

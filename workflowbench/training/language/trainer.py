@@ -15,7 +15,7 @@ from trl import GRPOTrainer
 from trl.trainer.utils import add_fused_lm_head
 
 from workflowbench.training.language.arguments import grpo_arguments
-from workflowbench.training.language.policy import last_log_probabilities
+from workflowbench.training.language.chances import last_log_probabilities
 from workflowbench.training.language.prompts import seed_of
 from workflowbench.training.language.rollouts import Rollouts
 from workflowbench.training.language.run import Run
@@ -51,6 +51,9 @@ class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
                 rollout_func=self._write,
             )
         self.remove_callback(PrinterCallback)
+
+    def _send_telemetry(self) -> None:
+        """TRL would report each run to Hugging Face."""
 
     def _init_training_state(self, *arguments: Any) -> Any:
         start = super()._init_training_state(*arguments)
@@ -101,18 +104,14 @@ class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
             return super()._get_per_token_logps_and_entropies(
                 model, tokens, mask, count, batch_size, **more
             )
-        chosen, entropies, rows = [], [], batch_size or len(tokens)
-        for part, part_mask in zip(tokens.split(rows), mask.split(rows), strict=True):
-            first = min(int(part_mask.any(dim=0).int().argmax()), part.shape[1] - count - 1)
-            with self.accelerator.autocast():
-                log_probabilities, distributions = last_log_probabilities(
-                    model, part[:, first:], part_mask[:, first:], count, self.temperature
-                )
-            chosen.append(log_probabilities * part_mask[:, -count:])
-            if more.get("compute_entropy"):
-                distributions = distributions.detach()
-                entropies.append(-(distributions.exp() * distributions).sum(dim=-1))
-        return torch.cat(chosen), torch.cat(entropies) if entropies else None, None
+        rows = batch_size or len(tokens)
+        with self.accelerator.autocast():
+            parts = [
+                last_log_probabilities(model, part, part_mask, count, self.temperature)
+                for part, part_mask in zip(tokens.split(rows), mask.split(rows), strict=True)
+            ]
+        chosen, entropies = map(torch.cat, zip(*parts, strict=True))
+        return chosen, entropies, None
 
 
 def _no_reward(completions: Sequence[str], **_: Any) -> list[float]:

@@ -10,8 +10,8 @@ from trl.trainer.utils import pad
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.lines import append_lines
 from workflowbench.training.language.arguments import shared_arguments
+from workflowbench.training.language.chances import last_log_probabilities
 from workflowbench.training.language.memory import micro_batch_size
-from workflowbench.training.language.policy import last_log_probabilities
 from workflowbench.training.language.prompts import seed_of
 from workflowbench.training.language.run import Run
 from workflowbench.training.language.sampler import CaseSampler
@@ -29,7 +29,7 @@ class _CompletionTrainer(Trainer):
 
     def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
         taught = inputs["taught"]
-        chosen, _all = last_log_probabilities(
+        chosen, _entropies = last_log_probabilities(
             model, inputs["input_ids"], inputs["attention_mask"], taught.shape[1], 1.0
         )
         return torch.mean(-(chosen * taught).sum(dim=1) / taught.sum(dim=1))
@@ -46,6 +46,7 @@ def warm_start(run: Run, model: Any) -> None:
         gradient_accumulation_steps=share // micro_batch,
         learning_rate=settings.learning_rate,
         warmup_steps=settings.steps // 10,
+        train_sampling_strategy="sequential",
     )
     lessons: Any = _lessons(run, settings.steps * share * run.processes.count)
     trainer = _CompletionTrainer(model, arguments, data_collator=_collate, train_dataset=lessons)
@@ -59,16 +60,19 @@ def warm_start(run: Run, model: Any) -> None:
 
 
 def _lessons(run: Run, count: int) -> list[Lesson]:
-    """Some prompts carry examples, as they will once the buffer fills."""
+    """As in GRPO, a group shares a prompt, which is read once, and some prompts carry examples."""
     config, tokenizer, buffer = run.config, run.prompts.tokenizer, run.config.buffer
     random = np.random.default_rng(seed_of(config.seed, "warm start"))
+    sampler = CaseSampler(run.prompts.training, config.domain_ratios, config.seed)
     lessons = []
-    for case in CaseSampler(run.prompts.training, config.domain_ratios, config.seed).draw(count):
+    for case in sampler.draw(-(-count // config.group_size)):
         shown = buffer.examples if buffer.size and random.random() < buffer.share else 0
-        completion, *examples = (run.task.demonstration(case, random) for _ in range(1 + shown))
-        tokens = [*tokenizer.encode(completion, add_special_tokens=False), tokenizer.eos_token_id]
-        if len(tokens) <= config.max_completion_tokens:
-            lessons.append((run.prompts.encode(case, examples), tokens))
+        written = [run.task.demonstration(case, random) for _ in range(shown + config.group_size)]
+        prompt = run.prompts.encode(case, written[:shown])
+        for text in written[shown:]:
+            tokens = [*tokenizer.encode(text, add_special_tokens=False), tokenizer.eos_token_id]
+            if len(tokens) <= config.max_completion_tokens:
+                lessons.append((prompt, tokens))
     if not lessons:
         raise WorkflowBenchError("every warm-start program is longer than max_completion_tokens")
     return lessons

@@ -1,0 +1,99 @@
+"""The log-probabilities of completions, with the tokens that they share read once.
+
+A group has one prompt, and its programs mostly open alike. So the rows are merged into a tree of
+tokens, which goes through the network as one sequence in which each token sees only its ancestors.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+# These place a token by `position_ids` alone, and take any attention mask.
+_TREE_READERS = ("llama", "qwen2", "qwen3")
+# Beyond this, attention across the whole tree costs more than the sharing saves.
+_LARGEST_TREE = 4096
+
+
+@dataclass
+class _Tree:
+    """`paths` gives, for each row, the node of each of its tokens."""
+
+    tokens: list[int] = field(default_factory=list)
+    paths: list[list[int]] = field(default_factory=list)
+
+
+def last_log_probabilities(
+    model: Any, tokens: torch.Tensor, mask: torch.Tensor, count: int, temperature: float
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """For the last `count` columns, each token's log-probability and the entropy before it.
+
+    Both are zero where `mask` is.
+    """
+    wanted = mask[:, -count:].bool()
+    tree = _tree_of(tokens, mask) if _reads_trees(model) else None
+    if tree and len(tree.tokens) <= _LARGEST_TREE:
+        logits, places = _read_tree(model, tree, wanted)
+    else:
+        logits, places = _read_rows(model, tokens, mask, wanted)
+    distributions = (logits.float() / temperature).log_softmax(dim=-1)
+    chosen = distributions[places, tokens[:, -count:][wanted]]
+    with torch.no_grad():
+        entropies = -(distributions.exp() * distributions).sum(dim=-1)[places]
+    blank = distributions.new_zeros(wanted.shape)
+    return blank.masked_scatter(wanted, chosen), blank.masked_scatter(wanted, entropies)
+
+
+def _reads_trees(model: Any) -> bool:
+    shape = getattr(model, "module", model).config
+    plain = set(getattr(shape, "layer_types", None) or ()) <= {"full_attention"}
+    return bool(shape.model_type in _TREE_READERS and plain)
+
+
+def _tree_of(tokens: torch.Tensor, mask: torch.Tensor) -> _Tree:
+    tree = _Tree()
+    nodes: dict[tuple[int, int], int] = {}
+    for row, row_mask in zip(tokens, mask.bool(), strict=True):
+        path = [-1]
+        for token in row[row_mask].tolist():
+            path.append(nodes.setdefault((path[-1], token), len(nodes)))
+        tree.paths.append(path[1:])
+    tree.tokens = [token for _, token in nodes]
+    return tree
+
+
+def _read_tree(model: Any, tree: _Tree, wanted: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Some rows of logits, and which of them foretells each wanted token."""
+    size, device = len(tree.tokens), wanted.device
+    positions = torch.zeros(size, dtype=torch.long)
+    sees = torch.zeros(size, size, dtype=torch.bool)
+    before: list[int] = []
+    for path, written in zip(tree.paths, wanted.sum(dim=1).tolist(), strict=True):
+        nodes = torch.tensor(path)
+        positions[nodes] = torch.arange(len(path))
+        sees[nodes[:, None], nodes] = True
+        before += path[-written - 1 : -1]
+    kept, places = torch.tensor(before, dtype=torch.long, device=device).unique(return_inverse=True)
+    output = model(
+        input_ids=torch.tensor([tree.tokens], device=device),
+        attention_mask=sees.tril()[None, None].to(device),  # ancestors were numbered first
+        position_ids=positions[None].to(device),
+        logits_to_keep=kept,
+        use_cache=False,
+    )
+    return output.logits[0], places
+
+
+def _read_rows(
+    model: Any, tokens: torch.Tensor, mask: torch.Tensor, wanted: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    count = wanted.shape[1]
+    first = min(int(mask.any(dim=0).int().argmax()), tokens.shape[1] - count - 1)
+    output = model(
+        input_ids=tokens[:, first:],
+        attention_mask=mask[:, first:],
+        logits_to_keep=count + 1,
+        use_cache=False,
+    )
+    logits = output.logits[:, -count - 1 : -1][wanted]
+    return logits, torch.arange(len(logits), device=logits.device)

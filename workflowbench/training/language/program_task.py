@@ -1,0 +1,154 @@
+"""`WorkflowBench-Program-v0` as a task for the trainer: a completion is the env's action."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from workflowbench.documents import validate
+from workflowbench.errors import check_choice
+from workflowbench.llm import Message, Model, ProviderError, SpendingCap, Usage, load_model
+from workflowbench.programs import (
+    Problem,
+    ProgramLimits,
+    ProgramResult,
+    ProgramRunner,
+    load_problems,
+)
+from workflowbench.programs.operators.registry import OPERATORS
+from workflowbench.programs.runner import DEFAULT_MODEL
+from workflowbench.programs.syntax import find_code
+from workflowbench.training.language.demonstrations import demonstration
+from workflowbench.training.language.task import Case, Graded, LanguageTask
+from workflowbench.training.problem_split import problem_key, split_problems
+from workflowbench.training.program_prompts import program_messages, program_rules
+
+# For each operator that reworks an answer: the argument that it reads, and the key that it writes.
+_REVISERS = {
+    "Revise": ("solution", "solution"),
+    "Test": ("solution", "solution"),
+    "Verify": ("answer", "corrected_answer"),
+}
+
+
+class ProgramOptions(BaseModel):
+    """The `env_options` of a run."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    problems: str | list[str] | None = None
+    eval_problems: str | list[str] | None = None
+    held_out_share: float = Field(default=1 / 3, ge=0, lt=1)
+    model: str = DEFAULT_MODEL
+    models_file: str | None = None
+    max_tokens: int | None = Field(default=None, ge=1)
+    judge: str | None = None
+    extractor: str | None = None
+    fallback: bool = False
+    limits: ProgramLimits = ProgramLimits()
+    allow_unconfined: bool = False
+    operators: list[str] | None = Field(default=None, min_length=1)
+    brief_prompt: bool = False
+
+
+class ProgramTask(LanguageTask):
+    def __init__(self, options: Mapping[str, Any], cap: SpendingCap | None) -> None:
+        found = self._options = validate(ProgramOptions, options, "env_options")
+        self._operators = found.operators or list(OPERATORS)
+        for name in self._operators:
+            check_choice("operator", name, OPERATORS)
+        given = load_problems(found.eval_problems) if found.eval_problems else None
+        sides = split_problems(load_problems(found.problems), given, found.held_out_share)
+        self._problems = {_case_of(problem): problem for side in sides for problem in side}
+        self.training, self.held_out = ([_case_of(problem) for problem in side] for side in sides)
+        specs = {"model": found.model, "judge": found.judge, "extractor": found.extractor}
+        self._models: dict[str, Model] = {
+            role: load_model(spec, found.models_file, cap=cap)
+            for role, spec in specs.items()
+            if spec
+        }
+        executor = self._models["model"]
+        if found.max_tokens:
+            sampling = executor.settings.sampling.model_copy(
+                update={"max_tokens": found.max_tokens}
+            )
+            executor.settings = executor.settings.model_copy(update={"sampling": sampling})
+        self._runner = ProgramRunner(
+            executor,
+            judge=self._models.get("judge"),
+            extractor=self._models.get("extractor"),
+            fallback=found.fallback,
+            limits=found.limits,
+            allow_unconfined=found.allow_unconfined,
+        )
+
+    def prompt(self, case: Case, examples: Sequence[str]) -> list[Message]:
+        rules = program_rules(case.domain, self._operators, brief=self._options.brief_prompt)
+        return program_messages(self._problems[case], rules, examples)
+
+    def demonstration(self, case: Case, random: np.random.Generator) -> str:
+        return demonstration(case.domain, self._operators, random)
+
+    async def grade(self, case: Case, completion: str) -> Graded:
+        problem = self._problems[case]
+        result = await self._runner.run_async(completion, problem)
+        if result.reward is None:
+            return Graded(None, note=result.error)
+        try:
+            gain = await self._revision_gain(problem, result)
+        except ProviderError as error:
+            return Graded(None, note=str(error))
+        called = tuple(call.operator for call in result.trace)
+        sound = [not call.error for call in result.trace]
+        return Graded(
+            reward=result.reward,
+            success=result.correct,
+            valid=result.outcome != "invalid",
+            program=find_code(completion, "Workflow"),
+            note=result.error,
+            usage=result.usage,
+            metrics={
+                "crashed": result.outcome == "crashed",
+                "repaired": result.outcome != "invalid" and bool(result.repairs),
+                "fallback": result.fallback_answer is not None,
+                **{f"operator/{name}": name in called for name in {*self._operators, *called}},
+            },
+            operators=called,
+            revision_gain=gain,
+            execution=float(np.mean([*sound, result.outcome == "graded"])),
+        )
+
+    async def _revision_gain(self, problem: Problem, result: ProgramResult) -> float:
+        """The reward of the last reworked answer, less that of the first draft to be reworked."""
+        revisions = [
+            (str(call.arguments.get(reads, "")), str(call.result.get(writes, "")))
+            for call in result.trace
+            if call.result and call.operator in _REVISERS
+            for reads, writes in [_REVISERS[call.operator]]
+        ]
+        if not revisions or revisions[0][0] == revisions[-1][1]:
+            return 0.0
+        before = await self._runner.grader.grade_async(problem, revisions[0][0])
+        after = await self._runner.grader.grade_async(problem, revisions[-1][1])
+        return after.reward - before.reward
+
+    def probe(self) -> None:
+        for model in self._models.values():
+            model.probe()
+
+    def paid(self) -> Usage:
+        return sum((model.usage for model in self._models.values()), Usage())
+
+    def describe(self) -> dict[str, Any]:
+        return {role: model.describe() for role, model in self._models.items()}
+
+    def close(self) -> None:
+        self._runner.close()
+        for model in self._models.values():
+            model.close()
+
+
+def _case_of(problem: Problem) -> Case:
+    # Ids need not be unique across files.
+    return Case(f"{problem.id}#{problem_key(problem)[:8]}", problem.domain)
