@@ -4,7 +4,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-command = typer.Typer(help="Run workflow programs in the style of AFlow.", no_args_is_help=True)
+from workflowbench.cli._search import search
+
+command = typer.Typer(help="Run and improve workflow programs, as in AFlow.", no_args_is_help=True)
+command.command()(search)
 
 
 @command.command()
@@ -49,12 +52,10 @@ def run(
     """Score one program on a set of problems. Exits with 1 if no answer could be graded."""
     from workflowbench import programs
     from workflowbench.llm import SpendingCap, load_model
-    from workflowbench.plugins import import_attribute
     from workflowbench.programs import command as steps
     from workflowbench.programs.runner import DEFAULT_MODEL
 
-    for spec in operators or ():
-        import_attribute(spec)()
+    steps.register_operators(operators or ())
     source = steps.find_program(program)
     found = programs.load_problems(problems or None, public_tests=public_tests)
     chosen = steps.choose_problems(found, limit, ratio or (), seed)

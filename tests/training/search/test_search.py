@@ -1,0 +1,205 @@
+import json
+import random
+import re
+
+import pytest
+
+from tests.llm.loopback import Server, completion
+from tests.training import programs
+from tests.training.programs import CAREFUL, PLAIN, RETURN, REVISE, SPOIL, program, sums
+from workflowbench.cli import main
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import ProviderError, SpendingCap, scripted_model
+from workflowbench.programs import Program, ProgramRunner, read_program
+from workflowbench.runs.manifest import read_manifest
+from workflowbench.training.search import SearchSettings, search_programs
+from workflowbench.training.search.proposals import propose
+from workflowbench.training.search.tree import Node, Score, parent_chances
+
+EDITS = {
+    "ask for care": (PLAIN, CAREFUL),
+    "add a reviser": (RETURN, REVISE + RETURN),
+    "spoil the answer": (RETURN, SPOIL + RETURN),
+    "break the syntax": (RETURN, "(((\n"),
+}
+BEST = program(CAREFUL, REVISE)
+
+
+def blind_editor(prompt, seed):
+    """Makes any edit that it is not told was tried. It knows nothing of what is good."""
+    shown = re.search(r"```python\n(.*?)```", prompt, re.DOTALL)
+    if not shown:
+        return "OK"
+    fresh = [name for name in EDITS if not re.search(rf": {name}( \(line|$)", prompt, re.M)]
+    name = random.Random(seed).choice(fresh or list(EDITS))
+    return f"<change>{name}</change>\n```python\n{shown[1].replace(*EDITS[name])}```"
+
+
+def edit(request):
+    return blind_editor(
+        request.messages[min(1, len(request.messages) - 1)]["content"], request.sample
+    )
+
+
+def add(request):
+    return programs.answer(request.prompt)
+
+
+@pytest.fixture
+def search(tmp_path):
+    def run(name="search", executor=add, editor=edit, limit=None, resume=False, **changes):
+        cap = limit and SpendingCap(limit)
+        model, optimizer = (scripted_model(s, price=(1, 1), cap=cap) for s in (executor, editor))
+        run.models.extend([model, optimizer])
+        starts = changes.pop("starts", [Program(program(PLAIN))])
+        settings = SearchSettings(**{"proposal_tokens": 100} | changes)
+        with ProgramRunner(model) as runner:
+            return search_programs(
+                runner,
+                optimizer,
+                sums(8),
+                tmp_path / name,
+                starts=starts,
+                settings=settings,
+                cap=cap,
+                resume=resume,
+            )
+
+    run.models = []
+    return run
+
+
+def test_it_finds_the_best_program_stops_on_the_plateau_and_tests_once(search):
+    asked, told = [], []
+    result = search(
+        executor=lambda request: asked.append(request.prompt) or add(request),
+        editor=lambda request: told.append(str(request.messages)) or edit(request),
+    )
+    assert read_program(result.folder / "best").source == BEST
+    assert result.nodes[0].score.accuracy == 0
+    assert (result.best.score.reward, result.test.reward, result.test.problems) == (1, 1, 4)
+    assert len(result.nodes) == result.best.id + 1 + 5
+    test_ids = read_manifest(result.folder).details["test_problems"]
+    for problem in (each for each in sums(8) if each.id in test_ids):
+        assert sum(problem.text in prompt for prompt in asked) == 2  # the best one's two calls
+        assert not any(problem.text in prompt for prompt in told)
+    assert (result.folder / "score_against_cost.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_it_finds_the_best_from_other_seeds(search, seed):
+    assert search(seed=seed).best.program.source == BEST
+
+
+def test_a_search_that_is_cut_off_resumes_as_if_it_had_not_been(search, tmp_path):
+    whole, calls = search("whole", rounds=2), iter(range(7))
+
+    def dying(request):
+        return ProviderError("down") if next(calls, None) is None else add(request)
+
+    with pytest.raises(WorkflowBenchError, match=r"problems were lost .*down.* 1 programs"):
+        search(executor=dying, rounds=2)
+    assert read_manifest(tmp_path / "search").status == "stopped"
+    assert (tmp_path / "search/best/graph.py").exists()
+    with (tmp_path / "search/programs.jsonl").open("a") as file:
+        file.write('{"id":1,"par')
+    resumed = search(resume=True, rounds=2)
+    assert (resumed.nodes, resumed.test) == (whole.nodes, whole.test)
+    again = search(executor=[], editor=[], resume=True, rounds=2)
+    assert (again.test, again.usage) == (resumed.test, resumed.usage)
+    with pytest.raises(WorkflowBenchError, match="tasks differ"):
+        search(resume=True, test_share=0.25)
+
+
+def test_the_cap_holds_over_all_sittings(search):
+    def spent():
+        return sum(model.spent for model in search.models)
+
+    for resume in (False, True):
+        with pytest.raises(WorkflowBenchError, match="spending cap"):
+            search(limit=0.004, resume=resume)
+        assert 0 < spent() <= 0.004
+    assert search(limit=1, resume=True, rounds=1).usage.cost == pytest.approx(spent())
+
+
+def test_a_passing_failure_is_retried_and_never_scored_as_wrong(search):
+    failures = [ProviderError("busy")]
+
+    def flaky(request):
+        return failures.pop() if failures and "What" in request.prompt else add(request)
+
+    result = search(executor=flaky, rounds=0, starts=[Program(BEST)])
+    assert (result.best.score.reward, result.best.score.problems, failures) == (1, 4, [])
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"starts": [Program("x = 1")]}, "starting program 1 .*class Workflow"),
+        ({"editor": [ProviderError("wrong key")]}, "wrong key"),
+        ({"test_share": 0.01}, "has 8 and 0"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_a_folder_is_made(search, tmp_path, changes, cause):
+    with pytest.raises(WorkflowBenchError, match=cause):
+        search(**changes)
+    assert not (tmp_path / "search").exists()
+
+
+def node(number, parent, reward, change="", source=None, **more):
+    score = None if reward is None else Score(reward, 0, 1, 0, 1, (0, 1))
+    return Node(number, parent, change, source or Program(f"x = {number}"), score, **more)
+
+
+def test_better_parents_are_likelier_and_a_start_always_has_a_chance():
+    nodes = [node(0, None, 0.1), *(node(n, 0, 0.5 + n / 50) for n in range(1, 7))]
+    parents, chances = parent_chances(nodes)
+    assert [parent.id for parent in parents] == [6, 5, 4, 3, 0]
+    assert list(chances) == sorted(set(chances), reverse=True)
+    assert (chances.sum(), chances[-1]) == pytest.approx((1, 0.3 / 5), abs=1e-3)
+
+
+def test_the_optimizer_is_told_what_happened_below_the_parent_and_why_a_reply_is_unusable():
+    parent = node(1, 0, 0.5, "one", Program(program(PLAIN), "A = 'old'"), failures=("a slip",))
+    nodes = [node(0, None, 0.2), parent, node(2, 0, 0.9, "elsewhere"), node(3, 1, 0.6, "good")]
+    nodes += [node(4, 3, 0.3, "bad"), node(5, 1, None, "broken", fault="no class")]
+    tagged = program(PLAIN.replace('""', '"<change>x</change>"'))
+    replies = ["x = 1", program(PLAIN), f"```python\n{tagged}```\n<prompts>\nA = 'new'\n</prompts>"]
+    seen = []
+    model = scripted_model(lambda request: seen.append(request.prompt) or replies.pop(0))
+    child = propose(model, nodes, parent, ["qa"], 100, 0)
+    for part in ("helped (+0.100): good", 'hurt (-0.300): bad (after "good")', "unusable: broken"):
+        assert part in seen[0]
+    assert "a slip" in seen[0]
+    assert "A = 'old'" in seen[0]
+    assert "elsewhere" not in seen[0]
+    assert "class Workflow" in seen[1]
+    assert "scored already" in seen[2]
+    assert (child.id, child.parent, child.fault) == (6, 1, "")
+    assert child.program == Program(tagged, "A = 'new'\n")
+
+
+def test_the_command_searches_from_a_users_program(tmp_path, capsys):
+    def respond(body):
+        prompt = body["messages"][-1]["content"]
+        better = f"<change>care\x1b[2J</change>\n```python\n{BEST}```"
+        return completion(better if body["model"] == "editor" else programs.answer(prompt))
+
+    (tmp_path / "mine.py").write_text(program(PLAIN, REVISE))
+    with Server(respond) as server:
+        models = {
+            name: {"endpoints": [{"model": f"openai:{name}", "base_url": server.url}]}
+            for name in ("adder", "editor")
+        }
+        (tmp_path / "models.json").write_text(json.dumps({"models": models, "cache": False}))
+        command = ["program", "search", "--model=adder", "--optimizer=editor", "--rounds=1"]
+        command += [f"--models={tmp_path}/models.json", f"--start={tmp_path}/mine.py"]
+        command += ["--problems", programs.write_problems(tmp_path / "sums.jsonl", sums(8))]
+        assert main([*command, f"--out={tmp_path}/out"]) == 0
+        assert main([*command, f"--out={tmp_path}/out"]) == 2
+    printed = capsys.readouterr()
+    assert "test:       reward 1.000" in printed.out
+    assert "cost unknown" in printed.out
+    assert "program 1, from 0: reward 1.000: care [2J" in printed.err
+    assert "pass --resume" in printed.err

@@ -1,0 +1,92 @@
+"""`workflowbench program search`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def search(
+    model: Annotated[str, Option(metavar="SPEC", help="The model behind the operators.")],
+    optimizer: Annotated[
+        str | None, Option(metavar="SPEC", help="The model that makes changes. Default: --model.")
+    ] = None,
+    models_file: Annotated[Path | None, Option("--models", help="A models file.")] = None,
+    problems: Annotated[
+        list[Path] | None, Option(help="A problem file; may be repeated. Default: a built-in set.")
+    ] = None,
+    test_problems: Annotated[
+        list[Path] | None, Option(help="Default: --test-share of --problems.")
+    ] = None,
+    test_share: Annotated[float, Option(help="The share of problems kept for the test.")] = 0.5,
+    limit: Annotated[int | None, Option(min=1, help="The most validation problems.")] = None,
+    test_limit: Annotated[int | None, Option(min=1, help="The most test problems.")] = None,
+    start: Annotated[
+        list[str] | None,
+        Option(metavar="PROGRAM", help="As for `run`; may be repeated. Default: direct."),
+    ] = None,
+    rounds: Annotated[int, Option(min=0, help="The most changes to try.")] = 20,
+    patience: Annotated[int, Option(min=1, help="Stop after this many without a gain.")] = 5,
+    seed: Annotated[int, Option(min=0, help="Seeds the choice of parents and changes.")] = 0,
+    proposal_tokens: Annotated[int, Option(min=1, help="The optimizer's longest reply.")] = 4096,
+    judge: Annotated[str | None, Option(help="A model that may find answers equivalent.")] = None,
+    operators: Annotated[
+        list[str] | None,
+        Option(metavar="MODULE:FUNCTION", help="Call this first, to register your operators."),
+    ] = None,
+    timeout: Annotated[float, Option(help="Seconds of a program's own time.")] = 60,
+    max_calls: Annotated[int, Option(help="Model calls for one problem.")] = 100,
+    max_cost: Annotated[float | None, Option(help="Dollars, over all resumed sittings.")] = None,
+    concurrency: Annotated[int, Option(min=1, help="Problems at a time.")] = 32,
+    out: Annotated[Path | None, Option(help="Default: a new folder under results/.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the search in --out.")] = False,
+) -> None:
+    """Have a model improve a program, one change at a time, and test the best."""
+    from workflowbench.cli._progress import resume_hint
+    from workflowbench.documents import validate
+    from workflowbench.errors import WorkflowBenchError
+    from workflowbench.llm import SpendingCap, load_model
+    from workflowbench.plugins import import_attribute
+    from workflowbench.programs import ProgramLimits, ProgramRunner, load_problems
+    from workflowbench.programs.command import find_program
+    from workflowbench.runs.naming import new_folder
+    from workflowbench.training.search import SearchSettings, search_programs
+    from workflowbench.training.search.outcome import describe_node
+
+    if resume and out is None:
+        raise WorkflowBenchError("--resume needs --out, the folder of the search")
+    for spec in operators or ():
+        import_attribute(spec)()
+    given = {
+        "rounds": rounds,
+        "patience": patience,
+        "seed": seed,
+        "test_share": test_share,
+        "limit": limit,
+        "test_limit": test_limit,
+        "concurrency": concurrency,
+        "proposal_tokens": proposal_tokens,
+    }
+    cap = None if max_cost is None else SpendingCap(max_cost)
+    models = {s: load_model(s, models_file, cap=cap) for s in (model, optimizer, judge) if s}
+    limits, folder = ProgramLimits(timeout, model_calls=max_calls), out or new_folder("search")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(resume_hint(folder, "--resume", "--out"))
+        for each in models.values():
+            stack.callback(each.close)
+        runner = ProgramRunner(models[model], judge=models.get(judge or ""), limits=limits)
+        result = search_programs(
+            stack.enter_context(runner),
+            models[optimizer or model],
+            load_problems(problems or None),
+            folder,
+            starts=[find_program(name) for name in start or ()],
+            test_problems=load_problems(test_problems) if test_problems else None,
+            settings=validate(SearchSettings, given, ""),
+            cap=cap,
+            resume=resume,
+            on_node=lambda node: print(describe_node(node), file=sys.stderr),
+        )
+    print(result)

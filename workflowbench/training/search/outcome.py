@@ -1,0 +1,71 @@
+"""What a search found, in words and as files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from workflowbench.evaluation import style
+from workflowbench.evaluation.tables import one_line
+from workflowbench.llm import Usage
+from workflowbench.storage import write_atomically
+from workflowbench.training.search.plot import plot_search
+from workflowbench.training.search.tree import Node, Score, ranked
+
+PLOT_NAME = "score_against_cost"
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """`best.score` is on the validation problems that picked it, so `test` is the one to quote.
+
+    `programs_tested` is above 1 if a finished search was extended, and found another best.
+    """
+
+    folder: Path
+    best: Node
+    test: Score
+    nodes: Sequence[Node]
+    ending: str
+    usage: Usage
+    programs_tested: int
+
+    def __str__(self) -> str:
+        assert self.best.score is not None
+        lines = [
+            f"The search ended: {self.ending}. The best is program {self.best.id}.",
+            f"  validation: {_in_words(self.best.score)}",
+            f"  test:       {_in_words(self.test)}",
+        ]
+        if self.programs_tested > 1:
+            lines += [f"  The test problems have now scored {self.programs_tested} programs."]
+        files = f"Wrote {self.folder / 'best'} and {self.folder / PLOT_NAME}.png"
+        return "\n".join([*lines, f"Paid for {self.usage}", files])
+
+
+def describe_node(node: Node) -> str:
+    origin = "" if node.parent is None else f", from {node.parent}"
+    result = f"reward {node.score.reward:.3f}" if node.score else f"unusable ({node.fault:.100})"
+    return one_line(f"program {node.id}{origin}: {result}: {node.change}")
+
+
+def write_best_and_plot(folder: Path, nodes: Sequence[Node]) -> None:
+    if not (order := ranked(nodes)):
+        return
+    program = order[0][0].program
+    write_atomically(folder / "best" / "graph.py", program.source)
+    if program.prompts:
+        write_atomically(folder / "best" / "prompt.py", program.prompts)
+    else:
+        (folder / "best" / "prompt.py").unlink(missing_ok=True)
+    with style.paper_style():
+        for suffix, content in style.render(plot_search(nodes), ("png", "svg")).items():
+            write_atomically(folder / f"{PLOT_NAME}.{suffix}", content)
+
+
+def _in_words(score: Score) -> str:
+    low, high = score.reward_interval
+    cost = "" if score.cost is None else f" and ${score.cost:.5f}"
+    return (
+        f"reward {score.reward:.3f} (95% interval {low:.3f} to {high:.3f}), {score.accuracy:.1%} "
+        f"right of {score.problems:,}; {score.tokens:,.0f} tokens{cost} a problem"
+    )

@@ -1,0 +1,158 @@
+"""The search from top to bottom: pick a parent, change it, score the child; test the best."""
+
+import dataclasses
+import hashlib
+import json
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached
+from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
+from workflowbench.runs.folder import open_run
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest
+from workflowbench.training.problem_split import split_problems
+from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
+from workflowbench.training.search.proposals import fault_in, propose
+from workflowbench.training.search.records import Records, read_meters
+from workflowbench.training.search.scoring import failures_in, run_on, score_of
+from workflowbench.training.search.settings import SearchSettings
+from workflowbench.training.search.tree import Node, parent_chances, ranked, rounds_without_gain
+
+
+def search_programs(
+    runner: ProgramRunner,
+    optimizer: Model,
+    problems: Sequence[Problem],
+    out: str | os.PathLike[str],
+    *,
+    starts: Sequence[Program] = (),
+    test_problems: Sequence[Problem] | None = None,
+    settings: SearchSettings | None = None,
+    cap: SpendingCap | None = None,
+    resume: bool = False,
+    on_node: Callable[[Node], object] = lambda _: None,
+) -> SearchResult:
+    """Grow a tree from `starts` (by default, the example `direct`), with changes by `optimizer`.
+
+    `cap` is the one that the models were loaded with. If it is reached or a model stops answering,
+    the folder keeps every scored program, and a WorkflowBenchError says so.
+    """
+    folder, settings = Path(out), settings or SearchSettings()
+    starts = starts or [example_program("direct")]
+    validation, test = _split(problems, test_problems, settings)
+    domains: list[str] = sorted({problem.domain for problem in validation + test})
+    for number, start in enumerate(starts, start=1):
+        if fault := fault_in(start, domains):
+            raise WorkflowBenchError(f"starting program {number} cannot be used: {fault}")
+    grading = {"judge": runner.grader.judge, "extractor": runner.grader.extractor}
+    scorers = {"model": runner.model} | {role: each for role, each in grading.items() if each}
+    config = {
+        "seed": settings.seed,
+        "starts": _digest([vars(start) for start in starts]),
+        "limits": vars(runner.grader.execution.limits),
+    } | {role: model.name for role, model in scorers.items()}
+    rows = [[problem.to_row() for problem in side] for side in (validation, test)]
+    wanted = Manifest(kind="search", config=config, suite_hash=_digest(rows))
+    roles = scorers | {"optimizer": optimizer}
+    meters = read_meters(roles.values())
+    if not (folder / MANIFEST_FILE).exists():  # else the cap has yet to learn what was spent
+        for model in meters:
+            model.probe()
+    with open_run(folder, wanted, resume=resume) as manifest:
+        manifest.details |= {
+            "settings": settings.model_dump(),
+            "models": {role: model.describe() for role, model in roles.items()},
+            "validation_problems": [problem.id for problem in validation],
+            "test_problems": [problem.id for problem in test],
+        }
+        records = Records(folder, manifest, meters, cap)
+        search = _Search(runner, optimizer, records, settings, validation, on_node)
+        try:
+            for start in starts[len(records.nodes) :]:
+                search.add(Node(len(records.nodes), None, "(a starting program)", start))
+            while not (ending := search.ending()):
+                search.add(search.child(domains))
+            best, _ = ranked(records.nodes)[0]
+            if best.id not in records.tests:
+                records.add_test(best, score_of(search.run(best.program, test)))
+        except (ProviderError, SpendingCapReached) as error:
+            manifest.status, manifest.details["reason"] = "stopped", str(error)
+            raise WorkflowBenchError(
+                f"the search stopped: {error}; {folder} holds the {len(records.nodes)} programs "
+                "tried so far, and --resume continues"
+            ) from error
+        finally:
+            usage = records.note_spending()
+            write_best_and_plot(folder, records.nodes)
+        manifest.details |= {"reason": ending, "best": best.id}
+    tests = records.tests
+    return SearchResult(folder, best, tests[best.id], records.nodes, ending, usage, len(tests))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Search:
+    """A round's chance depends on the seed and its number alone, so a resume changes nothing."""
+
+    runner: ProgramRunner
+    optimizer: Model
+    records: Records
+    settings: SearchSettings
+    validation: Sequence[Problem]
+    on_node: Callable[[Node], object]
+
+    def ending(self) -> str:
+        nodes, settings = self.records.nodes, self.settings
+        if rounds_without_gain(nodes) >= settings.patience:
+            return f"{settings.patience} rounds brought no gain"
+        done = sum(node.parent is not None for node in nodes) >= settings.rounds
+        return f"its {settings.rounds} rounds are done" if done else ""
+
+    def child(self, domains: Sequence[str]) -> Node:
+        nodes, random = self.records.nodes, self._random()
+        candidates, chances = parent_chances(nodes)
+        parent = candidates[int(random.choice(len(candidates), p=chances))]
+        sample = int(random.integers(2**24))
+        node = propose(
+            self.optimizer, nodes, parent, domains, self.settings.proposal_tokens, sample
+        )
+        self.records.note_spending()
+        return node
+
+    def add(self, node: Node) -> None:
+        if not node.fault:
+            episodes = self.run(node.program, self.validation)
+            failures = tuple(map(self.runner.model.mask, failures_in(episodes, self._random())))
+            node = dataclasses.replace(node, score=score_of(episodes), failures=failures)
+        self.records.add(node)
+        self.on_node(node)
+
+    def run(
+        self, program: Program, problems: Sequence[Problem]
+    ) -> list[tuple[Problem, ProgramResult]]:
+        concurrency, records = self.settings.concurrency, self.records
+        return run_on(
+            self.runner, program, problems, concurrency, lambda _: records.note_spending()
+        )
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, len(self.records.nodes)])
+
+
+def _split(
+    problems: Sequence[Problem], given: Sequence[Problem] | None, settings: SearchSettings
+) -> tuple[list[Problem], list[Problem]]:
+    validation, test = split_problems(problems, given, settings.test_share)
+    if not (validation and test):
+        raise WorkflowBenchError(
+            "a search needs different problems for validation and for the test, and has "
+            f"{len(validation)} and {len(test)}"
+        )
+    return validation[: settings.limit], test[: settings.test_limit]
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
