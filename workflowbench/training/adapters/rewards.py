@@ -1,0 +1,134 @@
+"""The reward of WorkflowBench-Program-v0 as a plain function, for TRL and for verl."""
+
+import asyncio
+import atexit
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.llm import Message, Model, ProviderError, run_sync
+from workflowbench.programs import Problem, ProgramResult, ProgramRunner
+from workflowbench.programs.problems.problem import DOMAINS
+from workflowbench.programs.runner import DEFAULT_MODEL
+from workflowbench.training.program_prompts import program_messages, program_rules
+
+Executor = ProgramRunner | Model | str
+
+_COLUMNS = (
+    "problem",
+    "problem_type",
+    "source",
+    "ground_truth",
+    "entry_point",
+    "test",
+    "public_tests",
+)
+_MATH_SOURCES = ("gsm8k", "math", "math-500", "math-lighteval")
+
+_starting = threading.Lock()
+_runners: dict[Model | str, ProgramRunner] = {}
+
+
+def program_rows(
+    problems: Iterable[Problem], form: Literal["trl", "verl"] = "trl"
+) -> list[dict[str, Any]]:
+    """A data set's rows: the prompt, and what the reward needs. Each column has one type."""
+    check_choice("form", form, ("trl", "verl"))
+    rows: list[dict[str, Any]] = []
+    for problem in problems:
+        prompt = program_messages(problem, program_rules(problem.domain))
+        facts = {
+            "problem": problem.text,
+            "problem_type": problem.domain,
+            "source": problem.source,
+            "entry_point": problem.entry_point,
+            "test": problem.test,
+            "public_tests": list(problem.public_tests),
+        }
+        truth = {"ground_truth": list(problem.answers)}
+        for_verl = {
+            "data_source": problem.domain,
+            "reward_model": {"style": "rule", **truth},
+            "extra_info": facts,
+        }
+        rows.append({"prompt": prompt, **(facts | truth if form == "trl" else for_verl)})
+    return rows
+
+
+def program_reward(
+    completions: Sequence[str | Sequence[Message]],
+    *,
+    executor: Executor = DEFAULT_MODEL,
+    **columns: Any,
+) -> list[float | None]:
+    """For TRL's `reward_funcs`. A sample lost to the provider is None, which TRL leaves out.
+
+    `columns` are those of a problem file. Bind `executor` with `functools.partial`. If the
+    executor is down altogether, ProviderError is raised.
+    """
+    given = {name: columns[name] for name in _COLUMNS if name in columns}
+    problems = [
+        _problem_of({name: values[row] for name, values in given.items()})
+        for row in range(len(completions))
+    ]
+    runner = _runner_for(executor)
+
+    async def run_all() -> list[ProgramResult]:
+        return await asyncio.gather(*map(runner.run_async, map(_text_of, completions), problems))
+
+    results = run_sync(run_all())
+    if any(result.reward is None for result in results):
+        runner.model.probe()
+    return [result.reward for result in results]
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    executor: Executor = DEFAULT_MODEL,
+    **_: Any,
+) -> float:
+    """For verl's `custom_reward_function`. `extra_info` holds the `problem` (or `question`).
+
+    verl cannot leave a sample out, and a zero would blame the program for the provider's fault,
+    so a lost sample raises ProviderError.
+    """
+    row = {"problem": (extra_info or {}).get("question"), **(extra_info or {})}
+    name = data_source.rpartition("/")[2].lower()
+    domain = "math" if name in _MATH_SOURCES else name if name in DOMAINS else None
+    row |= {"ground_truth": ground_truth, "problem_type": row.get("problem_type") or domain}
+    result = _runner_for(executor).run(solution_str, _problem_of(row))
+    if result.reward is None:
+        raise ProviderError(result.error)
+    return result.reward
+
+
+def _problem_of(row: Mapping[str, Any]) -> Problem:
+    # Lists come back from Parquet as arrays.
+    found = {name: row.get(name) for name in _COLUMNS}
+    plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in found.items()}
+    try:
+        return Problem.from_row(plain)
+    except WorkflowBenchError as error:
+        raise WorkflowBenchError(f"a row of the data set: {error}; see program_rows") from error
+
+
+def _text_of(completion: str | Sequence[Message]) -> str:
+    return completion if isinstance(completion, str) else completion[-1].get("content") or ""
+
+
+def _runner_for(executor: Executor) -> ProgramRunner:
+    """One for each executor in a process, so that its sandbox and its weights stay warm."""
+    if isinstance(executor, ProgramRunner):
+        return executor
+    with _starting:
+        if executor not in _runners:
+            _runners[executor] = ProgramRunner(executor)
+            atexit.register(_runners[executor].close)
+        return _runners[executor]

@@ -1,0 +1,160 @@
+"""Multi-turn episodes of WorkflowBench-Text-v0 for TRL's GRPOTrainer."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from workflowbench.envs.text import TextEnv
+from workflowbench.errors import WorkflowBenchError
+
+_PROMPT = "WorkflowBench-Text-v0, seed {}"
+_REPLY = "<<the reply>>"
+
+
+@dataclass
+class _Episode:
+    """`tokens` follow `prompt`; `written` marks those that the policy chose."""
+
+    env: TextEnv
+    prompt: list[int]
+    room: int
+    tokens: list[int] = field(default_factory=list)
+    written: list[int] = field(default_factory=list)
+    reward: float = 0.0
+    success: bool = False
+    ended: bool = False
+    cut_short: bool = False
+
+    def extend(self, tokens: list[int], written: bool) -> None:
+        self.tokens += tokens
+        self.written += [int(written)] * len(tokens)
+        self.room -= len(tokens)
+
+    def say(self, reply: str) -> str:
+        result, reward, self.ended, _, info = self.env.step(reply)
+        self.reward, self.success = self.reward + reward, info["is_success"]
+        return result
+
+    def give_up(self) -> None:
+        """Pay for the steps that were left, or running out of tokens would be a cheap way out."""
+        self.cut_short = True
+        while not self.ended:
+            self.say("")
+
+
+class TextRollouts:
+    """Hand `rows(n)`, `rollout` and `reward` to a GRPOTrainer. `env_options` are the env's.
+
+    A row names a seed, so a group plays one task under one plan with one luck. A reply may have
+    `turn_tokens`, and a whole episode, results included, the trainer's `max_completion_length`.
+    """
+
+    def __init__(self, *, turn_tokens: int = 128, **env_options: Any) -> None:
+        if turn_tokens < 1:
+            raise WorkflowBenchError(f"turn_tokens must be 1 or more, got {turn_tokens}")
+        if env_options.get("protocol", "text") != "text":
+            raise WorkflowBenchError('TextRollouts plays with protocol="text" alone')
+        self._turn_tokens, self._options = turn_tokens, env_options
+        self._envs = [TextEnv(**env_options)]
+        self._batches = 0
+
+    def rows(self, count: int, first_seed: int = 0) -> list[dict[str, str]]:
+        return [{"prompt": _PROMPT.format(first_seed + row)} for row in range(count)]
+
+    def rollout(self, prompts: Sequence[Any], trainer: Any) -> dict[str, Any]:
+        """TRL's `rollout_func`. `env_mask` keeps the environment's words out of the loss."""
+        from workflowbench.training.language.prompts import seed_of
+        from workflowbench.training.language.writing import Writer
+
+        _check_sampling(trainer.args)
+        model = trainer.accelerator.unwrap_model(trainer.model)
+        network = model.get_base_model() if hasattr(model, "get_base_model") else model
+        tokenizer = trainer.processing_class
+        episodes = self._start(prompts, trainer, network)
+        writer = Writer(network, tokenizer)
+        self._batches += 1
+        batch = (trainer.args.seed, trainer.state.global_step, self._batches)
+        while playing := {row: each for row, each in enumerate(episodes) if not each.ended}:
+            replies = writer.write(
+                [each.prompt + each.tokens for each in playing.values()],
+                [seed_of(batch, trainer.accelerator.process_index, row) for row in playing],
+                trainer.temperature,
+                self._turn_tokens,
+            )
+            for episode, reply in zip(playing.values(), replies, strict=True):
+                self._answer(episode, reply, tokenizer)
+        return {
+            "prompt_ids": [each.prompt for each in episodes],
+            "completion_ids": [each.tokens for each in episodes],
+            "logprobs": None,
+            "env_mask": [each.written for each in episodes],
+            "episode_reward": [each.reward for each in episodes],
+            "episode_success": [each.success for each in episodes],
+            "episode_cut_short": [each.cut_short for each in episodes],
+        }
+
+    @staticmethod
+    def reward(
+        episode_reward: list[float],
+        episode_success: list[bool],
+        episode_cut_short: list[bool],
+        log_metric: Callable[[str, float], object],
+        **_: Any,
+    ) -> list[float]:
+        """For TRL's `reward_funcs`: each episode's return."""
+        for name, values in {"success": episode_success, "cut_short": episode_cut_short}.items():
+            log_metric(f"episodes/{name}", sum(values) / len(values))
+        return episode_reward
+
+    def _start(self, prompts: Sequence[Any], trainer: Any, network: Any) -> list[_Episode]:
+        from workflowbench.training.language.writing import encode_prompt
+
+        self._envs += [TextEnv(**self._options) for _ in range(len(prompts) - len(self._envs))]
+        context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+        episodes = []
+        for env, row in zip(self._envs, prompts, strict=False):
+            named = re.fullmatch(_PROMPT.format(r"(\d+)"), str(row))
+            if not named:
+                raise WorkflowBenchError(f"a prompt must come from rows(), not be {row!r:.60}")
+            opening, _ = env.reset(seed=int(named[1]))
+            prompt = encode_prompt(trainer.processing_class, [{"role": "user", "content": opening}])
+            room = min(trainer.max_completion_length or 2**31, (context or 2**31) - len(prompt))
+            if room < self._turn_tokens:
+                raise WorkflowBenchError(
+                    f"after an opening of {len(prompt):,} tokens, the model's context and "
+                    f"max_completion_length leave no room for a reply of {self._turn_tokens:,}"
+                )
+            episodes.append(_Episode(env, prompt, room))
+        return episodes
+
+    def _answer(self, episode: _Episode, reply: list[int], tokenizer: Any) -> None:
+        episode.extend(reply, written=True)
+        result = episode.say(tokenizer.decode(reply, skip_special_tokens=True))
+        if episode.ended:
+            return
+        between = _between_replies(tokenizer, result)
+        if reply[-1] == between[0] and reply[-1] in tokenizer.all_special_ids:
+            del between[0]
+        if len(between) + self._turn_tokens > episode.room:
+            episode.give_up()
+        else:
+            episode.extend(between, written=False)
+
+
+def _between_replies(tokenizer: Any, result: str) -> list[int]:
+    """From the end of one reply to the start of the next, as the chat template writes it.
+
+    The replies themselves are never encoded again, so the loss sees the tokens that were sampled.
+    """
+    turns = [("user", "?"), ("assistant", _REPLY), ("user", result)]
+    messages = [{"role": role, "content": content} for role, content in turns]
+    text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+    return list(tokenizer.encode(text.partition(_REPLY)[2], add_special_tokens=False))
+
+
+def _check_sampling(arguments: Any) -> None:
+    neutral = {"use_vllm": False, "top_p": 1, "top_k": 0, "min_p": 0, "repetition_penalty": 1}
+    for name, value in neutral.items():
+        if getattr(arguments, name, None) not in (value, None):
+            raise WorkflowBenchError(f"TextRollouts samples by temperature alone; leave out {name}")
