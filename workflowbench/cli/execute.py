@@ -1,0 +1,105 @@
+"""workflowbench execute"""
+
+import contextlib
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    workflow: Annotated[
+        Path, typer.Argument(help="A YAML or JSON file, such as `plan --format json` prints.")
+    ],
+    tools: Annotated[
+        list[str],
+        typer.Option(
+            metavar="SPEC",
+            help="FILE.py, MODULE, MODULE:ATTRIBUTE, plugin:NAME, 'mcp:COMMAND' or mcp:URL. "
+            "Repeat it for several.",
+        ),
+    ],
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A given artifact, as JSON or text."),
+    ] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="SPEC", help="Let an agent, such as expert or ppo, steer the run."),
+    ] = None,
+    inject: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[TOOL:]FAULT=RATE", help="Rehearse with faults. Side effects are still real."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Decides the injected faults.")] = 0,
+    concurrency: Annotated[int, typer.Option(min=1, help="The most calls at a time.")] = 64,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", help="Ask before each call.")
+    ] = False,
+    check: Annotated[bool, typer.Option("--check", help="Validate it, and call nothing.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For checkpoints and the report. By default, new under results/."
+        ),
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    redo: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STEP", help="On resuming, call it again, even if a side effect."),
+    ] = None,
+    assume_done: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STEP[=OUTPUT]", help="On resuming: its side effect did happen."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> int:
+    """Run a workflow on real tools. The exit status is 1 unless every step is done or skipped."""
+    from workflowbench.cli._progress import resume_hint
+    from workflowbench.executor import command as options
+    from workflowbench.executor.execute import check_only, execute_workflow
+    from workflowbench.executor.view import live_view, print_report
+    from workflowbench.runs.naming import new_folder
+
+    values = options.named_values("--given", given or [])
+    if check:
+        spec = options.run_interruptibly(check_only(workflow, tools, values))
+        verdict = {"valid": True, "steps": list(spec.steps)}
+        print(json.dumps(verdict) if as_json else f"{workflow} is valid for these tools")
+        return 0
+    steerer = None
+    if agent:
+        from workflowbench.agents.registry import load_agent
+
+        steerer = load_agent(agent)
+    folder = out or new_folder(workflow.stem)
+    with (
+        resume_hint(folder, "--resume", "--out"),
+        contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),
+        live_view(redraw=not interactive) as watch,
+    ):
+        report = options.run_interruptibly(
+            execute_workflow(
+                workflow,
+                tools,
+                given=values,
+                agent=steerer,
+                faults=options.faults_from(inject or [], seed),
+                concurrency=concurrency,
+                out=out if resume else folder,
+                resume=resume,
+                redo=redo or (),
+                assume_done=options.named_values("--assume-done", assume_done or [], optional=True),
+                approve=options.ask_interruptibly if interactive else None,
+                watch=watch,
+            )
+        )
+    if as_json:
+        print(json.dumps(report.to_json(), indent=2))
+    else:
+        print_report(report, folder)
+    return 0 if report.success else 1

@@ -1,0 +1,170 @@
+"""`execute_workflow`: from a workflow and tools to a report."""
+
+import asyncio
+import contextlib
+import json
+import os
+import time
+import uuid
+from collections.abc import Callable, Collection, Coroutine, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.accounting import run_report, step_report
+from workflowbench.executor.checking import check_workflow
+from workflowbench.executor.faults import Faults, Injector
+from workflowbench.executor.journal import Journal
+from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
+from workflowbench.executor.resuming import signatures_of, take_up
+from workflowbench.executor.rules import follow_rules
+from workflowbench.executor.run import Decision, Proposal, Run, Stopped
+from workflowbench.executor.spec import WorkflowSource, WorkflowSpec, load_workflow
+from workflowbench.executor.toolset import Toolset, open_tools
+from workflowbench.executor.validating import has_validator
+from workflowbench.runs.folder import open_run
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus
+from workflowbench.simulator.agent import Agent
+from workflowbench.storage import write_atomically
+
+if TYPE_CHECKING:
+    from workflowbench.executor.steering import Steering
+
+DEFAULT_CONCURRENCY = 64
+
+_RUN_STATUS: dict[str, RunStatus] = {"succeeded": "finished", "stopped": "stopped"}
+
+
+async def execute_workflow(
+    workflow: WorkflowSource,
+    tools: Any,
+    *,
+    given: Mapping[str, Any] | None = None,
+    agent: Agent | None = None,
+    faults: Faults | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    redo: Collection[str] = (),
+    assume_done: Mapping[str, Any] | None = None,
+    approve: Callable[[Proposal], Decision] | None = None,
+    watch: Callable[[StepReport], None] | None = None,
+) -> ExecutionReport:
+    """Run a workflow on real tools. A step that fails is reported, and raises nothing.
+
+    `workflow` is a file, a mapping of the same form, or a `Workflow`. `tools` is a function, a
+    `Plugin`, a module, a spec as for ``--tools``, a mapping from names to functions, or a list of
+    these. If they do not fit, `WorkflowBenchError` is raised before anything is called.
+
+    With `out`, each call is journalled there and `resume` goes on from it; `redo` and
+    `assume_done` (each step's output, or ``...``) then settle steps in doubt. `approve` is asked
+    before each call, one at a time. `watch` hears of every change to a step.
+    """
+    spec = load_workflow(workflow, given)
+    folder = None if out is None else Path(out)
+    redo = [redo] if isinstance(redo, str) else redo
+    _check_options(concurrency, folder, resume, bool(redo or assume_done))
+    signatures = signatures_of(spec) if folder else {}
+    late_notes: list[str] = []
+    with contextlib.ExitStack() as claim:
+        async with open_tools(tools, late_notes) as toolset:
+            check_workflow(spec, toolset)
+            used = {tool: None for step in spec.steps.values() for tool in step.tools}
+            injector = Injector(faults or Faults({}), used)
+            steering = None if agent is None else _steering(spec, agent)
+            identity, manifest = uuid.uuid4().hex, None
+            if folder:
+                fresh = Manifest(kind="execution", config={}, details={"id": identity})
+                manifest = claim.enter_context(open_run(folder, fresh, resume=resume))
+                identity = str(manifest.details.get("id"))
+            journal = Journal(folder)
+            notes = take_up(spec, journal, signatures, redo, assume_done or {})
+            run = Run(
+                spec=spec,
+                toolset=toolset,
+                journal=journal,
+                signatures=signatures,
+                identity=identity,
+                injector=injector,
+                places=asyncio.Semaphore(1 if approve else concurrency),
+                approve=approve,
+                notes=notes + _missing_validators(spec, toolset),
+            )
+            if watch:
+                _report_changes(run, watch)
+            began = time.monotonic()
+            try:
+                await _drive(run, steering.steer(run) if steering else follow_rules(run))
+            finally:
+                journal.sync()
+                state = steering.state() if steering else None
+                report = run_report(run, time.monotonic() - began, state)
+                if manifest:
+                    manifest.status = _RUN_STATUS.get(report.status, "failed")
+                _save(report, folder)
+        if late_notes:
+            report = replace(report, notes=(*report.notes, *late_notes))
+            _save(report, folder)
+    return report
+
+
+async def check_only(
+    workflow: WorkflowSource, tools: Any, given: Mapping[str, Any]
+) -> WorkflowSpec:
+    """Start the plugins and check the workflow against them, calling no tool."""
+    spec = load_workflow(workflow, given)
+    async with open_tools(tools, []) as toolset:
+        check_workflow(spec, toolset)
+    return spec
+
+
+def _check_options(concurrency: int, folder: Path | None, resume: bool, decides: bool) -> None:
+    if not isinstance(concurrency, int) or concurrency < 1:
+        raise WorkflowBenchError(f"concurrency must be 1 or more, got {concurrency!r}")
+    if decides and not resume:
+        raise WorkflowBenchError("--redo and --assume-done go with --resume")
+    if resume and folder is None:
+        raise WorkflowBenchError("--resume needs the earlier run's folder as --out")
+    # Starting afresh on a mistyped folder would repeat every side effect.
+    if resume and folder and not (folder / MANIFEST_FILE).exists():
+        raise WorkflowBenchError(f"{folder} holds no run to resume; to start one, drop --resume")
+
+
+def _steering(spec: WorkflowSpec, agent: Agent) -> "Steering":
+    from workflowbench.executor.steering import Steering  # only an agent needs Numba
+
+    return Steering(spec, agent)
+
+
+def _missing_validators(spec: WorkflowSpec, toolset: Toolset) -> list[str]:
+    return [
+        f"{name} is to be validated, but {tool} has no validator; only a null output is refused"
+        for name, step in spec.steps.items()
+        for tool in step.tools
+        if step.validator and not has_validator(step, toolset.tools[tool])
+    ]
+
+
+def _report_changes(run: Run, watch: Callable[[StepReport], None]) -> None:
+    run.changed = lambda name: watch(step_report(run, name))
+    for name in run.spec.steps:
+        run.changed(name)
+
+
+async def _drive(run: Run, driver: Coroutine[Any, Any, None]) -> None:
+    """However it ends, side effects in flight are seen through, unless cancelled a second time."""
+    try:
+        await driver
+    except Stopped:
+        pass
+    except asyncio.CancelledError:
+        run.stopping = True
+        raise
+    finally:
+        await asyncio.gather(*run.effects_in_flight, return_exceptions=True)
+
+
+def _save(report: ExecutionReport, folder: Path | None) -> None:
+    if folder:
+        write_atomically(folder / REPORT_FILE, json.dumps(report.to_json(), indent=2) + "\n")

@@ -1,0 +1,72 @@
+"""The execution report: what became of each step, and of the run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from workflowbench.executor.values import is_json
+
+if TYPE_CHECKING:
+    from workflowbench.simulator.state import TaskState
+
+REPORT_FILE = "report.json"
+FORMAT_VERSION = 1
+
+StepStatus = Literal["not_run", "running", "retrying", "done", "skipped", "failed", "in_doubt"]
+RunStatus = Literal["succeeded", "failed", "in_doubt", "stopped"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """`outcome` is an `Outcome` in lower case, or `interrupted` if none was ever seen."""
+
+    tool: str
+    outcome: str
+    error: str = ""
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class StepReport:
+    """`resumed` means that an earlier run settled the step, and this one did not call it."""
+
+    name: str
+    tool: str
+    status: StepStatus
+    side_effect: bool
+    calls: tuple[Call, ...]
+    detail: str
+    resumed: bool
+
+
+@dataclass(frozen=True)
+class ExecutionReport:
+    """`outputs` holds the goals that were made. `state` is the agent's, if one steered."""
+
+    workflow: str
+    status: RunStatus
+    seconds: float
+    outputs: Mapping[str, Any]
+    steps: Mapping[str, StepReport]
+    notes: tuple[str, ...]
+    state: "TaskState | None" = field(default=None, repr=False)
+
+    @property
+    def success(self) -> bool:
+        return self.status == "succeeded"
+
+    def to_json(self) -> dict[str, Any]:
+        """The content of report.json. An output that is not JSON appears as its `repr`."""
+        outputs = {
+            name: each if is_json(each) else repr(each) for name, each in self.outputs.items()
+        }
+        return {
+            "format_version": FORMAT_VERSION,
+            "workflow": self.workflow,
+            "status": self.status,
+            "seconds": self.seconds,
+            "outputs": outputs,
+            "steps": [asdict(step) for step in self.steps.values()],
+            "notes": list(self.notes),
+            "trace": [str(event) for event in self.state.trace] if self.state else [],
+        }

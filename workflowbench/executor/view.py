@@ -1,0 +1,107 @@
+"""What a terminal shows of a run: the live view, the report and the questions of --interactive."""
+
+import contextlib
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
+from workflowbench.executor.run import Decision, Proposal
+from workflowbench.tools.formats.declared import plain
+
+_STYLES = {"done": "green", "running": "cyan", "retrying": "yellow", "failed": "red"}
+_STYLES |= {"in_doubt": "bold red", "skipped": "dim", "not_run": "dim"}
+_LONGEST_VALUE = 300
+_ANSWERS: dict[str, Decision] = {
+    **dict.fromkeys(("", "r", "run", "y", "yes"), "run"),
+    **dict.fromkeys(("s", "skip"), "skip"),
+    **dict.fromkeys(("q", "quit"), "stop"),
+}
+
+
+def steps_table(steps: Iterable[StepReport]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Step", "Tool", "Status", "Calls", "Seconds", "Note"):
+        is_number = heading in ("Calls", "Seconds")
+        table.add_column(heading, justify="right" if is_number else "left", overflow="fold")
+    for step in steps:
+        table.add_row(
+            Text(plain(step.name)),
+            Text(plain(step.tool)),
+            Text(step.status.replace("_", " "), _STYLES[step.status]),
+            str(len(step.calls)),
+            f"{sum(call.seconds for call in step.calls):.2f}",
+            Text(plain(_note(step))),
+        )
+    return table
+
+
+def _note(step: StepReport) -> str:
+    if step.status != "done" or step.detail:
+        return step.detail
+    if step.resumed:
+        return "from the checkpoint"
+    setbacks = dict.fromkeys(call.outcome for call in step.calls if call.outcome != "delivered")
+    return f"after {', '.join(setbacks)}" if setbacks else ""
+
+
+@contextlib.contextmanager
+def live_view(redraw: bool) -> Iterator[Callable[[StepReport], None]]:
+    """On stderr: a table that is redrawn on a terminal, and elsewhere a line for each change."""
+    console = Console(stderr=True)
+    steps: dict[str, StepReport] = {}
+
+    def log(step: StepReport) -> None:
+        if step.status != "not_run":
+            line = f"{step.name}: {step.status.replace('_', ' ')} {step.detail or step.tool}"
+            print(plain(line), file=sys.stderr, flush=True)
+
+    def draw() -> Table:
+        shown = list(steps.values())
+        if len(shown) >= console.height:
+            shown.sort(key=lambda step: step.status in ("done", "skipped", "not_run"))
+        return steps_table(shown[: console.height])
+
+    if not (redraw and console.is_terminal):
+        yield log
+        return
+    with Live(console=console, get_renderable=draw, transient=True, refresh_per_second=10):
+        yield lambda step: steps.update({step.name: step})
+
+
+def ask(proposal: Proposal) -> Decision:
+    """The end of the input stops the run: silence is not consent to a side effect."""
+    arguments = ", ".join(f"{name}={value!r:.100}" for name, value in proposal.arguments.items())
+    effect = "  [side effect]" if proposal.side_effect else ""
+    print(plain(f"next: {proposal.step} = {proposal.tool}({arguments}){effect}"), file=sys.stderr)
+    while True:
+        print("[r]un, [s]kip or [q]uit? [r] ", end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline()
+        if not answer:
+            return "stop"
+        if answer.strip().lower() in _ANSWERS:
+            return _ANSWERS[answer.strip().lower()]
+
+
+def print_report(report: ExecutionReport, folder: Path) -> None:
+    Console().print(steps_table(report.steps.values()))
+    for name, value in report.to_json()["outputs"].items():
+        text = json.dumps(value, ensure_ascii=False)
+        print(plain(f"{name} = {text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}"))
+    for note in report.notes:
+        print(plain(f"note: {note}"))
+    status, path = report.status.replace("_", " "), folder / REPORT_FILE
+    print(plain(f"{report.workflow}: {status}, in {report.seconds:.2f} s. Report: {path}"))
+    if not report.success:
+        print(f"To go on, run the same command with --resume --out {shlex.quote(str(folder))}")
+    for step in report.steps.values():
+        if step.status == "in_doubt":
+            name = plain(shlex.quote(step.name))
+            print(f"  and --assume-done {name} if that side effect happened, or else --redo {name}")
