@@ -50,7 +50,8 @@ def trained(out, arm, seed):
 
 def minutes(out, arm):
     details = [read_manifest(trained(out, arm, seed)).details for seed in SEEDS]
-    return f"{details[0]['step'] / 1e6:.1f}M steps, at most {max(d['time/cpu'] for d in details) / 60:.1f} min"
+    longest = max(each["time/cpu"] for each in details)
+    return f"{details[0]['step'] / 1e6:.1f}M steps, at most {longest / 60:.1f} min"
 
 
 def played(out, arm):

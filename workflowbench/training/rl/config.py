@@ -93,7 +93,9 @@ class DqnConfig(RlConfig):
 class GrpoConfig(RlConfig):
     """An update plays `num_envs` episodes, in groups of `group_size`.
 
-    The reference becomes the present policy every `reference_interval` updates.
+    The reference becomes the present policy every `reference_interval` updates. `scale` says whose
+    spread advantages are divided by. A group's own magnifies trifles, such as one more step in a
+    group that all succeeded, until no precaution is ever taken.
     """
 
     algorithm: Literal["grpo"] = "grpo"
@@ -104,6 +106,7 @@ class GrpoConfig(RlConfig):
     barrier_coefficient: Weight = 0.0
     kl_coefficient: Weight = 0.01
     reference_interval: Count = 10
+    scale: Literal["group", "batch"] = "group"
 
     @model_validator(mode="after")
     def _holds_a_group(self) -> Self:

@@ -45,8 +45,10 @@ class Grpo:
             "rollout/success": float(episodes.successes.mean()),
         }
         if np.isfinite(returns).all():  # if not, the monitor stops the run
-            advantages = group_advantages(returns).ravel()[episodes.episode]
-            metrics |= self._learn(episodes, chosen_logs, advantages)
+            advantages = group_advantages(returns, scale=self._config.scale == "group").ravel()
+            if self._config.scale == "batch" and advantages.any():
+                advantages /= advantages.std()
+            metrics |= self._learn(episodes, chosen_logs, advantages[episodes.episode])
             metrics["train/tied_groups"] = float(tied_groups(returns).mean())
         self._updates += 1
         if self._updates % self._config.reference_interval == 0:

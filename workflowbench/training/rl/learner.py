@@ -77,7 +77,7 @@ def barrier_of(logs: Tensor) -> Tensor:
 
 def sample(logs: Tensor) -> Tensor:
     """An action for each row. Unlike `multinomial` it bears NaN, for the monitor to judge."""
-    waits = torch.empty_like(logs).exponential_().clamp_(min=1e-20)
+    waits = torch.rand_like(logs).clamp_(min=1e-20).log_().neg_()  # Gumbel's trick
     return (logs - waits.log_()).argmax(dim=1)
 
 

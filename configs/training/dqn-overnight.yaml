@@ -1,0 +1,20 @@
+# Hours, with a wider network. It has not been tuned.
+algorithm: dqn
+env_options:
+  flaw: [missing_middle, order_flaw_swap, semantic_mismatch, semantic_drift, tool_misuse,
+    parameter_error, wrong_wiring, redundant_steps, missing_validation, no_plan]
+  # At the usual cost of a step, agents skip precautions that would raise their success.
+  reward: {stage: 0.5, step: -0.01, error: 0, quality: 0}
+hidden: [64, 128]
+steps: 200000000
+num_envs: 256
+batch_size: 256
+replay_ratio: 1
+buffer_size: 60000
+target_interval: 4096
+learning_rate: 0.0004
+gamma: 0.98
+n_step: 2
+exploration_share: 0.1
+final_exploration: 0.05
+evaluation: {every: 2000000, episodes: 8192, patience: 40}
