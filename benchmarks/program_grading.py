@@ -1,6 +1,9 @@
 """The grader against published references and verdicts.
 
 python benchmarks/program_grading.py [DATA_FOLDER]
+
+The folder holds gsm8k/model_solutions.jsonl, aflow_splits/math_validate.jsonl,
+humaneval/HumanEval.jsonl.gz, mbpp/sanitized-mbpp.json and mbpp/mbpp.jsonl.
 """
 
 import asyncio

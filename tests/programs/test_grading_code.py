@@ -111,6 +111,7 @@ def test_every_built_in_reference_is_right(grader):
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_grader_agrees_with_gsm8ks_verdicts(grader):
     async def agreements():
         cases = gsm8k_verdicts(DATA)

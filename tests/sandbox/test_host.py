@@ -13,6 +13,7 @@ import pytest
 from tests.sandbox.conftest import ENTRIES
 from workflowbench import WorkflowBenchError
 from workflowbench.sandbox import Limits, Sandbox
+from workflowbench.sandbox.run import Run
 
 EXECUTE = f"{ENTRIES}:execute"
 PID = "import os; result = os.getpid()"
@@ -66,6 +67,27 @@ def test_waiting_for_the_host_is_not_the_codes_time(sandbox):
 
     work = sandbox.run_async(EXECUTE, "result = call_host(3)", limits=Limits(1), serve=serve)
     assert asyncio.run(work).value == 3
+
+
+def test_a_long_wait_for_the_host_is_watched_seldom_but_still_watched(sandbox, monkeypatch):
+    checks, check = [], Run._check_disk
+    monkeypatch.setattr(Run, "_check_disk", lambda run: checks.append(1) or check(run))
+
+    async def serve(_):
+        checks.clear()
+        await asyncio.sleep(120)
+
+    code = """
+import time
+from workflowbench.sandbox import child, frames
+child.send(frames.json_frame(frames.CALL, [0, None]))
+time.sleep(1.3)
+for name in "abc": open(name, "wb").write(bytes(2**19))
+time.sleep(120)
+"""
+    work = sandbox.run_async(EXECUTE, code, limits=Limits(disk_mb=1), serve=serve)
+    assert asyncio.run(work).status == "disk"
+    assert len(checks) < 20
 
 
 def test_calls_are_limited(sandbox):

@@ -18,7 +18,7 @@ from workflowbench.sandbox.launch import WarmProcess
 from workflowbench.sandbox.limits import Limits, SandboxResult, Status
 
 _CHUNK = 2**16
-_WATCH_SECONDS = 0.05
+_WATCH_SECONDS, _LONGEST_NAP_SECONDS = 0.05, 2.0
 _MOST_SCRATCH_FILES = 1000
 
 
@@ -41,6 +41,7 @@ class Run:
         self._cancelled = False
         self._wake: socket.socket | None = None
         self._seconds_used = self._seconds_queued = 0.0
+        self._nap = _WATCH_SECONDS
 
     def reply(self, number: Any, value: Any) -> None:
         self._replies.append(frames.json_frame(frames.REPLY, [number, value]))
@@ -93,7 +94,10 @@ class Run:
         # Replies that the child leaves unread are no reason to stop its clock.
         waiting = self._open_calls > len(self._replies)
         started = time.monotonic()
-        ready = dict(poll.poll(_WATCH_SECONDS * 1000))
+        ready = dict(poll.poll(1000 * (self._nap if waiting else _WATCH_SECONDS)))
+        # Dozens of watchers that keep waking would take the GIL from a local model.
+        idle = waiting and not ready
+        self._nap = min(2 * self._nap, _LONGEST_NAP_SECONDS) if idle else _WATCH_SECONDS
         if self._reported and not waiting:
             self._seconds_used += time.monotonic() - started
         if self._woken.fileno() in ready:

@@ -2,6 +2,7 @@
 
 import asyncio
 import builtins
+import contextlib
 import importlib
 import inspect
 import numbers
@@ -29,7 +30,9 @@ def run(job: dict[str, Any]) -> dict[str, str]:
     """The program's `answer`, or the `error` that it raised, with its line."""
     random.seed(job["sample"])
     try:
-        return {"answer": _answer_in(asyncio.run(_call(job)))}
+        # asyncio.run would go on to tidy up tasks that end with this process anyway.
+        with contextlib.closing(asyncio.new_event_loop()) as loop:
+            return {"answer": _answer_in(loop.run_until_complete(_call(job)))}
     except MemoryError:
         raise
     except BaseException as error:
@@ -91,3 +94,14 @@ class _Modules:
         if name not in dialects.MEMBERS:
             vars(module)["__getattr__"] = lambda part: self.find(f"{name}.{part}")
         return module
+
+
+# Python specialises code as it runs. Done here, that spares every fork from copying those pages.
+_WARM_UP = {"prompts": "", "operators": ["Custom"], "problem": "", "entry_point": "", "dataset": ""}
+_WARM_UP["source"] = """
+class Workflow:
+    def __init__(self, **_): pass
+    async def __call__(self, problem): return problem
+"""
+for _sample in range(10):
+    run(_WARM_UP | {"sample": _sample})
