@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import importlib
 import re
 import subprocess
 import sys
@@ -7,8 +8,11 @@ from pathlib import Path
 
 import pytest
 
+import workflowbench
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+API = ROOT / "docs" / "api.md"
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```python\n((?s:.*?))^```", re.MULTILINE)
 
 
@@ -38,3 +42,15 @@ def test_links_lead_somewhere(page):
         path = page.parent / file if file else page
         assert path.exists(), target
         assert not heading or heading in headings(path), target
+
+
+def test_the_api_page_lists_what_can_be_imported_and_all_of_the_top_level():
+    rows = re.findall(
+        r"^\| `(workflowbench[\w.]*)` \| ([^|,]+(?:, `[^|,]+)*)", API.read_text(), re.M
+    )
+    listed = {(module, name) for module, names in rows for name in re.findall(r"`(\w+)`", names)}
+    assert len(listed) > 80
+    for module, name in listed:
+        assert hasattr(importlib.import_module(module), name), (module, name)
+    top = {name for module, name in listed if module == "workflowbench"}
+    assert top == set(workflowbench.__all__)
