@@ -2,13 +2,45 @@
 
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from workflowbench.errors import unknown_name
 from workflowbench.tables.selection import RULES, Selector, retry
+from workflowbench.tables.strategies import ACCEPT, REGENERATE
+
+_ENV = "WorkflowBench-Repair-v0"
+_SHIPPED = "repair-grpo"
+_SCRIPTED: dict[str, Selector] = {"rules": RULES, "retry": retry}
 
 
 def load_selector(spec: str | Path = "trained") -> Selector:
     """`rules`, `retry`, `trained` (the shipped weights), or a training folder."""
-    named: dict[str, Selector] = {"rules": RULES, "retry": retry}
-    if spec in named:
-        return named[str(spec)]
-    raise unknown_name("selector", str(spec), named)
+    if spec in _SCRIPTED:
+        return _SCRIPTED[str(spec)]
+    if spec == "trained":
+        return _TrainedSelector(_SHIPPED)
+    if not Path(spec).exists():
+        raise unknown_name("selector", str(spec), [*_SCRIPTED, "trained", "a training folder"])
+    return _TrainedSelector(Path(spec))
+
+
+class _TrainedSelector:
+    """A policy trained with no model was never offered regeneration, so that is its last resort."""
+
+    def __init__(self, spec: str | Path) -> None:
+        # These import torch, which the rules do not need.
+        from workflowbench.agents.checkpoint import read_checkpoint
+        from workflowbench.agents.folders import weights_file
+        from workflowbench.agents.trained import LoadedAgent
+
+        self._agent = LoadedAgent(spec, env=_ENV)
+        options = read_checkpoint(weights_file(spec)).description.config.get("env_options", {})
+        self._knows_regeneration = bool(options.get("model"))
+
+    def __call__(self, features: NDArray[np.float32], mask: NDArray[np.bool_]) -> int:
+        known = np.array(mask, dtype=bool)
+        known[REGENERATE] &= self._knows_regeneration
+        if known.any():
+            return self._agent.act(features, known)
+        return REGENERATE if mask[REGENERATE] else ACCEPT

@@ -17,8 +17,6 @@ from workflowbench.tables.reward import score
 from workflowbench.tables.session import Session
 from workflowbench.tables.strategies import ACCEPT, STRATEGIES
 
-__all__ = ["RepairEnv"]
-
 Observation = NDArray[np.float32]
 
 

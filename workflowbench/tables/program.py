@@ -105,7 +105,9 @@ class Program:
         return bool(self.calls(*_GROUPING))
 
     def computes(self, *operators: type[ast.operator]) -> bool:
-        return any(isinstance(node.op, operators) for node in self.nodes(ast.BinOp))
+        """Whether it uses one of the operators, other than to step to a neighbouring position."""
+        nodes = self.nodes(ast.BinOp)
+        return any(isinstance(n.op, operators) and literal(n.right) != 1 for n in nodes)
 
     @cached_property
     def answer(self) -> ast.expr | None:

@@ -20,6 +20,9 @@ _FAULT_COUNTS = (0, 1, 2, 3)
 _FAULT_COUNT_SHARES = (0.2, 0.35, 0.25, 0.2)
 _DRAFTS_A_FAULT = 60
 _MESSES = [name for name, fault in FAULTS.items() if fault.mess]
+# Beside its faults, a real failure shows signs that lead nowhere, and cost a round if followed.
+_DECOYS = ("total_row", "dates_as_text")
+_DECOY_SHARE = 0.6
 
 Chosen = Mapping[str, float]  # each fault's name, and the seed of its own draws
 
@@ -60,9 +63,15 @@ def _try_case(
     if not reference.ran or reference.empty:
         return None
     gold = Gold.of(reference.items)
+    if count and draws.random() < _DECOY_SHARE:
+        decoy = draws.choice([mess for mess in _DECOYS if mess != next(iter(offered))])
+        right = _with_harmless_mess(right, gold, decoy, draws)
+        offered = _without(offered, decoy)
     alone = _harmful_faults(right, gold, offered, count)
     chosen = {fault: seed for fault, (seed, _) in alone.items()}
-    draft = _injected(right, chosen) if count else _with_harmless_mess(right, gold, draws)
+    draft = _injected(right, chosen)
+    if not count:
+        draft = _with_harmless_mess(right, gold, draws.choice(_MESSES), draws)
     table = Table(draft.frame())
     outcome = run_built_in(draft.code, table.frame)
     if len(chosen) < count or gold.matches(outcome.items) != (count == 0):
@@ -103,9 +112,8 @@ def _without(chosen: Chosen, name: str) -> Chosen:
     return {other: seed for other, seed in chosen.items() if other != name}
 
 
-def _with_harmless_mess(right: Draft, gold: Gold, draws: random.Random) -> Draft:
+def _with_harmless_mess(right: Draft, gold: Gold, mess: str, draws: random.Random) -> Draft:
     """A right program may sit on an untidy table, which it copes with or does not touch."""
-    mess = draws.choice(_MESSES)
     untidy = _injected(right, {mess: draws.random()})
     candidates = (untidy, handled(untidy, mess, draws))
     return next((draft for draft in candidates if gold.matches(_run(draft).items)), right)
