@@ -16,8 +16,6 @@ from workflowbench.simulator.text.functions import ACTIONS
 from workflowbench.simulator.text.phrasing import call_for
 from workflowbench.simulator.text.prompts import Protocol
 
-__all__ = ["TextEnv"]
-
 _PLAIN_CALLS = [str(Call(a.name)) for a in ACTIONS.values() if not a.parameters["required"]]
 
 

@@ -14,8 +14,6 @@ from gymnasium.vector.utils import (
 
 from workflowbench.errors import WorkflowBenchError
 
-__all__ = ["AnyText"]
-
 _SHARED_BYTES = 2**20
 _LENGTH_BYTES = 4
 

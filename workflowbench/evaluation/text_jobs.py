@@ -29,6 +29,7 @@ from workflowbench.simulator.text.turn import Turn
 from workflowbench.workflows.flaw_registry import NO_PLAN
 
 _LONGEST_ERROR = 1000
+_LAST_JOBS = 96
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,10 @@ class Job:
     @property
     def task(self) -> str:
         return str(self.round.bank.labels["id"][self.ticket[TASK]])
+
+    @property
+    def budget(self) -> int:
+        return int(self.round.bank.worlds["budget"][self.ticket[TASK]])
 
     def begin(self, protocol: Protocol) -> Play:
         simulation, ticket = Simulation(self.round.bank), self.ticket
@@ -74,7 +79,10 @@ def add_text_agents(
 
 
 def jobs_for(name: str, strategies: Sequence[str], suite: Suite, seed: int) -> list[Job]:
-    """Task by task in a shuffled order, so that a run cut short is a fair sample, and paired."""
+    """Task by task in a shuffled order, so that a run cut short is a fair sample, and paired.
+
+    The last few go longest first, or the run would end by waiting for one long episode.
+    """
     jobs = []
     for strategy in strategies:
         # `baseline` plays with no plan, even a suite that does not list that condition.
@@ -87,7 +95,9 @@ def jobs_for(name: str, strategies: Sequence[str], suite: Suite, seed: int) -> l
         ]
     tasks = sorted({job.task for job in jobs})
     places = dict(zip(tasks, Random(0).sample(range(len(tasks)), len(tasks)), strict=True))
-    return sorted(jobs, key=lambda job: places[job.task])
+    jobs.sort(key=lambda job: places[job.task])
+    cut = len(jobs) - min(_LAST_JOBS, len(jobs) // 3)
+    return jobs[:cut] + sorted(jobs[cut:], key=lambda job: -job.budget)
 
 
 def jobs_left(jobs: Iterable[Job], out: Path) -> list[Job]:

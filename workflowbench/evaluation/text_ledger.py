@@ -25,7 +25,7 @@ class Ledger:
     async def keep_saving(self) -> None:
         """So that a kill loses no more than a second's spending from the count against a cap."""
         while True:
-            self.save()
+            await asyncio.to_thread(self.save)
             await asyncio.sleep(_SECONDS_BETWEEN_SAVES)
 
     def save(self) -> None:

@@ -31,8 +31,6 @@ from workflowbench.llm.privacy import Masker
 from workflowbench.runs.folder import describe_difference
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest
 
-__all__ = ["RunStopped", "TextOptions"]
-
 # One outage takes down every episode in flight. This many more in a row show that it lasts.
 FURTHER_ERRORS = 8
 

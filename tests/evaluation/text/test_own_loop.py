@@ -12,6 +12,7 @@ from tests.evaluation.text.players import episodes, in_tool_calls, outcomes
 from workflowbench import RunStopped, TextOptions, run_suite
 from workflowbench.agents import own_loop
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.replay import replay
 from workflowbench.llm import scripted_model
 from workflowbench.simulator.text.dialogue import Dialogue
 
@@ -147,3 +148,15 @@ def test_the_agents_sdk_example(serve, four, suite_file, tmp_path):
     run_suite(four, [PLAYER], tmp_path / "direct")
     assert outcomes(tmp_path / "sdk") == outcomes(tmp_path / "direct")
     assert (tmp_path / "sdk" / "report.html").exists()
+
+
+def test_sweeps_and_generated_plans_replay(four, tmp_path):
+    changes = {"conditions": ["clean", "generated:top-k"], "sweep": {"slack": [0.5, 1]}}
+    suite = four.model_copy(update={"counts": {"data_pipeline": 1}, **changes})
+    run_suite(suite, [PLAYER, "follower"], tmp_path / "run")
+    kinds = {"text": set(), "discrete": set()}
+    for episode in episodes(tmp_path / "run").values():
+        kinds[episode.interface].add((episode.id, episode.paired, episode.sweep["slack"]))
+        assert "Request: " in replay(tmp_path / "run", episode)
+    assert kinds["text"] == kinds["discrete"]
+    assert len(kinds["text"]) == 4
