@@ -127,14 +127,17 @@ def only_retrying(blindly):
 
 async def rehearse(workflow, agent, renews, rates, seed):
     """One run's grade, and its number of calls. Waiting changes no injected fault, so none does."""
-    workflow = {**workflow, "defaults": {**workflow["defaults"], "backoff": 0}}
+    workflow = {**workflow, "defaults": {**workflow["defaults"], "backoff": 0, "timeout": 600}}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         faults = Faults(_for_tools_of(workflow, rates), seed)
         report = await execute_workflow(
             workflow, Example(renews), given=given(folder), agent=agent, faults=faults
         )
-        return grade(folder, report), sum(len(step.calls) for step in report.steps.values())
+        calls = [call for step in report.steps.values() for call in step.calls]
+        if any(call.outcome == "timeout" and call.error != "injected" for call in calls):
+            raise RuntimeError("a call really timed out; this machine is too busy to measure on")
+        return grade(folder, report), len(calls)
 
 
 def _for_tools_of(workflow, rates):
@@ -149,23 +152,25 @@ def faults(runs, agents):
         "plain retrying": (only_retrying(blindly=False), None, False),
         "blind retrying": (only_retrying(blindly=True), None, False),
         "workflow's rules": (WORKFLOW, None, True),
-    } | {name: (WORKFLOW, load_agent(name), True) for name in agents}
+    } | {name: (WORKFLOW, name, True) for name in agents}
     grades = ("finished", "in doubt", "failed", "wrong", "repeated")
-    for profile, rates in PROFILES.items():
-        print(f"\n{profile}; {runs} runs; differences are paired, with 95% intervals")
-        print(f"{'':17}", *(f"{each:>8}" for each in (*grades, "calls")), " over plain, over blind")
-        finished = {}
-        for name, driver in drivers.items():
+    print(f"{runs} runs a row. Gains in points over plain and blind retrying, paired, ± 95%")
+    print(f"{'':48}", *(f"{each:>8}" for each in (*grades, "calls")))
+    finished = {profile: [] for profile in PROFILES}
+    for name, (workflow, spec, renews) in drivers.items():
+        driver = (workflow, spec and load_agent(spec), renews)
+        for profile, rates in PROFILES.items():
             results = [asyncio.run(rehearse(*driver, rates, seed)) for seed in range(runs)]
             counts = Counter(found for found, _ in results)
-            finished[name] = [found == "finished" for found, _ in results]
+            these = [found == "finished" for found, _ in results]
             print(
-                f"{name:17}",
+                f"{name:17} {profile:30}",
                 *(f"{counts[each] / runs:8.1%}" for each in grades),
                 f"{statistics.mean(calls for _, calls in results):8.1f}",
-                *(_gain(finished[name], other) for other in list(finished.values())[:-1][:2]),
+                *(_gain(these, baseline) for baseline in finished[profile][:2]),
                 flush=True,
             )
+            finished[profile].append(these)
 
 
 def _gain(these, those):

@@ -76,7 +76,7 @@ class Rates(Plugin):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         headers = {"Authorization": self.token}
         request = urllib.request.Request(self.service.url + path, headers=headers)
-        with direct.open(request, timeout=5) as response:
+        with direct.open(request, timeout=60) as response:
             return json.load(response)
 
 

@@ -5,7 +5,7 @@ given:
   orders_csv: examples/orders/orders.csv
   database: results/orders.db
 goals: [summary]
-defaults: {timeout: 10, retries: 2, backoff: 0.1}
+defaults: {timeout: 60, retries: 2, backoff: 0.1}
 steps:
   - tool: read_orders
     gives: orders

@@ -85,6 +85,7 @@ def test_each_way_of_naming_tools(spec, installed):
         ("tools/dump.json", "is not FILE.py"),
         ("mcp:", "not an MCP server's command"),
         ([lambda: 1], "has no name"),
+        ({"one": lambda: (yield)}, "one is a generator"),
         (3, "is not a tool"),
         (["counting_tools", {"one": print}], "several tools are named 'one'"),
     ],
@@ -92,6 +93,13 @@ def test_each_way_of_naming_tools(spec, installed):
 def test_bad_tools_are_named(spec, message, installed):
     with pytest.raises(WorkflowBenchError, match=message):
         run([step("one")], spec)
+
+
+def test_methods_built_ins_and_marked_functions_can_be_registered():
+    count = tool(name="count")(len)
+    tools = [count, tool(name="size")(count), tool(name="work")(Logged([]).work)]
+    steps = [step(name, arguments={"obj": [1, 2]}) for name in ("count", "size")]
+    assert run([*steps, step("work")], tools).outputs == {"count": 2, "size": 2, "work": 1}
 
 
 class Logged(Plugin):

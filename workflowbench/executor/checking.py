@@ -1,5 +1,6 @@
 """Checking a workflow against its tools, before anything is called."""
 
+import inspect
 from collections.abc import Iterator
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
@@ -45,6 +46,8 @@ def _problems(spec: WorkflowSpec, step: StepSpec, toolset: Toolset) -> Iterator[
 
 
 def _misfits(tool: RealTool, passed: list[str], known: dict[str, object]) -> Iterator[str]:
+    if inspect.isgeneratorfunction(tool.function) or inspect.isasyncgenfunction(tool.function):
+        yield f"{tool.name} is a generator, so a call would do nothing; return a list instead"
     if tool.parameters is None:
         return
     parameters = {parameter.name: parameter for parameter in tool.parameters}

@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, overload
+from functools import partial, update_wrapper
+from typing import Any, TypeVar, cast, overload
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.calling import call_function
@@ -65,6 +66,8 @@ def tool(
         if not callable(function):
             raise WorkflowBenchError(f"@tool takes options by name, as in @tool(name={function!r})")
         marked = RealTool(name or "", None, "", side_effect, idempotent, validate)
+        if is_marked(function) or inspect.ismethod(function) or inspect.isbuiltin(function):
+            function = cast(Function, update_wrapper(partial(function), function, updated=()))
         setattr(function, _MARK, marked)
         return function
 
@@ -83,9 +86,8 @@ def tool_from(function: Callable[..., Any], name: str | None = None) -> RealTool
         raise WorkflowBenchError(f"{function!r:.80} has no name; pass tools as {{name: function}}")
     summary = (inspect.getdoc(function) or "").partition("\n")[0]
     described: RealTool = replace(marked, name=name, function=function, description=summary)
-    try:
-        found = inspect.signature(function).parameters.values()
-    except ValueError:  # a built-in
+    found = _signature(function)
+    if found is None:
         return described
     parameters = tuple(
         Parameter(each.name, _json_type(each.annotation), required=each.default is each.empty)
@@ -94,6 +96,17 @@ def tool_from(function: Callable[..., Any], name: str | None = None) -> RealTool
     )
     takes_more = any(each.kind is each.VAR_KEYWORD for each in found)
     return replace(described, parameters=parameters, takes_more=takes_more)
+
+
+def _signature(function: Callable[..., Any]) -> list[inspect.Parameter] | None:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # some built-ins have none
+        return None
+
+
+def _positional_only(function: Callable[..., Any]) -> list[str]:
+    return [each.name for each in _signature(function) or () if each.kind is each.POSITIONAL_ONLY]
 
 
 def _json_type(annotation: Any) -> str:
@@ -119,7 +132,9 @@ class Plugin:
         """Every call of this plugin's tools passes through here."""
         if tool.function is None:
             raise NotImplementedError(f"{tool.name} has no function; override execute")
-        return await call_function(tool.function, **arguments)
+        named = dict(arguments)
+        leading = [named.pop(name) for name in _positional_only(tool.function) if name in named]
+        return await call_function(tool.function, *leading, **named)
 
     def renew(self) -> Any:
         """Get new credentials after a tool failed with `credentials_expired`."""
