@@ -32,10 +32,10 @@ def held_out(run: Path, stage: str) -> tuple[dict, pd.DataFrame]:
 
 def table_row(name: str, summary: dict) -> str:
     metrics, intervals = summary["metrics"], summary["intervals"]
-    cells = [
-        "{:{form}} ({:{form}} to {:{form}})".format(metrics[key], *intervals[key], form=form)
-        for key, form in {"eval/valid": ".0%", "eval/reward": ".3f", "eval/success": ".0%"}.items()
-    ]
+    cells = []
+    for key, form in {"eval/valid": ".0%", "eval/reward": ".3f", "eval/success": ".0%"}.items():
+        low, high = intervals.get(key, (0, 0))
+        cells += [f"{metrics[key]:{form}}" + f" ({low:{form}} to {high:{form}})" * (low < high)]
     cells += [f"{metrics['eval/distinct_programs']:.0f}", f"{metrics['eval/executor_tokens']:.0f}"]
     return f"| {name.format(summary['step'])} | {' | '.join(cells)} |"
 
