@@ -11,6 +11,7 @@ import functools
 import itertools
 import json
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -228,6 +229,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202])
     parser.add_argument("--only", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     arguments = parser.parse_args()
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # or TRL reports every trainer that is built
     torch.set_num_threads(1)
     torch.distributions.Distribution.set_default_validate_args(False)  # a fifth of PPO's time
     for family in arguments.only:

@@ -40,10 +40,17 @@ class Verdict:
     @property
     def sound(self) -> bool:
         """Whether the present weights may replace the last good checkpoint."""
-        return self.status != "failed" and not any(
-            anomaly.anomaly_type in _HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
+        return self.status != "failed" and self.harmed_from is None
+
+    @property
+    def harmed_from(self) -> int | None:
+        """The step at which harm to the weights first shows, which may be some rows back."""
+        harms = (
+            anomaly.step
             for anomaly in self.anomalies
+            if anomaly.anomaly_type in _HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
         )
+        return min(harms, default=None)
 
 
 class Watcher:

@@ -107,6 +107,18 @@ def test_a_critical_anomaly_stops_the_run_with_a_good_checkpoint(algorithm, tmp_
     assert read_manifest(tmp_path).status == "finished"
 
 
+def test_checkpoints_saved_while_a_collapse_was_unconfirmed_are_undone(tmp_path, monkeypatch):
+    def sabotage():
+        monkeypatch.setattr("tests.training.rl.tiny.Echo.sabotage", -5.0)
+
+    row = 48  # three steps of 16 envs, each row followed by a save
+    settings = config("ppo", rollout_steps=3, evaluation={"episodes": 2, "every": row})
+    with pytest.raises(WorkflowBenchError, match="reward_collapse"):
+        train(settings, tmp_path, {"learning_rate": 0}, progress=at(15 * row, sabotage))
+    assert steps_of(tmp_path)[-1] >= 17 * row
+    assert read_checkpoint(tmp_path / LAST).description.step == 14 * row
+
+
 def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, capsys):
     file, out = tmp_path / "tiny.json", tmp_path / "out"
     file.write_text(json.dumps(config("grpo", **SHORT)))

@@ -1,5 +1,6 @@
 """A run's two checkpoints: the best on validation, and the last from which it can go on."""
 
+from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,10 +15,12 @@ from workflowbench.agents.checkpoint import (
 from workflowbench.agents.folders import BEST, LAST
 from workflowbench.agents.networks import Architecture
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.storage import write_atomically
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.learner import Learner
 
 _RANKED_BY = ("eval/success", "eval/reward")
+_SAVES_REMEMBERED = 12
 
 
 class Checkpoints:
@@ -29,6 +32,9 @@ class Checkpoints:
         self.best = self._read(BEST).description if (folder / BEST).exists() else None
         self.last = self._read(LAST) if (folder / LAST).exists() else None
         self.stale = int(self.last.description.progress.get("stale", 0)) if self.last else 0
+        self._saves: deque[tuple[int, bytes]] = deque(maxlen=_SAVES_REMEMBERED)
+        if self.last:
+            self._remember(self.last.description.step)
 
     def offer(self, network: nn.Module, step: int, scores: Mapping[str, float]) -> None:
         """Keep the network as the best, if it is."""
@@ -45,6 +51,16 @@ class Checkpoints:
             state |= _prefixed("lagging.", learner.lagging.state_dict())
         description = self._describe(step, {**times, "stale": self.stale})
         write_checkpoint(self._folder / LAST, Checkpoint(description, network, state))
+        self._remember(step)
+
+    def go_back_to(self, step: int) -> None:
+        """Undo the saves after `step`, as far as they are remembered. One always stays."""
+        while len(self._saves) > 1 and self._saves[-1][0] > step:
+            self._saves.pop()
+            write_atomically(self._folder / LAST, self._saves[-1][1])
+
+    def _remember(self, step: int) -> None:
+        self._saves.append((step, (self._folder / LAST).read_bytes()))
 
     def restore(self, learner: Learner) -> None:
         if self.last is not None:

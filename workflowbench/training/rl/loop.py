@@ -91,6 +91,9 @@ class _Run:
                 if verdict.sound and is_whole and (is_due or is_stale or verdict.stop):
                     checkpoints.save(network, learner, self._step, self._times())
                     saved_at = time.monotonic()
+                if verdict.harmed_from is not None:
+                    # A row's rewards were earned by the weights of the row before it.
+                    checkpoints.go_back_to(verdict.harmed_from - 2 * played)
                 if progress:
                     progress(min(self._step, config.steps), config.steps)
         self._conclude(watcher)
