@@ -11,8 +11,6 @@ from workflowbench.workflows.flaw_registry import SEVERITIES, Flaw, flaw_name, i
 from workflowbench.workflows.source import TaskSource, load_tasks
 from workflowbench.workflows.task import Task
 
-__all__ = ["check_flaw"]
-
 
 def check_flaw(flaw: str | Flaw, tasks: Sequence[Task] | None = None) -> dict[str, int]:
     """Raise unless the flaw changes plans, is a pure function, and nests.

@@ -15,12 +15,10 @@ from workflowbench.evaluation.findings import shortfall
 from workflowbench.evaluation.results import Run, find_runs, read_episodes
 from workflowbench.runs.folder import describe_difference
 
-__all__ = ["Change", "Comparison", "compare_runs"]
-
 FORMAT_VERSION = 1
 OVERALL = "overall"
-# The chance, over all the rows of a comparison, that luck alone shows a drop.
-FALSE_ALARMS = 0.025
+# The chances that luck alone shows a drop in any overall row, and in any condition's row.
+FALSE_ALARMS = (0.025, 0.015)
 POWER = 0.8
 _EXAMPLES = 3
 
@@ -129,18 +127,15 @@ def pair_episodes(base: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 
 def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[Change, ...]:
-    """Test each agent overall and under each condition, by Bonferroni's rule.
-
-    Half the allowance for false alarms goes to the overall rows, and half to all the others.
-    """
+    """Test each agent overall and under each condition, by Bonferroni's rule."""
     pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
     changes = []
-    for rows in (pairs.assign(condition=OVERALL), pairs):
+    for rows, chance in zip((pairs.assign(condition=OVERALL), pairs), FALSE_ALARMS, strict=True):
         groups = intervals.Groups.of(rows, ["agent", "condition"])
         found = intervals.difference(groups, rows["lost"])
         found = found.assign(**{run: groups.mean(rows[run])["mean"] for run in ("base", "new")})
         freedom = found["tasks"] - 1
-        bar = intervals.t_quantile(freedom, 1 - FALSE_ALARMS / 2 / max(len(found), 1))
+        bar = intervals.t_quantile(freedom, 1 - chance / max(len(found), 1))
         floor = intervals.unseen_share(found["tasks"])
         luck = (bar * found["error"]).where(found["error"] != 0, floor)
         # Rounded, so that a drop of exactly max_drop is not over it by a rounding error.

@@ -83,6 +83,7 @@ def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
         raise bank.unwinnable(tickets[stuck, TASK])
     taken = np.empty((count, worlds["budget"].max()), np.int64)
     rows, step = np.arange(count), 0
+    next_seen, next_masks = np.empty_like(seen), np.empty_like(masks)
     while len(rows):
         actions = np.asarray(agent.act_batch(seen, masks))
         is_whole = actions.shape == rows.shape and actions.dtype.kind in "iu"
@@ -91,11 +92,10 @@ def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
                 f"act_batch must return an action under {choices} for each row"
             )
         taken[rows, step] = actions
-        seen, masks = np.empty_like(seen), np.empty_like(masks)
-        step_rows(worlds, records, rows, taken[rows, step], seen, masks, rewards)
+        step_rows(worlds, records, rows, taken[rows, step], next_seen, next_masks, rewards)
         returns[rows] += rewards[: len(rows)]
-        goes_on = worlds["ended"][rows] == 0
-        rows, seen, masks, step = rows[goes_on], seen[goes_on], masks[goes_on], step + 1
+        goes_on = np.flatnonzero(worlds["ended"][rows] == 0)
+        rows, seen, masks, step = rows[goes_on], next_seen[goes_on], next_masks[goes_on], step + 1
     lengths = records["steps"].tolist()
     lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
     return Played(tickets, worlds, lists, returns)

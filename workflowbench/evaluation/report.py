@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from workflowbench.agents.folders import seed_folders
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.page import Section, render_page
 from workflowbench.evaluation.results import find_runs, read_episodes
@@ -15,8 +16,6 @@ from workflowbench.evaluation.tables import to_csv
 from workflowbench.evaluation.training_curves import training_section
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.storage import write_atomically
-
-__all__ = ["Report", "write_report"]
 
 PAGE_FILE = "report.html"
 _INDEX_FILE = ".report-files"
@@ -33,7 +32,8 @@ class Report:
 
 def write_report(folders: Sequence[Path], out: Path) -> Report:
     """Report on benchmark and training folders, replacing any earlier report in `out`."""
-    folders, out = [Path(folder) for folder in folders], Path(out)
+    named, out = [Path(folder) for folder in folders], Path(out)
+    folders = [run for folder in named for run in seed_folders(folder) or [folder]]
     trained = [folder for folder in folders if read_manifest(folder).kind == "training"]
     benchmarked = [folder for folder in folders if folder not in trained]
     with paper_style():
@@ -45,7 +45,7 @@ def write_report(folders: Sequence[Path], out: Path) -> Report:
         else ()
     )
     files = _files(sections) | {PAGE_FILE: render_page(sections, warnings)}
-    _replace_report(out, files, own=[folder.resolve() for folder in folders] == [out.resolve()])
+    _replace_report(out, files, own=[folder.resolve() for folder in named] == [out.resolve()])
     return Report(out / PAGE_FILE, sections, warnings)
 
 

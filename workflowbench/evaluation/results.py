@@ -20,8 +20,7 @@ from workflowbench.evaluation.episode import EPISODES_FILE, Episode
 from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES, add_scores
 from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import Manifest, read_manifest
-
-__all__ = ["load_results"]
+from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS
 
 _CHUNK = 500
 _NUMBER_TYPES: dict[object, str] = {
@@ -34,7 +33,7 @@ _NUMBER_TYPES: dict[object, str] = {
 }
 _FIRST_CATEGORIES = {
     "plan": (CLEAN, FLAWED, NO_PLAN),
-    "condition": (CLEAN, NO_PLAN),
+    "condition": (CLEAN, NO_PLAN, *BUILTIN_FLAWS),
     "severity": SEVERITIES,
     "difficulty": ("easy", "medium", "hard"),
 }

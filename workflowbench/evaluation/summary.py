@@ -12,8 +12,6 @@ from workflowbench.evaluation import intervals
 from workflowbench.evaluation.intervals import Groups, grouped
 from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES
 
-__all__ = ["agent_differences", "error_recovery", "seed_summary", "severity_curves", "summarize"]
-
 METRICS = ("success", "drop", "progress", "efficiency", "detection", "pass^k")
 NO_FAULT = "none"
 

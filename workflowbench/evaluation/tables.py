@@ -7,8 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-__all__ = ["Table"]
-
 ABSENT = "–"
 
 _LATEX = str.maketrans(

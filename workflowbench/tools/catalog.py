@@ -17,8 +17,6 @@ from workflowbench.tools.words import in_words
 if TYPE_CHECKING:
     from workflowbench.tools.retrieval import ToolIndex
 
-__all__ = ["Catalog", "builtin_catalog", "builtin_digest"]
-
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
 

@@ -16,8 +16,6 @@ from workflowbench.tools.catalog import BUILTIN_FOLDER
 from workflowbench.tools.tool import Tool
 from workflowbench.tools.words import in_words
 
-__all__ = ["DEFAULT", "embed", "similarity", "tool_text"]
-
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 SHIPPED_VECTORS = BUILTIN_FOLDER / "vectors.npz"
 

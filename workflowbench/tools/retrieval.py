@@ -11,8 +11,6 @@ from workflowbench.tools.operations import OPERATIONS
 from workflowbench.tools.spelling import SpellingIndex
 from workflowbench.tools.tool import Tool
 
-__all__ = ["Match", "OperationMatch", "ToolIndex"]
-
 # Chosen with `benchmarks/retrieval.py tune`, on other queries than those that are scored.
 SPELLING_SHARE = 0.4
 RERANKED = 100
