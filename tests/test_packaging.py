@@ -28,7 +28,17 @@ def test_an_install_from_git_holds_one_package_and_runs_outside_the_checkout(tmp
     installed = {path.name for path in packages.iterdir() if path.suffix != ".dist-info"}
     assert installed == {"workflowbench"}
     tracked = subprocess.check_output(
-        ["git", "ls-tree", "-r", "--name-only", "HEAD", "workflowbench", "envs", "agents", "configs"],
+        [
+            "git",
+            "ls-tree",
+            "-r",
+            "--name-only",
+            "HEAD",
+            "workflowbench",
+            "envs",
+            "agents",
+            "configs",
+        ],
         cwd=ROOT,
         text=True,
     )
