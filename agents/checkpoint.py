@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from workflowbench.agents.networks import Architecture
 from workflowbench.documents import parse_json, validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.storage import write_atomically
 
 FORMAT_VERSION = 1
@@ -53,7 +53,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 def read_checkpoint(path: Path) -> Checkpoint:
     try:
-        with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
+        with safe_open(path, "pt") as file:
             description = _description(path, (file.metadata() or {}).get(_KEY))
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError) as error:
@@ -82,9 +82,5 @@ def _description(path: Path, text: str | None) -> Description:
     version = found.get("format_version") if isinstance(found, dict) else None
     if not isinstance(version, int):
         raise WorkflowBenchError(f"{path} holds weights that `workflowbench train` did not write")
-    if version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, path)
     return validate(Description, found, str(path))

@@ -10,7 +10,7 @@ from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.plugins import import_attribute
 from workflowbench.simulator.agent import Agent
 
-SCRIPTED = {"random": RandomAgent, "follower": Follower, "expert": Expert}
+SCRIPTED: dict[str, type[Agent]] = {"random": RandomAgent, "follower": Follower, "expert": Expert}
 TRAINED = ("ppo", "dqn", "grpo")
 
 

@@ -71,10 +71,10 @@ class Follower(_Script):
     crash took, and passes over a step that is refused. At the plan's end it tries to finish.
     """
 
-    _choose = _follower_actions
+    _choose = staticmethod(_follower_actions)
 
 
 class Expert(_Script):
     """Doubts the plan, and answers each fault in its own way; see `expert`."""
 
-    _choose = expert_actions
+    _choose = staticmethod(expert_actions)

@@ -38,7 +38,7 @@ class TrainedAgent:
                 f"this agent was trained on {self._architecture.observations} features and "
                 f"{self._architecture.actions} actions, not on {sizes[0]} and {sizes[1]}"
             )
-        parts = [self._network(rows.double())[0] for rows in seen.split(_ROWS_AT_ONCE)]
+        parts = [self._network(rows.double())[0] for rows in torch.split(seen, _ROWS_AT_ONCE)]
         scores = torch.cat(parts).round(decimals=_DIGITS).numpy()
         return np.asarray(np.where(masks, scores, -np.inf).argmax(axis=1))
 

@@ -112,7 +112,7 @@ def requested_episode(bank: Bank, options: Mapping[str, Any]) -> tuple[int, int,
     return task, column, int(trial)
 
 
-def _listed(names: Names, everything: Sequence[str]) -> list[str]:
+def _listed(names: Any, everything: Sequence[str]) -> list[str]:
     if names is None:
         return list(everything)
     return list(names) if isinstance(names, list | tuple) else [flaw_name(names)]

@@ -121,7 +121,7 @@ class RepairEnv(gymnasium.Env[Observation, int]):
             raise gymnasium.error.ResetNeeded("call reset() before action_masks()")
         return self._session.mask()
 
-    def render(self) -> str | None:  # type: ignore[override]
+    def render(self) -> str | None:
         if self.render_mode != "ansi" or self._session is None:
             return None
         latest = self._session.latest

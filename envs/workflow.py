@@ -20,7 +20,7 @@ from workflowbench.simulator.stepping import CONDITION, SEED_KEY, TASK, TRIAL, d
 Observation = NDArray[np.float32]
 
 
-def spaces_for(width: int) -> tuple[spaces.Box, spaces.Discrete[Any]]:
+def spaces_for(width: int) -> tuple[spaces.Box[Any], spaces.Discrete[Any]]:
     seen = spaces.Box(-1, 1, (observation_size(width),), np.float32)
     return seen, spaces.Discrete(action_count(width))
 

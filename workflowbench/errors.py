@@ -30,6 +30,15 @@ def check_choice(what: str, name: object, choices: Iterable[str]) -> None:
         raise unknown_name(what, name, valid)
 
 
+def refuse_newer(version: object, readable: int, source: object) -> None:
+    """Call this before validating, or a newer format's keys are taken for mistakes."""
+    if isinstance(version, int) and version > readable:
+        raise WorkflowBenchError(
+            f"{source} has format version {version}, and this release reads up to {readable}; "
+            "upgrade WorkflowBench"
+        )
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a module that an optional extra provides, or say how to install it."""
     try:

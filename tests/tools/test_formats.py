@@ -178,7 +178,7 @@ ALIASES = "a0: &a0 [x]\n" + "".join(
         ({"colour": "red"}, "not a catalog in a known format"),
         ({"swagger": "2.0"}, "convert it to OpenAPI 3"),
         ([{"query": "q", "solution": []}], "give it as --tasks"),
-        ({"format_version": 2, "tools": [], "novel": 1}, "upgrade it"),
+        ({"format_version": 2, "tools": [], "novel": 1}, "upgrade WorkflowBench"),
         (ours({"name": "a", "gives": "x"}, {"name": "a", "gives": "y"}), "two tools are 'a'"),
         (ours({"name": "a", "gives": "x", "need": []}), "unknown key 'need'; nearest: needs"),
         (ours({"name": "a", "gives": "x", "reliability": 95}), "tool 'a': reliability"),

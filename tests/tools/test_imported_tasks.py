@@ -140,7 +140,7 @@ def test_an_unsound_task_is_skipped_with_its_cause(write, task, cause, caplog):
         ({"tools": []}, "no tasks in a known format"),
         ({"tasks": []}, "no usable tasks"),
         ([ours("other")], "is --catalog the file of its tools"),
-        ({"format_version": 2, "tasks": []}, "upgrade it"),
+        ({"format_version": 2, "tasks": []}, "upgrade WorkflowBench"),
         ({"tasks": [ours("book", dificulty="hard")]}, "task 1: unknown key 'dificulty'"),
     ],
 )

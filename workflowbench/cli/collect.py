@@ -40,7 +40,7 @@ def command(
     if not cases:
         raise WorkflowBenchError(f"every prompt is too long for {model}")
     write_cases(out, cases, {"dataset": dataset.name, "split": split, "seed": seed, "model": model})
-    kinds = Counter(case.kind or "right" for case in cases)
+    kinds = Counter[str](case.kind or "right" for case in cases)
     kinds["left out as too long"] = len(questions.questions) - len(cases)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common() if count)
     print(f"Wrote {len(cases):,} cases to {out}: {counts}.\nModel: {analyst.model.usage}")

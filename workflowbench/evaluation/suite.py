@@ -93,7 +93,7 @@ class Suite(BaseModel):
 
     def at(self, point: Point) -> "Suite":
         """The suite at one point of its sweep."""
-        changed = self.model_dump() | changes_at(point, self.fault_rates) | {"sweep": {}}
+        changed = {**self.model_dump(), **changes_at(point, self.fault_rates), "sweep": {}}
         return validate(Suite, changed, label_of(point))
 
     def parts(self) -> list["Suite"]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import refuse_newer
 from workflowbench.runs.lines import read_records
 from workflowbench.simulator.text.turn import Turn
 
@@ -37,8 +37,7 @@ def find_transcripts(
     path = folder / TRANSCRIPTS_FILE
     found = {}
     for transcript in read_records(path, Transcript) if wanted and path.exists() else ():
-        if transcript.format_version > FORMAT_VERSION:
-            raise WorkflowBenchError(f"{path} has a newer format; upgrade WorkflowBench")
+        refuse_newer(transcript.format_version, FORMAT_VERSION, path)
         if (transcript.agent, transcript.id) in wanted:
             found[transcript.agent, transcript.id] = transcript
     return found

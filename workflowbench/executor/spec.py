@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.errors import WorkflowBenchError, refuse_newer, unknown_name
 from workflowbench.executor.conditions import Condition
 from workflowbench.executor.values import split_reference
 from workflowbench.workflows.plan import Workflow
@@ -173,11 +173,7 @@ def _normalised(data: Any, source: str) -> tuple[Any, list[str]]:
     if not isinstance(data, Mapping):
         return data, []
     version = data.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{source} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, source)
     if isinstance(data.get("given"), list | tuple):
         return {**data, "given": {}}, list(map(str, data["given"]))
     return data, []

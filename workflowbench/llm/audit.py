@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.llm.privacy import Cipher, Masker
 from workflowbench.runs.lines import append_lines, read_lines
 
@@ -35,8 +35,7 @@ def read_audit_log(path: Path | str, key_variable: str | None = None) -> Iterato
     """The entries of an audit log, decrypted with the key in the variable `key_variable`."""
     cipher = Cipher(key_variable) if key_variable else None
     for row in read_lines(Path(path)):
-        if row.pop("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-            raise WorkflowBenchError(f"{path} has a newer format; upgrade WorkflowBench")
+        refuse_newer(row.pop("format_version", None), FORMAT_VERSION, path)
         if "encrypted" not in row:
             yield row
         elif cipher is None:

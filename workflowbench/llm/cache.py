@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.llm.messages import Reply, ToolCall, Usage
 from workflowbench.llm.privacy import Cipher
 
@@ -63,10 +63,7 @@ class ReplyCache:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             database.close()
-            raise WorkflowBenchError(
-                f"{self._path} has format version {version}, and this release reads up to "
-                f"{FORMAT_VERSION}; upgrade WorkflowBench"
-            )
+            refuse_newer(version, FORMAT_VERSION, self._path)
         # This does not wait for a lock; whoever holds one is making the same switch.
         with contextlib.suppress(sqlite3.OperationalError):
             database.execute("PRAGMA journal_mode = WAL")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import refuse_newer
 
 FORMAT_VERSION = 1
 PROVIDERS = ("openai", "azure", "hf")
@@ -124,11 +124,7 @@ def read_models_file(path: Path) -> ModelsFile:
     """Read a models file. Its cache and audit log are found from the file's own folder."""
     document = read_document(path)
     version = document.get("format_version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, path)
     found = validate(ModelsFile, document, str(path))
     paths = {"cache": found.cache, "audit_log": found.audit_log}
     return found.model_copy(

@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.runs.manifest import MANIFEST_FILE, RunStatus, read_manifest
 from workflowbench.storage import write_atomically
@@ -66,9 +66,5 @@ def read_state(folder: Path) -> RunState | None:
 def _read(model: type[Signal], path: Path) -> Signal:
     document = read_document(path)
     version = document.get("format_version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{path} has format version {version}, newer than this release reads; "
-            "upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, path)
     return validate(model, document, str(path))

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from workflowbench import __version__
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.storage import write_atomically
 
 MANIFEST_FILE = "manifest.json"
@@ -55,11 +55,7 @@ def read_manifest(folder: Path, kind: RunKind | None = None) -> Manifest:
     version = document.get("format_version") if isinstance(document, dict) else None
     if not isinstance(version, int):
         raise WorkflowBenchError(f"{path} is not a WorkflowBench manifest: no format_version")
-    if version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, path)
     manifest = validate(Manifest, document, str(path))
     if kind is not None and manifest.kind != kind:
         raise WorkflowBenchError(f"{folder} holds a {manifest.kind} run, not a {kind} run")

@@ -31,7 +31,7 @@ def build_deck(bank: Bank, chosen: Array, conditions: Sequence[Condition]) -> De
         names = ", ".join(dict.fromkeys(condition.name for condition in conditions))
         raise WorkflowBenchError(f"no task of this type and difficulty fits: {names}")
     flawed = np.array([condition.severity is not None for condition in bank.conditions])
-    share = _FLAWED_SHARE / max(1, np.count_nonzero(counts[flawed]))
+    share = _FLAWED_SHARE / max(1, int(np.count_nonzero(counts[flawed])))
     weights = np.array([_CONTROL_SHARES.get(name, share) for name, _ in bank.conditions])
     cumulative = np.cumsum(weights * (counts > 0))
     tasks = np.argsort(~playable.T, axis=1, kind="stable").astype(np.int32, order="C")

@@ -53,5 +53,6 @@ def _quality(program: Program) -> float:
     if not any(name.id == "df" for name in program.nodes(ast.Name)):
         return 0.0
     looping = any(program.nodes(kind) for kind in (ast.For, ast.While, ast.comprehension))
-    by_row = program.calls("iterrows", "itertuples", "apply", "to_dict") or program.nodes(ast.While)
+    row_calls = program.calls("iterrows", "itertuples", "apply", "to_dict")
+    by_row = bool(row_calls) or bool(program.nodes(ast.While))
     return 0.5 * (not by_row) + 0.5 * (not looping)

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from workflowbench.documents import read_text, validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.storage import write_atomically
 from workflowbench.tables.cases.case import Case
 from workflowbench.tables.causes.signs import Kind
@@ -81,11 +81,7 @@ def read_cases(path: Path) -> list[Case]:
     version = head.get("format_version") if isinstance(head, dict) else None
     if not isinstance(version, int):
         raise WorkflowBenchError(f"{path} is not a case file; `workflowbench collect` writes them")
-    if version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, path)
     tables: dict[str, Table] = {}
     cases = []
     for where, row in rows:

@@ -88,9 +88,9 @@ def _guessed_column(use: Use, evidence: Evidence) -> str | None:
         holding = holding or [c.name for c in columns if nearest(value, c.texts, 0.75)]
         if holding or parse_number(value) is None:
             return holding[0] if holding else None
-    numeric = use.test or {"sum", "mean", "median", "max", "min", "idxmax", "idxmin"} & {*use.steps}
-    numeric = numeric or {"sort_values", "nlargest", "nsmallest"} & {*use.steps}
-    numeric = numeric or question.wants_number
+    reduced = {"sum", "mean", "median", "max", "min", "idxmax", "idxmin"} & {*use.steps}
+    ranked = {"sort_values", "nlargest", "nsmallest"} & {*use.steps}
+    numeric = bool(use.test or reduced or ranked or question.wants_number)
     fitting = [c.name for c in columns if c.holds_numbers or not numeric]
     named = [name for name in fitting if name not in evidence.used and question.naming(name) >= 0.5]
     asked = None if numeric else question.asked_column(evidence.table)

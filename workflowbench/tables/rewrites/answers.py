@@ -10,10 +10,9 @@ from workflowbench.tables.program import Program, called
 def set_answer(evidence: Evidence, findings: list[Finding]) -> str:
     program = evidence.program
     if evidence.outcome.shape == "object":
-        uncalled = isinstance(program.answer, ast.Attribute)
-        return program.replaced(
-            {program.answer: f"{program.source(program.answer)}()"} if uncalled else {}
-        )  # type: ignore[arg-type]
+        if not isinstance(program.answer, ast.Attribute):
+            return program.replaced({})
+        return program.replaced({program.answer: f"{program.source(program.answer)}()"})
     last: Any = program.tree.body[-1] if program.tree.body else None
     if isinstance(last, ast.Expr):
         printed = called(last.value) == "print" and getattr(last.value, "args", None)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workflowbench.documents import validate
-from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
+from workflowbench.errors import WorkflowBenchError, check_choice, refuse_newer, unknown_name
 from workflowbench.tools.formats.declared import Assumption
 from workflowbench.tools.operations import OPERATIONS
 from workflowbench.tools.tool import ERROR_CODES, PARAMETER_TYPES, Parameter, Tool
@@ -81,13 +81,8 @@ class _File(Strict):
 
 
 def check_version(document: Any, source: str) -> None:
-    """Refuse a newer file for being newer, before any key of it is taken for a mistake."""
     version = document.get("format_version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{source} has format_version {version}, and this WorkflowBench reads up to "
-            f"{FORMAT_VERSION}; upgrade it"
-        )
+    refuse_newer(version, FORMAT_VERSION, source)
 
 
 def read_native(document: Any, source: str) -> tuple[list[Tool], dict[str, str]]:

@@ -73,7 +73,8 @@ def _read_tree(model: Any, tree: _Tree, wanted: torch.Tensor) -> tuple[torch.Ten
         positions[nodes] = torch.arange(len(path))
         sees[nodes[:, None], nodes] = True
         before += path[-written - 1 : -1]
-    kept, places = torch.tensor(before, dtype=torch.long, device=device).unique(return_inverse=True)
+    rows = torch.tensor(before, dtype=torch.long, device=device)
+    kept, places = torch.unique(rows, return_inverse=True)
     output = model(
         input_ids=torch.tensor([tree.tokens], device=device),
         attention_mask=sees.tril()[None, None].to(device),  # ancestors were numbered first

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.llm import Usage
 from workflowbench.training.language.buffer import Experience
 from workflowbench.training.language.policy import save_adapter
@@ -64,11 +64,7 @@ def read_progress(folder: Path) -> Progress:
     path = folder / _PROGRESS_FILE
     document = read_document(path)
     version = document.get("format_version") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise WorkflowBenchError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}; upgrade WorkflowBench"
-        )
+    refuse_newer(version, FORMAT_VERSION, path)
     return validate(Progress, document, str(path))
 
 

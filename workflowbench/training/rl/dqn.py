@@ -6,7 +6,7 @@ for every state, however many steps a return spans.
 
 import copy
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -74,8 +74,9 @@ class MaskedDoubleDqn(DQN):
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[Array, Array]:
         """Each row explores on its own. A resumed run refills its buffer at its present rate."""
-        seen = np.asarray(self._last_obs)
-        masks = seen[:, -int(self.action_space.n) :]  # type: ignore[attr-defined]
+        seen = np.asarray(cast(Any, self._last_obs))
+        width = int(self.action_space.n)  # type: ignore[attr-defined]
+        masks = seen[:, -width:]
         with torch.no_grad():
             actions = self.q_net(torch.as_tensor(seen, device=self.device)).argmax(1).cpu().numpy()
         explores = np.random.random(n_envs) < self.exploration_rate

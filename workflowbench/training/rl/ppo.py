@@ -1,7 +1,7 @@
 """PPO: sb3-contrib's MaskablePPO, with our network as its policy."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -52,7 +52,7 @@ class Ppo:
             "train/policy_loss": logged["train/policy_gradient_loss"],
             "train/value_loss": logged["train/value_loss"],
             "train/kl": logged["train/approx_kl"],
-            "train/entropy": self.model.policy.take_entropy(),
+            "train/entropy": cast(_Policy, self.model.policy).take_entropy(),
         }
 
     def close(self) -> None:

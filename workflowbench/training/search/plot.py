@@ -1,6 +1,7 @@
 """Each program's score against its cost."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -26,7 +27,7 @@ def plot_search(nodes: Sequence[Node]) -> Figure:
         if not front or points[number][1] > points[front[-1]][1]:
             front.append(number)
     starts = [node.id for node, _ in order if node.parent is None]
-    series = {
+    series: dict[str, tuple[list[int], dict[str, Any]]] = {
         "Tried": (list(points), {"color": style.MUTED, "marker": ".", "linestyle": ""}),
         "Best for its cost": (front, style.look(0) | {"drawstyle": "steps-post"}),
         "Start": (starts, style.look(1) | {"linestyle": "", "markersize": 7, "fillstyle": "none"}),
