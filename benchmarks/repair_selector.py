@@ -41,7 +41,7 @@ def share(flags):
 
 def distinct_cases():
     cases = [pool[number] for pool in map(CasePool, SPLITS) for number in range(len(pool))]
-    return len({(case.question.text, case.code, case.table.frame.to_json()) for case in cases})
+    return len({(case.question.text, case.code, case.table.frame.to_csv()) for case in cases})
 
 
 def main():
