@@ -8,7 +8,8 @@ from workflowbench.agents.language import LanguageAgent
 from workflowbench.agents.own_loop import OwnLoopAgent
 from workflowbench.agents.text import TextAgent
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm import Model, SpendingCap, is_model_spec, load_model
+from workflowbench.llm import Model, SpendingCap, load_model
+from workflowbench.llm.loading import is_model_spec
 from workflowbench.plugins import import_attribute
 
 _ARGUMENTS = ["request", "tools"]

@@ -12,7 +12,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from workflowbench.programs import Grader, Problem, load_problems
+from workflowbench.programs import Problem, load_problems
+from workflowbench.programs.grading.grader import Grader
 
 VERDICT_KEYS = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
 CHEATS = {

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-import workflowbench
-
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 API = ROOT / "docs" / "api.md"
@@ -44,7 +42,7 @@ def test_links_lead_somewhere(page):
         assert not heading or heading in headings(path), target
 
 
-def test_the_api_page_lists_what_can_be_imported_and_all_of_the_top_level():
+def test_the_api_page_lists_what_can_be_imported_and_all_that_is_exported():
     rows = re.findall(
         r"^\| `(workflowbench[\w.]*)` \| ([^|,]+(?:, `[^|,]+)*)", API.read_text(), re.M
     )
@@ -52,5 +50,6 @@ def test_the_api_page_lists_what_can_be_imported_and_all_of_the_top_level():
     assert len(listed) > 80
     for module, name in listed:
         assert hasattr(importlib.import_module(module), name), (module, name)
-    top = {name for module, name in listed if module == "workflowbench"}
-    assert top == set(workflowbench.__all__)
+    for module in {module for module, _ in listed}:
+        exported = getattr(importlib.import_module(module), "__all__", ())
+        assert {(module, name) for name in exported} <= listed

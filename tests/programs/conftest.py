@@ -2,7 +2,8 @@ import pytest
 
 from tests.programs.samples import MATH
 from workflowbench.llm import scripted_model
-from workflowbench.programs import Grader, ProgramLimits, ProgramRunner
+from workflowbench.programs import ProgramLimits, ProgramRunner
+from workflowbench.programs.grading.grader import Grader
 from workflowbench.programs.operators.registry import OPERATORS
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.programs.samples import MATH, QA
 from workflowbench.llm import Reply, scripted_model
-from workflowbench.programs import Grader, Problem
+from workflowbench.programs import Problem
+from workflowbench.programs.grading.grader import Grader
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ reply = run_sync(model.complete("Name a prime."))  # from any thread
 
 from workflowbench.llm.audit import read_audit_log
 from workflowbench.llm.failures import PromptTooLong, ProviderError, SpendingCapReached
-from workflowbench.llm.loading import is_model_spec, load_model
+from workflowbench.llm.loading import load_model
 from workflowbench.llm.loop import run_sync
 from workflowbench.llm.messages import Message, Reply, Request, ToolCall, Usage
 from workflowbench.llm.model import Model
@@ -25,7 +25,6 @@ __all__ = [
     "SpendingCapReached",
     "ToolCall",
     "Usage",
-    "is_model_spec",
     "load_model",
     "read_audit_log",
     "run_sync",

@@ -8,8 +8,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from workflowbench.programs.grading.grade import Grade
-    from workflowbench.programs.grading.grader import Grader
     from workflowbench.programs.limits import ProgramLimits
     from workflowbench.programs.operators.context import OperatorContext
     from workflowbench.programs.operators.registry import describe_operators, register_operator
@@ -22,8 +20,6 @@ if TYPE_CHECKING:
     from workflowbench.programs.validation.validate import validate_program
 
 __all__ = [
-    "Grade",
-    "Grader",
     "OperatorContext",
     "Problem",
     "Program",
@@ -41,8 +37,6 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Grade": "grading.grade",
-    "Grader": "grading.grader",
     "OperatorContext": "operators.context",
     "Problem": "problems.problem",
     "Program": "program",
