@@ -33,6 +33,30 @@ def hotels_where(condition):
 FAILURES = [
     ("column_names", "runtime", {}, TOTAL, "answer = df.visitor.sum()", 16890),
     ("column_names", "semantic", {}, TOTAL, "answer = df['Hotels'].sum()", 16890),
+    (
+        "index_bounds",
+        "logic",
+        {},
+        BUSIEST[0],
+        "ranked = df.sort_values('Visitors', ascending=False).head(5)\nanswer = ranked['City'][0]",
+        "Zürich",
+    ),
+    (
+        "answer_shape",
+        "semantic",
+        {},
+        BUSIEST[0],
+        "answer = df.set_index('City')['Visitors'].max()",
+        "Zürich",
+    ),
+    (
+        "value_matching",
+        "semantic",
+        {"Year": [2020, 2021, 2020, None, 2021]},
+        "What is the total of visitors in 2020?",
+        "answer = df['Visitors'].sum()",
+        4400,
+    ),
     ("type_conversion", "runtime", AS_TEXT, *BUSIEST, "Zürich"),
     ("number_cleaning", "runtime", DRESSED, *BUSIEST, "Zürich"),
     (

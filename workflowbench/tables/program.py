@@ -121,6 +121,13 @@ class Program:
             return value if changed else earlier[0]
         return value
 
+    def last_value(self, node: ast.expr) -> ast.expr | None:
+        """The node itself or, for a variable, what an earlier line last gave it."""
+        if not isinstance(node, ast.Name):
+            return node
+        earlier = [value for value in self._values_of(node.id) if value.lineno < node.lineno]
+        return max(earlier, key=lambda value: value.lineno, default=None)
+
     def _values_of(self, name: str) -> list[ast.expr]:
         return [
             node.value

@@ -44,7 +44,10 @@ class Column:
     @cached_property
     def by_words(self) -> dict[str, str | int]:
         """The names and years that a question could spell out, by their plain words."""
-        cells = dict.fromkeys(c for c in self.cells[:_CELLS_NAMED] if isinstance(c, str | int))
+        # One gap makes floats of a column's years.
+        first = self.cells[:_CELLS_NAMED]
+        whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in first)
+        cells = dict.fromkeys(c for c in whole if isinstance(c, str | int))
         spelt = {" ".join(words_of(normalise(str(cell)[:200]))): cell for cell in reversed(cells)}
         return {words: cell for words, cell in spelt.items() if _NAMEABLE.fullmatch(words)}
 

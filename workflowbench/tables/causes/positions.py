@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.program import called, literal
+from workflowbench.tables.program import Program, called, literal
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -15,11 +15,30 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             yield from _position(node, evidence)
         if outcome.error and node.lineno == outcome.line:
             yield from _indexer(node, evidence)
+        elif type(literal(node.slice)) is int and _keeps_old_labels(node.value, program):
+            rows, index = program.operand(node.value), program.source(node.slice)
+            detail = f"sorted rows keep their labels, so [{index}] is no position; that needs .iloc"
+            yield Finding("wrong_indexer", detail, node, better=f"{rows}.iloc[{index}]")
     if outcome.error == "IndexError":
         for call in program.calls("range"):
             end = call.args[min(1, len(call.args) - 1)] if call.args else call
             if found := re.fullmatch(r"(len\(.*\)) ?\+ ?1", program.source(end)):
                 yield Finding("past_the_end", "the range is too long by one", end, better=found[1])
+
+
+def _keeps_old_labels(column: ast.expr, program: Program) -> bool:
+    """Whether it is a column of the table's rows, sorted and not numbered afresh."""
+    if program.groups or program.calls("set_index", "reset_index"):  # the labels may be meant
+        return False
+    if not (isinstance(column, ast.Subscript) and isinstance(literal(column.slice), str)):
+        return False
+    rows = program.last_value(column.value)
+    while called(rows) in ("head", "tail", "copy", "dropna"):
+        rows = getattr(getattr(rows, "func", None), "value", None)
+    keywords = [keyword.arg for keyword in getattr(rows, "keywords", [])]
+    return (
+        called(rows) in ("sort_values", "nlargest", "nsmallest") and "ignore_index" not in keywords
+    )
 
 
 def _indexer(node: ast.Subscript, evidence: Evidence) -> Iterator[Finding]:

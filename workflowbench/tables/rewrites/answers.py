@@ -60,4 +60,5 @@ def _name_of_row(program: Program, node: Any, column: str) -> str | None:
     if method not in ("max", "min") or not isinstance(node.func, ast.Attribute):
         return None
     label = f"{program.operand(node.func.value)}.idx{method}()"
-    return label if program.calls("groupby", "value_counts") else f"df.loc[{label}, {column!r}]"
+    is_name = program.calls("groupby", "value_counts", "set_index")
+    return label if is_name else f"df.loc[{label}, {column!r}]"
