@@ -11,9 +11,9 @@ num_envs: 512
 rollout_steps: 16
 batch_size: 512
 epochs: 1  # fresh steps cost less than a second pass
-learning_rate: 0.005
-gamma: 0.99
-gae_lambda: 0.92
+learning_rate: 0.004
+gamma: 1.0
+gae_lambda: 0.8
 value_coefficient: 0.3
 entropy_coefficient: 0.0
 barrier_coefficient: 0.02

@@ -6,15 +6,15 @@ env_options:
   # At the usual cost of a step, agents skip precautions that would raise their success.
   reward: {stage: 0.5, step: -0.01, error: 0, quality: 0}
 hidden: [32, 64]
-steps: 9000000
+steps: 12000000
 num_envs: 512
 rollout_steps: 16
 batch_size: 512
 epochs: 1  # fresh steps cost less than a second pass
-learning_rate: 0.005
-gamma: 0.99
-gae_lambda: 0.92
+learning_rate: 0.004
+gamma: 1.0
+gae_lambda: 0.8
 value_coefficient: 0.3
 entropy_coefficient: 0.0
 barrier_coefficient: 0.02
-evaluation: {every: 1800000, episodes: 2048}
+evaluation: {every: 2400000, episodes: 2048}

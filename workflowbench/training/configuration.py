@@ -31,7 +31,10 @@ def load_config(source: Source, changes: Mapping[str, Any] | None = None) -> Con
         _, document = read_preset(
             "training", "training preset", source if isinstance(source, str) else Path(source)
         )
-    for key, value in (changes or {}).items():
+    changes, env = changes or {}, document.get("env", RlConfig.model_fields["env"].default)
+    if changes.get("env", env) != env:
+        document = {**document, "env_options": {}}  # they were the other environment's
+    for key, value in changes.items():
         document = _changed(document, key.split("."), value, key)
     if "algorithm" not in document:
         raise WorkflowBenchError(f"{name}: algorithm is required; choose from {', '.join(_KINDS)}")

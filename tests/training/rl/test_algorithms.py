@@ -114,7 +114,7 @@ def test_tied_groups_teach_grpo_nothing(monkeypatch):
 def test_each_trains_on_each_of_our_environments(algorithm, env):
     settings = config(algorithm, env=f"WorkflowBench-{env}", hidden=None, num_envs=8, steps=64)
     settings |= {"env_options": {"split": "validation"}}
-    settings |= {"group_size": 2, "entropy_coefficient": 0.1} if algorithm == "grpo" else {}
+    settings |= {"group_size": 2, "num_envs": 64} if algorithm == "grpo" else {}
     trainer, network = learner(settings)
     before = [part.clone() for part in network.parameters()]
     assert trainer.advance(0, 0.01)[0] > 0

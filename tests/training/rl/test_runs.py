@@ -109,7 +109,7 @@ def test_a_critical_anomaly_stops_the_run_with_a_good_checkpoint(algorithm, tmp_
 
 def test_checkpoints_saved_while_a_collapse_was_unconfirmed_are_undone(tmp_path, monkeypatch):
     def sabotage():
-        monkeypatch.setattr("tests.training.rl.tiny.Echo.sabotage", -5.0)
+        monkeypatch.setattr("tests.training.rl.tiny.Echo.sabotage", 0.0)
 
     row = 48  # three steps of 16 envs, each row followed by a save
     settings = config("ppo", rollout_steps=3, evaluation={"episodes": 2, "every": row})
@@ -149,6 +149,12 @@ def test_weights_and_biases_gets_the_metrics(tmp_path):
 @pytest.mark.parametrize("preset", preset_names("training"))
 def test_every_preset_is_valid_and_takes_a_length(preset):
     assert load_config(preset, parse_changes(["steps=1e3"])).steps == 1000
+
+
+def test_a_preset_moves_to_another_environment_without_its_options():
+    changes = {"env_options.split": "validation", "env": "WorkflowBench-Repair-v0"}
+    assert load_config("ppo", changes).env_options == {"split": "validation"}
+    assert "flaw" in load_config("ppo", {"env": "WorkflowBench-v0"}).env_options
 
 
 @pytest.mark.parametrize(

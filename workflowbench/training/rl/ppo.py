@@ -24,7 +24,7 @@ class Ppo:
 
     def __init__(self, config: PpoConfig, network: nn.Module, seed: int) -> None:
         self.optimizer = ClippedAdam(network, config.max_grad_norm)
-        self._stream = Stream(config)
+        self._config, self._stream = config, Stream(config)
         self._rollout = config.num_envs * config.rollout_steps
         self.model = MaskablePPO(
             _Policy,
@@ -46,13 +46,16 @@ class Ppo:
 
     def advance(self, step: int, learning_rate: float) -> tuple[int, dict[str, float]]:
         self.model.lr_schedule = lambda _: learning_rate
+        policy = cast(_Policy, self.model.policy)
+        # Kept to the end, it would teach what suits a player that goes on making random moves.
+        policy.barrier = self._config.barrier_coefficient * max(1 - step / self._config.steps, 0)
         self.model.learn(self._rollout, reset_num_timesteps=False)
         logged = self.model.logger.name_to_value
         return self._rollout, self._stream.take_metrics() | {
             "train/policy_loss": logged["train/policy_gradient_loss"],
             "train/value_loss": logged["train/value_loss"],
             "train/kl": logged["train/approx_kl"],
-            "train/entropy": cast(_Policy, self.model.policy).take_entropy(),
+            "train/entropy": policy.take_entropy(),
         }
 
     def close(self) -> None:
@@ -73,6 +76,7 @@ class _Policy(MaskableActorCriticPolicy):
     ) -> None:
         super().__init__(*arguments)
         self.network, self.optimizer = network, optimizer
+        self.barrier = config.barrier_coefficient
         self._config, self._entropies = config, list[float]()
 
     def take_entropy(self) -> float:
@@ -95,9 +99,9 @@ class _Policy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         scores, values = self.network(obs.float())
         logs = log_probabilities(scores, action_masks)
-        entropy, config = entropy_of(logs), self._config
+        entropy = entropy_of(logs)
         self._entropies.append(entropy.mean().item())
-        bonus = config.entropy_coefficient * entropy + config.barrier_coefficient * barrier_of(logs)
+        bonus = self._config.entropy_coefficient * entropy + self.barrier * barrier_of(logs)
         return values, logs.gather(1, actions[:, None])[:, 0], bonus
 
     def predict_values(self, obs: Any) -> Tensor:
