@@ -36,6 +36,9 @@ AS_SAVED = {
     "padded title": f"Sales report,,,\n,,,\n{CLEAN}".encode(),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n").encode(),
     "dashes for units": CLEAN.replace("Opened\n", "Opened\n,,-,\n").encode(),
+    "units and dashes": CLEAN.replace("Opened\n", "Opened\n,-,$,\n").encode(),
+    "source line": f"{CLEAN}Source: our own books\n".encode(),
+    "Markdown": GERMAN.replace(";", "|").replace("Opened\n", "Opened\n---|---|--:|---\n").encode(),
     "footnote": f"{CLEAN}\nSource: our own books\n".encode(),
     "header on each page": CLEAN.replace("NA,", "Town,Code,Sales,Opened\nNA,").encode(),
     "thousands": CLEAN.replace("1234.5", '"1,234.50"').encode(),
@@ -92,6 +95,32 @@ def test_json_gives_the_clean_table(read, orient):
     assert cells(read(text, "t.json")) == [HEADER, *ROWS]
 
 
+@pytest.mark.parametrize("orient", ["columns", "split"])
+@pytest.mark.parametrize("labels", [[2023, 2024], ["old", "new"]])
+def test_json_keeps_the_labels_of_its_rows(read, orient, labels):
+    text = pd.DataFrame({"a": ["x", "y"], "n": [1, 2]}, index=labels).to_json(orient=orient)
+    expected = [["key", "a", "n"], [labels[0], "x", 1], [labels[1], "y", 2]]
+    assert cells(read(text, "t.json")) == expected
+
+
+def test_a_value_that_spells_its_columns_name_is_kept(read):
+    assert list(read("test\ntrain\ntest\n")["test"]) == ["train", "test"]
+
+
+def test_a_last_row_with_only_a_name_is_kept(read):
+    assert len(read("Town,n\nOslo,1\nNew York,\nSource: our own books\n")) == 2
+
+
+def test_truth_values_may_have_gaps(read):
+    paid = read("Name,Paid\na,TRUE\nb,\nc,FALSE\n")["Paid"]
+    assert (paid.sum(), paid.count()) == (1, 2)
+
+
+def test_an_option_that_a_column_overrules_is_named(read, caplog):
+    assert read("a,b\nx,13/02/2024\n", dates="month-first").iloc[0, 1].day == 13
+    assert "column 'b' does not fit --dates 'month-first'" in caplog.text
+
+
 def test_nested_records_become_columns(read):
     text = json.dumps({"rows": [{"id": 1, "at": {"city": "Oslo"}}, {"id": 2}]})
     assert cells(read(text, "t.json")) == [["id", "at.city"], [1, "Oslo"], [2, None]]
@@ -116,6 +145,7 @@ def test_names_are_always_unique(headers):
             {"dates": "day-first"},
             datetime.datetime(2024, 2, 1),
         ),
+        (",b\nw,absent\nx,3\ny,4\n", "line 2: .*--header-row 1", {"header_row": 1}, "absent"),
         ("x,5\ny,7\n", "line 1: this looks like data", {"header_row": 0}, 5),
         (
             "a,b\nx,Москва\n".encode("cp1251"),
@@ -168,6 +198,7 @@ def test_long_codes_keep_every_digit(read):
         ("t.csv", 'a,b\nx,1\n"y,2\nz,3\n', "line 3: a quoted cell is not closed"),
         ("t.xlsx", "a,b\n", "not a readable Excel workbook"),
         ("t.xls", "a,b\n", "save it as .xlsx"),
+        ("t.csv.gz", b"\x1f\x8b", "unpack it"),
         ("t.parquet", "a,b\n", "not a readable Parquet file"),
         ("t.jsonl", '\n{"a": 1}\n{"a"', r"t\.jsonl, line 3: Expecting"),
         ("t.json", "3", "not a table"),

@@ -36,6 +36,8 @@ def read_table(
     suffix = path.suffix.lower()
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise WorkflowBenchError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
+    if suffix in (".gz", ".zip", ".bz2", ".xz", ".zst"):
+        raise WorkflowBenchError(f"{path} is compressed; unpack it first")
     if sheet is not None and suffix not in (".xlsx", ".xlsm"):
         raise WorkflowBenchError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}")
     if suffix in (".parquet", ".pq"):

@@ -42,14 +42,17 @@ def typed_frame(
     for name, cells in columns.items():
         all_bracketed = all(cell[0] == "(" for cell in cells if cell)  # labels, such as (1), (2)
         if numbers[name] and not all_bracketed:
+            _warn_if_overruled(body, name, numbers[name], decimal, "--decimal")
             usual = mark or _usual_mark(body.separator, cells)
             reading = _settle(body, name, cells, numbers[name], usual, "--decimal")
             typed[name] = pd.Series([reading.get(cell) for cell in cells])
         elif days[name]:
+            _warn_if_overruled(body, name, days[name], dates, "--dates")
             reading = _settle(body, name, cells, days[name], order, "--dates")
             typed[name] = pd.Series([reading.get(cell) for cell in cells], dtype="datetime64[us]")
-        elif all(cell.lower() in _TRUTH for cell in cells):
-            typed[name] = pd.Series([_TRUTH[cell.lower()] for cell in cells])
+        elif any(cells) and all(cell.lower() in _TRUTH for cell in cells if cell):
+            truths = [_TRUTH.get(cell.lower()) for cell in cells]
+            typed[name] = pd.Series(truths, dtype="bool" if all(cells) else "boolean")
         else:
             _warn_of_stray_text(body, name, cells)
             typed[name] = pd.Series([unicodedata.normalize("NFC", c) or None for c in cells])
@@ -114,6 +117,18 @@ def _settle(
         f"{body.at(body.rows[cells.index(cell)])}, column {name!r}: {cell!r} can be read in two "
         f"ways; pass {choices}"
     )
+
+
+def _warn_if_overruled(
+    body: Grid,
+    name: str,
+    readings: Mapping[Convention, Reading],
+    given: Convention | None,
+    option: str,
+) -> None:
+    if given is not None and given not in readings:
+        message = "%s: column %r does not fit %s %r, so it is read as %r"
+        _log.warning(message, body.path, name, option, given, next(iter(readings)))
 
 
 def _warn_of_stray_text(body: Grid, name: str, cells: list[str]) -> None:

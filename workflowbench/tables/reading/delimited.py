@@ -15,6 +15,7 @@ from workflowbench.tables.reading.grid import Grid, Row, check_size
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas also stand in numbers and in prose
 _ROWS_SNIFFED = 200
+_MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
 
 
 def decoded(path: Path, encoding: str | None) -> str:
@@ -72,6 +73,8 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
             f"{path}, line {error.args[0]}: a quoted cell is not closed where it should be; "
             'write a quote inside a cell as ""'
         ) from None
+    if separator == "|":
+        rows = [row for row in rows if not _MARKDOWN_RULE.fullmatch("|".join(row.cells))]
     return Grid(path, rows, separator)
 
 

@@ -132,7 +132,8 @@ def _json_rows(path: Path, document: Any) -> list[list[Any]]:
         return [names, *([record.get(name) for name in names] for record in records)]
     if isinstance(document, dict) and document:
         if all(isinstance(document.get(key), list) for key in ("columns", "data")):
-            return _json_rows(path, [document["columns"], *document["data"]])
+            rows = _json_rows(path, [document["columns"], *document["data"]])
+            return _labelled(rows, document.get("index"))
         inner = [key for key, value in document.items() if _holds_rows(value)]
         if len(inner) == 1:
             return _json_rows(path, document[inner[0]])
@@ -143,12 +144,28 @@ def _json_rows(path: Path, document: Any) -> list[list[Any]]:
             return [list(document), *map(list, zip(*columns, strict=True))]
         if all(isinstance(column, dict) for column in columns):
             labels = list({label: None for column in columns for label in column})
-            if all(label.isdigit() for label in labels):  # as pandas writes by default
-                return [list(document), *([c.get(label) for c in columns] for label in labels)]
+            # Pandas writes columns by default, and it is columns that hold one type each.
+            kinds = {frozenset(isinstance(v, str) for v in _present(c)) for c in columns}
+            if all(map(str.isdigit, labels)) or kinds == {frozenset([True]), frozenset([False])}:
+                body = [[column.get(label) for column in columns] for label in labels]
+                return _labelled([list(document), *body], labels)
             return _json_rows(path, [{"key": key} | row for key, row in document.items()])
     raise WorkflowBenchError(
         f"{path} is not a table: expected a list of records, or columns of equal length"
     )
+
+
+def _present(column: dict[str, Any]) -> list[Any]:
+    return [value for value in column.values() if value is not None]
+
+
+def _labelled(rows: list[list[Any]], labels: Any) -> list[list[Any]]:
+    """With the rows' labels, such as years, as a first column, unless they only number the rows."""
+    if not isinstance(labels, list) or len(labels) != len(rows) - 1:
+        return rows
+    if set(map(str, labels)) == set(map(str, range(len(labels)))):
+        return rows
+    return [[label, *row] for label, row in zip(["key", *labels], rows, strict=True)]
 
 
 def _holds_rows(value: Any) -> bool:

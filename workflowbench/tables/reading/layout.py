@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from workflowbench.tables.reading.grid import Grid, Row, check_size
 _log = logging.getLogger(__name__)
 
 _ROWS_EXAMINED = 50
+_NOTE = re.compile(r"(source|note)s?: ", re.IGNORECASE)
 
 
 def unique_names(headers: Sequence[str]) -> list[str]:
@@ -46,7 +48,9 @@ def split_header(grid: Grid, header_row: int | None) -> tuple[list[str], Grid]:
             for row in rows[:start]:
                 _log.warning("%s: left out, as it stands above the header", grid.at(row))
             header, body = _join_second_header(grid, header, body)
-    body = [row for row in _without_footnotes(grid, header, body) if row.cells != header.cells]
+    body = _without_footnotes(grid, header, body)
+    if header.filled > 1:  # the header of each printed page; a lone cell may well be a value
+        body = [row for row in body if row.cells != header.cells]
     if not body:
         raise WorkflowBenchError(f"{grid.path} has a header and no rows of data")
     for row in body:
@@ -150,7 +154,8 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
         return header, body
     if any(letter.isdigit() for c in words for letter in _cell(second, c)) and len(words) < 2:
         return header, body  # one dirty cell
-    if header.filled < second.filled and len(words) == len(numeric):
+    grouped = header.filled < second.filled and len(words) == len(numeric)
+    if grouped and len(numeric) > 1:  # a single word may be a value, such as "absent"
         groups = itertools.accumulate(header.cells, _carried_on)
         repeats = Counter(second.cells)
         names = [
@@ -159,10 +164,11 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
         ]
         _log.warning("%s: read as group names above the header", grid.at(header))
         return Row(second.number, names), body[1:]
-    if second.filled == len(words) or all(c[0] in "([" for c in second.cells if c):
+    units = [cell for cell in second.cells if cell not in ("", "-")]
+    if len(units) == len(words) or all(cell[0] in "([" for cell in units):
         _log.warning("%s: left out, as it holds units", grid.at(second))
         return header, body[1:]
-    if len(words) == len(numeric) > 1:
+    if grouped or len(words) == len(numeric) > 1:
         raise WorkflowBenchError(
             f"{grid.at(second)}: this looks like a second header; "
             f"pass --header-row {header.number} or --header-row {second.number}"
@@ -171,12 +177,16 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
 
 
 def _without_footnotes(grid: Grid, header: Row, body: list[Row]) -> list[Row]:
-    """Drop closing lines of prose that a blank row sets apart from a wider table."""
+    """Drop closing lines of prose that a blank row, or a label, sets apart from a wider table."""
     end = len(body)
     while end > 1 and body[end - 1].filled == 1 and " " in body[end - 1].cells[0]:
         end -= 1
-    if header.filled < 2 or end == len(body) or body[end].number == body[end - 1].number + 1:
+    if header.filled < 2 or end == len(body):
         return body
+    if body[end].number == body[end - 1].number + 1:
+        end = next(
+            (at for at in range(end, len(body)) if _NOTE.match(body[at].cells[0])), len(body)
+        )
     for row in body[end:]:
         _log.warning("%s: left out, as it is a note below the table", grid.at(row))
     return body[:end]
