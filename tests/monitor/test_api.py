@@ -15,6 +15,13 @@ def actions(client):
     return [entry["action"] for entry in reversed(client.get("/audit").json())]
 
 
+def test_json_sent_as_a_form_is_told_the_header(client):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    reply = client.post("/jobs", content='{"job_id": "a"}', headers=form)
+    assert reply.status_code == 422
+    assert "Content-Type: application/json" in reply.json()["detail"]
+
+
 def test_a_posted_job_from_unknown_to_failed(client):
     post_job(client, "a")
     health = client.get("/a/health").json()

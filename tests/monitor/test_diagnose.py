@@ -35,6 +35,13 @@ def test_settings_and_suggestions_from_the_command_line(tmp_path, capsys):
     assert run(capsys, tmp_path, "--set", "disabled=nan_inf")[0] == 0
     assert "kl_threshold" in run(capsys, tmp_path, "--set", "kl_treshold=2")[1]
     assert "learning_rate: 0.01 -> 0.001" in run(capsys, tmp_path, "--apply", "nan_inf")[1]
+    assert run(capsys, tmp_path, "--apply", "nan_inf", "--set", "learning_rate=1")[0] == 2
+    assert run(capsys, tmp_path, "--set", "disabled=")[0] == 1
+
+
+def test_a_log_of_unknown_names_is_told_which_are_read(tmp_path, capsys):
+    (tmp_path / "progress.csv").write_text("step,charts/episodic_return\n1,2\n")
+    assert "such as rollout/reward" in run(capsys, tmp_path)[1]
 
 
 @pytest.mark.parametrize("kind", ["csv", "json", "tensorboard"])

@@ -23,11 +23,12 @@ def command(
     from workflowbench.monitor import diagnosis, logs, remedies
 
     run = logs.find_log(path)
+    settings = diagnosis.settings_with(run, assignments or ())
     if apply:
         applied = remedies.apply_suggestion(diagnosis.folder_of(run), apply)
         print(applied.model_dump_json(indent=2) if as_json else applied.describe())
         return
-    health = diagnosis.diagnose(run, diagnosis.settings_with(run, assignments or ()))
+    health = diagnosis.diagnose(run, settings)
     print(health.model_dump_json(indent=2) if as_json else diagnosis.describe(health))
     if any(anomaly.severity == "critical" for anomaly in health.anomalies):
         raise typer.Exit(1)

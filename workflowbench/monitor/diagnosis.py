@@ -58,8 +58,8 @@ def settings_with(run: Path, assignments: Sequence[str]) -> MonitorSettings:
         if not equals:
             raise WorkflowBenchError(f"--set {assignment!r} is not of the form KEY=VALUE")
         value = parse_yaml(text, f"--set {key}")
-        if key == "disabled" and isinstance(value, str):
-            value = [name.strip() for name in value.split(",")]
+        if key == "disabled" and isinstance(value, str | None):
+            value = (value or "").replace(",", " ").split()
         given[key] = value
     return validate(MonitorSettings, given, "--set")
 
@@ -73,7 +73,10 @@ def describe(health: Health) -> str:
     """A health reply, for a terminal."""
     name = health.job_id
     if health.health_score is None:
-        return f"{name}: unknown. The log has no reward, loss, KL, entropy or gradient norm."
+        return (
+            f"{name}: unknown. The log has no reward, loss, KL, entropy or gradient norm under a "
+            f"name that is read, such as {', '.join(WATCHED)}."
+        )
     lines = [f"{name}: {health.health_status} ({health.health_score}/100)"]
     for anomaly in health.anomalies:
         lines.append(

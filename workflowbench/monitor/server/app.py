@@ -62,6 +62,8 @@ def _refusal(_: Request, error: Exception) -> JSONResponse:
         # FastAPI would echo the input, which may be NaN or megabytes long.
         problem = error.errors()[0]
         status, detail = 422, f"{'.'.join(map(str, problem['loc'])):.200}: {problem['msg']}"
+        if isinstance(error.body, bytes):  # as from `curl -d`, which declares a form
+            detail = "body: send JSON, with the header Content-Type: application/json"
     elif isinstance(error, WorkflowBenchError):
         status, detail = 404 if isinstance(error, NoSuchJob) else 409, str(error)
     else:
