@@ -178,6 +178,20 @@ def test_accountants_negatives_keep_their_sign(read):
     assert cells(frame)[1:3] == [[-1200, "(1)", "2010-"], [-5.5, "(2)", "2011"]]
 
 
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        (["$1,200.50", "($20.00)", "$ (5.00)", "-$3", "$ -"], [1200.5, -20, -5, -3, 0]),
+        (["1.234,50 €", "5,25 €"], [1234.5, 5.25]),
+        (["$5", "€5"], ["$5", "€5"]),
+        (["$1.2M", "$5"], ["$1.2M", "$5"]),
+        (["$", "$$"], ["$", "$$"]),
+    ],
+)
+def test_amounts_in_one_currency_are_numbers(read, typed, expected):
+    assert list(read("a;b\n" + "".join(f"x;{cell}\n" for cell in typed))["b"]) == expected
+
+
 def test_points_that_may_separate_thousands_are_named_in_a_workbook(tmp_path):
     path = workbook(tmp_path / "t.xlsx", One=[["a", "b"], ["1.200", 1.125], ["15", 2]])
     with pytest.raises(WorkflowBenchError, match=r"'1\.200' can be read in two ways"):

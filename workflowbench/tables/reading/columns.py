@@ -27,13 +27,17 @@ Reading = dict[str, Any]  # each distinct cell of a column, and its value
 _CODE = re.compile(r"0\d+|\+\d{8,}|\d{16,}")
 # Accountants' negatives. "2010-" is an open span of years, so that form needs a mark in it.
 _DEBIT = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+)-")
+_CURRENCY = re.compile(r"\s?([$€£¥₹])\s*")
 _TRUTH = {"true": True, "false": False}
 
 
 def typed_frame(
     names: list[str], body: Grid, decimal: DecimalMark | None, dates: DateOrder | None
 ) -> pd.DataFrame:
-    columns = {name: [row.cells[at] for row in body.rows] for at, name in enumerate(names)}
+    columns = {
+        name: _without_currency([row.cells[at] for row in body.rows])
+        for at, name in enumerate(names)
+    }
     numbers = {n: _readings(cells, _number, get_args(DecimalMark)) for n, cells in columns.items()}
     days = {n: _readings(cells, parse_date, get_args(DateOrder)) for n, cells in columns.items()}
     mark = decimal or (_shown_by(numbers) if body.separator else None)
@@ -57,6 +61,25 @@ def typed_frame(
             _warn_of_stray_text(body, name, cells)
             typed[name] = pd.Series([unicodedata.normalize("NFC", c) or None for c in cells])
     return pd.DataFrame(typed)
+
+
+def _without_currency(cells: list[str]) -> list[str]:
+    """Amounts in one currency as bare numbers; any other column as it is."""
+    if len(set(_CURRENCY.findall("".join(cells)))) != 1:
+        return cells
+    bare = {}
+    for cell in dict.fromkeys(cells):
+        amount = _CURRENCY.sub("", cell, count=1)
+        if amount == "-" != cell:
+            amount = "0"  # as spreadsheets' accounting format shows it
+        elif amount != cell and is_placeholder(amount):
+            return cells
+        elif debit := _DEBIT.fullmatch(amount):
+            amount = f"-{debit[1] or debit[2]}"
+        bare[cell] = amount
+    if not _readings(list(bare.values()), _number, get_args(DecimalMark)):
+        return cells
+    return [bare[cell] for cell in cells]
 
 
 def _number(cell: str, mark: DecimalMark) -> int | float | None:
