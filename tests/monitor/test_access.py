@@ -47,6 +47,14 @@ def test_tokens_from_the_command_line(client, root, capsys):
     assert client.get("/jobs").status_code == 401
 
 
+def test_a_token_for_another_folder_does_not_pass_unnoticed(tmp_path, capsys):
+    typo = tmp_path / "typo"
+    assert main(["token", "list", "--runs", str(typo)]) == 2
+    assert not typo.exists()
+    assert main(["token", "create", "ci", "--runs", str(typo)]) == 0
+    assert f"only the server of --runs {typo}" in capsys.readouterr().err
+
+
 def test_a_public_server_is_closed_without_tokens(monitor, root, capsys, monkeypatch):
     public = TestClient(app.create_app(monitor, public=True), "http://localhost")
     assert public.get("/api/monitoring/jobs").status_code == 401

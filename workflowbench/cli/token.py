@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
@@ -5,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from workflowbench.cli.serve import DEFAULT_RUNS, DatabaseLocation, Runs
-from workflowbench.errors import import_extra
+from workflowbench.errors import WorkflowBenchError, import_extra
 
 command = typer.Typer(help="Manage the monitoring server's access tokens.", rich_markup_mode=None)
 
@@ -15,6 +16,12 @@ def _open(runs: Path, location: str | None) -> tuple[ModuleType, Any]:
     from workflowbench.monitor.server.database import open_database
 
     return tokens, open_database(runs, location)
+
+
+def _open_existing(runs: Path, location: str | None) -> tuple[ModuleType, Any]:
+    if not location and not runs.is_dir():
+        raise WorkflowBenchError(f"there is no folder {runs}; give the server's --runs")
+    return _open(runs, location)
 
 
 @command.command()
@@ -27,12 +34,14 @@ def create(
     """Print a new token, once. From the first one on, every request needs a token."""
     tokens, opened = _open(runs, database)
     print(tokens.create(opened, name, role))
+    if not database:
+        print(f"This token guards only the server of --runs {runs.resolve()}", file=sys.stderr)
 
 
 @command.command("list")
 def list_tokens(runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
     """Print each token's name and role."""
-    tokens, opened = _open(runs, database)
+    tokens, opened = _open_existing(runs, database)
     with opened.reading() as session:
         for token in tokens.listed(session):
             print(f"{token.name}\t{'revoked' if token.revoked else token.role}")
@@ -41,5 +50,5 @@ def list_tokens(runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) ->
 @command.command()
 def revoke(name: str, runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
     """Withdraw a token, at once."""
-    tokens, opened = _open(runs, database)
+    tokens, opened = _open_existing(runs, database)
     tokens.revoke(opened, name)
