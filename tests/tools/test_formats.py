@@ -135,6 +135,25 @@ def test_recursive_references_load(write):
     assert tool.side_effect
 
 
+@pytest.mark.parametrize("fields", [{}, {"result": {"type": "string"}}])
+def test_an_output_schema_with_no_fields_of_its_own_leaves_the_guess_to_names(write, fields):
+    table = {"properties": {"table_id": {"type": "string"}}, "required": ["table_id"]}
+    tools = [
+        {"name": "list_tables", "inputSchema": {}, "outputSchema": {"properties": fields}},
+        {"name": "read_rows", "inputSchema": table},
+    ]
+    assert load_catalog(write("tools.json", tools)).catalog["read_rows"].needs == ("table",)
+
+
+def test_a_read_only_property_is_not_a_parameter(write):
+    fields = {"id": {"type": "integer", "readOnly": True}, "name": {"type": "string"}}
+    body = content({"properties": fields, "required": ["id", "name"]})
+    (tool,) = load_catalog(
+        write("api.json", api({"/pets": {"post": {"requestBody": body}}}))
+    ).catalog
+    assert [parameter.name for parameter in tool.parameters] == ["name"]
+
+
 def test_an_output_schema_links_tools_whose_names_do_not(write):
     key = {"type": "object", "properties": {"ticketId": {"type": "string"}}}
     tools = [

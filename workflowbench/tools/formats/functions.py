@@ -24,6 +24,10 @@ def read_function(entry: dict[str, Any]) -> Declared:
     output_schema = _first(entry, "outputSchema", "output_schema")
     result = Schemas(output_schema)
     outputs = result.outputs(output_schema) if isinstance(output_schema, dict) else None
+    # The Python SDK gives a tool that returns text, a list or a plain dict a schema with no fields
+    # of its own. That says no more than no schema does, so the tool's name must speak for it.
+    if outputs in ((), ("result",)):
+        outputs = None
     read_only = mapping_of(entry.get("annotations")).get("readOnlyHint")
     return Declared(
         name=text_of(entry, "name"),

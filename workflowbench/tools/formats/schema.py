@@ -73,7 +73,7 @@ class Schemas:
         return node
 
     def parameters(self, schema: Any) -> tuple[Parameter, ...]:
-        """The properties of an object schema."""
+        """The properties of an object schema, less the read-only ones, which no caller sends."""
         flat = self.flatten(schema)
         required, properties = set(flat["required"]), flat["properties"]
         if not properties and (choices := _choices(flat)):
@@ -85,6 +85,7 @@ class Schemas:
                 str(name), field, str(name) in required or mapping_of(field).get("required") is True
             )
             for name, field in properties.items()
+            if mapping_of(field).get("readOnly") is not True
         )
 
     def parameter(self, name: str, schema: Any, required: bool) -> Parameter:
