@@ -78,3 +78,11 @@ def test_the_built_in_catalog_survives_its_own_scaffold(write):
 def test_a_wrong_overlay_is_refused(dump, write, entries, cause):
     with pytest.raises(WorkflowBenchError, match=cause):
         load_catalog(dump, write("overlay.yaml", {"overlay": entries}))
+
+
+def test_a_need_that_no_tool_gives_is_reported_unless_it_is_described(dump, write):
+    overlay = {"overlay": [{"name": "read_rows", "needs": ["tabel"]}]}
+    loaded = load_catalog(dump, write("overlay.yaml", overlay))
+    assert "no tool gives 'tabel'" in loaded.assumptions[-1].basis
+    overlay["artifacts"] = {"tabel": "a table"}
+    assert "needs" not in guesses(load_catalog(dump, write("overlay.yaml", overlay)), "read_rows")

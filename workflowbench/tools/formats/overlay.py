@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from pydantic import Field
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.formats.declared import LoadedCatalog, plain
+from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, plain
 from workflowbench.tools.formats.guesses import literal_parameters
 from workflowbench.tools.formats.native import (
     FORMAT_VERSION,
@@ -123,7 +124,22 @@ def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
     except WorkflowBenchError as error:
         raise WorkflowBenchError(f"{source}: {error}") from error
     left = (found for found in loaded.assumptions if (found.name, found.field) not in settled)
-    return dataclasses.replace(loaded, catalog=catalog, assumptions=tuple(left))
+    unmet = _new_unmet_needs(loaded.catalog, catalog, file.artifacts)
+    return dataclasses.replace(loaded, catalog=catalog, assumptions=(*left, *unmet))
+
+
+def _new_unmet_needs(before: Catalog, after: Catalog, described: Iterable[str]) -> list[Assumption]:
+    """A misspelt need would otherwise cut an edge of the graph without a word."""
+    known = {need for tool in before for need in tool.needs}
+    known |= {tool.gives for tool in after} | set(described)
+    return [
+        Assumption(
+            tool.name, "needs", "inferred", f"no tool gives {need!r}, so tasks start with it"
+        )
+        for tool in after
+        for need in tool.needs
+        if need not in known
+    ]
 
 
 def _changes(entry: _Correction, tools: dict[str, Tool], where: str) -> dict[str, Any]:
