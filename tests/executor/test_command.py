@@ -87,3 +87,9 @@ def test_a_signal_lets_the_side_effect_finish(number, tmp_path):
     assert "--resume --out results/w" in said
     report = json.loads((tmp_path / "results/w/report.json").read_text())
     assert [step["status"] for step in report["steps"]] == ["done", "not_run"]
+
+
+def test_a_rate_needs_no_leading_zero(capsys):
+    assert main([*COMMAND, "--inject", "fetch_rates:unavailable=.999"]) == 0
+    assert "fetch_rates_from_mirror" in capsys.readouterr().out
+    assert main([*COMMAND, "--inject", "timeout=30%"]) == 2

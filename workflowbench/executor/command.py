@@ -36,7 +36,12 @@ def named_values(option: str, pairs: Iterable[str], optional: bool = False) -> d
 
 def faults_from(options: Iterable[str], seed: int) -> Faults:
     pairs = [pair.strip() for option in options for pair in option.split(",")]
-    return Faults(named_values("--inject", pairs), seed)
+    rates = named_values("--inject", pairs)
+    for key, rate in rates.items():
+        if isinstance(rate, str):  # .3 is a number, though not in JSON
+            with contextlib.suppress(ValueError):
+                rates[key] = float(rate)
+    return Faults(rates, seed)
 
 
 def run_interruptibly(work: Coroutine[Any, Any, Value]) -> Value:
