@@ -148,6 +148,8 @@ class TextRun:
         if reasons := [f"{name} stopped: {p.stopped}" for name, p in players.items() if p.stopped]:
             manifest.status = "stopped"
             manifest.details["stopped"] = why = self._mask("; ".join(reasons))
+            if any(player.met_cap for player in players.values()):
+                again += " and a higher --max-cost"
             raise RunStopped(f"{why}. To go on, {again}")
         if errors := sum(player.errors for player in players.values()):
             _log.warning("Episodes that could not be run: %d. To try them again, %s", errors, again)
@@ -167,6 +169,7 @@ class _Player:
         self, agent: TextAgent, out: Path, mask: Masker, count_one: Callable[[], None]
     ) -> None:
         self.stopped: str | None = None
+        self.met_cap = False
         self.errors = 0
         self._agent, self._out, self._mask, self._count_one = agent, out, mask, count_one
         self._errors_in_a_row = 0
@@ -193,7 +196,7 @@ class _Player:
         try:
             await self._agent.play(play)
         except SpendingCapReached as reached:
-            self.stopped = str(reached)
+            self.stopped, self.met_cap = str(reached), True
             return None
         except WorkflowBenchError as failure:
             error = str(failure)

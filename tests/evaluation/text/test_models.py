@@ -146,7 +146,7 @@ def test_the_cap_holds_over_resumptions_and_no_reply_is_bought_twice(serve, mode
     server = serve(in_words)
     file = models(server, endpoint={"price": {"input": 0, "output": 100}}, cache="replies")
     for cap in (0.07, 0.07, 0.08):  # a call costs $0.001, and could cost $0.0512
-        with pytest.raises(RunStopped, match=f"cap of \\${cap} is reached"):
+        with pytest.raises(RunStopped, match=f"cap of \\${cap} is reached.*higher --max-cost"):
             bench(file, max_cost=cap, concurrency=3)
         spent = read_manifest(out).details["models"]["m"]["spent"]
         assert cap - 0.0512 < spent == pytest.approx(len(server.received) * 0.001)
