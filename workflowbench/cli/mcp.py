@@ -22,6 +22,11 @@ def command(
             metavar="DIR", help="An interrupted run there resumes. By default, new under results/."
         ),
     ] = None,
+    catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")] = None,
+    tasks: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tasks.")] = None,
+    overlay: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")
+    ] = None,
 ) -> None:
     """Serve a suite over stdio, for an agent in any language."""
     from workflowbench.errors import import_extra
@@ -32,7 +37,7 @@ def command(
     from workflowbench.evaluation.suite import load_suite
     from workflowbench.runs.naming import new_folder
 
-    chosen = load_suite(suite)
+    chosen = load_suite(suite, catalog=catalog, tasks=tasks, overlay=overlay)
     out = out or new_folder(chosen.name)
     with open_session(chosen, name, out, _text.strategies_in(strategy), seed) as session:
         print(

@@ -1,12 +1,16 @@
 import asyncio
+import json
 import os
 import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.server import MCPServer
 
 from tests.evaluation.text.players import episodes, follow, outcomes
+from tests.tools.conftest import encoded  # noqa: F401
 from workflowbench import run_suite
+from workflowbench.cli import main
 from workflowbench.evaluation.mcp_server import build_server
 from workflowbench.evaluation.mcp_session import open_session
 from workflowbench.runs.manifest import read_manifest
@@ -95,6 +99,25 @@ def test_search(visit, four):
         assert found["result"].startswith(f"- {tool.name}(")
 
     visit(search)
+
+
+@pytest.mark.usefixtures("encoded")
+def test_the_command_serves_your_own_tasks(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKFLOWBENCH_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "tools.json").write_text(json.dumps([{"name": "ping", "inputSchema": {}}]))
+    task = {"id": "mine", "request": "Ping it.", "steps": ["ping"]}
+    (tmp_path / "tasks.json").write_text(json.dumps({"tasks": [task]}))
+    (tmp_path / "clean.yaml").write_text("{conditions: [clean], trials: 1}")
+    openings = []
+
+    async def begin(client):
+        openings.append(await use(client, "next_episode"))
+
+    monkeypatch.setattr(MCPServer, "run", lambda server, _: connect(server, begin))
+    files = ["--catalog", "tools.json", "--tasks", "tasks.json"]
+    assert main(["mcp", "--suite", "clean.yaml", *files]) == 0
+    assert "Request: Ping it." in openings[0]["prompt"]
+    assert openings[0]["episodes_left"] == 0
 
 
 @pytest.mark.slow
