@@ -102,6 +102,13 @@ def test_tests_mean_what_they_would_in_one_process(grader, test, right, wrong):
     assert grader.grade(problem, f"def f(x=0):\n    {wrong}").reward <= 0.2
 
 
+@pytest.mark.parametrize("test", ["double(3) == 6", "assert (double(3) == 6, 'twice three')"])
+def test_a_comparison_that_python_would_not_check_is_checked(grader, test):
+    problem = dataclasses.replace(CODE, test=test)
+    assert grader.grade(problem, DOUBLE).correct
+    assert not grader.grade(problem, "def double(x): return 0").correct
+
+
 def test_tests_that_never_call_the_solution_pass_nothing(grader):
     assert not grader.grade(dataclasses.replace(CODE, test="assert 1 < 2"), DOUBLE).correct
 

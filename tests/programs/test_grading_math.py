@@ -24,6 +24,7 @@ RIGHT = {
         "The answer is 73.\n\nTo verify: 73 - 12 = 61.",
         "She makes 70 + 3 = $73 every day.",
         "Answer: seventy-three",
+        "The answer is 73 because 73 * 2 = 146",
         '{"answer": 73, "steps": 4}',
         '{"answer": "73", "confidence": 0.9}',
         "<think>Is it \\boxed{12}? No.</think>\nShe has 73 apples.",
@@ -57,6 +58,8 @@ RIGHT = {
     r"\frac{\sqrt{2}}{2}": ["1/sqrt(2)", r'{"answer": "\\frac{1}{\\sqrt{2}}"}'],
     r"3\pi": ["3π"],
     r"\text{east}": ["The answer is East."],
+    "52_8": [r"\boxed{52_{8}}"],
+    "2000000": ["$2 Million"],
     "1, 2": [r"\boxed{2} and \boxed{1}"],
     r"45^\circ": ["45 degrees"],
     r"50\%": ["0.5", "50"],
@@ -72,6 +75,10 @@ NOT_RIGHT = {
         "The answer is 2 2/3 cups",
         "The answer is 2 and a half",
         "The answer is 2 million",
+        "The answer is 2 Million",
+        "The answer is 2 hours and 30 minutes",
+        "The answer is 1 since 1 * 2 = 2",
+        "<think>Let me see. It might come to 2",
         "The answer is 2:30",
         "The answer is minus 2",
         "The answer is not 2",
@@ -81,7 +88,8 @@ NOT_RIGHT = {
     ],
     "2/3": ["2 2/3"],
     "4/3": [r"2\frac{2}{3}"],
-    "30": ["It is at 2:30 pm"],
+    "30": ["It is at 2:30 pm", "It takes 2 hours 30 minutes."],
+    "52_8": [r"\boxed{52_9}"],
     "1000": ["995", "999.9999", "1000.5"],
     "1/2^98": ["1/2^99", r"\boxed{\frac{1}{2^{99}}}", "The answer is 1/2^99 in total"],
     "0": ["1/2^99", "0.0000001"],
@@ -153,6 +161,14 @@ def test_answers_that_only_look_right(grader, gold, answer):
 def test_levels(grader, answer, level, reward):
     grade = grader.grade(problem("1000"), answer)
     assert (grade.level, grade.reward) == (level, reward)
+
+
+@pytest.mark.parametrize(
+    ("question", "right"), [("How many dozens of eggs?", True), ("How many eggs?", False)]
+)
+def test_a_scale_that_the_question_asks_for_is_a_unit(grader, question, right):
+    asked = Problem("m", question, "math", ("7",))
+    assert grader.grade(asked, "She eats 7 dozen eggs.").correct == right
 
 
 FORMS = ["{}", "#### {}", "Of 3 ways: \\boxed{{{}}}", "7 + 8\nFinal Answer: **{}**", "It is {} km."]

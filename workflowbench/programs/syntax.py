@@ -54,9 +54,9 @@ def definition_of(name: str, body: list[ast.stmt]) -> ast.stmt | None:
 
 
 def after_thinking(reply: str) -> str:
-    """What a reasoning model says once it has finished with its drafts."""
+    """What a reasoning model says once it has finished with its drafts: nothing, if it has not."""
     conclusion = reply.rpartition("</think>")[2]
-    return conclusion if conclusion.strip() else reply
+    return conclusion.partition("<think>")[0] if conclusion.strip() else reply
 
 
 def find_code(reply: str, name: str) -> str:

@@ -171,7 +171,12 @@ def _value_in(sentence: str, *, marked: bool = True) -> str:
     return _number_in(plain, stressed, marked) or plain
 
 
-_TERM = rf"(?:{NUMBER.pattern})(?:\^\{{?-?\d+\}}?|!|:\d+|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}})?"
+_SMALLER_UNIT = (  # "2 hours and 30 minutes" is neither 2 nor 30
+    r"\ (?:hours?|minutes?|years?|feet|foot|pounds?|dollars?)\ (?:and\ )?\d+"
+    r"(?=\ (?:minutes?|seconds?|months?|inch(?:es)?|ounces?|cents?)\b)"
+)
+_SUFFIX = rf"\^\{{?-?\d+\}}?|!|:\d+|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}}|{_SMALLER_UNIT}"
+_TERM = rf"(?:{NUMBER.pattern})(?:{_SUFFIX})?"
 _QUANTITY = re.compile(rf"(?<![A-Za-z_^{{\d])(?:\\sqrt\{{\d+\}}|{_TERM})", re.VERBOSE)
 
 
@@ -186,9 +191,10 @@ def _number_in(plain: str, stressed: str | None, marked: bool) -> str | None:
         return None
     texts = [each[0] for each in found]
     chosen = len(found) - 1
+    claim = re.split(r"\b(?:because|since)\b", plain)[0]
     if stressed in texts:
         chosen = texts.index(stressed)
-    elif marked and found[0].start() == 0 and not re.match(r"[^,(]*=", plain):
+    elif marked and found[0].start() == 0 and not re.match(r"[^,(]*=", claim):
         chosen = 0
     first = last = chosen
     while first > 0 and _are_alternatives(plain, found[first - 1], found[first]):

@@ -10,12 +10,15 @@ from workflowbench.programs.grading.extraction import bare, extract_answer
 from workflowbench.programs.grading.grade import Grade
 from workflowbench.programs.grading.judge import extracted_by, judged_equivalent
 from workflowbench.programs.grading.notation import WORD
-from workflowbench.programs.grading.numbers import compare_numbers, read_number
+from workflowbench.programs.grading.numbers import SCALES, compare_numbers, read_number
 from workflowbench.programs.grading.qa import grade_qa
 from workflowbench.programs.limits import ProgramLimits
 from workflowbench.programs.problems.problem import Problem
 
 MAX_ANSWER_CHARACTERS = 200_000
+
+_ASKED_SCALE = re.compile(rf"\b(?:how many|in) ({'|'.join(SCALES)})s?\b", re.I)
+_IN_A_BASE = re.compile(r"\d[\dA-F]*_\{?(\d+)\}?")
 
 
 class Grader:
@@ -87,7 +90,8 @@ class Grader:
             answer = await extracted_by(self.extractor, solution)
         if answer is None or _is_no_answer(answer, golds):
             return Grade("failed", detail="no answer was found")
-        grades = [await self._compare(gold, answer) for gold in golds]
+        readings = _readings(answer, problem.text)
+        grades = [await self._compare(gold, each) for gold in golds for each in readings]
         return max(grades, key=lambda grade: grade.reward)
 
     async def _compare(self, gold: str, answer: str) -> Grade:
@@ -100,6 +104,8 @@ class Grader:
             return Grade("correct", answer)
         if WORD.search(gold) or WORD.search(answer):  # SymPy would read "east" as "seat"
             return Grade("wrong", answer)
+        if len({found[1] for found in map(_IN_A_BASE.fullmatch, (gold, answer)) if found}) > 1:
+            return Grade("wrong", answer, "the base differs")  # math-verify drops it
         level, detail = await self.execution.compare(gold, answer)
         return Grade(level, answer, detail)
 
@@ -109,6 +115,12 @@ def _is_no_answer(answer: str | None, golds: list[str]) -> bool:
     if not answer:
         return True
     return not re.search(r"\d|\\", answer) and all(map(read_number, golds))
+
+
+def _readings(answer: str, question: str) -> list[str]:
+    """To "how many dozens?", ``7 dozen`` is 7 as well as 84."""
+    counts = [answer.removesuffix(f" {scale.lower()}") for scale in _ASKED_SCALE.findall(question)]
+    return list(dict.fromkeys([answer, *counts]))
 
 
 def _result_of(answer: str) -> str:

@@ -16,6 +16,7 @@ _UNIT = re.compile(
     rf"(?<=[\w)}}%])(?: (?!(?:{_MEANINGFUL})\b)(?:{WORD.pattern}|[mgshL]\b)"
     r"(?:/[a-z]+)?(?:\^\{?[23]\}?)?)+$"
 )
+_SCALE = re.compile(rf"(?<=\d )(?:{'|'.join(SCALES)})\b", re.I)
 _SYMBOLS = {"\u2212": "-", "\u2013": "-", "×": r" \times ", "·": r" \cdot ", "÷": "/", "°": ""}
 _SYMBOLS |= {"π": r"\pi ", "∞": r"\infty ", "²": "^2", "³": "^3", "\u2044": "/", "≈": "="}
 
@@ -68,6 +69,7 @@ def undress(text: str) -> str:
     text = text.translate(str.maketrans(_SYMBOLS))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
+    text = _SCALE.sub(lambda found: found[0].lower(), text)
     text = text.strip().rstrip(".,;: ")
     return _IN_WORDS.get(text.lower().replace("-", " "), text)
 

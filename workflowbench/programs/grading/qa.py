@@ -10,7 +10,8 @@ from workflowbench.programs.grading.numbers import read_number
 from workflowbench.programs.syntax import after_thinking
 
 _MARKED = re.compile(
-    r"<answer>([^<]{1,500})</answer>|\\boxed\{(?:\\text\{)?([^{}]{1,500})\}"
+    r"<answer>([^<]{1,500})</answer>|\\boxed\{(?:\\text(?:bf)?\{)?([^{}]{1,500})\}"
+    r'|"(?:final[_ ])?answer" ?: ?"([^"]{1,500})"'
     r"|\banswer[ *]{0,3}(?:is\b[ *]{0,3}:?|:)[\s*]{0,8}([^\n]{1,500})",
     re.I,
 )

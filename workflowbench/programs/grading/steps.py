@@ -56,6 +56,9 @@ def _step(node: ast.stmt, in_check: bool) -> Step:
     match node:
         case ast.Assert(ast.Constant(True)) | ast.Expr(ast.Constant()):
             is_test = False
+        case ast.Expr(ast.Compare() as claim) | ast.Assert(ast.Tuple([ast.Compare() as claim, _])):
+            # As written, ``f(2) == 4`` and ``assert (f(2) == 4, "why")`` would pass any solution.
+            node, is_test = ast.Assert(claim), True
         case ast.Expr(ast.Call(function)):
             name = ast.unparse(function).lower()
             is_test = any(word in name for word in ("assert", "check", "test", "expect", "verify"))
