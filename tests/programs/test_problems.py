@@ -92,6 +92,7 @@ def test_a_file_of_public_tests_replaces_them(load, tmp_path):
         ({"title": "x"}, "no known format"),
         (ROWS[0] | {"problem_type": "maths"}, "unknown problem_type 'maths'"),
         (ROWS[0] | {"ground_truth": None}, "ground_truth is missing"),
+        (ROWS[2] | {"ground_truth": float("nan")}, "ground_truth is missing"),
         (ROWS[0] | {"problem": " "}, "the problem is empty"),
         (ROWS[1] | {"entry_point": ""}, "entry_point"),
         (ROWS[1] | {"test": "assert ("}, "test is not valid Python"),
@@ -104,6 +105,19 @@ def test_a_file_of_public_tests_replaces_them(load, tmp_path):
 def test_a_bad_row_is_named_by_its_line(load, row, message):
     with pytest.raises(WorkflowBenchError, match=f"problems.jsonl, line 5.*{message}"):
         load(f"{LINES}\n\n{row if isinstance(row, str) else json.dumps(row)}\n")
+
+
+def test_rows_may_be_given_as_dictionaries():
+    assert load_problems(ROWS) == [MATH, CODE, QA]
+    with pytest.raises(WorkflowBenchError, match=r"problems\[3\]: .*no known format"):
+        load_problems([*ROWS, {"title": "x"}])
+
+
+def test_a_table_or_a_folder_of_other_files_is_told_what_to_do(load, tmp_path):
+    with pytest.raises(WorkflowBenchError, match="save it as JSON Lines"):
+        load(b"PAR1\xff", "test.parquet")
+    with pytest.raises(WorkflowBenchError, match="name a problem file"):
+        load_problems(tmp_path)
 
 
 def test_an_empty_or_missing_file_is_named(load, tmp_path):
@@ -147,6 +161,7 @@ def test_a_draw_keeps_its_ratios_repeats_nothing_and_is_seeded(count, weights, s
         ({"math": 0}, "above zero"),
         ({"math": -1}, "0 or more"),
         ({"maths": 1}, "unknown domain"),
+        ("math=1", "ratios are like"),
     ],
 )
 def test_ratios_that_cannot_be_met_are_refused(ratios, message):

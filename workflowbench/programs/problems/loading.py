@@ -1,8 +1,9 @@
 """Reading problem sets."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.programs.problems.native import own_rows
@@ -10,7 +11,7 @@ from workflowbench.programs.problems.problem import Problem
 from workflowbench.programs.problems.public_tests import with_public_tests
 from workflowbench.programs.problems.rows import read_rows
 
-ProblemSource = Path | str | Iterable[Path | str | Problem] | None
+ProblemSource = Path | str | Iterable[Path | str | Problem | Mapping[str, Any]] | None
 
 _BUILT_IN = Path(__file__).with_name("built_in.jsonl")
 
@@ -20,13 +21,18 @@ def load_problems(
 ) -> list[Problem]:
     """Read a file, a folder of .json files (as MATH comes), several of these, or the built-in set.
 
-    Rows are our own, or those of GSM8K, MATH, HumanEval, MBPP, HotpotQA or DROP. `public_tests`
-    is a file of AFlow's that replaces the tests that `Test` runs.
+    Rows are our own, or those of GSM8K, MATH, HumanEval, MBPP, HotpotQA or DROP, and may also be
+    given as a list of dictionaries. `public_tests` is a file of AFlow's that replaces the tests
+    that `Test` runs.
     """
     source = _BUILT_IN if source is None else source
     problems: list[Problem] = []
-    for part in [source] if isinstance(source, str | os.PathLike) else source:
-        found = [part] if isinstance(part, Problem) else list(_read(Path(part)))
+    parts = [source] if isinstance(source, str | os.PathLike) else source
+    for index, part in enumerate(parts):
+        if isinstance(part, Mapping):
+            found = _problems_in(dict(part), f"problems[{index}]")
+        else:
+            found = [part] if isinstance(part, Problem) else list(_read(Path(part)))
         if not found:
             raise WorkflowBenchError(f"{part} holds no problems")
         problems += found
@@ -36,9 +42,16 @@ def load_problems(
 
 
 def _read(path: Path) -> Iterator[Problem]:
-    for file in sorted(path.rglob("*.json")) if path.is_dir() else [path]:
+    files = sorted(path.rglob("*.json")) if path.is_dir() else [path]
+    if not files:
+        raise WorkflowBenchError(f"{path} is a folder without .json files; name a problem file")
+    for file in files:
         for where, row in read_rows(file):
-            try:
-                yield from map(Problem.from_row, own_rows(row))
-            except WorkflowBenchError as error:
-                raise WorkflowBenchError(f"{where}: {error}") from error
+            yield from _problems_in(row, where)
+
+
+def _problems_in(row: dict[str, Any], where: str) -> list[Problem]:
+    try:
+        return [Problem.from_row(each) for each in own_rows(row)]
+    except WorkflowBenchError as error:
+        raise WorkflowBenchError(f"{where}: {error}") from error

@@ -1,6 +1,7 @@
 """One problem, and its row in WorkflowBench's own JSON Lines."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
@@ -55,7 +56,7 @@ class Problem:
     @staticmethod
     def from_row(row: Mapping[str, Any]) -> "Problem":
         """From `problem`, `problem_type`, `ground_truth` and the optional keys."""
-        found = validate(_Row, {key: value for key, value in row.items() if value is not None}, "")
+        found = validate(_Row, {key: value for key, value in row.items() if _is_given(value)}, "")
         domain: Any = found.problem_type.strip().lower()
         answers = found.ground_truth
         if domain == "math":
@@ -87,6 +88,11 @@ class Problem:
         }
         code = {"entry_point": self.entry_point, "test": self.test}
         return row | code | {"public_tests": list(self.public_tests)} if self.test else row
+
+
+def _is_given(value: object) -> bool:
+    """An empty cell comes from pandas as NaN, which must not become the answer "nan"."""
+    return value is not None and not (isinstance(value, float) and math.isnan(value))
 
 
 _Texts = Annotated[

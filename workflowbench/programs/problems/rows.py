@@ -16,6 +16,11 @@ _SEPARATORS = re.compile(r"[\s,\ufeff]*")
 
 def read_rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object of the file, after the words that name its place in errors."""
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise WorkflowBenchError(
+            f"{path} is a table; save it as JSON Lines, as pandas does with "
+            "to_json(PATH, orient='records', lines=True)"
+        )
     text = _unzip(path) if path.suffix.lower() == ".gz" else read_text(path)
     start, end = 0, len(text)
     if text.lstrip().startswith("[") and text.rstrip().endswith("]"):

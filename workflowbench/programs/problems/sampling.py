@@ -41,6 +41,8 @@ def pools_of(
         raise WorkflowBenchError("there are no problems to draw from")
     if ratios is None:
         return [(1.0, problems)]
+    if not isinstance(ratios, Mapping):
+        raise WorkflowBenchError(f"ratios are like {{'math': 2, 'qa': 1}}, not {ratios!r}")
     pools: list[tuple[float, Sequence[Problem]]] = []
     for domain, weight in sorted(ratios.items()):
         check_choice("domain", domain, DOMAINS)
