@@ -50,6 +50,24 @@ def test_json_scores_of_a_draw_by_ratio(run):
     assert (scores["accuracy"], list(scores["domains"])) == (1.0, ["math"])
 
 
+def test_replies_that_are_cut_off_are_counted_and_can_be_made_longer(run, server):
+    server.script = [completion("First, 6 times", "length")]
+    assert "2 × a reply was cut off" in run("direct", "--max-tokens=900")[1]
+    assert 900 in server.received[-1].body.values()
+
+
+def test_a_search_is_not_resumed_with_other_replies(server, capsys):
+    Path("p.jsonl").write_text(
+        "\n".join(json.dumps(MATH.to_row() | {"problem": text}) for text in ("6 * 7?", "7 * 6?"))
+    )
+    search = ["program", "search", "--problems=p.jsonl", "--model=openai:m", "--rounds=0"]
+    assert main([*search, "--out=s", "--max-tokens=900"]) == 0
+    assert 900 in server.received[-1].body.values()
+    assert main([*search, "--out=s", "--resume"]) == 2
+    assert "sampling" in capsys.readouterr().err
+    assert main([*search, "--operators=json:__name__"]) == 2
+
+
 def test_an_invalid_program_says_why_and_calls_nothing(run, server):
     Path("graph.py").write_text("import os\n" + workflow("return 1"))
     status, out, _ = run("graph.py")
@@ -83,6 +101,7 @@ def test_a_refused_key_stops_the_run_before_it_starts(run, server):
         (["direct", "--timeout=0"], "must be above zero"),
         (["direct", "--operators=nowhere:register"], "cannot import 'nowhere'"),
         (["direct", "--operators=json:__name__"], "is not a function"),
+        (["direct", "--operators=json:loads"], "takes no arguments"),
     ],
 )
 def test_bad_input_gets_one_line(run, arguments, message):

@@ -38,6 +38,9 @@ def search(
     ] = None,
     timeout: Annotated[float, Option(help="Seconds of a program's own time.")] = 60,
     max_calls: Annotated[int, Option(help="Model calls for one problem.")] = 100,
+    max_tokens: Annotated[
+        int | None, Option(min=1, help="--model's longest reply. Default: 512, or as in --models.")
+    ] = None,
     max_cost: Annotated[float | None, Option(help="Dollars, over all resumed sittings.")] = None,
     concurrency: Annotated[int, Option(min=1, help="Problems at a time.")] = 32,
     out: Annotated[Path | None, Option(help="Default: a new folder under results/.")] = None,
@@ -48,17 +51,15 @@ def search(
     from workflowbench.documents import validate
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.llm import SpendingCap, load_model
-    from workflowbench.plugins import import_attribute
     from workflowbench.programs import ProgramLimits, ProgramRunner, load_problems
-    from workflowbench.programs.command import find_program
+    from workflowbench.programs.command import find_program, limit_replies, register_operators
     from workflowbench.runs.naming import new_folder
     from workflowbench.training.search import SearchSettings, search_programs
     from workflowbench.training.search.outcome import describe_node
 
     if resume and out is None:
         raise WorkflowBenchError("--resume needs --out, the folder of the search")
-    for spec in operators or ():
-        import_attribute(spec)()
+    register_operators(operators or ())
     given = {
         "rounds": rounds,
         "patience": patience,
@@ -71,6 +72,7 @@ def search(
     }
     cap = None if max_cost is None else SpendingCap(max_cost)
     models = {s: load_model(s, models_file, cap=cap) for s in (model, optimizer, judge) if s}
+    limit_replies(models[model], max_tokens)
     limits, folder = ProgramLimits(timeout, model_calls=max_calls), out or new_folder("search")
     with contextlib.ExitStack() as stack:
         stack.enter_context(resume_hint(folder, "--resume", "--out"))

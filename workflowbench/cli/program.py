@@ -44,6 +44,9 @@ def run(
     timeout: Annotated[float, Option(help="Seconds of a program's own time.")] = 600,
     test_timeout: Annotated[float, Option(help="Seconds for one run of tests.")] = 15,
     max_calls: Annotated[int, Option(help="Model calls for one problem.")] = 100,
+    max_tokens: Annotated[
+        int | None, Option(min=1, help="--model's longest reply. Default: 512, or as in --models.")
+    ] = None,
     max_cost: Annotated[float | None, Option(help="Stop before spending more dollars.")] = None,
     concurrency: Annotated[int, Option(min=1, help="Problems at a time.")] = 32,
     out: Annotated[Path | None, Option(help="A new JSON Lines file for the episodes.")] = None,
@@ -62,6 +65,7 @@ def run(
     cap = None if max_cost is None else SpendingCap(max_cost)
     model = model or DEFAULT_MODEL
     models = {s: load_model(s, models_file, cap=cap) for s in (model, judge, extractor) if s}
+    steps.limit_replies(models[model], max_tokens)
     with programs.ProgramRunner(
         models[model],
         judge=models.get(judge or ""),

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.llm import Model
 from workflowbench.plugins import import_attribute
 from workflowbench.programs.examples import SOURCES
 from workflowbench.programs.problems.problem import Problem
@@ -37,7 +38,21 @@ def register_operators(specs: Iterable[str]) -> None:
         register = import_attribute(spec)
         if not callable(register):
             raise WorkflowBenchError(f"{spec} is not a function")
-        register()
+        try:
+            register()
+        except WorkflowBenchError:
+            raise
+        except Exception as error:
+            raise WorkflowBenchError(
+                f"{spec}() failed ({type(error).__name__}: {error}); name a function that takes "
+                "no arguments and calls register_operator"
+            ) from error
+
+
+def limit_replies(model: Model, max_tokens: int | None) -> None:
+    if max_tokens is not None:
+        sampling = model.settings.sampling.model_copy(update={"max_tokens": max_tokens})
+        model.settings = model.settings.model_copy(update={"sampling": sampling})
 
 
 def choose_problems(
@@ -120,9 +135,12 @@ def _by_domain(results: Sequence[ProgramResult]) -> dict[str, list[ProgramResult
 
 
 def _notes(results: Sequence[ProgramResult]) -> list[tuple[str, int]]:
-    """The commonest errors and repairs."""
+    """The commonest errors and repairs, and the replies that were cut off."""
     errors = Counter(
         f"{result.outcome}: {line}" for result in results for line in result.error.splitlines()
     )
     repairs = Counter(f"repaired: {repair}" for result in results for repair in result.repairs)
-    return errors.most_common(_MOST_NOTES) + repairs.most_common(_MOST_NOTES)
+    notes = errors.most_common(_MOST_NOTES) + repairs.most_common(_MOST_NOTES)
+    if cut_off := sum(result.cut_off for result in results):
+        notes.append(("a reply was cut off at the model's limit; raise --max-tokens", cut_off))
+    return notes

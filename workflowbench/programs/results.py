@@ -31,7 +31,8 @@ class ProgramResult:
     """One program on one problem.
 
     `usage` is the host's count of the program's model calls, those from the cache too. Neither it
-    nor `reward` includes the fallback, whose answer is only there for the user.
+    nor `reward` includes the fallback, whose answer is only there for the user. `cut_off` counts
+    the replies that ended at the model's limit of tokens.
     """
 
     problem_id: str
@@ -44,6 +45,7 @@ class ProgramResult:
     trace: tuple[OperatorCall, ...] = ()
     usage: Usage = dataclasses.field(default_factory=Usage)
     fallback_answer: str | None = None
+    cut_off: int = 0
 
     @property
     def reward(self) -> float | None:

@@ -85,7 +85,9 @@ class ProgramRunner:
             )
             server = OperatorServer(budget)
             ending = await self._ending(validation.program, problem, sample, server)
-            result = dataclasses.replace(result, trace=server.trace, usage=budget.usage, **ending)
+            result = dataclasses.replace(
+                result, trace=server.trace, usage=budget.usage, cut_off=budget.cut_off, **ending
+            )
         unanswered = result.outcome != "provider_error" and not (result.answer or "").strip()
         if self._fallback and unanswered:
             return dataclasses.replace(result, fallback_answer=await self._answer_directly(problem))

@@ -31,6 +31,7 @@ class Budget:
     sample: int
     repeat_temperature: float
     usage: Usage = dataclasses.field(default_factory=Usage)
+    cut_off: int = 0
     asked: Counter[str] = dataclasses.field(default_factory=Counter)
     children: asyncio.Semaphore = dataclasses.field(
         default_factory=lambda: asyncio.Semaphore(_CHILDREN_AT_ONCE)
@@ -68,6 +69,7 @@ class OperatorContext:
             raise OperatorError(f"the prompt is too long for the model: {error}") from error
         self.usage += reply.usage
         budget.usage += reply.usage
+        budget.cut_off += reply.finish_reason == "length"
         return reply.text
 
     async def solve(self, code: str) -> SandboxResult:

@@ -54,6 +54,7 @@ def search_programs(
         "seed": settings.seed,
         "starts": _digest([vars(start) for start in starts]),
         "limits": vars(runner.grader.execution.limits),
+        "sampling": runner.model.settings.sampling.model_dump(),
     } | {role: model.name for role, model in scorers.items()}
     rows = [[problem.to_row() for problem in side] for side in (validation, test)]
     wanted = Manifest(kind="search", config=config, suite_hash=_digest(rows))
