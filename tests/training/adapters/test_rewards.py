@@ -42,6 +42,17 @@ def test_trls_form_grades_text_and_chats_and_leaves_out_what_was_lost(adder):
     assert wrong < 1
 
 
+@pytest.mark.parametrize("truth", ["42", ["42"], ["42"] * 3])
+def test_a_column_has_a_value_for_each_completion(adder, truth):
+    with pytest.raises(WorkflowBenchError, match="ground_truth must be a list"):
+        program_reward([BEST] * 2, executor=adder, **columns(sums(2)) | {"ground_truth": truth})
+
+
+def test_a_number_from_a_data_frame_is_an_answer(adder):
+    truth, info = pd.Series([1002])[0], {"problem": "What is 2 + 1000?"}
+    assert compute_score("math", BEST, truth, info, executor=adder) == 1
+
+
 def test_a_dead_executor_stops_either_trainer():
     with ProgramRunner(scripted_model(lambda _: ProviderError("down"))) as dead:
         with pytest.raises(ProviderError, match="down"):

@@ -70,6 +70,11 @@ def program_reward(
     executor is down altogether, ProviderError is raised.
     """
     given = {name: columns[name] for name in _COLUMNS if name in columns}
+    for name, values in given.items():
+        if isinstance(values, str) or len(values) != len(completions):
+            raise WorkflowBenchError(
+                f"{name} must be a list with a value for each of {len(completions)} completions"
+            )
     problems = [
         _problem_of({name: values[row] for name, values in given.items()})
         for row in range(len(completions))
@@ -110,9 +115,11 @@ def compute_score(
 
 
 def _problem_of(row: Mapping[str, Any]) -> Problem:
-    # Lists come back from Parquet as arrays.
+    # Lists come back from Parquet as arrays, and numbers as NumPy's.
     found = {name: row.get(name) for name in _COLUMNS}
-    plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in found.items()}
+    plain = {
+        k: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for k, v in found.items()
+    }
     try:
         return Problem.from_row(plain)
     except WorkflowBenchError as error:
