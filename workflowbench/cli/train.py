@@ -34,6 +34,7 @@ def command(
     ray: RayOption = None,
 ) -> None:
     """Train an agent."""
+    from workflowbench.agents.folders import seed_folders
     from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.runs.naming import new_folder
@@ -44,6 +45,8 @@ def command(
     chosen = load_config(config, parse_changes(changes or []))
     if resume and out is None:
         raise WorkflowBenchError("--resume needs --out, the folder of the run to continue")
+    if resume and out and seeds is None and seed_folders(out):
+        raise WorkflowBenchError(f"{out} was trained with --seeds; give it again to resume them")
     if ray is not None and seeds is None:
         raise WorkflowBenchError("--ray spreads seeds over workers; give --seeds too")
     log = logging.getLogger("workflowbench.training")

@@ -16,6 +16,7 @@ from workflowbench.presets import preset_names
 from workflowbench.runs.lines import read_lines
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.configuration import load_config, parse_changes
+from workflowbench.training.rl import validation
 
 SHORT = {"steps": 768, "evaluation": {"episodes": 8, "every": 256}}
 
@@ -125,8 +126,25 @@ def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, cap
     assert main(["train", str(file), "--set", "seed=4", "--seeds", "2", "--out", str(out)]) == 0
     assert capsys.readouterr().out.count("best validation success") == 2
     assert [read_manifest(out / f"seed-{seed}").config["seed"] for seed in (4, 5)] == [4, 5]
+    assert main(["train", str(file), "--resume", "--out", str(out)]) == 2
+    assert "was trained with --seeds" in capsys.readouterr().err
     assert main(["report", str(out), "--out", str(tmp_path / "report")]) == 0
     assert list((tmp_path / "report").glob("*.png"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "split"),
+    [
+        ({"evaluation.env_options.flaw": "clean"}, "validation"),
+        ({"evaluation.env_options": {}, "env_options.split": "train"}, "validation"),
+        ({"evaluation.env_options.split": "test"}, "test"),
+    ],
+)
+def test_evaluation_stays_held_out_when_its_options_are_set(changes, split, monkeypatch):
+    splits = []
+    monkeypatch.setattr(validation, "Arena", lambda _, options, n: splits.append(options["split"]))
+    validation.Validation(load_config("ppo-quick", changes))
+    assert splits == [split]
 
 
 def test_tensorboard_gets_the_same_numbers(tmp_path):

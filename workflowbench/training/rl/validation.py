@@ -11,7 +11,10 @@ from workflowbench.training.rl.episodes import Arena
 class Validation:
     def __init__(self, config: RlConfig) -> None:
         self._episodes = config.evaluation.episodes
-        options = config.env_options | config.evaluation.env_options
+        # Setting one of evaluation.env_options replaces them all, and must not lose the split.
+        is_ours = config.env.rpartition(":")[2].startswith("WorkflowBench-")
+        held_out = {"split": "validation"} if is_ours else {}
+        options = config.env_options | held_out | config.evaluation.env_options
         try:
             self._arena = Arena(config.env, options, min(self._episodes, config.num_envs))
         except TypeError as error:
