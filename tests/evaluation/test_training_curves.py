@@ -52,3 +52,23 @@ def test_the_report_gives_the_end_and_warns_of_broken_values(tmp_path):
 def test_a_run_that_has_logged_nothing_gets_a_report(tmp_path):
     (section,) = write_report([write_training(tmp_path, [])], tmp_path).sections
     assert "has logged nothing" in section.warnings[0]
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_runs_evaluated_under_other_plans_are_not_ranked_in_silence(tmp_path):
+    def warnings(name, **config):
+        other = write_training(tmp_path / name, [(1, 0.9)], **config)
+        return write_report([usual, other], tmp_path / "report").sections[0].warnings
+
+    usual = write_training(tmp_path / "usual", [(1, 0.5)], env_options={"flaw": "no_plan"})
+    clean = {"flaw": "clean", "reward": "classic"}
+    assert "different settings (flaw)" in warnings("clean", env_options=clean)[0]
+    assert not warnings("alike", env_options=clean, evaluation={"env_options": {"flaw": "no_plan"}})
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_folder_of_seeds_is_named_by_itself(tmp_path):
+    for seed in (0, 1):
+        write_training(tmp_path / f"seed-{seed}", [(1, 0.5)], seed=seed)
+    assert list(load_training(tmp_path)["seed"]) == [0, 1]
+    assert write_report(str(tmp_path), str(tmp_path)).page.exists()

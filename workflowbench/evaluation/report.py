@@ -1,5 +1,6 @@
 """Run folders in, report out: report.html, plots, tables and CSV files."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,12 +31,15 @@ class Report:
     warnings: tuple[str, ...]
 
 
-def write_report(folders: Sequence[Path], out: Path) -> Report:
+def write_report(
+    folders: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
+) -> Report:
     """Report on benchmark and training folders, replacing any earlier report in `out`."""
-    named, out = [Path(folder) for folder in folders], Path(out)
-    folders = [run for folder in named for run in seed_folders(folder) or [folder]]
-    trained = [folder for folder in folders if read_manifest(folder).kind == "training"]
-    benchmarked = [folder for folder in folders if folder not in trained]
+    given = [folders] if isinstance(folders, str | os.PathLike) else folders
+    named, out = [Path(folder) for folder in given], Path(out)
+    runs = [run for folder in named for run in seed_folders(folder) or [folder]]
+    trained = [folder for folder in runs if read_manifest(folder).kind == "training"]
+    benchmarked = [folder for folder in runs if folder not in trained]
     with paper_style():
         suites = _suite_sections(benchmarked) if benchmarked or not trained else []
         sections = (*suites, *([training_section(trained)] if trained else []))

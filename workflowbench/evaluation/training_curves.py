@@ -5,12 +5,14 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
+from workflowbench.agents.folders import seed_folders
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation import style
 from workflowbench.evaluation.intervals import t_quantile
@@ -45,7 +47,7 @@ def load_training(*folders: str | os.PathLike[str]) -> pd.DataFrame:
     A family is the runs whose configs differ only in the seed. Where a resumed run logged a step
     again, the later value stands.
     """
-    paths = [Path(folder) for folder in folders]
+    paths = [run for path in map(Path, folders) for run in seed_folders(path) or [path]]
     names = folder_names(paths)
     manifests = [read_manifest(path, "training") for path in paths]
     rows = [
@@ -127,7 +129,7 @@ def training_section(folders: Sequence[Path]) -> Section:
     return Section(
         title="training",
         finding=_finding(overview, lead),
-        warnings=_warnings(training, folders),
+        warnings=(*_warnings(training, folders), *_unlike_evaluations(folders)),
         overview=overview,
         blocks=tuple(block for block in blocks if block.plots),
         data={"training": ends} if len(ends) else {},
@@ -229,6 +231,25 @@ def _warnings(training: pd.DataFrame, folders: Sequence[Path]) -> tuple[str, ...
                 f"in {', '.join(broken['metric'].unique())}. They are gaps in the curves."
             )
     return tuple(found)
+
+
+def _unlike_evaluations(folders: Sequence[Path]) -> tuple[str, ...]:
+    """A run is evaluated as it trains, so one that sees only clean plans has the easier test."""
+    first, *others = (_evaluated_on(read_manifest(folder)) for folder in folders)
+    keys = {key for own in others for key in first | own if first.get(key) != own.get(key)}
+    if not keys:
+        return ()
+    return (
+        f"These runs were evaluated with different settings ({', '.join(sorted(keys))}), so their "
+        "success does not compare. To rank them, give each to `workflowbench bench --agent`.",
+    )
+
+
+def _evaluated_on(manifest: Manifest) -> dict[str, Any]:
+    config = manifest.config
+    options = {"env": config.get("env"), **config.get("env_options", {}), "split": "validation"}
+    options |= config.get("evaluation", {}).get("env_options", {})
+    return {key: value for key, value in options.items() if key != "reward"}
 
 
 def _plots(training: pd.DataFrame, metrics: list[str]) -> tuple[Plot, ...]:
