@@ -14,6 +14,7 @@ from workflowbench.evaluation.summary import (
     severity_curves,
     summarize,
 )
+from workflowbench.evaluation.tables import Table
 
 FLAW = "missing_middle"
 
@@ -129,6 +130,7 @@ def test_seeds_that_disagree_widen_the_interval(load):
     row, pooled = seed_summary(clean).iloc[0], summarize(clean, "family").iloc[0]
     assert (row["seeds"], row["success"]) == (3, pytest.approx(pooled["success"]))
     assert row["success_low"] < row["worst_seed"] < pooled["success_low"]
+    assert row["as_in"] == "s0"
 
 
 def test_the_points_of_a_sweep_are_never_pooled(load):
@@ -142,6 +144,9 @@ def test_the_points_of_a_sweep_are_never_pooled(load):
     assert list(results["fault_rate"].unique()) == [0, 0.4]
     assert list(summarize(results)["success"]) == [1, 0]
     assert list(redrawn_share(results)["share"]) == [0, 0.75]
+    for by, column in (("agent", "sweep"), ("fault_rate", "fault rate")):
+        table = Table.from_summary(summarize(results, by, "success"))
+        assert {"sweep", "fault rate"} & set(table.columns) == {column}
 
 
 def test_means_agree_with_pandas(load):

@@ -23,7 +23,7 @@ _SETTING = ["suite", "sweep"]
 def summarize(
     results: pd.DataFrame,
     by: str | Sequence[str] = ("agent", "plan"),
-    metrics: Sequence[str] = METRICS,
+    metrics: str | Sequence[str] = METRICS,
 ) -> pd.DataFrame:
     """A row for each group of episodes, with each metric and its 95% interval (`_low`, `_high`).
 
@@ -33,6 +33,7 @@ def summarize(
     keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
     for key in keys:
         check_choice("column", key, results.columns)
+    metrics = [metrics] if isinstance(metrics, str) else metrics
     for metric in metrics:
         check_choice("metric", metric, METRICS)
     groups = Groups.of(results, keys)
@@ -135,10 +136,11 @@ def agent_differences(results: pd.DataFrame, by: str | Sequence[str] = "plan") -
 def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
     """Success of each `family` of trained agents, over its training seeds and their shared tasks.
 
-    The interval covers the luck of training as well as that of the tasks.
+    The interval covers the luck of training as well as that of the tasks. A family is named by a
+    hash of its config, so `as_in` gives one of its agents.
     """
     keys = [*_SETTING, "family", "plan"]
-    trained = results[[*keys, "training_seed", "task", "success"]]
+    trained = results[[*keys, "agent", "training_seed", "task", "success"]]
     trained = trained.dropna(subset=["family", "training_seed", "success"])
     rows = []
     for key, group in grouped(trained.astype({"success": float}), keys):
@@ -146,11 +148,10 @@ def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
         scores = scores.dropna(axis="columns")
         if len(scores) > 1 and not scores.empty:
             each = scores.mean(axis="columns")
-            rows.append(
-                [*key, *scores.shape, *intervals.over_seeds(scores), each.min(), each.max()]
-            )
+            spread = [*intervals.over_seeds(scores), each.min(), each.max()]
+            rows.append([*key, group["agent"].iloc[0], *scores.shape, *spread])
     figures = ["success", "success_low", "success_high", "worst_seed", "best_seed"]
-    return pd.DataFrame(rows, columns=[*keys, "seeds", "tasks", *figures])
+    return pd.DataFrame(rows, columns=[*keys, "as_in", "seeds", "tasks", *figures])
 
 
 def redrawn_share(results: pd.DataFrame) -> pd.DataFrame:

@@ -43,6 +43,8 @@ class Table:
             for name in names
             if name not in ("suite", "sweep") or summary[name].nunique(dropna=False) > 1
         ]
+        if "sweep" in names and all(str(at).partition("=")[0] in names for at in summary["sweep"]):
+            names.remove("sweep")  # the factor's own column says the same
         figures = [name for name in names if f"{name}_low" in summary]
         counts = [name for name in ("seeds", "tasks") if name in names]
         left_out = {*figures, *counts, "episodes", "not_run", "worst_seed", "best_seed"}
