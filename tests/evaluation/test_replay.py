@@ -43,6 +43,8 @@ def test_an_id_shows_every_agents_play_and_what_the_flaw_did(run, capsys):
 def test_a_number_is_a_line(run, capsys):
     main(["replay", str(run), "5"])
     assert capsys.readouterr().out.startswith(f"random on {episodes_in(run)[5].id}\n")
+    main(["replay", str(run), "5", "--agent", "expert"])
+    assert capsys.readouterr().out.startswith(f"expert on {episodes_in(run)[5].id}\n")
 
 
 def test_a_sweep_of_an_own_flaw_replays_at_each_point(tmp_path):

@@ -32,6 +32,8 @@ def find_episodes(folder: Path, wanted: str, agent: str | None = None) -> list[E
         raise WorkflowBenchError(f"{folder} holds episodes 0 to {lines - 1}, not {wanted}")
     if not found:
         raise unknown_name("episode", wanted, near)
+    if agent is not None and agent not in found and wanted.isdigit():
+        return find_episodes(folder, next(iter(found.values())).id, agent)
     if agent is not None:
         check_choice("agent", agent, found)
     return list(found.values()) if agent is None else [found[agent]]
