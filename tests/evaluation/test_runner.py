@@ -116,6 +116,15 @@ def test_an_edited_agent_does_not_inherit_old_episodes(tiny, tmp_path, monkeypat
         run_suite(tiny, ["edited_agent:Mine"], tmp_path / "out")
 
 
+def test_an_agent_that_never_played_leaves_its_folder_free(tiny, tmp_path):
+    with pytest.raises(WorkflowBenchError, match="actions are 0 to"):
+        run_suite(tiny, {"mine": f"{HERE}:OutOfRange"}, tmp_path)
+    with pytest.raises(WorkflowBenchError, match="actions are 0 to"):
+        run_suite(tiny, {"first": "follower", "mine": f"{HERE}:OutOfRange"}, tmp_path)
+    with pytest.raises(WorkflowBenchError, match="different run"):
+        run_suite(tiny, {"mine": "follower"}, tmp_path)
+
+
 @pytest.mark.slow
 def test_workers_and_the_hash_seed_change_nothing(tmp_path):
     """The other process has a cache of its own, so it generates the tasks afresh too."""

@@ -25,7 +25,7 @@ from workflowbench.evaluation.text_estimate import Estimate
 from workflowbench.evaluation.text_runner import TextOptions, TextRun
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.lines import append_text, read_lines
-from workflowbench.runs.manifest import Manifest
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest
 from workflowbench.workflows.flaw_registry import registered_among
 from workflowbench.workflows.source import source_notes
 
@@ -62,6 +62,7 @@ def run_suite(
     total = len(schedule) * len(specs) + text_run.planned
     wanted = manifest_for(suite, seed, specs)
     text_run.add_to(wanted)
+    _clear_false_start(Path(out))
     text_run.probe(Path(out), wanted)
     with open_run(Path(out), wanted, resume=True) as manifest:
         path = Path(out, EPISODES_FILE)
@@ -86,6 +87,14 @@ def estimate_suite(
 ) -> list[Estimate]:
     """What `run_suite` would use, for each text agent with episodes left. No model is called."""
     return TextRun(_named(agents, text.models), suite, seed, text).estimates(out)
+
+
+def _clear_false_start(out: Path) -> None:
+    """A run that failed before it stored anything must not bar the mended agent from its folder."""
+    if [path.name for path in out.glob("[!.]*")] == [MANIFEST_FILE]:
+        found = read_manifest(out, "benchmark")
+        if found.status == "failed" and "models" not in found.details:  # or what it paid is lost
+            (out / MANIFEST_FILE).unlink()
 
 
 def _written(path: Path, schedule: Schedule, names: Collection[str]) -> dict[str, int]:
