@@ -109,3 +109,11 @@ def test_a_complaint_is_one_line_that_names_the_key(data, message):
     with pytest.raises(WorkflowBenchError) as caught:
         validate(Outer, data, "file")
     assert str(caught.value) == message
+
+
+def test_yaml_scalars_mean_what_they_seem_to():
+    texts = "[no, ON, 010, 12:30, 007.5]"
+    assert parse_yaml(texts, "texts") == ["no", "ON", "010", "12:30", "007.5"]
+    values = parse_yaml("[false, 0, -12, 1_000, 3e-4, .5, 2., -.inf]", "values")
+    assert values == [False, 0, -12, 1000, 3e-4, 0.5, 2.0, float("-inf")]
+    assert list(map(type, values)) == [bool, *[int] * 3, *[float] * 4]

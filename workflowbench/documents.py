@@ -100,10 +100,22 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads 3e-4 as text, which nobody who writes a learning rate expects.
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
-)
+# YAML 1.1 reads 3e-4 as text, and `no`, 010 and 12:30 as False, 8 and 750. Nobody means that.
+_WHOLE = r"[-+]?(?:0|[1-9][\d_]*)"
+_SCALARS = {
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": rf"{_WHOLE}|0x[\da-fA-F]+",
+    "float": rf"(?:{_WHOLE}(?:\.\d*)?|[-+]?\.\d+)(?:[eE][-+]?\d+)?"
+    r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)",
+}
+_Loader.yaml_implicit_resolvers = {
+    first: [(tag, form) for tag, form in known if tag.rpartition(":")[2] not in _SCALARS]
+    for first, known in _Loader.yaml_implicit_resolvers.items()
+}
+for _kind, _form in _SCALARS.items():
+    _Loader.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_kind}", re.compile(f"(?:{_form})$"), list("-+.0123456789tTfF")
+    )
 
 
 def parse_yaml(text: str, source: str) -> Any:
