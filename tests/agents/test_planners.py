@@ -7,6 +7,7 @@ from workflowbench import Catalog, Tool, WorkflowBenchError, builtin_catalog, ge
 from workflowbench.agents.planners import load_planner
 from workflowbench.cli import main
 from workflowbench.envs.plan import briefed, score_plan
+from workflowbench.executor.spec import load_workflow
 from workflowbench.workflows.planning.proposal import GeneratedWorkflow
 from workflowbench.workflows.planning.request import parse_request
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, malformed_reason
@@ -88,8 +89,20 @@ def test_the_command_prints_text_json_and_mermaid(capsys):
     assert step["reason"] in printed["text"]
     assert "you must supply store_account" in printed["text"]
     assert "the request states no since" in printed["text"]
+    assert "since" in step["stand_ins"]
+    with pytest.raises(WorkflowBenchError, match="the planner made up since"):
+        load_workflow(json.loads(printed["json"]), {"store_account": "ours"})
     assert printed["mermaid"].startswith("flowchart TD\n")
     assert 'given1 -->|"store_account"| step1' in printed["mermaid"]
+
+
+def test_a_step_that_no_clause_asks_for_names_its_look_alikes():
+    workflows = (generate_workflow("data_pipeline", "hard", seed=seed) for seed in range(10))
+    notes = [note for workflow in workflows for note in workflow.notes if "no clause" in note]
+    assert notes
+    for note in notes:
+        tool = note.split()[4].removesuffix(";")
+        assert builtin_catalog().look_alikes(tool)[0].name in note
 
 
 def test_names_stay_text_in_mermaid():

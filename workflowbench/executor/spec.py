@@ -2,6 +2,7 @@
 
 import dataclasses
 import graphlib
+import json
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -16,6 +17,7 @@ from workflowbench.errors import WorkflowBenchError, refuse_newer, unknown_name
 from workflowbench.executor.conditions import Condition
 from workflowbench.executor.values import split_reference
 from workflowbench.workflows.plan import Workflow
+from workflowbench.workflows.planning.proposal import GeneratedWorkflow
 
 FORMAT_VERSION = 1
 MAX_STEPS = 1000
@@ -56,6 +58,7 @@ class StepSpec(Patience):
     side_effect: bool | None = None
     idempotent: bool | None = None
     reason: str | None = None
+    stand_ins: list[str] = []
 
     @field_validator("after", "fallbacks", mode="before")
     @classmethod
@@ -128,6 +131,8 @@ def load_workflow(workflow: WorkflowSource, given: Mapping[str, Any] | None = No
     if isinstance(workflow, str | os.PathLike):
         source, name = os.fspath(workflow), Path(workflow).stem
         data = _as_json(read_document(Path(workflow)), source)
+    elif isinstance(workflow, GeneratedWorkflow):
+        data = json.loads(workflow.to_json())
     elif isinstance(workflow, Workflow):
         data = {"steps": [vars(step) for step in workflow.steps]}
     else:
@@ -141,6 +146,11 @@ def load_workflow(workflow: WorkflowSource, given: Mapping[str, Any] | None = No
         if step.gives in steps or step.gives in values:
             other = "another step gives" if step.gives in steps else "is given"
             raise WorkflowBenchError(f"{source}: {step.tool} gives {step.gives!r}, which {other}")
+        if step.stand_ins:
+            raise WorkflowBenchError(
+                f"{source}: the planner made up {', '.join(step.stand_ins)} for {step.tool}; put "
+                "real values in its `arguments`, then remove its `stand_ins`"
+            )
         unset = {key: value for key, value in defaults.items() if key not in step.model_fields_set}
         steps[step.gives] = step.model_copy(update=unset)
     artifacts = {**values, **steps}

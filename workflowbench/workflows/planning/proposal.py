@@ -23,7 +23,8 @@ LEAST_FIT = 0.3
 class GeneratedWorkflow(Workflow):
     """Every step's inputs are `given` or made before it, and its arguments suit its schema.
 
-    That does not make it what was meant. `notes` say what was assumed.
+    That does not make it what was meant. `notes` say what was assumed, and `stand_ins` names, for
+    each step, the arguments that were made up.
     """
 
     request: str = ""
@@ -31,6 +32,7 @@ class GeneratedWorkflow(Workflow):
     goals: tuple[str, ...] = ()
     reasons: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    stand_ins: tuple[tuple[str, ...], ...] = ()
 
     def __str__(self) -> str:
         lines = [f"Given: {', '.join(self.given) or 'nothing'}"]
@@ -42,8 +44,8 @@ class GeneratedWorkflow(Workflow):
     def to_json(self) -> str:
         """The form that `workflowbench execute` reads."""
         steps = [
-            vars(step) | {"reason": reason}
-            for step, reason in zip(self.steps, self.reasons, strict=True)
+            vars(step) | {"reason": reason} | ({"stand_ins": made_up} if made_up else {})
+            for step, reason, made_up in zip(self.steps, self.reasons, self.stand_ins, strict=True)
         ]
         document: dict[str, Any] = {"format_version": FORMAT_VERSION, "request": self.request}
         document |= {"given": self.given, "goals": self.goals, "steps": steps}
@@ -95,14 +97,23 @@ def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
     steps = write_plan(ordered, given, request.values).steps
     stated = set(request.given) - set(request.assumed)
     notes = [f"you must supply {name}" for name in given if name not in stated]
+    stand_ins = []
     for tool, step in zip(ordered, steps, strict=True):
         if problem := malformed_reason(tool, step):
             raise WorkflowBenchError(f"the catalog's {tool.name} cannot be called: {problem}")
-        notes += [
-            f"the request states no {name} for {tool.name}; {value!r} stands in for it"
+        made_up = {
+            name: value
             for name, value in step.arguments.items()
             if name not in request.values or request.values[name] != value
+        }
+        stand_ins.append(tuple(made_up))
+        notes += [
+            f"the request states no {name} for {tool.name}; {value!r} stands in for it"
+            for name, value in made_up.items()
         ]
+        rivals = ", ".join(other.name for other in brief.library.catalog.look_alikes(tool.name))
+        if rivals and not _clauses_of(brief, tool, ordered):
+            notes.append(f"no clause asks for {tool.name}; check that you do not mean {rivals}")
     return GeneratedWorkflow(
         steps=steps,
         request=request.text,
@@ -110,14 +121,20 @@ def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
         goals=tuple(tool.gives for tool in ordered if tool.gives not in needs),
         reasons=tuple(_reason(brief, tool, ordered) for tool in ordered),
         notes=tuple(notes),
+        stand_ins=tuple(stand_ins),
     )
 
 
-def _reason(brief: Brief, tool: Tool, plan: Sequence[Tool]) -> str:
+def _clauses_of(brief: Brief, tool: Tool, plan: Sequence[Tool]) -> list[int]:
+    """The clauses that it fits better than any other tool of the plan."""
     fits = brief.fit[[brief.library.rows[each.name] for each in plan]]
-    own = fits[plan.index(tool)]
+    return [at for at, best in enumerate(fits.argmax(axis=0)) if plan[best] is tool]
+
+
+def _reason(brief: Brief, tool: Tool, plan: Sequence[Tool]) -> str:
+    own = brief.fit[brief.library.rows[tool.name]]
     users = [other.name for other in plan if tool.gives in other.needs]
-    clauses = [at for at, best in enumerate(fits.argmax(axis=0)) if plan[best] is tool]
+    clauses = _clauses_of(brief, tool, plan)
     if not clauses and not users:
         clauses = [int(own.argmax())]
     reasons = [f"fits {brief.request.clauses[at]!r} ({own[at]:.2f})" for at in clauses]
