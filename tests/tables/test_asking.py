@@ -138,3 +138,9 @@ def test_an_unknown_selector_is_one_line(ask_command):
     status, _, err = ask_command([], "--selector", "rule")
     assert (status, err.count("\n")) == (2, 1)
     assert "unknown selector 'rule'; choose from rules" in err
+
+
+def test_a_zero_from_a_value_that_the_table_lacks_is_doubted():
+    code = "answer = df[df['Zone'] == 'Mars']['Visitors'].sum()"
+    result = ask(cities(), "What is the total of visitors on Mars?", scripted_model(code))
+    assert (result.answer, result.doubts) == (0, ("'Zone' has no 'Mars'",))

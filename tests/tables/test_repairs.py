@@ -57,6 +57,14 @@ FAILURES = [
         "answer = df['Visitors'].sum()",
         4400,
     ),
+    (
+        "type_conversion",
+        "runtime",
+        {"Code": ["007", "010", "007", "123", "044"]},
+        "How many rows have code 007?",
+        "answer = len(df[df['Code'] == 7])",
+        2,
+    ),
     ("type_conversion", "runtime", AS_TEXT, *BUSIEST, "Zürich"),
     ("number_cleaning", "runtime", DRESSED, *BUSIEST, "Zürich"),
     (

@@ -11,7 +11,10 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.attempts import Attempt, diagnose
+from workflowbench.tables.causes.filters import absent_values
+from workflowbench.tables.causes.signs import Evidence
 from workflowbench.tables.features import features_of
+from workflowbench.tables.program import Program
 from workflowbench.tables.prompts import code_in, question_prompt
 from workflowbench.tables.question import Question
 from workflowbench.tables.running import run_confined
@@ -149,12 +152,14 @@ def _summary(session: Session) -> TableAnswer:
         repairs.append(Repair(kind, detail, name, after.code != rewritten, after.code))
     first, final = session.attempts[0], session.final
     error = final.outcome.problem or ("the answer is NaN" if final.outcome.value is None else None)
+    doubts = [cause.detail for cause in final.causes if cause.sign != "unexplained_error"]
+    evidence = Evidence(session.table, session.question, Program(final.code), final.outcome)
     return TableAnswer(
         answer=None if error else final.outcome.value,
         code=final.code,
         first_code=first.code,
         first_answer=first.outcome.value if first.outcome.ran else None,
         repairs=tuple(repairs),
-        doubts=tuple(cause.detail for cause in final.causes if cause.sign != "unexplained_error"),
+        doubts=tuple(doubts or absent_values(evidence)),
         error=error,
     )

@@ -44,6 +44,13 @@ def _wrong_type(column: Column, uses: list[Use], evidence: Evidence) -> Iterator
                 detail = f"{name!r} holds numbers, which have no .str"
                 yield Finding("number_in_quotes", detail, use.series, better=better)
         return
+    for use in uses:
+        number = literal(use.operand)
+        if type(number) is int and not use.steps and not column.holds_numbers:
+            codes = [text for text in column.texts if re.fullmatch(f"0*{number}", text)]
+            if len(codes) == 1 and not _is_ordered(use):
+                detail = f"{name!r} holds codes as text, such as {codes[0]!r}, and not numbers"
+                yield Finding("number_in_quotes", detail, use.operand, better=repr(codes[0]))
     converted = any(_CONVERTING & {*use.steps} for use in uses)
     failed_to = any(word in outcome.message for word in ("convert", "literal", "parse", "format"))
     if converted and not failed_to:

@@ -35,6 +35,15 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("empty_answer", "the answer is empty or NaN")
 
 
+def absent_values(evidence: Evidence) -> Iterator[str]:
+    """Texts that the code looks for in vain. A 0 may then be right, so they are no cause."""
+    for use, column in evidence.uses if evidence.outcome.number == 0 else ():
+        value = literal(use.operand)
+        sought = use.test and isinstance(use.test.ops[0], ast.Eq) and not use.steps
+        if sought and isinstance(value, str) and column.texts and value not in column.texts:
+            yield f"{column.name!r} has no {value!r}"
+
+
 def _folded(text: str) -> str:
     return text.strip().casefold()
 
