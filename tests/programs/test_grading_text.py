@@ -18,6 +18,8 @@ from workflowbench.programs.grading.grader import Grader
         (["Paris"], '{"thought": "It is in France.", "answer": "Paris"}', "correct"),
         (["Paris"], r"So \boxed{\textbf{Paris}}", "correct"),
         (["Paris"], "<think>Perhaps the answer is Paris", "failed"),
+        (["Paris"], "The answer is Paris. It is the capital of France.", "correct"),
+        (["Paris"], "The answer is Paris. It could also be Rome.", "wrong"),
         (["1000"], "1,000.0", "correct"),
         (["A"], "a", "correct"),
         (["Ada King Lovelace"], "Ada Lovelace", "partial"),

@@ -167,3 +167,9 @@ def test_a_draw_keeps_its_ratios_repeats_nothing_and_is_seeded(count, weights, s
 def test_ratios_that_cannot_be_met_are_refused(ratios, message):
     with pytest.raises(WorkflowBenchError, match=message):
         sample_problems([MATH], 1, ratios)
+
+
+def test_repeated_problems_are_warned_of(caplog):
+    row = {"problem": "1 + 1?", "problem_type": "math", "ground_truth": "2"}
+    assert len(load_problems([row, row])) == 2
+    assert "1 of the problems repeat" in caplog.text

@@ -6,6 +6,7 @@ from tests.programs.samples import CODE, DOUBLE, workflow
 from workflowbench import WorkflowBenchError
 from workflowbench.programs import Program, example_program, validate_program
 from workflowbench.programs.examples import SOURCES
+from workflowbench.programs.syntax import find_code
 
 CUSTOM = "self.custom = operator.Custom(self.llm)"
 ASK = "self.custom(input=problem, instruction='')"
@@ -134,3 +135,8 @@ def test_a_damaged_program_is_refused_or_made_whole(source, start, length):
         assert (again.errors, again.repairs) == ((), ())
     else:
         assert checked.message
+
+
+def test_prose_after_unfenced_code_is_left_out():
+    reply = "Here it is:\ndef double(x):\n    return 2 * x\n\nThis function doubles x."
+    assert find_code(reply, "double") == "def double(x):\n    return 2 * x\n\n"

@@ -12,6 +12,7 @@ MAX_DEPTH = 100
 
 _FENCE = re.compile(r"(?:^[ \t]*(?:```+|~~~+)[\w+ -]*|```(?:python3?|py)?)[ \t]*$", re.I | re.M)
 _CODE_START = re.compile(r"^(?:def|class|import|from|async def) |^@\w", re.M)
+_PROSE_START = re.compile(r"^[A-Z][a-z]* [a-z`]", re.M)
 _MOST_FENCES = 24
 _changing_warnings = threading.Lock()
 
@@ -90,5 +91,8 @@ def _blocks(reply: str) -> Iterator[str]:
         yield from (reply[starts[0] : end] for end in reversed(ends[1:]))
         yield reply[: fences[0].start()]
     elif start := _CODE_START.search(reply):
-        yield reply[start.start() :]
+        code = reply[start.start() :]
+        yield code
+        if prose := _PROSE_START.search(code):
+            yield code[: prose.start()]
     yield reply

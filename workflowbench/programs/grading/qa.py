@@ -18,6 +18,8 @@ _MARKED = re.compile(
 _NUMBER = re.compile(
     r"((?:(?<![\w-])-)?(?<![\w.])(?:\d[\d,]{0,40}(?:\.\d{1,40})?|\.\d{1,40})(?!\w))"
 )
+# "The answer is Paris. It lies on the Seine." A sentence that may hold a second guess is no such.
+_EXPLAINED = re.compile(r"(.+?)\.\s+(?:It|This|That|He|She|They)\b(?!.*\b(?:or|could|might|may)\b)")
 _ARTICLES = ("a", "an", "the")
 _YES_OR_NO = (["yes"], ["no"])
 
@@ -32,6 +34,8 @@ def grade_qa(answer: str, golds: Sequence[str]) -> Grade:
         return Grade("failed", detail="the answer is empty")
     if said in wanted or words(answer) in wanted:
         return Grade("correct", extracted)
+    if marked and (first := _EXPLAINED.match(extracted)) and words(first[1]) in wanted:
+        return Grade("correct", first[1])
     best = max(f1(said, gold) for gold in wanted)
     return Grade("partial" if best > 0.5 else "wrong", extracted, f"F1 {best:.2f}")
 

@@ -1,5 +1,6 @@
 """Reading problem sets."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -12,6 +13,8 @@ from workflowbench.programs.problems.public_tests import with_public_tests
 from workflowbench.programs.problems.rows import read_rows
 
 ProblemSource = Path | str | Iterable[Path | str | Problem | Mapping[str, Any]] | None
+
+_log = logging.getLogger(__name__)
 
 _BUILT_IN = Path(__file__).with_name("built_in.jsonl")
 
@@ -38,6 +41,8 @@ def load_problems(
         problems += found
     if not problems:
         raise WorkflowBenchError("the list of problems is empty")
+    if repeats := len(problems) - len({(problem.text, problem.test) for problem in problems}):
+        _log.warning("%d of the problems repeat an earlier one, and each will count again", repeats)
     return with_public_tests(problems, Path(public_tests)) if public_tests else problems
 
 
