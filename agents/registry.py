@@ -41,6 +41,8 @@ def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
     """A trained agent is refused unless it is for `env`."""
     if spec in SCRIPTED:
         return Entrant(spec, SCRIPTED[spec]())
+    if spec.endswith(".py"):
+        raise WorkflowBenchError(f"name the agent in {spec}, as in {Path(spec).stem}:Agent")
     if spec in TRAINED or Path(spec).exists():
         from workflowbench.agents.trained import LoadedAgent  # only these need torch
 

@@ -26,6 +26,8 @@ def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame)
     contest = differences[(differences["plan"] == plan) & (differences["agent"] == best["agent"])]
     level = contest[contest["difference_low"] <= 0]["other"].tolist()
     verb = "succeeds in" if len(rivals) == 1 else "scores highest, with" if level else "leads, with"
+    if (rivals["success"] == best["success"]).sum() > 1:
+        verb = "ties for first, with"
     outcome = "of episodes" if len(rivals) == 1 else "success"
     under = (
         "with no plan" if plan == NO_PLAN else f"under {'the ' * (plan == CLEAN)}{plan_name(plan)}"
