@@ -18,7 +18,14 @@ from workflowbench.simulator.codes import action_count
 from workflowbench.simulator.features import observation_size
 from workflowbench.simulator.layout import Array
 from workflowbench.simulator.luck import key_of
-from workflowbench.simulator.stepping import SEED_KEY, TASK, TRIAL, deal, start_rows, step_dealing
+from workflowbench.simulator.stepping import (
+    SEED_KEY,
+    TASK,
+    TRIAL,
+    deal_rows,
+    start_rows,
+    step_dealing,
+)
 
 _MODES = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)}
 _ROWS_WORTH_A_THREAD = 512
@@ -70,8 +77,7 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
             raise WorkflowBenchError("the batch environment's reset takes no options")
         if seed is not None or self._masks is None:
             self._seed_rows(seed)
-        for row in range(self.num_envs):
-            deal(self._deck, self._tickets, row)
+        deal_rows(self._deck, self._tickets)
         seen, masks = self._new_arrays()
         self._check(
             start_rows(self._arrays, self._worlds, self._records, self._tickets, seen, masks)

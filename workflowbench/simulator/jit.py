@@ -10,7 +10,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FOLDER = Path(__file__).parent
-_LAYOUTS = ("../workflows/plan.py", "codes.py", "features.py", "jit.py", "layout.py")
+_LAYOUTS = ("../workflows/plan.py", "codes.py", "features.py", "jit.py", "layout.py", "prefetch.py")
 _KERNEL = [path for path in sorted(_FOLDER.glob("*.py")) if b"\n@compiled" in path.read_bytes()]
 _DIGEST = hashlib.sha256(
     b"".join(path.read_bytes() for path in [*_KERNEL, *(_FOLDER / name for name in _LAYOUTS)])
@@ -23,7 +23,12 @@ def compiled(function: Function) -> Function:
     # part of the cache's key.
     function.__qualname__ += f"_{_DIGEST}"
     dispatcher = numba.njit(
-        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+        cache=True,
+        forceinline=True,
+        nogil=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,
     )(function)
     if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
         _widen_arguments(dispatcher)

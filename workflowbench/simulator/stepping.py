@@ -5,6 +5,7 @@ from workflowbench.simulator.jit import compiled
 from workflowbench.simulator.layout import LENGTH, START, Array
 from workflowbench.simulator.luck import combine, uniform
 from workflowbench.simulator.oracle import faults_in_store
+from workflowbench.simulator.prefetch import prefetch
 from workflowbench.simulator.transition import FROM_PLAN, advance, begin
 
 # The columns of a row of `tickets`, which says what an episode is.
@@ -36,6 +37,12 @@ def deal(deck: DeckArrays, tickets: Array, row: int) -> None:
         condition += 1
     tickets[row, CONDITION] = condition
     tickets[row, TASK] = tasks[condition, int(uniform(key, 1) * counts[condition])]
+
+
+@compiled
+def deal_rows(deck: DeckArrays, tickets: Array) -> None:
+    for row in range(len(tickets)):
+        deal(deck, tickets, row)
 
 
 @compiled
@@ -96,8 +103,11 @@ def step_dealing(
     seen, masks, rewards, ended, success, progress, last_seen = out
     for row in range(first, stop):
         world, record = worlds[row], records[row]
+        prefetch(records, row + 1)  # a batch outgrows the processor's near caches
+        prefetch(worlds, row + 1)
         resets = bool(world.ended)
         rewards[row] = 0 if resets else advance(world, record, int(actions[row]), FROM_PLAN)
+        prefetch(seen, row + 1)
         ends = bool(world.ended) and not resets
         ended[row] = ends
         success[row] = ends and bool(world.success)
