@@ -1,6 +1,6 @@
 """What training achieves: three seeds of each arm, scored once on the test split.
 
-    python benchmarks/learning.py [agents|robustness|planner]... [--out results/learning]
+    python benchmarks/learning.py [agents|robustness|planner|networks]... [--out results/learning]
 
 Finished runs are kept, and interrupted ones resume. Training uses one thread, so that a run's
 processor time is also its time on one free core.
@@ -92,7 +92,7 @@ def agents(out):
 
 
 def robustness(out):
-    arms = {arm: played(out, arm) for arm in ("clean", "flawed", "held-out", "mlp")}
+    arms = {arm: played(out, arm) for arm in ("clean", "flawed", "held-out")}
     parts = {"clean plans": "plan == 'clean'", "flawed plans": "plan == 'flawed'"}
     parts[HELD_OUT] = f"condition == '{HELD_OUT}'"
     for name, query in parts.items():
@@ -106,6 +106,11 @@ def robustness(out):
     pooled = pd.concat([arms[arm].assign(agent=name) for arm, name in names.items()])
     figure = plot_flaw_sensitivity(pooled.astype({"agent": "category"}).reset_index()).figure
     figure.savefig(out / "clean_or_flawed.png", dpi=150)
+
+
+def networks(out):
+    for name, arm in {"slots": "flawed", "mlp": "mlp"}.items():
+        print(f"{name} ({minutes(out, arm)}): {estimate(by_task(played(out, arm)))}")
 
 
 def planner(out):
@@ -127,7 +132,7 @@ def planner(out):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agents, robustness, planner)}
+    parts = {part.__name__: part for part in (agents, robustness, planner, networks)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--out", type=Path, default=Path("results/learning"))
