@@ -1,11 +1,11 @@
 """workflowbench bench"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from workflowbench.cli import _text
+from workflowbench.cli._options import BenchmarkFolder, CatalogFile, OverlayFile, TasksFile
 from workflowbench.cli._ray import RayOption
 
 
@@ -41,17 +41,10 @@ def command(
         int | None, typer.Option(min=1, max=256, help="Processes. Changes only the speed.")
     ] = None,
     ray: RayOption = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="An interrupted run there resumes. By default, new under results/."
-        ),
-    ] = None,
-    catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")] = None,
-    tasks: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tasks.")] = None,
-    overlay: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")
-    ] = None,
+    out: BenchmarkFolder = None,
+    catalog: CatalogFile = None,
+    tasks: TasksFile = None,
+    overlay: OverlayFile = None,
     strategy: _text.Strategy = None,
     models: _text.Models = None,
     concurrency: _text.Concurrency = 32,

@@ -1,12 +1,12 @@
 """workflowbench mcp"""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from workflowbench.cli import _text
+from workflowbench.cli._options import BenchmarkFolder, CatalogFile, OverlayFile, TasksFile
 
 
 def command(
@@ -16,17 +16,10 @@ def command(
     name: Annotated[str, typer.Option(help="The agent's name in the results.")] = "mcp",
     strategy: _text.Strategy = None,
     seed: Annotated[int, typer.Option(min=0, help="Decides the luck.")] = 0,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="An interrupted run there resumes. By default, new under results/."
-        ),
-    ] = None,
-    catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")] = None,
-    tasks: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tasks.")] = None,
-    overlay: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")
-    ] = None,
+    out: BenchmarkFolder = None,
+    catalog: CatalogFile = None,
+    tasks: TasksFile = None,
+    overlay: OverlayFile = None,
 ) -> None:
     """Serve a suite over stdio, for an agent in any language."""
     from workflowbench.errors import import_extra

@@ -1,9 +1,10 @@
 """workflowbench plan"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from workflowbench.cli._options import CatalogFile, OverlayFile
 
 
 def command(
@@ -13,10 +14,8 @@ def command(
     planner: Annotated[
         str, typer.Option(metavar="SPEC", help="trained, backward, forward, top-k or a folder.")
     ] = "trained",
-    catalog: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")] = None,
-    overlay: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")
-    ] = None,
+    catalog: CatalogFile = None,
+    overlay: OverlayFile = None,
 ) -> None:
     """Write a validated workflow for a request, with the reason for each step."""
     from workflowbench.agents.planners import generate_workflow
