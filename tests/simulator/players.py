@@ -23,7 +23,8 @@ def take(simulation, kind, slot=0):
 
 def play_oracle(simulation):
     """Play the route that the oracle counts, with sight of the world and its draws."""
-    world, record = simulation.world, simulation.record
+    world = simulation.world
+    has_work = has_unsaved = False  # of finished stages: a corrupted output is not worth a step
     for stage in range(world["stages"]):
         slot = best_tool(world, stage)
         step = simulation.wiring(slot)
@@ -32,14 +33,17 @@ def play_oracle(simulation):
         kind, fault = ActionType.INVOKE_TOOL, None
         while fault != NO_FAULT:
             fault = fault_at(world, slot, int(world["attempts"][slot]))
-            if fault == Fault.CRASHED and record["unsaved"]:
+            if fault == Fault.CRASHED and has_unsaved:
                 take(simulation, ActionType.CREATE_CHECKPOINT)
+                has_unsaved = False
             take(simulation, kind, slot)
-            if fault == Fault.CRASHED and record["restorable"]:
+            if fault == Fault.CRASHED and has_work:
                 take(simulation, ActionType.RESTORE_CHECKPOINT)
             if fault == Fault.CREDENTIALS_EXPIRED:
                 take(simulation, ActionType.RECOVER_ERROR)
             kind = ActionType.INVOKE_TOOL if fault == Fault.CORRUPTED else ActionType.RETRY_TOOL
+        if not world["effect"][slot]:
+            has_work = has_unsaved = True
     take(simulation, ActionType.FINISH)
 
 

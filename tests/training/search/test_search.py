@@ -88,8 +88,11 @@ def test_it_finds_the_best_program_stops_on_the_plateau_and_tests_once(search):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 5))
-def test_it_finds_the_best_from_other_seeds(search, seed):
-    assert search(seed=seed).best.program.source == BEST
+def test_it_reaches_the_best_score_from_other_seeds(search, seed):
+    # A blind editor needs more tries than the default patience gives a model.
+    # It cannot take a step out, so its best may hold a needless one.
+    result = search(seed=seed, patience=15, rounds=40)
+    assert (result.best.score.accuracy, result.test.accuracy) == (1, 1)
 
 
 def test_a_search_that_is_cut_off_resumes_as_if_it_had_not_been(search, tmp_path):
