@@ -89,9 +89,13 @@ def test_it_finds_the_best_program_stops_on_the_plateau_and_tests_once(search):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 5))
 def test_it_reaches_the_best_score_from_other_seeds(search, seed):
-    # A blind editor needs more tries than the default patience gives a model.
-    # It cannot take a step out, so its best may hold a needless one.
-    result = search(seed=seed, patience=15, rounds=40)
+    def undoing(request):
+        """Spoiling a spoilt program mends it, or one early slip could never be undone."""
+        reply = edit(request)
+        return reply.replace(SPOIL, "") if reply.count(SPOIL) > 1 else reply
+
+    # A blind editor needs more tries than a model, and its best may hold a needless step.
+    result = search(editor=undoing, seed=seed, patience=15, rounds=40)
     assert (result.best.score.accuracy, result.test.accuracy) == (1, 1)
 
 
