@@ -1,6 +1,16 @@
+"""python -m workflowbench"""
+
+import os
 import sys
 
 from workflowbench.cli import main
 
 if __name__ == "__main__":
-    sys.exit(main())
+    status = main()
+    group = sys.modules.get("torch.distributed")
+    if group and group.is_available() and group.is_initialized():
+        # Under `accelerate launch`, the group's threads can abort or hang Python's shutdown.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)

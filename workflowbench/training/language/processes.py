@@ -1,7 +1,5 @@
 """The processes of a run: one, or those that `accelerate launch` started."""
 
-import atexit
-import gc
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -23,8 +21,6 @@ class Processes:
         self.count: int = state.num_processes
         self.rank: int = state.process_index
         self.is_main = self.rank == 0
-        if self.count > 1:
-            atexit.register(_leave, state)
 
     def share(self, items: Sequence[Item]) -> Sequence[Item]:
         """This process's part. Gathering the parts restores the order."""
@@ -53,9 +49,3 @@ class Processes:
     def on_main(self, action: Callable[[], Item]) -> Item:
         """Run `action` in the main process, and give its result to all."""
         return self.on_each(lambda: [action()] if self.is_main else [])[0][0]
-
-
-def _leave(state: PartialState) -> None:
-    """End the group's threads now: one that wants the GIL as Python shuts down aborts it."""
-    state.destroy_process_group()
-    gc.collect()  # a wrapped model, in a cycle, still holds the group
