@@ -19,6 +19,9 @@ from workflowbench.programs import Problem, load_problems
         DOUBLE.replace("    ", "\t").replace("\n", "\r\n"),
         DOUBLE + "assert double(1) == 3\nprint(double('x', 1))",
         DOUBLE + "if __name__ == '__main__':\n    input()",
+        DOUBLE + "import unittest\nunittest.main()",
+        "```python\nimport operator\nimport absent\ndef add(x, y): return operator.add(x, y)\n```\n"
+        "Then:\n```python\ndef double(x): return add(x, x)\n```",
         f"<think>\n```python\ndef double(x): return 0\n```\n</think>\n{DOUBLE}",
     ],
 )

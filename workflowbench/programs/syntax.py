@@ -79,17 +79,26 @@ def find_code(reply: str, name: str) -> str:
     return (defining or blocks)[0]
 
 
+def fenced_blocks(reply: str) -> list[str]:
+    reply = reply.replace("\r\n", "\n")
+    return [reply[start:end] for start, end in _after_each_fence(reply)[::2]]
+
+
+def _after_each_fence(reply: str) -> list[tuple[int, int]]:
+    """From each fence to the next. The last block may be left open."""
+    fences = list(_FENCE.finditer(reply))[:_MOST_FENCES]
+    ends = [*(fence.start() for fence in fences[1:]), len(reply)]
+    return [(fence.end() + 1, end) for fence, end in zip(fences, ends, strict=False)]
+
+
 def _blocks(reply: str) -> Iterator[str]:
     """Stretches that may be the code, the likeliest first."""
-    fences = list(_FENCE.finditer(reply))[:_MOST_FENCES]
-    starts = [fence.end() + 1 for fence in fences]
-    ends = [*(fence.start() for fence in fences[1:]), len(reply)]  # the last may be left open
-    for index in reversed(range(0, len(fences), 2)):
-        yield reply[starts[index] : ends[index]]
-    if fences:
+    yield from reversed(fenced_blocks(reply))
+    if fence := _FENCE.search(reply):
         # A prompt inside the code may hold fences of its own.
-        yield from (reply[starts[0] : end] for end in reversed(ends[1:]))
-        yield reply[: fences[0].start()]
+        later = reversed(_after_each_fence(reply)[1:])
+        yield from (reply[fence.end() + 1 : end] for _, end in later)
+        yield reply[: fence.start()]
     elif start := _CODE_START.search(reply):
         code = reply[start.start() :]
         yield code

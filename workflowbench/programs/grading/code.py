@@ -4,7 +4,14 @@ import ast
 import textwrap
 
 from workflowbench.programs.problems.problem import Problem
-from workflowbench.programs.syntax import definition_of, find_code, parse, try_parse
+from workflowbench.programs.syntax import (
+    after_thinking,
+    definition_of,
+    fenced_blocks,
+    find_code,
+    parse,
+    try_parse,
+)
 
 
 class NoSolution(Exception):
@@ -27,6 +34,7 @@ def solution_module(problem: Problem, answer: str) -> str:
     tree = try_parse(code)
     if tree and definition_of(name, tree.body):
         tree.body[:0] = parse(stub).body
+        tree.body[:0] = _helpers_elsewhere(answer, tree.body)
     elif stub and tree is None:  # a body, with its `return`, is no module
         indented = textwrap.indent(code, "    ")
         tree = try_parse(stub + code) if code.lstrip("\n")[:1].isspace() else None
@@ -46,6 +54,30 @@ def solution_module(problem: Problem, answer: str) -> str:
     return ast.unparse(ast.Module(kept, []))
 
 
+def _helpers_elsewhere(answer: str, body: list[ast.stmt]) -> list[ast.stmt]:
+    """The imports and definitions in the answer's other fenced blocks that `body` uses."""
+    trees = filter(None, map(try_parse, fenced_blocks(after_thinking(answer))))
+    offered = [node for tree in trees for node in tree.body]
+    sources = {name: node for node in offered for name in _names_bound(node)}
+    known = {name for node in body for name in _names_bound(node)}
+    taken, waiting = set(), list(body)
+    while waiting:
+        used = {node.id for node in ast.walk(waiting.pop()) if isinstance(node, ast.Name)}
+        found = {sources[name] for name in used & sources.keys() - known} - taken
+        taken |= found
+        waiting += found
+    return [node for node in offered if node in taken]
+
+
+def _names_bound(node: ast.stmt) -> list[str]:
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return [name]
+        case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+            return [alias.asname or alias.name.partition(".")[0] for alias in aliases]
+    return []
+
+
 def _does_nothing(node: ast.stmt) -> bool:
     match node:
         case ast.Pass() | ast.Expr(ast.Constant()):
@@ -57,5 +89,7 @@ def _is_a_demonstration(node: ast.stmt) -> bool:
     """Models end with examples of use, and a slip in one says nothing about the function."""
     match node:
         case ast.Assert() | ast.Expr(ast.Call(ast.Name("print"))):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("unittest" | "pytest" | "doctest")))):
             return True
     return False

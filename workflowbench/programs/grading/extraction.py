@@ -175,7 +175,7 @@ _SMALLER_UNIT = (  # "2 hours and 30 minutes" is neither 2 nor 30
     r"\ (?:hours?|minutes?|years?|feet|foot|pounds?|dollars?)\ (?:and\ )?\d+"
     r"(?=\ (?:minutes?|seconds?|months?|inch(?:es)?|ounces?|cents?)\b)"
 )
-_SUFFIX = rf"\^\{{?-?\d+\}}?|!|:\d+|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}}|{_SMALLER_UNIT}"
+_SUFFIX = rf"\^\{{?-?\d+\}}?|!|[kKM]\b|:\d+|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}}|{_SMALLER_UNIT}"
 _TERM = rf"(?:{NUMBER.pattern})(?:{_SUFFIX})?"
 _QUANTITY = re.compile(rf"(?<![A-Za-z_^{{\d])(?:\\sqrt\{{\d+\}}|{_TERM})", re.VERBOSE)
 

@@ -18,6 +18,7 @@ from workflowbench.programs.problems.problem import Problem
 MAX_ANSWER_CHARACTERS = 200_000
 
 _ASKED_SCALE = re.compile(rf"\b(?:how many|in) ({'|'.join(SCALES)})s?\b", re.I)
+_SHORT_SCALE = re.compile(r"(?<=\d)[kKM]$")
 _IN_A_BASE = re.compile(r"\d[\dA-F]*_\{?(\d+)\}?")
 
 
@@ -118,9 +119,10 @@ def _is_no_answer(answer: str | None, golds: list[str]) -> bool:
 
 
 def _readings(answer: str, question: str) -> list[str]:
-    """To "how many dozens?", ``7 dozen`` is 7 as well as 84."""
-    counts = [answer.removesuffix(f" {scale.lower()}") for scale in _ASKED_SCALE.findall(question)]
-    return list(dict.fromkeys([answer, *counts]))
+    """To "how many dozens?", ``7 dozen`` is 7 as well as 84. ``70k`` may be 70,000 or algebra."""
+    spelt = _SHORT_SCALE.sub(lambda found: " million" if found[0] == "M" else " thousand", answer)
+    counts = [spelt.removesuffix(f" {scale.lower()}") for scale in _ASKED_SCALE.findall(question)]
+    return list(dict.fromkeys([answer, spelt, *counts]))
 
 
 def _result_of(answer: str) -> str:
