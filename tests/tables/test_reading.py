@@ -192,6 +192,11 @@ def test_amounts_in_one_currency_are_numbers(read, typed, expected):
     assert list(read("a;b\n" + "".join(f"x;{cell}\n" for cell in typed))["b"]) == expected
 
 
+def test_a_version_keeps_its_last_zero(read):
+    frame = read("python_version,conversion\n3.1,3.1\n3.10,3.10\n")
+    assert cells(frame)[1:] == [["3.1", 3.1], ["3.10", 3.1]]
+
+
 def test_points_that_may_separate_thousands_are_named_in_a_workbook(tmp_path):
     path = workbook(tmp_path / "t.xlsx", One=[["a", "b"], ["1.200", 1.125], ["15", 2]])
     with pytest.raises(WorkflowBenchError, match=r"'1\.200' can be read in two ways"):

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from workflowbench.documents import read_text, validate
-from workflowbench.errors import WorkflowBenchError, refuse_newer
+from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.storage import write_atomically
 from workflowbench.tables.cases.case import Case
 from workflowbench.tables.causes.signs import Kind
@@ -78,10 +78,8 @@ def _stored(series: pd.Series) -> dict[str, Any]:
 def read_cases(path: Path) -> list[Case]:
     rows = ((f"{path}, line {n}", row) for n, row in json_lines(read_text(path, MAX_BYTES), path))
     _, head = next(rows, ("", None))
-    version = head.get("format_version") if isinstance(head, dict) else None
-    if not isinstance(version, int):
+    if check_version(head, FORMAT_VERSION, path) is None:
         raise WorkflowBenchError(f"{path} is not a case file; `workflowbench collect` writes them")
-    refuse_newer(version, FORMAT_VERSION, path)
     tables: dict[str, Table] = {}
     cases = []
     for where, row in rows:

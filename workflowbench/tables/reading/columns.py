@@ -28,6 +28,8 @@ _CODE = re.compile(r"0\d+|\+\d{8,}|\d{16,}")
 # Accountants' negatives. "2010-" is an open span of years, so that form needs a mark in it.
 _DEBIT = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+)-")
 _CURRENCY = re.compile(r"\s?([$€£¥₹])\s*")
+# Under such a header, 3.10 is not 3.1.
+_VERSION = re.compile(r"(?<![a-z])(?:version|release|revision|section)(?![a-z])", re.I)
 _TRUTH = {"true": True, "false": False}
 
 
@@ -45,7 +47,8 @@ def typed_frame(
     typed = {}
     for name, cells in columns.items():
         all_bracketed = all(cell[0] == "(" for cell in cells if cell)  # labels, such as (1), (2)
-        if numbers[name] and not all_bracketed:
+        is_version = _VERSION.search(name) and any(re.fullmatch(r"\d+\.\d+0", c) for c in cells)
+        if numbers[name] and not (all_bracketed or is_version):
             _warn_if_overruled(body, name, numbers[name], decimal, "--decimal")
             usual = mark or _usual_mark(body.separator, cells)
             reading = _settle(body, name, cells, numbers[name], usual, "--decimal")

@@ -9,6 +9,7 @@ from workflowbench.tables.table import Column
 
 _UNIT = re.compile(r"\D*[\d.,]+\s?([^\W\d]+)")
 _ORDINAL_ENDINGS = {"st", "nd", "rd", "th"}
+_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "million": 1e6, "billion": 1e9}
 
 
 def _cleaned(evidence: Evidence, findings: list[Finding], clean: Callable[[str], str]) -> str:
@@ -43,18 +44,37 @@ def clean_numbers(evidence: Evidence, findings: list[Finding]) -> str:
             digits += ".str.replace('−', '-')"
         if has(r"^\([$€£¥]?\d"):
             digits += r".str.replace(r'^\(', '-', regex=True)"
-        return rf"pd.to_numeric({digits}.str.extract(r'(-?\d+\.?\d*)')[0])"
+        number = rf"pd.to_numeric({digits}.str.extract(r'(-?\d+\.?\d*)')[0])"
+        if scales := _mixed_scales(columns[name]):
+            unit = rf"df[{name!r}].astype(str).str.extract(r'\d\s?([a-zA-Z]+)')[0].str.lower()"
+            number = f"({number} * {unit}.map({scales}).fillna(1)).round(6)"
+        return number
 
-    if not all(map(_has_one_scale, columns.values())):
+    if not all(map(_can_be_read, columns.values())):
         return evidence.program.code
     return _cleaned(evidence, findings, first_number)
 
 
-def _has_one_scale(column: Column) -> bool:
-    """The digits alone would put 900K above 1.2M, and read 1 200 as 1."""
-    found = (_UNIT.match(text) for text in column.texts)
-    units = {unit[1].lower().removesuffix("s") for unit in found if unit} - _ORDINAL_ENDINGS
-    return len(units) < 2 and not any(re.search(r"\d[\s']\d{3}", text) for text in column.texts)
+def _units(column: Column) -> set[str]:
+    """What follows each number, with "" for nothing."""
+    found = (_UNIT.match(text) for text in column.texts if re.search(r"\d", text))
+    return {unit[1].lower() if unit else "" for unit in found} - _ORDINAL_ENDINGS
+
+
+def _mixed_scales(column: Column) -> dict[str, float]:
+    """The factors, where the digits alone would put 900K above 1.2M. A lone ``m`` may be metres."""
+    units = _units(column)
+    is_money = any(re.search("[$€£¥]", text) for text in column.texts)
+    if len(units) < 2 or units - {"", *_SCALES} or (units == {"", "m"} and not is_money):
+        return {}
+    return {unit: _SCALES[unit] for unit in sorted(units - {""})}
+
+
+def _can_be_read(column: Column) -> bool:
+    """The digits alone would add miles to kilometres, and read 1 200 as 1."""
+    units = {unit.removesuffix("s") for unit in _units(column) if unit}
+    is_spaced = any(re.search(r"\d[\s']\d{3}", text) for text in column.texts)
+    return not is_spaced and (len(units) < 2 or bool(_mixed_scales(column)))
 
 
 def parse_dates(evidence: Evidence, findings: list[Finding]) -> str:
