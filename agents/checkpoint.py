@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from workflowbench.agents.networks import Architecture
 from workflowbench.documents import parse_json, validate
-from workflowbench.errors import WorkflowBenchError, refuse_newer
+from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.storage import write_atomically
 
 FORMAT_VERSION = 1
@@ -42,13 +42,16 @@ class Checkpoint:
     state: Mapping[str, Tensor] = field(default_factory=dict)
 
 
-def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> bytes:
+    """Returns what it wrote."""
     weights = {_NETWORK + name: part for name, part in checkpoint.network.state_dict().items()}
     tensors = {
         name: part.detach().cpu().contiguous()
         for name, part in {**checkpoint.state, **weights}.items()
     }
-    write_atomically(path, save(tensors, {_KEY: json.dumps(checkpoint.description.model_dump())}))
+    content = save(tensors, {_KEY: json.dumps(checkpoint.description.model_dump())})
+    write_atomically(path, content)
+    return content
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -79,8 +82,6 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 def _description(path: Path, text: str | None) -> Description:
     found = parse_json(text, str(path)) if text else None
-    version = found.get("format_version") if isinstance(found, dict) else None
-    if not isinstance(version, int):
+    if check_version(found, FORMAT_VERSION, path) is None:
         raise WorkflowBenchError(f"{path} holds weights that `workflowbench train` did not write")
-    refuse_newer(version, FORMAT_VERSION, path)
     return validate(Description, found, str(path))

@@ -1,5 +1,6 @@
 """Where trained agents' weights are kept."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
@@ -20,6 +21,11 @@ def seed_folders(path: Path) -> list[Path]:
         return []
     found = [manifest.parent for manifest in path.glob(f"seed-*/{MANIFEST_FILE}")]
     return sorted(found, key=lambda folder: (len(folder.name), folder.name))
+
+
+def each_run(folders: Iterable[Path]) -> list[Path]:
+    """The folders, with one that `train --seeds` made standing for all its runs."""
+    return [run for folder in folders for run in seed_folders(folder) or [folder]]
 
 
 def weights_file(spec: str | Path) -> Path:

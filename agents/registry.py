@@ -52,7 +52,8 @@ def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
         return Entrant(spec, _as_agent(spec, import_attribute(spec)))
     if len(Path(spec).parts) > 1:
         raise WorkflowBenchError(f"there is no training folder at {spec}")
-    raise unknown_name("agent", spec, [*SCRIPTED, *TRAINED])
+    refusal = unknown_name("agent", spec, [*SCRIPTED, *TRAINED])
+    raise WorkflowBenchError(f"{refusal}; a language model is named as openai:NAME or hf:REPO")
 
 
 def _as_agent(spec: str, found: Any) -> Agent:

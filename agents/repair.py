@@ -29,14 +29,10 @@ class _TrainedSelector:
     """A policy trained with no model was never offered regeneration, so that is its last resort."""
 
     def __init__(self, spec: str | Path) -> None:
-        # These import torch, which the rules do not need.
-        from workflowbench.agents.checkpoint import read_checkpoint
-        from workflowbench.agents.folders import weights_file
-        from workflowbench.agents.trained import LoadedAgent
+        from workflowbench.agents.trained import LoadedAgent  # the rules do not need torch
 
         self._agent = LoadedAgent(spec, env=_ENV)
-        options = read_checkpoint(weights_file(spec)).description.config.get("env_options", {})
-        self._knows_regeneration = bool(options.get("model"))
+        self._knows_regeneration = bool(self._agent.config.get("env_options", {}).get("model"))
 
     def __call__(self, features: NDArray[np.float32], mask: NDArray[np.bool_]) -> int:
         known = np.array(mask, dtype=bool)

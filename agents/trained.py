@@ -50,7 +50,7 @@ class LoadedAgent(TrainedAgent):
         path = weights_file(spec)
         checkpoint = read_checkpoint(path)
         super().__init__(checkpoint.network, checkpoint.description.architecture)
-        config = checkpoint.description.config
+        self.config = config = checkpoint.description.config
         if env is not None and config.get("env") != env:
             raise WorkflowBenchError(f"{spec} was trained on {config.get('env')}, not on {env}")
         recipe = json.dumps(config | {"seed": None}, sort_keys=True).encode()

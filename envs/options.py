@@ -20,6 +20,7 @@ from workflowbench.workflows.flaw_registry import (
     CONTROLS,
     SEVERITIES,
     Condition,
+    Flaw,
     conditions_for,
     flaw_name,
 )
@@ -37,7 +38,7 @@ class EnvOptions:
 
     task_type: Names = None
     difficulty: Names = None
-    flaw: Names = None
+    flaw: str | Flaw | Sequence[str | Flaw] | None = None
     severity: Names = None
     split: str = "train"
     fault_rate: float | None = None
@@ -71,7 +72,8 @@ class EnvOptions:
     def load(self) -> tuple[Bank, Deck]:
         """The bank holds every built-in condition, so that `reset` can ask for any."""
         everything = [*(CONTROLS if self.severity is None else ()), *BUILTIN_FLAWS]
-        dealt = conditions_for(_listed(self.flaw, everything), _listed(self.severity, SEVERITIES))
+        flaws = _listed("flaw", self.flaw, everything)
+        dealt = conditions_for(flaws, _listed("severity", self.severity, SEVERITIES))
         settings, _ = self.settings(), self._wanted()
         held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *dealt]))
         bank = load_bank(self.source(), held).under(settings)
@@ -83,7 +85,8 @@ class EnvOptions:
         return np.isin(labels["task_type"], types) & np.isin(labels["difficulty"], levels)
 
     def _wanted(self) -> tuple[list[str], list[str]]:
-        types, levels = _listed(self.task_type, TASK_TYPES), _listed(self.difficulty, DIFFICULTIES)
+        types = _listed("task_type", self.task_type, TASK_TYPES)
+        levels = _listed("difficulty", self.difficulty, DIFFICULTIES)
         for name in types:
             check_choice("task type", name, TASK_TYPES)
         for name in levels:
@@ -112,10 +115,16 @@ def requested_episode(bank: Bank, options: Mapping[str, Any]) -> tuple[int, int,
     return task, column, int(trial)
 
 
-def _listed(names: Any, everything: Sequence[str]) -> list[str]:
+def _listed(
+    option: str, names: str | Flaw | Sequence[str | Flaw] | None, everything: Sequence[str]
+) -> list[str]:
     if names is None:
         return list(everything)
-    return list(names) if isinstance(names, list | tuple) else [flaw_name(names)]
+    if isinstance(names, str) or not isinstance(names, Sequence):
+        return [flaw_name(names)]
+    if not names:
+        raise WorkflowBenchError(f"{option} is an empty list; name some, or leave it out for all")
+    return list(map(flaw_name, names))
 
 
 def _path(file: File) -> Path | None:

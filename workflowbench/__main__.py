@@ -1,11 +1,12 @@
-"""python -m workflowbench"""
+"""The process behind `workflowbench` and `python -m workflowbench`."""
 
 import os
 import sys
 
 from workflowbench.cli import main
 
-if __name__ == "__main__":
+
+def run() -> None:
     status = main()
     group = sys.modules.get("torch.distributed")
     if group and group.is_available() and group.is_initialized():
@@ -14,3 +15,7 @@ if __name__ == "__main__":
         sys.stderr.flush()
         os._exit(status)
     sys.exit(status)
+
+
+if __name__ == "__main__":
+    run()

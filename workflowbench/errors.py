@@ -2,7 +2,7 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import ModuleType
 
 _MOST_CHOICES_SHOWN = 12
@@ -31,12 +31,21 @@ def check_choice(what: str, name: object, choices: Iterable[str]) -> None:
 
 
 def refuse_newer(version: object, readable: int, source: object) -> None:
-    """Call this before validating, or a newer format's keys are taken for mistakes."""
     if isinstance(version, int) and version > readable:
         raise WorkflowBenchError(
             f"{source} has format version {version}, and this release reads up to {readable}; "
             "upgrade WorkflowBench"
         )
+
+
+def check_version(document: object, readable: int, source: object) -> int | None:
+    """The document's `format_version`, if it states one.
+
+    Call this before validating, or a newer format's keys are taken for mistakes.
+    """
+    version = document.get("format_version") if isinstance(document, Mapping) else None
+    refuse_newer(version, readable, source)
+    return version if isinstance(version, int) else None
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -143,6 +143,7 @@ def test_both_renderings_follow_the_episode():
         ({"dificulty": "easy"}, "choose from difficulty|nearest: difficulty"),
         ({"difficulty": "esy"}, "choose from easy"),
         ({"severity": "heavy"}, "unknown severity"),
+        ({"flaw": []}, "flaw is an empty list"),
         ({"split": "dev"}, "unknown split"),
         ({"fault_rate": 1.5}, "from 0 to 1"),
         ({"fault_rate": float("nan")}, "from 0 to 1"),

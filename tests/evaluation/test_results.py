@@ -23,6 +23,7 @@ def test_namesakes_in_two_folders_stay_apart(tmp_path):
         write_run(tmp_path / name / "run", [episode(), episode(agent=name)]) for name in "xy"
     ]
     assert list(load_results(*folders)["agent"]) == ["a (x/run)", "x", "a (y/run)", "y"]
+    assert load_results(folders).equals(load_results(*folders))
 
 
 def test_suites_of_one_name_and_other_tasks_stay_apart(tmp_path):

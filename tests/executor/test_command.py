@@ -42,6 +42,8 @@ def test_check_calls_nothing(tmp_path, capsys):
     assert main([*COMMAND, "--check"]) == 0
     assert main([*COMMAND, "--check", "--given", "database=3"]) == 2
     assert "takes 'database' as string, not 3" in capsys.readouterr().err
+    assert main([*COMMAND, "--check", "--agent", "exprt"]) == 2
+    assert "choose from expert" in capsys.readouterr().err
     assert not (tmp_path / "results").exists()
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.programs.samples import CODE, DOUBLE, MATH, QA, workflow
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import (
     PromptTooLong,
     ProviderError,
@@ -248,3 +249,8 @@ def test_scores_leave_out_provider_errors_and_count_crashes(play):
     assert scores.interval == pytest.approx((0.0456, 0.6994), abs=1e-4)
     assert scores.outcomes == {"graded": 2, "invalid": 1, "crashed": 1, "provider_error": 1}
     assert str(score([down])) == "nothing was scored (1 provider_error)"
+
+
+def test_a_judge_that_is_no_model_is_named():
+    with pytest.raises(WorkflowBenchError, match="a model is a spec"):
+        ProgramRunner(scripted_model("42"), judge=True)

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.workflows.draft import Draft
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, inject_flaw
 from workflowbench.workflows.source import builtin_generator
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, Arguments, judge_arguments
@@ -89,3 +91,10 @@ def test_redundancy_only_adds_and_missing_validation_only_drops_checks():
     for task, steps in examples("missing_validation"):
         assert [step.tool for step in steps] == [step.tool for step in task.plan.steps]
         assert sum(s.validate for s in steps) == sum(s.validate for s in task.plan.steps) - 2
+
+
+def test_an_edit_of_a_step_that_is_not_there_is_named():
+    draft = Draft.of(builtin_generator().task("test-basic_task-easy-0").plan).drop(0)
+    for at in (0, 99):
+        with pytest.raises(WorkflowBenchError, match=f"no step {at} to edit"):
+            draft.drop(at)

@@ -1,11 +1,14 @@
 """`workflowbench program search`."""
 
 import contextlib
+import functools
 import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
+
+from workflowbench.cli import _program
 
 
 def search(
@@ -14,9 +17,7 @@ def search(
         str | None, Option(metavar="SPEC", help="The model that makes changes. Default: --model.")
     ] = None,
     models_file: Annotated[Path | None, Option("--models", help="A models file.")] = None,
-    problems: Annotated[
-        list[Path] | None, Option(help="A problem file; may be repeated. Default: a built-in set.")
-    ] = None,
+    problems: _program.Problems = None,
     test_problems: Annotated[
         list[Path] | None, Option(help="Default: --test-share of --problems.")
     ] = None,
@@ -31,18 +32,16 @@ def search(
     patience: Annotated[int, Option(min=1, help="Stop after this many without a gain.")] = 5,
     seed: Annotated[int, Option(min=0, help="Seeds the choice of parents and changes.")] = 0,
     proposal_tokens: Annotated[int, Option(min=1, help="The optimizer's longest reply.")] = 4096,
-    judge: Annotated[str | None, Option(help="A model that may find answers equivalent.")] = None,
-    operators: Annotated[
-        list[str] | None,
-        Option(metavar="MODULE:FUNCTION", help="Call this first, to register your operators."),
-    ] = None,
-    timeout: Annotated[float, Option(help="Seconds of a program's own time.")] = 60,
-    max_calls: Annotated[int, Option(help="Model calls for one problem.")] = 100,
-    max_tokens: Annotated[
-        int | None, Option(min=1, help="--model's longest reply. Default: 512, or as in --models.")
-    ] = None,
+    public_tests: _program.PublicTests = None,
+    judge: _program.Judge = None,
+    extractor: _program.Extractor = None,
+    operators: _program.Operators = None,
+    timeout: _program.Timeout = 60,
+    test_timeout: _program.TestTimeout = 15,
+    max_calls: _program.MaxCalls = 100,
+    max_tokens: _program.MaxTokens = None,
     max_cost: Annotated[float | None, Option(help="Dollars, over all resumed sittings.")] = None,
-    concurrency: Annotated[int, Option(min=1, help="Problems at a time.")] = 32,
+    concurrency: _program.Concurrency = 32,
     out: Annotated[Path | None, Option(help="Default: a new folder under results/.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the search in --out.")] = False,
 ) -> None:
@@ -71,21 +70,29 @@ def search(
         "proposal_tokens": proposal_tokens,
     }
     cap = None if max_cost is None else SpendingCap(max_cost)
-    models = {s: load_model(s, models_file, cap=cap) for s in (model, optimizer, judge) if s}
+    specs = filter(None, (model, optimizer, judge, extractor))
+    models = {spec: load_model(spec, models_file, cap=cap) for spec in specs}
     limit_replies(models[model], max_tokens)
-    limits, folder = ProgramLimits(timeout, model_calls=max_calls), out or new_folder("search")
+    limits = ProgramLimits(timeout, test_timeout, model_calls=max_calls)
+    load = functools.partial(load_problems, public_tests=public_tests)
+    folder = out or new_folder("search")
     with contextlib.ExitStack() as stack:
         stack.enter_context(resume_hint(folder, "--resume", "--out"))
         for each in models.values():
             stack.callback(each.close)
-        runner = ProgramRunner(models[model], judge=models.get(judge or ""), limits=limits)
+        runner = ProgramRunner(
+            models[model],
+            judge=models.get(judge or ""),
+            extractor=models.get(extractor or ""),
+            limits=limits,
+        )
         result = search_programs(
             stack.enter_context(runner),
             models[optimizer or model],
-            load_problems(problems or None),
+            load(problems or None),
             folder,
             starts=[find_program(name) for name in start or ()],
-            test_problems=load_problems(test_problems) if test_problems else None,
+            test_problems=load(test_problems) if test_problems else None,
             settings=validate(SearchSettings, given, ""),
             cap=cap,
             resume=resume,

@@ -66,16 +66,16 @@ def command(
     from workflowbench.runs.naming import new_folder
 
     values = options.named_values("--given", given or [])
-    if check:
-        spec = options.run_interruptibly(check_only(workflow, tools, values))
-        verdict = {"valid": True, "steps": list(spec.steps)}
-        print(json.dumps(verdict) if as_json else f"{workflow} is valid for these tools")
-        return 0
     steerer = None
     if agent:
         from workflowbench.agents.registry import load_agent
 
         steerer = load_agent(agent)
+    if check:
+        spec = options.run_interruptibly(check_only(workflow, tools, values, steerer))
+        verdict = {"valid": True, "steps": list(spec.steps)}
+        print(json.dumps(verdict) if as_json else f"{workflow} is valid for these tools")
+        return 0
     folder = out or new_folder(workflow.stem)
     with (
         resume_hint(folder, "--resume", "--out"),

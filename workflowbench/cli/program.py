@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from workflowbench.cli import _program
 from workflowbench.cli._search import search
 
 command = typer.Typer(help="Run and improve workflow programs, as in AFlow.", no_args_is_help=True)
@@ -19,9 +20,7 @@ def run(
             "self-consistency, review-and-revise or test-and-repair."
         ),
     ],
-    problems: Annotated[
-        list[Path] | None, Option(help="A problem file; may be repeated. Default: a built-in set.")
-    ] = None,
+    problems: _program.Problems = None,
     model: Annotated[
         str | None, Option(help="The model behind the operators. Default: a small local one.")
     ] = None,
@@ -31,24 +30,19 @@ def run(
         list[str] | None, Option(metavar="DOMAIN=WEIGHT", help="Draw --limit by these ratios.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the draw of problems.")] = 0,
-    public_tests: Annotated[Path | None, Option(help="AFlow's file of public tests.")] = None,
-    judge: Annotated[str | None, Option(help="A model that may find answers equivalent.")] = None,
-    extractor: Annotated[str | None, Option(help="A model that reads unclear answers.")] = None,
+    public_tests: _program.PublicTests = None,
+    judge: _program.Judge = None,
+    extractor: _program.Extractor = None,
     fallback: Annotated[
         bool, Option("--fallback", help="Store a direct answer where the program gives none.")
     ] = False,
-    operators: Annotated[
-        list[str] | None,
-        Option(metavar="MODULE:FUNCTION", help="Call this first, to register your operators."),
-    ] = None,
-    timeout: Annotated[float, Option(help="Seconds of a program's own time.")] = 600,
-    test_timeout: Annotated[float, Option(help="Seconds for one run of tests.")] = 15,
-    max_calls: Annotated[int, Option(help="Model calls for one problem.")] = 100,
-    max_tokens: Annotated[
-        int | None, Option(min=1, help="--model's longest reply. Default: 512, or as in --models.")
-    ] = None,
+    operators: _program.Operators = None,
+    timeout: _program.Timeout = 600,
+    test_timeout: _program.TestTimeout = 15,
+    max_calls: _program.MaxCalls = 100,
+    max_tokens: _program.MaxTokens = None,
     max_cost: Annotated[float | None, Option(help="Stop before spending more dollars.")] = None,
-    concurrency: Annotated[int, Option(min=1, help="Problems at a time.")] = 32,
+    concurrency: _program.Concurrency = 32,
     out: Annotated[Path | None, Option(help="A new JSON Lines file for the episodes.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:

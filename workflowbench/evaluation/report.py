@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from workflowbench.agents.folders import seed_folders
+from workflowbench.agents.folders import each_run
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.page import Section, render_page
-from workflowbench.evaluation.results import find_runs, read_episodes
+from workflowbench.evaluation.results import Folders, find_runs, paths_of, read_episodes
 from workflowbench.evaluation.style import paper_style
 from workflowbench.evaluation.suite_section import suite_section
 from workflowbench.evaluation.tables import to_csv
@@ -31,13 +31,10 @@ class Report:
     warnings: tuple[str, ...]
 
 
-def write_report(
-    folders: str | os.PathLike[str] | Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
-) -> Report:
+def write_report(folders: Folders, out: str | os.PathLike[str]) -> Report:
     """Report on benchmark and training folders, replacing any earlier report in `out`."""
-    given = [folders] if isinstance(folders, str | os.PathLike) else folders
-    named, out = [Path(folder) for folder in given], Path(out)
-    runs = [run for folder in named for run in seed_folders(folder) or [folder]]
+    named, out = paths_of([folders]), Path(out)
+    runs = each_run(named)
     trained = [folder for folder in runs if read_manifest(folder).kind == "training"]
     benchmarked = [folder for folder in runs if folder not in trained]
     with paper_style():

@@ -7,7 +7,7 @@ import os
 import typing
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES, 
 from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import Manifest, read_manifest
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS
+
+Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _CHUNK = 500
 _NUMBER_TYPES: dict[object, str] = {
@@ -49,7 +51,7 @@ class Run:
     suite: str
 
 
-def load_results(*folders: str | os.PathLike[str], actions: bool = False) -> pd.DataFrame:
+def load_results(*folders: Folders, actions: bool = False) -> pd.DataFrame:
     """Read benchmark folders into a table with a row for each episode.
 
     It has the fields of episodes.jsonl (`actions` only if asked for: they take most of the room),
@@ -57,7 +59,12 @@ def load_results(*folders: str | os.PathLike[str], actions: bool = False) -> pd.
     and in a sweep a column named after the factor. Agents of the same name in several folders
     become "name (folder)". `success` is null where an episode could not be run.
     """
-    return read_episodes(find_runs([Path(folder) for folder in folders]), actions=actions)
+    return read_episodes(find_runs(paths_of(folders)), actions=actions)
+
+
+def paths_of(arguments: Iterable[Folders]) -> list[Path]:
+    groups = ([each] if isinstance(each, str | os.PathLike) else each for each in arguments)
+    return [Path(folder) for group in groups for folder in group]
 
 
 def find_runs(folders: Sequence[Path]) -> list[Run]:
@@ -160,7 +167,7 @@ def _read_table(path: Path, actions: bool) -> pd.DataFrame:
     )
 
 
-def _hashable(column: Sequence[Any], hint: object) -> typing.Iterable[Any]:
+def _hashable(column: Sequence[Any], hint: object) -> Iterable[Any]:
     if typing.get_origin(hint) is dict:
         return map(tuple, map(dict.items, column))
     return map(tuple, column) if typing.get_origin(hint) is list else column

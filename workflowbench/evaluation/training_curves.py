@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from workflowbench.agents.folders import seed_folders
+from workflowbench.agents.folders import each_run
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation import style
 from workflowbench.evaluation.intervals import t_quantile
 from workflowbench.evaluation.page import Block, Plot, Section
-from workflowbench.evaluation.results import folder_names
+from workflowbench.evaluation.results import Folders, folder_names, paths_of
 from workflowbench.evaluation.tables import ABSENT, Table, count
 from workflowbench.runs.lines import METRICS_FILE, read_lines
 from workflowbench.runs.manifest import Manifest, read_manifest
@@ -41,13 +40,13 @@ _TITLES = _LEARNING | _HEALTH
 _MOST_POINTS = 400
 
 
-def load_training(*folders: str | os.PathLike[str]) -> pd.DataFrame:
+def load_training(*folders: Folders) -> pd.DataFrame:
     """Training folders as a table of `run`, `family`, `seed`, `step`, `metric` and `value`.
 
     A family is the runs whose configs differ only in the seed. Where a resumed run logged a step
     again, the later value stands.
     """
-    paths = [run for path in map(Path, folders) for run in seed_folders(path) or [path]]
+    paths = each_run(paths_of(folders))
     names = folder_names(paths)
     manifests = [read_manifest(path, "training") for path in paths]
     rows = [

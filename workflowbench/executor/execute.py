@@ -110,12 +110,14 @@ async def execute_workflow(
 
 
 async def check_only(
-    workflow: WorkflowSource, tools: Any, given: Mapping[str, Any]
+    workflow: WorkflowSource, tools: Any, given: Mapping[str, Any], agent: Agent | None = None
 ) -> WorkflowSpec:
     """Start the plugins and check the workflow against them, calling no tool."""
     spec = load_workflow(workflow, given)
     async with open_tools(tools, []) as toolset:
         check_workflow(spec, toolset)
+    if agent is not None:
+        _steering(spec, agent)
     return spec
 
 

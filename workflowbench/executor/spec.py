@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, refuse_newer, unknown_name
+from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
 from workflowbench.executor.conditions import Condition
 from workflowbench.executor.values import split_reference
 from workflowbench.workflows.plan import Workflow
@@ -182,8 +182,7 @@ def _normalised(data: Any, source: str) -> tuple[Any, list[str]]:
     """The document with `given` as a mapping, and the names that it lists without values."""
     if not isinstance(data, Mapping):
         return data, []
-    version = data.get("format_version")
-    refuse_newer(version, FORMAT_VERSION, source)
+    check_version(data, FORMAT_VERSION, source)
     if isinstance(data.get("given"), list | tuple):
         return {**data, "given": {}}, list(map(str, data["given"]))
     return data, []

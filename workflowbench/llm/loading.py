@@ -59,6 +59,8 @@ def load_model(
     """
     if isinstance(spec, Model):
         return spec
+    if not isinstance(spec, str):
+        raise WorkflowBenchError(f"a model is a spec such as 'openai:NAME', not {spec!r:.60}")
     file = models_in(models_file)
     settings = _settings_of(spec, file)
     mask = masker_for(file)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import refuse_newer
+from workflowbench.errors import check_version
 
 FORMAT_VERSION = 1
 PROVIDERS = ("openai", "azure", "hf")
@@ -123,8 +123,7 @@ class ModelsFile(_Strict):
 def read_models_file(path: Path) -> ModelsFile:
     """Read a models file. Its cache and audit log are found from the file's own folder."""
     document = read_document(path)
-    version = document.get("format_version") if isinstance(document, dict) else None
-    refuse_newer(version, FORMAT_VERSION, path)
+    check_version(document, FORMAT_VERSION, path)
     found = validate(ModelsFile, document, str(path))
     paths = {"cache": found.cache, "audit_log": found.audit_log}
     return found.model_copy(

@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, refuse_newer
+from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.runs.manifest import MANIFEST_FILE, RunStatus, read_manifest
 from workflowbench.storage import write_atomically
@@ -65,6 +65,5 @@ def read_state(folder: Path) -> RunState | None:
 
 def _read(model: type[Signal], path: Path) -> Signal:
     document = read_document(path)
-    version = document.get("format_version") if isinstance(document, dict) else None
-    refuse_newer(version, FORMAT_VERSION, path)
+    check_version(document, FORMAT_VERSION, path)
     return validate(model, document, str(path))

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from workflowbench import __version__
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, refuse_newer
+from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.storage import write_atomically
 
 MANIFEST_FILE = "manifest.json"
@@ -52,10 +52,8 @@ def read_manifest(folder: Path, kind: RunKind | None = None) -> Manifest:
     if not path.is_file():
         raise WorkflowBenchError(f"{folder} is not a run folder: it has no {MANIFEST_FILE}")
     document = read_document(path)
-    version = document.get("format_version") if isinstance(document, dict) else None
-    if not isinstance(version, int):
+    if check_version(document, FORMAT_VERSION, path) is None:
         raise WorkflowBenchError(f"{path} is not a WorkflowBench manifest: no format_version")
-    refuse_newer(version, FORMAT_VERSION, path)
     manifest = validate(Manifest, document, str(path))
     if kind is not None and manifest.kind != kind:
         raise WorkflowBenchError(f"{folder} holds a {manifest.kind} run, not a {kind} run")

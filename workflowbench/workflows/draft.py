@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.workflows.plan import Step, Workflow
 
 
@@ -36,26 +37,32 @@ class Draft:
         return Workflow(self.steps)
 
     def drop(self, at: int) -> Self:
-        place = self.origins.index(at)
+        place = self._place_of(at)
         return self._spliced(place, place + 1)._noting("drop", at, self.steps[place].tool)
 
     def replace(self, at: int, step: Step) -> Self:
-        place = self.origins.index(at)
+        place = self._place_of(at)
         return self._spliced(place, place + 1, step, at)._noting("replace", at, str(step))
 
     def insert_after(self, at: int, step: Step) -> Self:
         """Add a step after step `at`, and after whatever was added there before."""
-        place = self.origins.index(at) + 1
+        place = self._place_of(at) + 1
         while place < len(self.steps) and self.origins[place] is None:
             place += 1
         return self._spliced(place, place, step)._noting("insert", at, str(step))
 
     def move_before(self, at: int, other: int) -> Self:
-        place = self.origins.index(at)
+        place = self._place_of(at)
         without = self._spliced(place, place + 1)
-        target = without.origins.index(other)
+        target = without._place_of(other)
         moved = without._spliced(target, target, self.steps[place], at)
         return moved._noting("move", at, f"before {without.steps[target].tool}")
+
+    def _place_of(self, at: int) -> int:
+        if at not in self.origins:
+            left = [origin for origin in self.origins if origin is not None]
+            raise WorkflowBenchError(f"the plan has no step {at!r} to edit; it has {left}")
+        return self.origins.index(at)
 
     def _spliced(
         self, start: int, stop: int, step: Step | None = None, origin: int | None = None

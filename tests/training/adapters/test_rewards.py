@@ -53,6 +53,11 @@ def test_a_number_from_a_data_frame_is_an_answer(adder):
     assert compute_score("math", BEST, truth, info, executor=adder) == 1
 
 
+def test_rows_come_from_a_file_as_from_its_problems(tmp_path):
+    path = programs.write_problems(tmp_path / "sums.jsonl", sums(3))
+    assert program_rows(path) == program_rows(load_problems(path))
+
+
 def test_a_dead_executor_stops_either_trainer():
     with ProgramRunner(scripted_model(lambda _: ProviderError("down"))) as dead:
         with pytest.raises(ProviderError, match="down"):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workflowbench.documents import validate
-from workflowbench.errors import WorkflowBenchError, check_choice, refuse_newer, unknown_name
+from workflowbench.errors import WorkflowBenchError, check_choice, check_version, unknown_name
 from workflowbench.tools.formats.declared import Assumption
 from workflowbench.tools.operations import OPERATIONS
 from workflowbench.tools.tool import ERROR_CODES, PARAMETER_TYPES, Parameter, Tool
@@ -80,14 +80,9 @@ class _File(Strict):
     tools: list[Any]
 
 
-def check_version(document: Any, source: str) -> None:
-    version = document.get("format_version") if isinstance(document, dict) else None
-    refuse_newer(version, FORMAT_VERSION, source)
-
-
 def read_native(document: Any, source: str) -> tuple[list[Tool], dict[str, str]]:
     """The tools and artifact phrases of a parsed file."""
-    check_version(document, source)
+    check_version(document, FORMAT_VERSION, source)
     file = validate(_File, document, source)
     entries = read_entries(ToolEntry, file.tools, source)
     originals = {name: entry.alternative_to for name, entry in entries.items()}

@@ -10,7 +10,7 @@ import yaml
 from pydantic import Field
 
 from workflowbench.documents import validate
-from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, plain
 from workflowbench.tools.formats.guesses import literal_parameters
@@ -20,7 +20,6 @@ from workflowbench.tools.formats.native import (
     Strict,
     ToolEntry,
     check_examples,
-    check_version,
     in_order_of_inheritance,
     one_of,
     read_entries,
@@ -92,7 +91,7 @@ def _comments(tool: Tool, loaded: LoadedCatalog) -> str:
 def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
     """The catalog with the corrections in `path`. What they settle is no longer an assumption."""
     document, source = read_records(path), str(path)
-    check_version(document, source)
+    check_version(document, FORMAT_VERSION, source)
     file = validate(_Overlay, document, source)
     corrections = read_entries(_Correction, file.overlay, source)
     tools = {tool.name: tool for tool in loaded.catalog}

@@ -3,7 +3,7 @@
 import asyncio
 import atexit
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.llm import Message, Model, ProviderError, run_sync
 from workflowbench.programs import Problem, ProgramResult, ProgramRunner
+from workflowbench.programs.problems.loading import ProblemSource, load_problems
 from workflowbench.programs.problems.problem import DOMAINS
 from workflowbench.programs.runner import DEFAULT_MODEL
 from workflowbench.training.program_prompts import program_messages, program_rules
@@ -33,12 +34,12 @@ _runners: dict[Model | str, ProgramRunner] = {}
 
 
 def program_rows(
-    problems: Iterable[Problem], form: Literal["trl", "verl"] = "trl"
+    problems: ProblemSource, form: Literal["trl", "verl"] = "trl"
 ) -> list[dict[str, Any]]:
     """A data set's rows: the prompt, and what the reward needs. Each column has one type."""
     check_choice("form", form, ("trl", "verl"))
     rows: list[dict[str, Any]] = []
-    for problem in problems:
+    for problem in load_problems(problems):
         prompt = program_messages(problem, program_rules(problem.domain))
         facts = {
             "problem": problem.text,

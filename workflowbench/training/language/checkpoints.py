@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, refuse_newer
+from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.llm import Usage
 from workflowbench.training.language.buffer import Experience
 from workflowbench.training.language.policy import save_adapter
@@ -63,8 +63,7 @@ def save_checkpoint(
 def read_progress(folder: Path) -> Progress:
     path = folder / _PROGRESS_FILE
     document = read_document(path)
-    version = document.get("format_version") if isinstance(document, dict) else None
-    refuse_newer(version, FORMAT_VERSION, path)
+    check_version(document, FORMAT_VERSION, path)
     return validate(Progress, document, str(path))
 
 

@@ -34,7 +34,7 @@ class Checkpoints:
         self.stale = int(self.last.description.progress.get("stale", 0)) if self.last else 0
         self._saves: deque[tuple[int, bytes]] = deque(maxlen=_SAVES_REMEMBERED)
         if self.last:
-            self._remember(self.last.description.step)
+            self._saves.append((self.last.description.step, (folder / LAST).read_bytes()))
 
     def offer(self, network: nn.Module, step: int, scores: Mapping[str, float]) -> None:
         """Keep the network as the best, if it is."""
@@ -50,17 +50,14 @@ class Checkpoints:
         if learner.lagging is not None:
             state |= _prefixed("lagging.", learner.lagging.state_dict())
         description = self._describe(step, {**times, "stale": self.stale})
-        write_checkpoint(self._folder / LAST, Checkpoint(description, network, state))
-        self._remember(step)
+        content = write_checkpoint(self._folder / LAST, Checkpoint(description, network, state))
+        self._saves.append((step, content))
 
     def go_back_to(self, step: int) -> None:
         """Undo the saves after `step`, as far as they are remembered. One always stays."""
         while len(self._saves) > 1 and self._saves[-1][0] > step:
             self._saves.pop()
             write_atomically(self._folder / LAST, self._saves[-1][1])
-
-    def _remember(self, step: int) -> None:
-        self._saves.append((step, (self._folder / LAST).read_bytes()))
 
     def restore(self, learner: Learner) -> None:
         if self.last is not None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict
 
 from workflowbench.documents import validate
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.tools.formats.declared import (
     LoadedCatalog,
     Skipped,
@@ -16,7 +16,7 @@ from workflowbench.tools.formats.declared import (
     text_of,
 )
 from workflowbench.tools.formats.detect import NATIVE, task_format
-from workflowbench.tools.formats.native import FORMAT_VERSION, Name, Strict, check_version, one_of
+from workflowbench.tools.formats.native import FORMAT_VERSION, Name, Strict, one_of
 from workflowbench.tools.formats.records import files_at, read_records
 from workflowbench.workflows.imported.references import Reference, Written, mentions
 from workflowbench.workflows.imported.restbench import by_template, read_restbench
@@ -76,7 +76,7 @@ def _read_file(
     document: Any, format_name: str, path: Path, loaded: LoadedCatalog
 ) -> Iterator[Reference | Skipped]:
     if "tasks" in mapping_of(document):
-        check_version(document, str(path))
+        check_version(document, FORMAT_VERSION, path)
         document = validate(_File, document, str(path)).tasks
     routes = by_template(loaded.declared)
     for number, entry in enumerate(document if isinstance(document, list) else [document], 1):
