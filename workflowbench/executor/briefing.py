@@ -10,7 +10,7 @@ from workflowbench.executor.run import Run
 from workflowbench.executor.validating import has_validator
 from workflowbench.simulator import record as notes
 from workflowbench.simulator.codes import ActionType, Outcome, action_count, action_index
-from workflowbench.simulator.encoding import encode
+from workflowbench.simulator.encoding import describe_tools, encode
 from workflowbench.simulator.features import observation_size
 from workflowbench.simulator.layout import (
     MAX_NEEDS,
@@ -54,6 +54,7 @@ class Briefing:
         record["risk"] *= task.fault_rate
         rows = np.array(pack_plan(task, task.plan), PLAN_STEP)
         notes.note_plan(record, rows, 0, len(rows))
+        describe_tools(record)
         for slot, tool in enumerate(task.toolbox):  # the wiring is known, and was checked
             for place, need in enumerate(tool.needs):
                 notes.note_need(record, slot, place, self.kinds[need])

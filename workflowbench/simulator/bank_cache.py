@@ -35,6 +35,7 @@ _SOURCES = (
     "tools/retrieval.py",
     "workflows/*.py",
     "simulator/bank.py",
+    "simulator/features.py",
     "simulator/layout.py",
     "simulator/luck.py",
     "simulator/packing.py",

@@ -73,6 +73,7 @@ class Global(IntEnum):
 
 
 SLOT_FEATURES = len(Slot)
+FIXED_FEATURES = int(Slot.IS_NEXT)  # those before it never change in an episode
 GLOBAL_FEATURES = 56
 
 

@@ -10,7 +10,14 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FOLDER = Path(__file__).parent
-_LAYOUTS = ("../workflows/plan.py", "codes.py", "features.py", "jit.py", "layout.py", "prefetch.py")
+_LAYOUTS = (
+    "../workflows/plan.py",
+    "codes.py",
+    "features.py",
+    "jit.py",
+    "layout.py",
+    "primitives.py",
+)
 _KERNEL = [path for path in sorted(_FOLDER.glob("*.py")) if b"\n@compiled" in path.read_bytes()]
 _DIGEST = hashlib.sha256(
     b"".join(path.read_bytes() for path in [*_KERNEL, *(_FOLDER / name for name in _LAYOUTS)])

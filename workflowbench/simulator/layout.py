@@ -1,7 +1,8 @@
 """The two halves of an episode as NumPy records, which the kernel reads as C structures.
 
 Tools are numbered by slot. Artifacts are numbered by *kind*: 2 plus the first slot that gives it,
-with 0 for all that the task gives and 1 for all that nothing in the toolbox gives.
+with 0 for all that the task gives and 1 for all that nothing in the toolbox gives. Numbers that are
+never NONE are unsigned, which spares Numba its test for an index from the end.
 """
 
 import functools
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.simulator.codes import FAULT_COUNT, action_count
+from workflowbench.simulator.features import FIXED_FEATURES
 from workflowbench.workflows.plan import MAX_PLAN_STEPS
 
 World: TypeAlias = Any
@@ -36,7 +38,7 @@ _CAPACITIES = (19, 64, 512)
 
 def _record(**fields: Any) -> np.dtype[Any]:
     listed = [(name, *(f if isinstance(f, tuple) else (f,))) for name, f in fields.items()]
-    return np.dtype((np.record, listed), align=True)
+    return np.dtype((np.record, np.dtype(listed, align=True)))
 
 
 PLAN_STEP = _record(after="i4", slot="i2", validate="i1", arguments="i1")
@@ -67,7 +69,7 @@ def world_type(slots: int) -> np.dtype[Any]:
         success="i4",
         name_key=("i8", slots),
         chance=("f4", (slots, FAULT_COUNT)),
-        gives=("i2", slots),
+        gives=("u2", slots),
         needs=("i2", (slots, MAX_NEEDS)),
         attempts=("i2", slots),
         planned=("i2", MAX_PLAN_STEPS),  # the clean plan's slots
@@ -103,11 +105,12 @@ def record_type(slots: int) -> np.dtype[Any]:
         relevance=("f4", slots),
         lead=("f4", slots),  # in relevance, over the best sibling (a tool of the same kind)
         kinship=("f4", slots),  # likeness to the sibling that the plan names
+        profile=("f4", (slots, FIXED_FEATURES)),
         likeness=("i2", (slots, MAX_SIBLINGS)),
         sibling_rank=("i2", slots),
         neighbour=("i2", slots),
-        gives=("i2", slots),
-        plan_slot=("i2", MAX_PLAN_STEPS),
+        gives=("u2", slots),
+        plan_slot=("u2", MAX_PLAN_STEPS),
         effect=("i1", slots),
         goal=("i1", kinds),
         plan_validates=("i1", kinds),
@@ -129,13 +132,21 @@ def record_type(slots: int) -> np.dtype[Any]:
         refused=("i1", slots),
         down=("i1", slots),
         blames=("i1", slots),  # wrong outputs from right inputs; -1 after a right one
+        # Most of a toolbox is never used, so a step looks only at the slots that were called or
+        # checked, and at the kinds that are a goal, planned, given by those or needed by them.
+        touched_count="i4",
+        live_count="i4",
+        touched=("u2", slots),
+        live=("u2", kinds),
+        is_touched=("i1", slots),
+        is_live=("i1", kinds),
         # The latest artifact of each kind.
         serial=("i4", kinds),
         saved_serial=("i4", kinds),
         fed=("i4", (kinds, MAX_NEEDS)),  # the serials of its inputs
         doubt=("f4", kinds),
-        maker=("i2", kinds),
-        saved_maker=("i2", kinds),
+        maker=("u2", kinds),
+        saved_maker=("u2", kinds),
         informant=("i2", kinds),  # the sibling whose needs are best known
         held=("i1", kinds),
         verdict=("i1", kinds),
@@ -151,11 +162,12 @@ def record_type(slots: int) -> np.dtype[Any]:
         recover_slot="i4",
         unsaved="i4",
         restorable="i4",
-        queue=("i2", kinds),
+        queue=("u2", kinds),
         wanted=("i1", kinds),
         feeds_effect=("i1", kinds),
         kind_step=("i1", kinds),  # its first pending step of the plan
         slot_step=("i1", slots),
+        lacking=("i1", slots),  # it is known to need something that is not there
         turn=("i1", MAX_PLAN_STEPS),  # a pending step's place among them, from 1
         mask=("i1", action_count(slots)),
     )

@@ -85,6 +85,8 @@ def pack_record(task: Task, width: int, record: Record) -> None:
     record["goal"][[kinds[goal] for goal in task.goals]] = 1
     record["held"][GIVEN], record["verdict"][GIVEN] = 1, RIGHT
     record["needs"] = record["informant"] = record["neighbour"] = NONE
+    record["kind_step"] = record["slot_step"] = NONE
+    record["mask"][:count] = record["mask"][2 * width : 2 * width + count] = 1  # call or check
     record["lead"][:count] = 1
     families = defaultdict(list)
     for slot, tool in sorted(enumerate(tools), key=lambda entry: entry[1].name):

@@ -24,11 +24,15 @@ THROTTLE_STEPS = 3
 @compiled
 def note_plan(record: Record, steps: Array, start: int, length: int) -> None:
     record.plan_length = length
+    for kind in range(FIRST_KIND, FIRST_KIND + record.tools):
+        if record.goal[kind]:
+            _enliven(record, kind)
     for index in range(length):
         step = steps[start + index]
         record.plan_slot[index] = step.slot
         record.plan_after[index] = step.after
         kind, rank = record.gives[step.slot], record.sibling_rank[step.slot]
+        _enliven(record, kind)
         record.plan_validates[kind] |= step.validate
         if record.neighbour[step.slot] != NONE and rank < MAX_SIBLINGS:
             for slot in range(record.tools):
@@ -36,6 +40,23 @@ def note_plan(record: Record, steps: Array, start: int, length: int) -> None:
                     likeness = record.likeness[slot, rank] / 1000
                     record.kinship[slot] = max(record.kinship[slot], likeness)
         record.kinship[step.slot] = 1
+
+
+@compiled
+def _enliven(record: Record, kind: int) -> None:
+    if kind >= FIRST_KIND and not record.is_live[kind]:
+        record.is_live[kind] = 1
+        record.live[record.live_count] = kind
+        record.live_count += 1
+
+
+@compiled
+def _touch(record: Record, slot: int) -> None:
+    if not record.is_touched[slot]:
+        record.is_touched[slot] = 1
+        record.touched[record.touched_count] = slot
+        record.touched_count += 1
+        _enliven(record, record.gives[slot])
 
 
 @compiled
@@ -58,6 +79,8 @@ def note_event(record: Record, slot: int, outcome: int, detail: int) -> None:
 
 @compiled
 def note_need(record: Record, slot: int, place: int, kind: int) -> None:
+    _touch(record, slot)
+    _enliven(record, kind)
     record.needs[slot, place] = kind
     record.needs_seen[slot] = max(record.needs_seen[slot], place + 1)
     informant = record.informant[record.gives[slot]]
@@ -68,6 +91,7 @@ def note_need(record: Record, slot: int, place: int, kind: int) -> None:
 @compiled
 def note_all_needs_known(record: Record, slot: int) -> None:
     """Follows a `note_need` for each of them, as after a check or a call that succeeded."""
+    _touch(record, slot)
     record.needs_complete[slot] = 1
     record.informant[record.gives[slot]] = slot
 
@@ -82,6 +106,7 @@ def note_check(record: Record, slot: int) -> None:
 @compiled
 def note_call(record: Record, slot: int, outcome: int, missing: int) -> None:
     note_event(record, slot, outcome, missing)
+    _touch(record, slot)
     kind = record.gives[slot]
     if outcome == Outcome.DELIVERED:
         _note_delivery(record, slot)
@@ -113,9 +138,9 @@ def _note_delivery(record: Record, slot: int) -> None:
     record.may_have_landed[kind] = 0
     record.refused[slot] = 0
     record.throttled_until[slot] = 0
-    for sibling in range(record.tools):
-        if record.gives[sibling] == kind:
-            record.failed_at[sibling] = 0
+    for index in range(record.touched_count):
+        other = record.touched[index]
+        record.failed_at[other] *= record.gives[other] != kind
     _tick_off(record, kind)
 
 

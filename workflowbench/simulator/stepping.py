@@ -5,7 +5,7 @@ from workflowbench.simulator.jit import compiled
 from workflowbench.simulator.layout import LENGTH, START, Array
 from workflowbench.simulator.luck import combine, uniform
 from workflowbench.simulator.oracle import faults_in_store
-from workflowbench.simulator.prefetch import prefetch
+from workflowbench.simulator.primitives import prefetch
 from workflowbench.simulator.transition import FROM_PLAN, advance, begin
 
 # The columns of a row of `tickets`, which says what an episode is.

@@ -2,6 +2,7 @@
 
 from workflowbench.simulator import record as notes
 from workflowbench.simulator.codes import LAST_ERROR, SLOT_ACTIONS, ActionType, Outcome
+from workflowbench.simulator.encoding import describe_tools
 from workflowbench.simulator.jit import compiled
 from workflowbench.simulator.layout import (
     DEPARTED,
@@ -31,6 +32,7 @@ def begin(
     for index in range(length):
         world.plan_arguments[index] = steps[start + index].arguments
     notes.note_plan(record, steps, start, length)
+    describe_tools(record)
     refresh(record)
     return draw_luck(world, seed_key, trial)
 
