@@ -76,9 +76,10 @@ class SlotNetwork(nn.Module):
         rows = observations[:, :-shared].reshape(-1, self.layout.slot_features)
         slots = self.read(rows).relu_().unflatten(0, (len(observations), -1))
         # Unlike a sum or a mean, the maximum does not drift with the number of distractors.
-        strongest = slots.max(dim=1).values
+        # `amax` is the faster of the two forwards, and `max` backwards.
+        strongest = slots.max(dim=1).values if slots.requires_grad else slots.amax(dim=1)
         context = self.context(torch.cat([observations[:, -shared:], strongest], dim=1))
-        informed = (self.reread(slots) + self.advise(context).unsqueeze(1)).relu_()
+        informed = self.reread(slots).add_(self.advise(context).unsqueeze(1)).relu_()
         pointed = self.slot_scores(informed).transpose(1, 2).flatten(1)
         scores = torch.cat([pointed, self.plain_scores(context)], dim=1)
         return scores, self.value(context).squeeze(1)

@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from workflowbench.cores import usable_cores
 from workflowbench.envs.options import EnvOptions
 from workflowbench.envs.workflow import spaces_for
 from workflowbench.errors import WorkflowBenchError, check_choice
@@ -51,7 +52,7 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
         check_choice("autoreset mode", mode, _MODES)
         _check_count("num_envs", num_envs)
         if threads is None:
-            threads = max(1, min(num_envs // _ROWS_WORTH_A_THREAD, _cores()))
+            threads = max(1, min(num_envs // _ROWS_WORTH_A_THREAD, usable_cores()))
         _check_count("threads", threads)
         self.metadata = {"autoreset_mode": _MODES[mode]}
         self.num_envs = num_envs
@@ -154,10 +155,6 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
 def _check_count(name: str, count: object) -> None:
     if not isinstance(count, int) or count < 1:
         raise WorkflowBenchError(f"{name} must be a whole number from 1, got {count!r}")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @functools.cache

@@ -220,3 +220,13 @@ def test_a_folder_of_training_seeds_stands_for_each(tmp_path):
         "mine/seed-1": str(tmp_path / "seed-1"),
         "expert": "expert",
     }
+
+
+@pytest.mark.parametrize(
+    ("spec", "count", "cores", "workers"),
+    [("ppo", 10, 8, 1), ("ppo", 400, 2, 2), ("expert", 900, 64, 4), ("mine:Agent", 900, 8, 1)],
+)
+def test_only_long_runs_of_built_in_agents_get_workers(monkeypatch, spec, count, cores, workers):
+    monkeypatch.setattr(shares, "usable_cores", lambda: cores)
+    share = shares.Share(shares.Job("", 0, "", ()), spec, spec, "", 0, 0, 1024, 0)
+    assert shares.workers_worth_starting([share] * count) == workers

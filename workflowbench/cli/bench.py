@@ -38,8 +38,14 @@ def command(
         ),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes. Changes only the speed.")
-    ] = None,
+        int,
+        typer.Option(
+            min=0,
+            max=256,
+            help="Processes; changes only the speed. 0 is up to four for a long run of built-in "
+            "agents, and else one.",
+        ),
+    ] = 0,
     ray: RayOption = None,
     out: BenchmarkFolder = None,
     catalog: CatalogFile = None,

@@ -1,5 +1,6 @@
 """Playing episodes with a discrete agent, and writing down how they went."""
 
+import functools
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -115,7 +116,7 @@ def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
     names = ("stages", "stage_total", "success", "calls", "oracle_calls", "redraws", "extra_checks")
     counts = zip(*(worlds[name].tolist() for name in names), strict=True)
     validates, reactions = bank.steps["validate"], worlds["reactions"]
-    episodes = []
+    conditions, episodes = list(map(str, bank.conditions)), []
     for row, ticket in enumerate(tickets.tolist()):
         task, task_type, difficulty, domain, unseen_domain, _ = labels[row]
         start, length, edited_step, drops_check = plans[row]
@@ -124,7 +125,7 @@ def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
         episodes.append(
             Episode(
                 agent=agent,
-                id=f"{task}/{condition}/{ticket[TRIAL]}",
+                id=f"{task}/{conditions[ticket[CONDITION]]}/{ticket[TRIAL]}",
                 task=task,
                 task_type=task_type,
                 difficulty=difficulty,
@@ -145,12 +146,13 @@ def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
                 edited_step=None if edited_step == NONE else edited_step,
                 edit_drops_check=bool(drops_check),
                 reactions=reactions[row, : length + 1].tobytes().translate(_REACTIONS).decode(),
-                extra_checks=_bits(extra_checks),
+                extra_checks=list(_bits(extra_checks)),
                 planned_checks=validates[start : start + length].nonzero()[0].tolist(),
             )
         )
     return episodes
 
 
-def _bits(word: int) -> list[int]:
-    return [bit for bit in range(word.bit_length()) if word >> bit & 1]
+@functools.lru_cache(maxsize=1024)
+def _bits(word: int) -> tuple[int, ...]:
+    return tuple(bit for bit in range(word.bit_length()) if word >> bit & 1)

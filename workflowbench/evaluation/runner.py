@@ -49,8 +49,9 @@ def run_suite(
     """Play every episode that `out` does not hold yet.
 
     `agents` are specs, each perhaps as NAME=SPEC, or specs by name. `ray` is a cluster's address,
-    or "local" for a private one. Neither it nor `workers` changes the result. `text` is for
-    language models and agents with their own loop, which play in this process, after the others.
+    or "local" for a private one. `workers=0` starts as many processes as are worth it. Neither
+    changes the result. `text` is for language models and agents with their own loop, which play in
+    this process, after the others.
     """
     forget()
     suite = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))

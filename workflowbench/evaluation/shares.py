@@ -16,13 +16,17 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 
 from workflowbench import __version__
-from workflowbench.agents.registry import Entrant, load_entrant
+from workflowbench.agents.registry import SCRIPTED, TRAINED, Entrant, load_entrant
+from workflowbench.cores import usable_cores
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.play import describe, play
 from workflowbench.evaluation.schedule import Schedule, schedule_of
 from workflowbench.evaluation.suite import Suite
 from workflowbench.runs.cluster import map_on_ray
 from workflowbench.workflows.flaw_registry import OwnFlaw
+
+_EPISODES_WORTH_A_WORKER = 75_000
+_MOST_UNASKED = 4  # each worker takes about half a gigabyte
 
 
 @dataclass(frozen=True)
@@ -74,12 +78,22 @@ def play_shares(
     shares: Sequence[Share], workers: int | None, ray: str | None
 ) -> Generator[str, None, None]:
     """Results in order, with only a few waiting in memory."""
+    if workers == 0:
+        workers = None if ray else workers_worth_starting(shares)
     if ray is not None and shares:
         yield from map_on_ray(play_share, shares, ray, workers)
     elif workers is not None and workers > 1 and len(shares) > 1:
         yield from _in_processes(shares, workers)
     else:
         yield from map(play_share, shares)
+
+
+def workers_worth_starting(shares: Sequence[Share]) -> int:
+    """A user's own agent or flaw may not expect a second process, so it is given one alone."""
+    if any(share.spec not in (*SCRIPTED, *TRAINED) or share.job.flaws for share in shares):
+        return 1
+    episodes = sum(share.stop - share.first for share in shares)
+    return max(1, min(usable_cores(), _MOST_UNASKED, episodes // _EPISODES_WORTH_A_WORKER))
 
 
 @functools.lru_cache(maxsize=1)
