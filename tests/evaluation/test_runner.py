@@ -177,7 +177,7 @@ def test_bench_prints_a_table_and_names_the_report(tmp_path, monkeypatch, capsys
     [
         ("bnch", "'bench'"),
         ("bench --agnt expert", "--agent"),
-        ("bench --workers 0", "--workers"),
+        ("bench --workers 257", "--workers"),
         ("bench --seed x", "--seed"),
         ("bench --suite smoek", "unknown suite 'smoek'; choose from smoke"),
         ("bench --suite gone.yaml", "cannot read gone.yaml"),
