@@ -55,6 +55,10 @@ class Usage:
     cost: float | None = 0.0
     unmetered_calls: int = 0  # the server gave no counts, so their tokens are missing here
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.calls + other.calls,

@@ -10,11 +10,10 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, NonNegativeInt
-
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
-from workflowbench.llm.messages import Reply, Request, ToolCall, Usage, well_formed
+from workflowbench.llm.completions import read_reply
+from workflowbench.llm.failures import PromptTooLong, ProviderError
+from workflowbench.llm.messages import Reply, Request
 from workflowbench.llm.privacy import MASK
 from workflowbench.llm.settings import EndpointSettings
 
@@ -58,7 +57,7 @@ class RemoteBackend:
         )
         try:
             async with asyncio.timeout(deadline):
-                return _read_reply(await self._send(request))
+                return read_reply(await self._send(request))
         except (openai.APITimeoutError, TimeoutError) as error:
             raise ProviderError(f"no reply within {settings.timeout:g} s") from error
         except openai.APIStatusError as error:
@@ -160,74 +159,3 @@ def _message_in(body: str) -> str:
         if isinstance(found, dict) and key in found:
             found = found[key]
     return str(found)
-
-
-class _Function(BaseModel):
-    name: str
-    arguments: Any = None
-
-
-class _Call(BaseModel):
-    id: str | None = None
-    function: _Function
-
-
-class _Part(BaseModel):
-    text: str = ""
-
-
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message | None = None
-    finish_reason: str | None = None
-
-
-class _Counts(BaseModel):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] | None = None
-    usage: _Counts | None = None
-
-
-def _read_reply(body: bytes) -> Reply:
-    try:
-        completion = _Completion.model_validate(well_formed(json.loads(body)))
-    except (ValueError, RecursionError):
-        what = "an HTML page" if body.lstrip().startswith(b"<") else "not a chat completion"
-        raise ProviderError(f"the reply is {what}; check the base URL") from None
-    counts = completion.usage or _Counts()
-    usage = Usage(1, unmetered_calls=1)
-    if counts.prompt_tokens is not None and counts.completion_tokens is not None:
-        usage = Usage(1, counts.prompt_tokens, counts.completion_tokens)
-
-    def unusable(why: str) -> ProviderError:
-        return ProviderError(why) if usage.unmetered_calls else UnusableReply(why, usage)
-
-    if not completion.choices:
-        raise unusable("the reply has no choices")
-    reason = completion.choices[0].finish_reason or "stop"
-    message = completion.choices[0].message or _Message()
-    if reason in ("content_filter", "error", "abort"):
-        raise unusable(f"the server cut the reply short ({reason})")
-    content = message.refusal or message.content
-    # A reasoning model that thinks until its tokens run out has answered, with nothing.
-    if content is None and not message.tool_calls and reason != "length":
-        raise unusable("the reply has no content")
-    text = "".join(part.text for part in content) if isinstance(content, list) else content
-    calls = tuple(
-        ToolCall(call.function.name, _as_json(call.function.arguments), call.id or f"call_{index}")
-        for index, call in enumerate(message.tool_calls or [])
-    )
-    return Reply(text or "", calls, reason, usage)
-
-
-def _as_json(arguments: object) -> str:
-    return arguments if isinstance(arguments, str) else json.dumps(arguments or {})

@@ -21,7 +21,7 @@ def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
     if source.startswith((".", "/")) and not Path(source).is_dir():
         raise ProviderError(f"{source} is not a folder")
     device = torch.device(settings.device or torch.accelerator.current_accelerator(True) or "cpu")
-    dtype = getattr(torch, settings.dtype) if settings.dtype else _fastest_dtype(device)
+    dtype = getattr(torch, settings.dtype) if settings.dtype else fastest_dtype(device)
     adapter = find_adapter_config_file(source)
     base = read_document(Path(adapter))["base_model_name_or_path"] if adapter else source
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -43,7 +43,7 @@ def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
     return network.to(device).eval(), tokenizer
 
 
-def _fastest_dtype(device: torch.device) -> torch.dtype:
+def fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
     if device.type == "cpu":

@@ -72,7 +72,7 @@ class OperatorServer:
             "total_cost": usage.cost or 0.0,
             "total_input_tokens": usage.input_tokens,
             "total_output_tokens": usage.output_tokens,
-            "total_tokens": usage.input_tokens + usage.output_tokens,
+            "total_tokens": usage.tokens,
             "call_count": usage.calls,
         }
         return {"result": result, "error": error, "usage": summary}

@@ -77,7 +77,7 @@ def rates(samples: Sequence[Sample], prefix: str) -> dict[str, float]:
         "reward": [graded.reward or 0.0 for graded in kept],
         "success": [graded.success for graded in kept],
         "valid": [graded.valid for graded in kept],
-        "executor_tokens": [g.usage.input_tokens + g.usage.output_tokens for g in kept],
+        "executor_tokens": [graded.usage.tokens for graded in kept],
     }
     for name in sorted({name for graded in kept for name in graded.metrics}):
         columns[name] = [graded.metrics.get(name, 0.0) for graded in kept]

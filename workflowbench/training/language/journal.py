@@ -100,7 +100,7 @@ class Journal(TrainerCallback):
                 **{ours: logs[theirs] for theirs, ours in _FROM_TRL.items() if theirs in logs},
                 "train/temperature": self._trainer.temperature,
                 "cost/dollars": paid.cost,
-                "cost/tokens": paid.input_tokens + paid.output_tokens,
+                "cost/tokens": paid.tokens,
             }
         )
         self._updating = False

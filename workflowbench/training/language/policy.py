@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.attention import use_grouped_attention
-from workflowbench.llm.weights import _fastest_dtype
+from workflowbench.llm.weights import fastest_dtype
 from workflowbench.training.language import memory
 from workflowbench.training.language.config import LanguageConfig
 
@@ -61,7 +61,7 @@ class Policy:
         if self._config.dtype != "auto":
             return torch.float32 if self._config.dtype == "float32" else torch.bfloat16
         wide = self._config.mixed_precision == "fp16"
-        half = not wide and _fastest_dtype(self._device) == torch.bfloat16
+        half = not wide and fastest_dtype(self._device) == torch.bfloat16
         return torch.bfloat16 if half else torch.float32
 
     def load(self, adapter: Path | None) -> Any:

@@ -37,7 +37,7 @@ def batch_advantages(
 def _scores(batch: Sequence[Graded], groups: np.ndarray, weights: TieBreak) -> Floats:
     diversity = distances([graded.program for graded in batch]).sum(axis=1)
     execution = np.array([graded.execution for graded in batch])
-    tokens = np.array([g.usage.input_tokens + g.usage.output_tokens for g in batch])
+    tokens = np.array([graded.usage.tokens for graded in batch])
     kinds = np.array([len(set(graded.operators)) for graded in batch])
     scores = (
         weights.diversity * diversity / max(len(batch) - 1, 1)

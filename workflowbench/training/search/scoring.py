@@ -47,7 +47,7 @@ def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> Score:
     return Score(
         reward=mean,
         accuracy=sum(result.correct for _, result in episodes) / count,
-        tokens=(usage.input_tokens + usage.output_tokens) / count,
+        tokens=usage.tokens / count,
         cost=None if usage.cost is None else usage.cost / count,
         problems=count,
         reward_interval=(max(mean - reach, 0.0), min(mean + reach, 1.0)),
