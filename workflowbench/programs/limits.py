@@ -1,9 +1,8 @@
 """What one episode may use."""
 
-import math
 from dataclasses import dataclass
 
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.sandbox.limits import check_limits
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,4 @@ class ProgramLimits:
     operator_calls: int = 200
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not (isinstance(value, int | float) and 0 < value < math.inf):
-                raise WorkflowBenchError(f"the limit {name} must be above zero, got {value!r}")
+        check_limits(self)

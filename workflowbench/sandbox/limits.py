@@ -9,6 +9,12 @@ from workflowbench.errors import WorkflowBenchError
 Status = Literal["ok", "error", "exited", "timeout", "memory", "output", "disk", "calls"]
 
 
+def check_limits(limits: object) -> None:
+    for name, value in vars(limits).items():
+        if not (isinstance(value, int | float) and 0 < value < math.inf):
+            raise WorkflowBenchError(f"the limit {name} must be above zero, got {value!r}")
+
+
 @dataclass(frozen=True)
 class Limits:
     """The limits of one run. It may start no process and no thread.
@@ -27,9 +33,7 @@ class Limits:
     calls: int = 1000
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not (isinstance(value, int | float) and 0 < value < math.inf):
-                raise WorkflowBenchError(f"the limit {name} must be above zero, got {value!r}")
+        check_limits(self)
 
 
 @dataclass(frozen=True)

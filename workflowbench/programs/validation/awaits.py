@@ -40,7 +40,7 @@ def add_awaits(tree: ast.Module, calls: list[ast.Call], findings: Findings) -> N
         if not isinstance(scope, ast.AsyncFunctionDef) or isinstance(parents[call], ast.Await):
             continue
         passed_on = isinstance(parent := parents[call], ast.Call) and parent in others
-        if (not defers and not passed_on) or _is_used_at_once(call, parent, scope):
+        if (not defers and not passed_on) or _is_used_at_once(parent, scope):
             _replace(call, ast.Await(call), parents)
             findings.repair(call, f"added await before {ast.unparse(call.func)}(...)")
 
@@ -60,7 +60,7 @@ def _move_misplaced_await(
         findings.repair(call, f"put `await {ast.unparse(call.func)}(...)` in parentheses")
 
 
-def _is_used_at_once(call: ast.Call, parent: ast.AST, scope: ast.AsyncFunctionDef) -> bool:
+def _is_used_at_once(parent: ast.AST, scope: ast.AsyncFunctionDef) -> bool:
     match parent:
         case ast.Subscript() | ast.Attribute() | ast.Expr() | ast.FormattedValue():
             return True
