@@ -73,10 +73,6 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         self._session: Session | None = None
         self._ended = True
 
-    @property
-    def case_count(self) -> int:
-        return len(self._pool)
-
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:

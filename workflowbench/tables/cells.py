@@ -69,6 +69,12 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> int | float | None:
     return int(plain) if plain.lstrip("+-").isdigit() else float(plain)
 
 
+def any_number(text: str) -> int | float | None:
+    """The number that the text spells with a decimal point, or else with a decimal comma."""
+    found = parse_number(text)
+    return parse_number(text, ",") if found is None else found
+
+
 def parse_date(text: str, order: DateOrder = "day-first") -> datetime.datetime | None:
     """The full date that the text spells. `order` settles forms such as 01/02/2024."""
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)

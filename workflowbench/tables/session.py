@@ -1,6 +1,6 @@
 """The rounds of one repair so far, and what may be done next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -72,4 +72,4 @@ class Session:
 
     def after(self, action: int, attempt: Attempt) -> Self:
         attempts, actions = (*self.attempts, attempt), (*self.actions, action)
-        return type(self)(self.table, self.question, attempts, actions, self.rounds, self.has_model)
+        return replace(self, attempts=attempts, actions=actions)

@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,8 +21,6 @@ from workflowbench.tables.table import Table
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
-
-_log = logging.getLogger(__name__)
 
 
 class _Record(BaseModel):
@@ -114,15 +111,3 @@ def _case(record: _CaseRecord, tables: dict[str, Table], where: str) -> Case:
         gold = Gold(gold.items, tuple(record.canonical))
     table, question = tables[record.table], Question(record.question)
     return Case(record.id, table, question, record.code, gold, record.kind, record.cause)
-
-
-def split_by_table(cases: Sequence[Case], split: str) -> list[Case]:
-    """The last tenth of the tables is for test, and the tenth before it for validation."""
-    tables = list(dict.fromkeys(case.table for case in cases))
-    if len(tables) < 3:
-        _log.warning("the cases have fewer than three tables, so every split holds them all")
-        return list(cases)
-    held = max(1, len(tables) // 10)
-    parts = {"train": tables[: -2 * held], "validation": tables[-2 * held : -held]}
-    chosen = set(parts.get(split, tables[-held:]))
-    return [case for case in cases if case.table in chosen]

@@ -1,6 +1,8 @@
 """The cases of one split, and a memory of every program that has been run on them."""
 
 import functools
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError, check_choice
@@ -8,11 +10,12 @@ from workflowbench.sandbox import Limits
 from workflowbench.tables.attempts import Attempt, diagnose
 from workflowbench.tables.cases.built_in import SIZES, built_in_case
 from workflowbench.tables.cases.case import SPLITS, Case
-from workflowbench.tables.cases.files import read_cases, split_by_table
+from workflowbench.tables.cases.files import read_cases
 from workflowbench.tables.running import run_built_in, run_confined
 from workflowbench.tables.session import Session
 
 _REMEMBERED = 200_000
+_log = logging.getLogger(__name__)
 
 
 class CasePool:
@@ -25,7 +28,7 @@ class CasePool:
         self._from_file: list[Case] | None = None
         if path is not None:
             cases = _read(Path(path).resolve(), _stamp(Path(path)))
-            self._from_file = cases if split == "all" else split_by_table(cases, split)
+            self._from_file = cases if split == "all" else _split_by_table(cases, split)
 
     def __len__(self) -> int:
         return SIZES[self._split] if self._from_file is None else len(self._from_file)
@@ -45,6 +48,18 @@ class CasePool:
         """Only built-in programs and their rewrites run outside the sandbox."""
         ours = self._from_file is None and not from_model
         return _attempt(case, code, None if ours else self._limits)
+
+
+def _split_by_table(cases: Sequence[Case], split: str) -> list[Case]:
+    """The last tenth of the tables is for test, and the tenth before it for validation."""
+    tables = list(dict.fromkeys(case.table for case in cases))
+    if len(tables) < 3:
+        _log.warning("the cases have fewer than three tables, so every split holds them all")
+        return list(cases)
+    held = max(1, len(tables) // 10)
+    parts = {"train": tables[: -2 * held], "validation": tables[-2 * held : -held]}
+    chosen = set(parts.get(split, tables[-held:]))
+    return [case for case in cases if case.table in chosen]
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)

@@ -76,8 +76,8 @@ def _gaps(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Findi
     if not column.has_gaps or any(handling & {*use.steps} for use in uses):
         return
     outcome = evidence.outcome
-    in_the_way = any(word in outcome.message for word in _GAP_WORDS) or outcome.value is None
-    in_the_way &= outcome.ran or any(word in outcome.message for word in _GAP_WORDS)
+    in_the_way = any(word in outcome.message for word in _GAP_WORDS)
+    in_the_way |= outcome.ran and outcome.value is None
     # pandas' own reductions pass over gaps; these let them through.
     exposed = {"sort_values", "values", "to_numpy", "tolist", "unique", "arithmetic", "iloc"}
     if in_the_way or any(exposed & {*use.steps} for use in uses):

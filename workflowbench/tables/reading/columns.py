@@ -12,6 +12,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import (
     DateOrder,
     DecimalMark,
+    any_number,
     is_placeholder,
     parse_date,
     parse_number,
@@ -159,7 +160,7 @@ def _warn_if_overruled(
 
 def _warn_of_stray_text(body: Grid, name: str, cells: list[str]) -> None:
     filled = [cell for cell in cells[:1000] if not is_placeholder(cell)]
-    stray = [c for c in filled if parse_number(c) is None and parse_number(c, ",") is None]
+    stray = [cell for cell in filled if any_number(cell) is None]
     if stray and len(stray) < len(filled) / 2:
         where = body.at(body.rows[cells.index(stray[0])])
         _log.warning("%s: %.40r is not a number, so column %r is text", where, stray[0], name)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from workflowbench.documents import MAX_BYTES, read_text
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tables.cells import parse_number
+from workflowbench.tables.cells import any_number
 from workflowbench.tables.reading.grid import Grid, Row, check_size
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas also stand in numbers and in prose
@@ -104,8 +104,7 @@ def _fit(text: str, separator: str) -> float:
     if not divided:
         return 0
     if len(rows[0]) == 1:
-        splits_a_number = parse_number(separator.join(divided[0]), ",") is not None
-        splits_a_number |= parse_number(separator.join(divided[0]), ".") is not None
+        splits_a_number = any_number(separator.join(divided[0])) is not None
         after_title = rows[rows.index(divided[0]) :]
         if splits_a_number or len(divided) < max(2, 0.6 * len(after_title)):
             return 0

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tables.cells import is_placeholder, parse_number
+from workflowbench.tables.cells import any_number, is_placeholder
 from workflowbench.tables.reading.grid import Grid, Row, check_size
 
 _log = logging.getLogger(__name__)
@@ -79,24 +79,19 @@ def _given(grid: Grid, rows: list[Row], number: int) -> int:
     raise WorkflowBenchError(f"{grid.path}: row {number} is empty or absent, so it is no header")
 
 
-def _number(text: str) -> float | None:
-    found = parse_number(text)
-    return parse_number(text, ",") if found is None else found
-
-
 def _number_columns(rows: list[Row]) -> list[int]:
     sample = rows[:_ROWS_EXAMINED]
     columns = []
     for column in range(max((len(row.cells) for row in sample), default=0)):
         cells = [cell for row in sample if not is_placeholder(cell := _cell(row, column))]
-        if cells and all(_number(cell) is not None for cell in cells):
+        if cells and all(any_number(cell) is not None for cell in cells):
             columns.append(column)
     return columns
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
     """Numbers above every column of numbers, and not years or a count such as 1, 2, 3."""
-    tops = [_number(cell) for c in _number_columns(below) if (cell := _cell(row, c))]
+    tops = [any_number(cell) for c in _number_columns(below) if (cell := _cell(row, c))]
     numbers = [top for top in tops if top is not None]
     if not numbers or len(numbers) < len(tops):
         return False
@@ -125,7 +120,7 @@ def _find_header(grid: Grid, rows: list[Row]) -> int:
     if fullest > 1:
         start = next((at for at in range(len(sample) - 1) if not is_preamble(at)), 0)
     elif len(rows) > 2 and rows[1].number > rows[0].number + 1:
-        start = int(_number(rows[1].cells[0]) is None and bool(_number_columns(rows[2:])))
+        start = int(any_number(rows[1].cells[0]) is None and bool(_number_columns(rows[2:])))
     if not _is_data(rows[start], rows[start + 1 :]):
         return start
     if start and len(rows[start - 1].cells) >= len(rows[start].cells):
@@ -150,7 +145,7 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
         _log.warning("%s: left out, as it holds no values", grid.at(second))
         return header, body[1:]
     words = [c for c in numeric if not is_placeholder(_cell(second, c))]
-    if not words or any(_number(_cell(second, c)) is not None for c in words):
+    if not words or any(any_number(_cell(second, c)) is not None for c in words):
         return header, body
     if any(letter.isdigit() for c in words for letter in _cell(second, c)) and len(words) < 2:
         return header, body  # one dirty cell
