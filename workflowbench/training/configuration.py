@@ -31,7 +31,8 @@ def load_config(source: Source, changes: Mapping[str, Any] | None = None) -> Con
         _, document = read_preset(
             "training", "training preset", source if isinstance(source, str) else Path(source)
         )
-    changes, env = changes or {}, document.get("env", RlConfig.model_fields["env"].default)
+    kind = _KINDS.get(str(document.get("algorithm")), RlConfig)
+    changes, env = changes or {}, document.get("env", kind.model_fields["env"].default)
     if changes.get("env", env) != env:
         document = {**document, "env_options": {}}  # they were the other environment's
     for key, value in changes.items():

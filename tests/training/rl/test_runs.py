@@ -175,6 +175,12 @@ def test_a_preset_moves_to_another_environment_without_its_options():
     assert "flaw" in load_config("ppo", {"env": "WorkflowBench-v0"}).env_options
 
 
+def test_naming_an_algorithms_default_environment_keeps_the_options():
+    options = {"problems": "mine.jsonl"}
+    given = {"algorithm": "language-grpo", "policy": "any", "env_options": options}
+    assert load_config(given, {"env": "WorkflowBench-Program-v0"}).env_options == options
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
