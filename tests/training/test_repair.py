@@ -17,6 +17,7 @@ from workflowbench.tables.session import Session
 from workflowbench.tables.strategies import ACCEPT, ACTIONS, REGENERATE
 from workflowbench.tables.table import Table
 from workflowbench.training.configuration import load_config
+from workflowbench.training.language.grading import Sample, rates
 from workflowbench.training.repair_prompts import RepairTask
 
 RIGHT = "answer = df['Visitors'].sum()"
@@ -89,6 +90,8 @@ def test_a_completion_gets_the_environments_reward(tmp_path):
     right, broken = (run_sync(task.grade(case, text)) for text in (f"```\n{RIGHT}\n```", "(("))
     assert (right.success, right.reward) == (True, pytest.approx(0.895))
     assert (broken.success, broken.valid, broken.reward < 0) == (False, False, True)
+    samples = [Sample(case, "", graded) for graded in (right, broken)]
+    assert rates(samples, "eval")["eval/executed"] == 0.5
 
 
 @pytest.mark.slow

@@ -8,27 +8,28 @@ from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.runs.manifest import Manifest
+from workflowbench.training.settings import TrainingConfig
 
 Mirror = Callable[[int, Mapping[str, float]], None]
 
 
-def check_mirrors(tensorboard: bool, wandb: str | None) -> None:
-    for extra, wanted in (("tensorboard", tensorboard), ("wandb", wandb)):
+def check_mirrors(config: TrainingConfig) -> None:
+    for extra, wanted in (("tensorboard", config.tensorboard), ("wandb", config.wandb)):
         if wanted:
             import_extra(extra, extra)
 
 
 @contextlib.contextmanager
 def mirrors(
-    folder: Path, manifest: Manifest, step: int, tensorboard: bool, wandb: str | None
+    folder: Path, manifest: Manifest, step: int, config: TrainingConfig
 ) -> Iterator[list[Mirror]]:
-    """`step` is where training starts or resumes, and `wandb` the name of a project."""
+    """`step` is where training starts or resumes."""
     with contextlib.ExitStack() as stack:
         opened = []
-        if tensorboard:
+        if config.tensorboard:
             opened.append(_tensorboard(stack, folder, step))
-        if wandb:
-            opened.append(_wandb(stack, folder, manifest, wandb))
+        if config.wandb:
+            opened.append(_wandb(stack, folder, manifest, config.wandb))
         yield opened
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
@@ -19,11 +19,10 @@ from workflowbench.tables.reward import score
 from workflowbench.tables.selection import RULES
 from workflowbench.tables.strategies import ACCEPT, REGENERATE
 from workflowbench.training.language.task import Case, Graded, LanguageTask
+from workflowbench.training.settings import Section
 
 
-class _Options(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Options(Section):
     cases: Path | None = None
     limit: int | None = Field(None, ge=1)  # of the cases in each split
     seconds: float = Field(5.0, gt=0)
@@ -69,6 +68,6 @@ class RepairTask(LanguageTask):
             valid=parsed(code) is not None,
             program=code,
             note=outcome.problem,
-            metrics={"rollout/executed": float(outcome.ran)},
+            metrics={"executed": float(outcome.ran)},
             execution=float(outcome.ran),
         )

@@ -1,1 +1,1 @@
-"""Training a language model with TRL: GRPO on a LoRA adapter, and rewards for other trainers."""
+"""Training a language model with TRL: GRPO on a LoRA adapter."""

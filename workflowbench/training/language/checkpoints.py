@@ -14,6 +14,7 @@ from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.llm import Usage
 from workflowbench.training.language.buffer import Experience
 from workflowbench.training.language.policy import save_adapter
+from workflowbench.training.moments import moments_of, restore_moments
 
 FORMAT_VERSION = 1
 _PROGRESS_FILE = "progress.json"
@@ -47,12 +48,7 @@ def save_checkpoint(
     save_adapter(model, partial)
     (partial / _PROGRESS_FILE).write_text(progress.model_dump_json(indent=1), encoding="utf-8")
     if optimizer is not None:
-        moments = {
-            f"{index}.{key}": value.contiguous()
-            for index, state in optimizer.state_dict()["state"].items()
-            for key, value in state.items()
-        }
-        save_file(moments, partial / _OPTIMIZER_FILE)
+        save_file(moments_of(optimizer), partial / _OPTIMIZER_FILE)
     if folder.exists():
         shutil.rmtree(old, ignore_errors=True)
         folder.rename(old)
@@ -68,16 +64,11 @@ def read_progress(folder: Path) -> Progress:
 
 
 def load_optimizer(optimizer: torch.optim.Optimizer, folder: Path) -> None:
-    """Restore the moments. The rate and the decay stay the config's, which may have changed."""
     try:
         moments = load_file(folder / _OPTIMIZER_FILE)
     except (OSError, SafetensorError) as error:
         raise WorkflowBenchError(f"cannot read {folder / _OPTIMIZER_FILE}: {error}") from error
-    state: dict[int, dict[str, torch.Tensor]] = {}
-    for name, value in moments.items():
-        index, _, key = name.partition(".")
-        state.setdefault(int(index), {})[key] = value
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    restore_moments(optimizer, moments)
 
 
 def _forerunner(folder: Path) -> Path:

@@ -1,26 +1,20 @@
 """The settings of a `language-grpo` run."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from workflowbench.monitor.settings import MonitorSettings
-
-Weight = Annotated[float, Field(ge=0)]
+from workflowbench.training.settings import Section, TrainingConfig, Weight
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Lora(_Section):
+class Lora(Section):
     rank: int = Field(default=16, ge=1)
     alpha: int = Field(default=32, ge=1)
     dropout: float = Field(default=0.0, ge=0, lt=1)
     modules: tuple[str, ...] = Field(default=("q_proj", "k_proj", "v_proj", "o_proj"), min_length=1)
 
 
-class Temperature(_Section):
+class Temperature(Section):
     """Falls in a straight line from `start` to `end` over `steps`, and stays there."""
 
     start: float = Field(default=0.5, gt=0)
@@ -31,7 +25,7 @@ class Temperature(_Section):
         return self.start + (self.end - self.start) * min(step / self.steps, 1)
 
 
-class TieBreak(_Section):
+class TieBreak(Section):
     alpha: Weight = 0.12
     min_spread: Weight = 0.10
     diversity: Weight = 0.35
@@ -41,7 +35,7 @@ class TieBreak(_Section):
     variety: Weight = 0.10
 
 
-class Buffer(_Section):
+class Buffer(Section):
     """`size` programs a domain are kept, and `share` of the prompts show `examples` of them."""
 
     size: int = Field(default=100, ge=0)
@@ -50,13 +44,13 @@ class Buffer(_Section):
     share: float = Field(default=0.5, ge=0, le=1)
 
 
-class WarmStart(_Section):
+class WarmStart(Section):
     steps: int = Field(default=0, ge=0)
     batch_size: int = Field(default=4, ge=1)
     learning_rate: float = Field(default=2e-4, gt=0)
 
 
-class Evaluation(_Section):
+class Evaluation(Section):
     """`samples` completions for each of at most `cases` held-out cases, `every` so many steps."""
 
     every: int = Field(default=50, ge=1)
@@ -65,20 +59,18 @@ class Evaluation(_Section):
     temperature: float = Field(default=0.5, ge=0)
 
 
-class Vllm(_Section):
+class Vllm(Section):
     mode: Literal["none", "colocate", "server"] = "none"
     url: str = "http://127.0.0.1:8000"
     memory_share: float = Field(default=0.3, gt=0, lt=1)
 
 
-class LanguageConfig(_Section):
+class LanguageConfig(TrainingConfig):
     """A step is one update, on `accumulation` batches of `batch_size` cases × `group_size`."""
 
     algorithm: Literal["language-grpo"] = "language-grpo"
     env: str = "WorkflowBench-Program-v0"
-    env_options: dict[str, Any] = {}
     domain_ratios: dict[str, Weight] | None = None
-    seed: int = Field(default=0, ge=0, lt=2**31)
     steps: int = Field(default=100, ge=0)
     epochs: float | None = Field(default=None, gt=0)
 
@@ -102,7 +94,6 @@ class LanguageConfig(_Section):
     learning_rate: float = Field(default=2e-5, gt=0)
     warmup_steps: int = Field(default=0, ge=0)
     weight_decay: Weight = 0.0
-    max_grad_norm: float = Field(default=1.0, gt=0)
     clip_range: float = Field(default=0.2, gt=0, lt=1)
     kl_coefficient: Weight = 0.005
     temperature: Temperature = Temperature()
@@ -115,9 +106,6 @@ class LanguageConfig(_Section):
     save_every: int = Field(default=50, ge=1)
     max_lost: float = Field(default=0.5, ge=0, lt=1)
     max_cost: Weight | None = None
-    monitor: MonitorSettings = MonitorSettings()
-    tensorboard: bool = False
-    wandb: str | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -134,7 +122,6 @@ class LanguageConfig(_Section):
         return self.batch_size * self.group_size
 
     def identity(self) -> dict[str, Any]:
-        """The settings that a resumed run must share with the run it continues."""
         fixed = {"algorithm", "env", "seed", "policy", "adapter", "lora", "warm_start"}
         kept = self.model_dump(mode="json", include=fixed)
         return kept | {"evaluation": self.evaluation.model_dump(exclude={"every"})}

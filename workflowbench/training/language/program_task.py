@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from workflowbench.documents import validate
 from workflowbench.errors import check_choice
@@ -16,6 +16,7 @@ from workflowbench.programs import (
     ProgramRunner,
     load_problems,
 )
+from workflowbench.programs.command import limit_replies
 from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.runner import DEFAULT_MODEL
 from workflowbench.programs.syntax import find_code
@@ -23,6 +24,7 @@ from workflowbench.training.language.demonstrations import demonstration
 from workflowbench.training.language.task import Case, Graded, LanguageTask
 from workflowbench.training.problem_split import problem_key, split_problems
 from workflowbench.training.program_prompts import program_messages, program_rules
+from workflowbench.training.settings import Section
 
 # For each operator that reworks an answer: the argument that it reads, and the key that it writes.
 _REVISERS = {
@@ -32,10 +34,8 @@ _REVISERS = {
 }
 
 
-class ProgramOptions(BaseModel):
+class ProgramOptions(Section):
     """The `env_options` of a run."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     problems: str | list[str] | None = None
     eval_problems: str | list[str] | None = None
@@ -69,11 +69,7 @@ class ProgramTask(LanguageTask):
             if spec
         }
         executor = self._models["model"]
-        if found.max_tokens:
-            sampling = executor.settings.sampling.model_copy(
-                update={"max_tokens": found.max_tokens}
-            )
-            executor.settings = executor.settings.model_copy(update={"sampling": sampling})
+        limit_replies(executor, found.max_tokens)
         self._runner = ProgramRunner(
             executor,
             judge=self._models.get("judge"),

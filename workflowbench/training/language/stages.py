@@ -6,15 +6,14 @@ import logging
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 
 import torch
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import SpendingCap
-from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import Manifest, write_manifest
+from workflowbench.training.folder import open_training
 from workflowbench.training.language import checkpoints
 from workflowbench.training.language.arguments import samples_per_process
 from workflowbench.training.language.checkpoints import Progress, find_checkpoint
@@ -33,7 +32,6 @@ from workflowbench.training.language.task import LanguageTask
 from workflowbench.training.language.trainer import LanguageTrainer
 from workflowbench.training.language.warm_start import warm_start
 from workflowbench.training.mirrors import mirrors
-from workflowbench.training.tuning import continuing
 
 _RECORDED_PACKAGES = ("accelerate", "peft", "transformers", "trl")
 _log = logging.getLogger("workflowbench.training")
@@ -57,11 +55,8 @@ def run_stages(
         steps = math.ceil(batches * config.passes / config.accumulation)
         config = config.model_copy(update={"steps": steps})
     out = processes.on_main(lambda: out)
-    settings = config.model_dump(mode="json")
-    wanted = processes.on_main(lambda: continuing(out, settings, config.identity()))
-    wanted.suite_hash = prompts.fingerprint()
-    wanted.packages |= {name: metadata.version(name) for name in _RECORDED_PACKAGES}
-    with _claimed(processes, out, wanted, resume) as manifest:
+    claim = open_training(out, config, resume, prompts.fingerprint(), _RECORDED_PACKAGES)
+    with _claimed(processes, claim) as manifest:
         saved = find_checkpoint(out, "last") or find_checkpoint(out, "start")
         progress = checkpoints.read_progress(saved) if saved else Progress()
         if cap is not None:
@@ -89,17 +84,17 @@ def run_stages(
 
 
 @contextlib.contextmanager
-def _claimed(processes: Processes, out: Path, wanted: Manifest, resume: bool) -> Iterator[Manifest]:
+def _claimed(
+    processes: Processes, claim: contextlib.AbstractContextManager[Manifest]
+) -> Iterator[Manifest]:
     """Only the main process writes; the others get a manifest that is never saved."""
-    opened = [wanted]
+    opened = [Manifest(kind="training", config={})]
     with contextlib.ExitStack() as stack:
-        claim = open_run(out, wanted, resume=resume)
         processes.on_main(lambda: opened.append(stack.enter_context(claim)))
         yield opened[-1]
 
 
 def _describe(run: Run, manifest: Manifest) -> None:
-    manifest.config = run.config.model_dump(mode="json")
     manifest.details = {
         "task": run.task.describe(),
         "processes": run.processes.count,
@@ -133,8 +128,8 @@ def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest)
         load_adapter(model, last)
         checkpoints.load_optimizer(trainer.optimizer, last)
     manifest.details["micro_batch_size"] = trainer.args.per_device_train_batch_size
-    wanted = (run.config.tensorboard, run.config.wandb) if run.processes.is_main else (False, None)
-    with mirrors(run.folder, manifest, progress.step, *wanted) as copies:
+    mirrored = mirrors(run.folder, manifest, progress.step, run.config)
+    with mirrored if run.processes.is_main else contextlib.nullcontext([]) as copies:
         journal = Journal(run, trainer, rollouts, progress, copies)
         trainer.add_callback(journal)
         try:

@@ -31,7 +31,7 @@ class Graded:
 
     `reward` is None if the sample was lost through no fault of its own; `note` then says why.
     `program` is the code in the completion, if it has any. `metrics` are averaged over a step and
-    logged under their own names. The last three fields break ties.
+    logged as `rollout/NAME` or `eval/NAME`. The last three fields break ties.
     """
 
     reward: float | None

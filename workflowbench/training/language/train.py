@@ -22,7 +22,7 @@ def train(
     If the executor fails or the spending cap is reached, the last whole step is saved, and a
     WorkflowBenchError says so.
     """
-    check_mirrors(config.tensorboard, config.wandb)
+    check_mirrors(config)
     cap = None if config.max_cost is None else SpendingCap(config.max_cost)
     with contextlib.closing(load_task(config.env, config.env_options, cap)) as task:
         task.probe()

@@ -2,23 +2,18 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from workflowbench.agents.networks import Widths
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.training.settings import Section, TrainingConfig, Weight
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Weight = Annotated[float, Field(ge=0)]
 
 MAX_ENVS = 16_384
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class Evaluation(_Section):
+class Evaluation(Section):
     """`every` is in steps, and by default a twentieth of the run.
 
     Training stops early after `patience` evaluations in a row that set no record.
@@ -27,32 +22,24 @@ class Evaluation(_Section):
     every: Count | None = None
     episodes: Count = 2048
     patience: Count | None = None
-    env_options: dict[str, Any] = {"split": "validation"}
+    env_options: dict[str, Any] = Field(default={"split": "validation"})
 
 
-class RlConfig(_Section):
+class RlConfig(TrainingConfig):
     """The learning rate falls in a straight line, to zero at `steps`."""
 
-    algorithm: str
     env: str = "WorkflowBench-v0"
-    env_options: dict[str, Any] = {}
     network: Literal["auto", "slots", "mlp"] = "auto"
     hidden: Widths | None = None
-    seed: int = Field(default=0, ge=0, lt=2**31)
     steps: Count = 1_000_000
     num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)
     batch_size: int = Field(default=1024, ge=2)
     learning_rate: Weight = 3e-3
-    max_grad_norm: float = Field(default=1.0, gt=0)
     evaluation: Evaluation = Evaluation()
-    monitor: MonitorSettings = MonitorSettings()
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     threads: int | None = Field(default=None, ge=1, le=256)
-    tensorboard: bool = False
-    wandb: str | None = None
 
     def identity(self) -> dict[str, Any]:
-        """What a resumed run must share with the run it continues."""
         fixed = {"algorithm", "env", "env_options", "network", "hidden", "seed"}
         kept = self.model_dump(mode="json", include=fixed)
         return kept | {"evaluation": self.evaluation.model_dump(exclude={"every", "patience"})}

@@ -1,6 +1,5 @@
 """What the three algorithms have in common."""
 
-from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -40,20 +39,6 @@ class ClippedAdam(torch.optim.Adam):
     def take_metrics(self) -> dict[str, float]:
         norms, self._norms = self._norms, []
         return {"train/grad_norm": torch.stack(norms).mean().item()} if norms else {}
-
-    def tensors(self) -> dict[str, Tensor]:
-        return {
-            f"{index}.{name}": moment
-            for index, moments in self.state_dict()["state"].items()
-            for name, moment in moments.items()
-        }
-
-    def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        state: dict[int, dict[str, Tensor]] = {}
-        for key, moment in tensors.items():
-            index, name = key.split(".")
-            state.setdefault(int(index), {})[name] = moment
-        self.load_state_dict(self.state_dict() | {"state": state})
 
 
 def log_probabilities(scores: Tensor, masks: Any) -> Tensor:

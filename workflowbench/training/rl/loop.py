@@ -11,15 +11,14 @@ from workflowbench.agents.networks import Architecture
 from workflowbench.agents.trained import TrainedAgent
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.watcher import Watcher
-from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import Manifest, write_manifest
+from workflowbench.training.folder import open_training
 from workflowbench.training.mirrors import check_mirrors, mirrors
 from workflowbench.training.rl.checkpoints import Checkpoints
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.learner import seeds_for
 from workflowbench.training.rl.setup import architecture_for, device_for, learner_for
 from workflowbench.training.rl.validation import Validation
-from workflowbench.training.tuning import continuing
 
 Progress = Callable[[int, int], None]
 
@@ -29,15 +28,13 @@ _SECONDS_BETWEEN_SAVES = 5
 
 def train_rl(config: RlConfig, out: Path, resume: bool, progress: Progress | None) -> None:
     architecture = architecture_for(config)
-    check_mirrors(config.tensorboard, config.wandb)
+    check_mirrors(config)
     device = device_for(config, architecture.build())
-    settings = config.model_dump(mode="json")
     with (
         _threads(config.threads),
         contextlib.closing(Validation(config)) as validation,
-        open_run(out, continuing(out, settings, config.identity()), resume=resume) as manifest,
+        open_training(out, config, resume) as manifest,
     ):
-        manifest.config = settings
         manifest.details = {"device": device}
         write_manifest(out, manifest)
         _Run(config, architecture, out, manifest).train(device, validation, progress)
@@ -67,9 +64,7 @@ class _Run:
         watcher, saved_at = Watcher(self._out, config.monitor, self._step), time.monotonic()
         with (
             contextlib.closing(learner),
-            mirrors(
-                self._out, self._manifest, self._step, config.tensorboard, config.wandb
-            ) as logs,
+            mirrors(self._out, self._manifest, self._step, config) as logs,
         ):
             while not self._is_over() and not watcher.verdict.stop:
                 rate = config.learning_rate * (1 - self._step / config.steps)

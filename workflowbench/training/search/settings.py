@@ -1,16 +1,16 @@
 """The settings of a search."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from workflowbench.training.settings import Section
 
 
-class SearchSettings(BaseModel):
+class SearchSettings(Section):
     """A search ends after `rounds` proposals, or after `patience` in a row that set no record.
 
     Unless test problems are given, `test_share` of each domain is kept for the test. `limit` and
     `test_limit` bound the problems that a program is scored on.
     """
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     rounds: int = Field(default=20, ge=0)
     patience: int = Field(default=5, ge=1)
