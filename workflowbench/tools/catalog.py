@@ -154,18 +154,6 @@ def builtin_catalog() -> Catalog:
     return Catalog(*_builtin_contents())
 
 
-def builtin_digest() -> str:
-    """A hash of the built-in tools' files and vectors, taken without parsing them."""
-    digest = hashlib.sha256()
-    for path in sorted([*BUILTIN_FOLDER.glob("*.yaml"), *BUILTIN_FOLDER.glob("*.npz")]):
-        content = path.read_bytes()
-        if path.suffix == ".yaml":
-            # Git may check text out with Windows line ends.
-            content = content.replace(b"\r\n", b"\n")
-        digest.update(path.name.encode() + hashlib.sha256(content).digest())
-    return digest.hexdigest()
-
-
 @functools.cache
 def _builtin_contents() -> tuple[list[Tool], dict[str, str]]:
     # The readers bring in pydantic and YAML, which a start from cached tasks never needs.

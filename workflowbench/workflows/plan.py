@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.tool import Tool
 
 MAX_PLAN_STEPS = 24
@@ -70,19 +69,11 @@ def step_for(tool: Tool, values: Mapping[str, Any]) -> Step:
 _EMPTY = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": (), "object": {}}
 
 
-def in_running_order(tools: Iterable[Tool], given: Iterable[str]) -> list[Tool]:
-    """Sort tools into rounds, so that those that can run together are neighbours."""
-    waiting = sorted(tools, key=lambda tool: tool.name)
-    held = set(given)
-    ordered: list[Tool] = []
-    while waiting:
-        ready = [tool for tool in waiting if held.issuperset(tool.needs)]
-        if not ready:
-            stuck = ", ".join(tool.name for tool in waiting)
-            raise WorkflowBenchError(
-                f"a cycle or a missing input keeps these from running: {stuck}"
-            )
+def in_running_order(tools: Iterable[Tool], given: Iterable[str]) -> tuple[list[Tool], list[Tool]]:
+    """The tools that can run, in rounds, and those that would lack an input."""
+    waiting, held, ordered = sorted(tools, key=lambda tool: tool.name), set(given), list[Tool]()
+    while ready := [tool for tool in waiting if held.issuperset(tool.needs)]:
         ordered += ready
+        waiting = [tool for tool in waiting if not held.issuperset(tool.needs)]
         held.update(tool.gives for tool in ready)
-        waiting = [tool for tool in waiting if tool not in ready]
-    return ordered
+    return ordered, waiting

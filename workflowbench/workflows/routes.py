@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import in_running_order
@@ -22,11 +21,13 @@ class Route:
     goals: tuple[str, ...]
 
     @classmethod
-    def through(cls, tools: Sequence[Tool]) -> "Route":
-        """What no tool gives is given, and what no tool needs is a goal."""
+    def through(cls, tools: Sequence[Tool]) -> "Route | None":
+        """What no tool gives is given, and what no tool needs is a goal. None for a cycle."""
         needed = {need for tool in tools for need in tool.needs}
         given = sorted(needed - {tool.gives for tool in tools})
-        ordered = in_running_order(tools, given)
+        ordered, stuck = in_running_order(tools, given)
+        if stuck:
+            return None
         goals = [tool.gives for tool in ordered if tool.gives not in needed]
         return cls(tuple(ordered), tuple(given), tuple(goals))
 
@@ -59,10 +60,7 @@ def grow_route(catalog: Catalog, goal: Tool, stages: int, rng: Random) -> Route 
         capability = rng.choice(sorted({tool.capability for tool in givers}))
         tool = rng.choice([tool for tool in givers if tool.capability == capability])
         chosen[tool.gives] = tool
-    try:
-        return Route.through(list(chosen.values()))
-    except WorkflowBenchError:
-        return None  # the catalog's graph has a cycle here
+    return Route.through(list(chosen.values()))
 
 
 def fits_type(route: Route, task_type: str) -> bool:

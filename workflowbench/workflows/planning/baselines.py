@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from workflowbench.tools.tool import Tool
+from workflowbench.workflows.plan import in_running_order
 from workflowbench.workflows.planning.library import Brief
 from workflowbench.workflows.planning.session import MAX_TOOLS
-from workflowbench.workflows.planning.writing import in_order
 
 
 def top_k(brief: Brief) -> list[Tool]:
@@ -16,7 +16,7 @@ def top_k(brief: Brief) -> list[Tool]:
 def forward_chaining(brief: Brief) -> list[Tool]:
     """Of all that is found for any clause, the best for each artifact, if it can run."""
     found = brief.library.search_each(brief.request.clauses, len(brief.library.tools))
-    return in_order(_one_an_artifact(brief, found), brief.request.given)[0][:MAX_TOOLS]
+    return in_running_order(_one_an_artifact(brief, found), brief.request.given)[0][:MAX_TOOLS]
 
 
 def _one_an_artifact(brief: Brief, rows: Iterable[int]) -> list[Tool]:

@@ -7,10 +7,10 @@ from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import MAX_PLAN_STEPS, Workflow
+from workflowbench.workflows.plan import MAX_PLAN_STEPS, Workflow, in_running_order
 from workflowbench.workflows.planning.baselines import with_needs_met
 from workflowbench.workflows.planning.library import Brief
-from workflowbench.workflows.planning.writing import in_order, write_plan
+from workflowbench.workflows.planning.writing import write_plan
 from workflowbench.workflows.task import malformed_reason
 
 FORMAT_VERSION = 1
@@ -84,7 +84,7 @@ def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
     tools = with_needs_met(brief, chosen)
     needs = {need for tool in tools for need in tool.needs}
     given = sorted(needs - {tool.gives for tool in tools} | needs & set(request.given))
-    ordered, stuck = in_order(tools, given)
+    ordered, stuck = in_running_order(tools, given)
     if stuck:
         names = ", ".join(tool.name for tool in stuck)
         raise WorkflowBenchError(
