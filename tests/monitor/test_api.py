@@ -165,6 +165,19 @@ def test_applying_a_suggestion_writes_a_new_config(client, root):
     assert "group_size" in client.post("/a/suggestions/tied_groups/apply").json()["detail"]
 
 
+def test_a_job_names_the_suggestions_that_can_be_applied_to_it(client, root):
+    write_run(root / "ours", [1.0], group_size=4)
+    write_run(root / "damaged", [1.0], group_size=4)
+    (root / "sb3").mkdir()
+    (root / "sb3" / "progress.csv").write_text("step,reward\n1,0.5\n")
+    post_job(client, "posted")
+    client.post("/diagnose-all")
+    (root / "damaged" / "manifest.json").write_text("{")
+    expected = {"ours": ["tied_groups"], "damaged": [], "sb3": [], "posted": []}
+    for job_id, kinds in expected.items():
+        assert client.get(f"/jobs/{job_id}").json()["applicable_suggestions"] == kinds
+
+
 def test_registering_adopts_a_discovered_run_and_refuses_a_clash(client, root):
     write_run(root / "sweep" / "a", [1.0])
     client.post("/diagnose-all")

@@ -60,6 +60,8 @@ def test_an_operators_round(page, root, serve):
     expect(page.locator("circle.broken")).to_have_count(1)
     page.locator("#diagnose").click()
     expect(page.locator("#history tr").first).to_contain_text("nan_inf (critical)")
+    expect(page.locator(".anomaly")).to_contain_text("nan_inf")
+    expect(page.get_by_role("button", name="Apply suggestion")).to_have_count(0)
     page.once("dialog", lambda dialog: dialog.accept())
     page.locator("#stop").click()
     expect(page.locator("#notice")).to_have_text("The trainer has been told to stop.")

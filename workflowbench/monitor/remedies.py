@@ -88,6 +88,14 @@ REMEDIES: dict[str, Remedy] = {
 }
 
 
+def applicable(folder: Path | None) -> list[str]:
+    """The anomaly types whose suggestion would change the run's config; none if it has none."""
+    if folder is None or not (folder / MANIFEST_FILE).is_file():
+        return []
+    config = read_manifest(folder, "training").config
+    return [kind for kind, remedy in REMEDIES.items() if _changes(config, remedy)]
+
+
 def apply_suggestion(folder: Path | None, anomaly_type: str) -> AppliedSuggestion:
     """Write the run's config, changed as suggested, to a new file in its folder."""
     check_choice("anomaly type", anomaly_type, REMEDIES)
@@ -98,12 +106,7 @@ def apply_suggestion(folder: Path | None, anomaly_type: str) -> AppliedSuggestio
         )
     config = read_manifest(folder, "training").config
     remedy = REMEDIES[anomaly_type]
-    changes = {}
-    for key, change in remedy.changes.items():
-        old = config.get(key)
-        if isinstance(old, int | float) and change(old) != old:
-            new = change(old)
-            changes[key] = Change(old=old, new=new if isinstance(new, int) else float(f"{new:.6g}"))
+    changes = _changes(config, remedy)
     if not changes:
         raise WorkflowBenchError(
             f"this run's config sets none of {', '.join(remedy.changes)}, so the suggestion for "
@@ -117,3 +120,12 @@ def apply_suggestion(folder: Path | None, anomaly_type: str) -> AppliedSuggestio
     return AppliedSuggestion(
         anomaly_type=anomaly_type, changes=changes, config_path=str(path), command=command
     )
+
+
+def _changes(config: Mapping[str, object], remedy: Remedy) -> dict[str, Change]:
+    changes = {}
+    for key, change in remedy.changes.items():
+        old = config.get(key)
+        if isinstance(old, int | float) and (new := change(old)) != old:
+            changes[key] = Change(old=old, new=new if isinstance(new, int) else float(f"{new:.6g}"))
+    return changes

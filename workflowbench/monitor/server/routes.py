@@ -14,7 +14,7 @@ from workflowbench.monitor.remedies import AppliedSuggestion
 from workflowbench.monitor.server import guard, judging, rows, schemas
 from workflowbench.monitor.server.curves import curves_of
 from workflowbench.monitor.server.database import audit
-from workflowbench.monitor.server.service import Monitor, detail_of, get_job
+from workflowbench.monitor.server.service import Monitor, get_job
 from workflowbench.monitor.server.tables import Alert, AuditEntry, Diagnosis, Incident, Job
 
 router = APIRouter(
@@ -69,7 +69,7 @@ def register_job(monitor: Served, actor: Actor, new: schemas.NewJob) -> schemas.
 @router.get("/jobs/{job_id}")
 def read_job(monitor: Served, job_id: JobId) -> schemas.JobDetail:
     with monitor.database.reading() as session:
-        return detail_of(get_job(session, job_id))
+        return monitor.detail_of(get_job(session, job_id))
 
 
 @router.patch("/jobs/{job_id}")

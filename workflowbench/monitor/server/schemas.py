@@ -91,6 +91,9 @@ class JobSummary(_Stored):
 
 class JobDetail(JobSummary):
     settings: MonitorSettings
+    applicable_suggestions: list[AnomalyType] = Field(
+        description="The anomaly types whose suggestion can be applied to this job's config."
+    )
 
 
 class JobList(BaseModel):

@@ -32,11 +32,6 @@ def get_job(session: Session, job_id: str) -> Job:
     return job
 
 
-def detail_of(job: Job) -> schemas.JobDetail:
-    summary = schemas.JobSummary.model_validate(job)
-    return schemas.JobDetail(**dict(summary), settings=rows.settings_of(job))
-
-
 @dataclass(frozen=True)
 class Monitor:
     """The jobs of one database, whose logs lie under the resolved folder `root`."""
@@ -44,6 +39,14 @@ class Monitor:
     root: Path
     database: Database
     channels: Mapping[str, Channel] = field(default_factory=dict)
+
+    def detail_of(self, job: Job) -> schemas.JobDetail:
+        try:
+            applicable = remedies.applicable(following.trainer_folder(self.root, job))
+        except (OSError, WorkflowBenchError):  # its health says what is wrong with its files
+            applicable = []
+        more = {"settings": rows.settings_of(job), "applicable_suggestions": applicable}
+        return schemas.JobDetail.model_validate(dict(schemas.JobSummary.model_validate(job)) | more)
 
     def register(self, new: schemas.NewJob, actor: str) -> schemas.JobDetail:
         """A run that a scan had already found takes the new id, and keeps its past."""
@@ -67,7 +70,7 @@ class Monitor:
             session.flush()
             _override(session, job, new.settings)
             audit(session, actor, "register", job.job_id, **_given(new))
-        return detail_of(job)
+        return self.detail_of(job)
 
     def change(self, job_id: str, change: schemas.JobChange, actor: str) -> schemas.JobDetail:
         with self.database.writing() as session:
@@ -78,7 +81,7 @@ class Monitor:
             if change.settings:
                 _override(session, job, change.settings)
             audit(session, actor, "change", job_id, **_given(change))
-        return detail_of(job)
+        return self.detail_of(job)
 
     def forget(self, job_id: str, actor: str) -> None:
         with self.database.writing() as session:

@@ -76,10 +76,12 @@ function anomalyCard(job, anomaly) {
       html("h3", {}, `${anomaly.severity}: ${anomaly.anomaly_type} at step ${anomaly.step}`),
       html("p", {}, anomaly.message),
       html("p", { class: "muted" }, anomaly.suggestion)),
-    job.path ? html("button", { class: "operator", click: apply }, "Apply suggestion") : "");
+    job.applicable_suggestions.includes(anomaly.anomaly_type)
+      ? html("button", { class: "operator", click: apply }, "Apply suggestion")
+      : "");
 }
 
-function showJob(job, [health, { curves }, past, diagnoses]) {
+function showJob([job, health, { curves }, past, diagnoses]) {
   const steps = Object.values(curves).flatMap((points) => [points[0][0], points.at(-1)[0]]);
   const span = [Math.min(...steps), Math.max(...steps)];
   const latest = steps.length ? `step ${span[1].toLocaleString("en")}` : "no metrics";
@@ -87,7 +89,7 @@ function showJob(job, [health, { curves }, past, diagnoses]) {
   say("job-facts", `${health.job_status} · ${latest} · ${job.job_id}`);
   byId("job-health").replaceChildren(badge(health));
   byId("stop").disabled = !["running", "idle"].includes(health.job_status);
-  render("anomalies", health, () => (health.anomalies.length
+  render("anomalies", [health, job.applicable_suggestions], () => (health.anomalies.length
     ? health.anomalies.map((anomaly) => anomalyCard(job, anomaly))
     : health.suggestions.map((text) => html("p", { class: "card" }, text))));
   const cleared = past.filter((found) => found.resolved).slice(0, 5);
@@ -111,11 +113,12 @@ async function refresh() {
     const job = chosen();
     if (job) {
       const parts = ["health", "curves", "anomalies", "diagnoses?limit=20"];
-      const replies = await Promise.all(parts.map((part) => api(`${job.job_id}/${part}`)));
+      const paths = [`jobs/${job.job_id}`, ...parts.map((part) => `${job.job_id}/${part}`)];
+      const replies = await Promise.all(paths.map((path) => api(path)));
       if (turn !== latestRefresh) return;
-      const { job_status: status, health_score, health_status } = replies[0];
+      const { job_status: status, health_score, health_status } = replies[1];
       Object.assign(job, { status, health_score, health_status });
-      showJob(job, replies);
+      showJob(replies);
     }
     showJobs();
     byId("job").hidden = !job;
