@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from workflowbench.agents.folders import SHIPPED
 from workflowbench.agents.scripted import Expert, Follower, RandomAgent
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.plugins import import_attribute
@@ -12,6 +11,7 @@ from workflowbench.simulator.agent import Agent
 
 SCRIPTED: dict[str, type[Agent]] = {"random": RandomAgent, "follower": Follower, "expert": Expert}
 TRAINED = ("ppo", "dqn", "grpo")
+BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,6 @@ class Entrant:
     family: str | None = None
     seed: int | None = None
     fingerprint: str | None = None
-
-
-def builtin_agents() -> list[str]:
-    return [*SCRIPTED, *(name for name in TRAINED if (SHIPPED / f"{name}.safetensors").exists())]
 
 
 def load_agent(spec: str | Path) -> Agent:
@@ -52,7 +48,7 @@ def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
         return Entrant(spec, _as_agent(spec, import_attribute(spec)))
     if len(Path(spec).parts) > 1:
         raise WorkflowBenchError(f"there is no training folder at {spec}")
-    refusal = unknown_name("agent", spec, [*SCRIPTED, *TRAINED])
+    refusal = unknown_name("agent", spec, BUILTIN_AGENTS)
     raise WorkflowBenchError(f"{refusal}; a language model is named as openai:NAME or hf:REPO")
 
 

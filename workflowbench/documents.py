@@ -4,11 +4,12 @@ import codecs
 import json
 import re
 import typing
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
 
@@ -86,6 +87,19 @@ def parse_json(text: str, source: str) -> Any:
     if level:
         raise _too_deep(source)
     return document
+
+
+def json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """The number and the value of each line that is not blank."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip():
+            where = f"{path}, line {number}"
+            try:
+                value = parse_json(line, where)
+            except WorkflowBenchError as error:
+                message = str(error).replace(f"{where}, line 1:", f"{where}:")
+                raise WorkflowBenchError(message) from error
+            yield number, value
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -168,6 +182,16 @@ def _check_yaml_limits(text: str, source: str) -> None:
 
 def _too_deep(source: str) -> WorkflowBenchError:
     return WorkflowBenchError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):  # pydantic would take `true` for 1
+        raise ValueError(f"expected a number, got {value}")
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_no_boolean)]
+Number = Annotated[float, BeforeValidator(_no_boolean)]
 
 
 def validate(model: type[Model], data: Any, source: str) -> Model:

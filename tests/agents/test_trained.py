@@ -10,7 +10,7 @@ from workflowbench import WorkflowBenchError, load_agent, load_suite
 from workflowbench.agents.checkpoint import Checkpoint, Description, write_checkpoint
 from workflowbench.agents.folders import SHIPPED
 from workflowbench.agents.networks import Architecture
-from workflowbench.agents.registry import builtin_agents, load_entrant
+from workflowbench.agents.registry import BUILTIN_AGENTS, load_entrant
 from workflowbench.agents.trained import TrainedAgent
 from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.evaluation.play import play
@@ -99,7 +99,7 @@ def test_only_runs_that_differ_in_seed_alone_are_one_family(tmp_path):
 
 @pytest.mark.parametrize("name", ["ppo", "dqn", "grpo"])
 def test_the_shipped_agents_work_at_once(name):
-    assert name in builtin_agents()
+    assert name in BUILTIN_AGENTS
     bank = load_suite("smoke").bank()
     tickets = tickets_for(bank, 1, 0)
     trained, follower = (play(load_agent(a), bank, tickets).worlds for a in (name, "follower"))

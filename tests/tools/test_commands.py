@@ -89,3 +89,9 @@ def test_scaffold_never_overwrites(run, write, tmp_path):
     out.write_text("mine")
     assert run(*arguments, "--out", out)[0] == 2
     assert out.read_text() == "mine"
+
+
+def test_an_error_does_not_pass_on_a_files_control_codes(run, write):
+    status, _, err = run("check", write("dump.json", [{"name": "a\x1b[2J", "inputSchema": 1}]))
+    assert status == 2
+    assert "no usable tools; a [2J" in err

@@ -32,9 +32,10 @@ def files(write):
     }
 
 
-def test_gym_make_plays_a_users_task_with_their_corrections(files):
+def test_gym_make_plays_a_users_task_with_their_corrections(files, caplog):
     paths = {name: str(path) for name, path in files.items()}
     env = gym.make("WorkflowBench-v0", flaw="clean", fault_rate=0, **paths)
+    assert "note: tasks: 1, tools: 4, skipped: 1" in caplog.text
     agent, ended = load_agent("expert"), False
     observation, info = env.reset(seed=0)
     state = env.unwrapped.task_state
@@ -45,11 +46,14 @@ def test_gym_make_plays_a_users_task_with_their_corrections(files):
     assert info["is_success"]
 
 
-def test_bench_reports_on_a_users_files_and_says_what_it_assumed(files, write, tmp_path, capsys):
+def test_bench_reports_on_a_users_files_and_says_what_it_assumed(
+    files, write, tmp_path, capsys, caplog
+):
     suite = write("suite.yaml", {"conditions": ["clean", "semantic_mismatch"], "trials": 2})
     options = {**files, "suite": suite, "agent": "follower", "out": tmp_path / "run"}
     assert main(["bench", *(f"--{name}={value}" for name, value in options.items())]) == 0
     printed = capsys.readouterr().out
+    assert "note: tasks" not in caplog.text
     stored = [
         (tmp_path / "run" / name).read_text("utf-8") for name in ("manifest.json", "report.html")
     ]

@@ -14,6 +14,7 @@ import typer
 
 from workflowbench.cli._ray import with_ray_address
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.printable import one_line
 
 
 def build_app() -> typer.Typer:
@@ -54,5 +55,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _refuse(message: str) -> int:
-    print(f"error: {' '.join(message.splitlines())}", file=sys.stderr)
+    print(f"error: {one_line(message)}", file=sys.stderr)
     return 2

@@ -60,7 +60,7 @@ def command(
     """Benchmark agents on a suite, and write the report."""
     from rich.console import Console
 
-    from workflowbench.agents.registry import builtin_agents
+    from workflowbench.agents.registry import BUILTIN_AGENTS
     from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.evaluation.report import write_report
     from workflowbench.evaluation.runner import estimate_suite, run_suite
@@ -68,7 +68,7 @@ def command(
     from workflowbench.evaluation.sweep import parse_sweep
     from workflowbench.evaluation.terminal import summary_table
     from workflowbench.runs.naming import new_folder
-    from workflowbench.workflows.source import source_notes
+    from workflowbench.workflows.source import source_notes, without_load_note
 
     chosen = load_suite(
         suite, sweep=parse_sweep(sweep or []), catalog=catalog, tasks=tasks, overlay=overlay
@@ -77,11 +77,18 @@ def command(
     for note in source_notes(chosen.source()):
         print(note)
     out = out or new_folder(chosen.name)
-    agents = agent or builtin_agents()
+    agents = agent or BUILTIN_AGENTS
     text = _text.text_options(strategy, models, concurrency, max_cost)
-    _text.confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)
-    with _text.report_if_stopped(out), resume_hint(out, "--out"), progress_bar("Episodes") as bar:
-        run_suite(chosen, agents, out, seed=seed, workers=workers, ray=ray, text=text, progress=bar)
+    with without_load_note():
+        _text.confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)
+        with (
+            _text.report_if_stopped(out),
+            resume_hint(out, "--out"),
+            progress_bar("Episodes") as bar,
+        ):
+            run_suite(
+                chosen, agents, out, seed=seed, workers=workers, ray=ray, text=text, progress=bar
+            )
     report = write_report([out], out)
     Console().print(summary_table(report))
     print(f"Report: {report.page}")

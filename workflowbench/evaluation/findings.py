@@ -8,8 +8,9 @@ import pandas as pd
 from workflowbench.evaluation.intervals import grouped
 from workflowbench.evaluation.plots import choose_plan, plan_name
 from workflowbench.evaluation.results import Run
-from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN
+from workflowbench.evaluation.scores import FLAWED
 from workflowbench.evaluation.tables import percent
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN
 
 _LONGEST_ERROR = 200
 

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation import style
 from workflowbench.evaluation.results import swept_factor
-from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES
+from workflowbench.evaluation.scores import FLAWED
 from workflowbench.evaluation.style import literal, paper_style
 from workflowbench.evaluation.summary import (
     error_recovery,
@@ -22,6 +22,7 @@ from workflowbench.evaluation.summary import (
     severity_curves,
     summarize,
 )
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
 
 __all__ = [
     "paper_style",

@@ -6,7 +6,8 @@ from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.evaluation.episode import EPISODES_FILE, Episode
 from workflowbench.evaluation.play import Played, describe
 from workflowbench.evaluation.suite import suite_of
-from workflowbench.evaluation.transcripts import find_transcripts, visible
+from workflowbench.evaluation.transcripts import find_transcripts
+from workflowbench.printable import visible
 from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.simulator.bank import Bank

@@ -14,7 +14,7 @@ from workflowbench.evaluation.results import Folders, find_runs, paths_of, read_
 from workflowbench.evaluation.style import paper_style
 from workflowbench.evaluation.suite_section import suite_section
 from workflowbench.evaluation.tables import to_csv
-from workflowbench.evaluation.training_curves import training_section
+from workflowbench.evaluation.training_section import training_section
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.storage import write_atomically
 

@@ -17,10 +17,12 @@ import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import EPISODES_FILE, Episode
-from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES, add_scores
+from workflowbench.evaluation.scores import FLAWED, add_scores
+from workflowbench.evaluation.sweep import label_of
 from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import Manifest, read_manifest
-from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS
+from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, CLEAN, NO_PLAN, SEVERITIES
+from workflowbench.workflows.task import DIFFICULTIES
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -37,7 +39,7 @@ _FIRST_CATEGORIES = {
     "plan": (CLEAN, FLAWED, NO_PLAN),
     "condition": (CLEAN, NO_PLAN, *BUILTIN_FLAWS),
     "severity": SEVERITIES,
-    "difficulty": ("easy", "medium", "hard"),
+    "difficulty": DIFFICULTIES,
 }
 
 
@@ -134,7 +136,7 @@ def _read_run(run: Run, actions: bool) -> pd.DataFrame:
         table[factor] = np.array([dict(setting).get(factor, np.nan) for setting in settings])[
             points
         ]
-    labels = [",".join(f"{name}={value:.12g}" for name, value in setting) for setting in settings]
+    labels = [label_of(dict(setting)) for setting in settings]
     table["sweep"] = _categories([label or None for label in labels], points)
     table = add_scores(table)
     agents, everyone = table["agent"].cat, np.zeros(len(table), int)

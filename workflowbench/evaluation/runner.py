@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from workflowbench.agents.folders import seed_folders
-from workflowbench.agents.registry import SCRIPTED, TRAINED
+from workflowbench.agents.registry import BUILTIN_AGENTS
 from workflowbench.agents.text_registry import is_text_agent
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import EPISODES_FILE
@@ -146,7 +146,7 @@ def _named(agents: Sequence[str] | Mapping[str, str], models: Path | None) -> di
 
 def _each_seed(name: str, spec: str) -> list[tuple[str, str]]:
     """A folder that `train --seeds` made stands for all its runs."""
-    seeds = [] if spec in (*SCRIPTED, *TRAINED) else seed_folders(Path(spec))
+    seeds = [] if spec in BUILTIN_AGENTS else seed_folders(Path(spec))
     return [(name and f"{name}/{seed.name}", str(seed)) for seed in seeds] or [(name, spec)]
 
 

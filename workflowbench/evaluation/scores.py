@@ -6,10 +6,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-CLEAN = "clean"
-NO_PLAN = "no_plan"
+from workflowbench.workflows.flaw_registry import CLEAN
+
 FLAWED = "flawed"
-SEVERITIES = ("light", "medium", "severe")
 
 _TWIN_KEY = ["agent", "sweep", "task", "trial"]
 _DEPARTED = {"f": 0.0, "d": 1.0}

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import hashlib
 import inspect
-import json
 import multiprocessing
 import os
 import signal
@@ -16,13 +15,14 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 
 from workflowbench import __version__
-from workflowbench.agents.registry import SCRIPTED, TRAINED, Entrant, load_entrant
+from workflowbench.agents.registry import BUILTIN_AGENTS, Entrant, load_entrant
 from workflowbench.cores import usable_cores
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.play import describe, play
 from workflowbench.evaluation.schedule import Schedule, schedule_of
 from workflowbench.evaluation.suite import Suite
 from workflowbench.runs.cluster import map_on_ray
+from workflowbench.runs.lines import as_lines
 from workflowbench.workflows.flaw_registry import OwnFlaw
 
 _EPISODES_WORTH_A_WORKER = 75_000
@@ -70,8 +70,7 @@ def play_share(share: Share) -> str:
     except WorkflowBenchError as error:
         raise WorkflowBenchError(f"{share.name}: {error}") from error
     episodes = map(own.label, describe(share.name, own.bank, played)[share.done :])
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-    return "".join(f"{encode(vars(episode))}\n" for episode in episodes)
+    return as_lines(map(vars, episodes))
 
 
 def play_shares(
@@ -90,7 +89,7 @@ def play_shares(
 
 def workers_worth_starting(shares: Sequence[Share]) -> int:
     """A user's own agent or flaw may not expect a second process, so it is given one alone."""
-    if any(share.spec not in (*SCRIPTED, *TRAINED) or share.job.flaws for share in shares):
+    if any(share.spec not in BUILTIN_AGENTS or share.job.flaws for share in shares):
         return 1
     episodes = sum(share.stop - share.first for share in shares)
     return max(1, min(usable_cores(), _MOST_UNASKED, episodes // _EPISODES_WORTH_A_WORKER))

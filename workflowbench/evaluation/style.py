@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from workflowbench.evaluation.tables import one_line
+from workflowbench.printable import one_line
 
 COLUMN_INCHES = 3.3
 PAGE_INCHES = 7.0

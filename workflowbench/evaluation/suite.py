@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from workflowbench.documents import validate
+from workflowbench.documents import Number, Whole, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import Episode
 from workflowbench.evaluation.generated import generated_bank
@@ -38,16 +38,6 @@ MAX_TRIALS = 1000
 _FILES = ("catalog", "tasks", "overlay")
 
 
-def _no_boolean(value: object) -> object:
-    if isinstance(value, bool):  # `fault_rate: yes` would otherwise be a rate of 1
-        raise ValueError(f"expected a number, got {value}")
-    return value
-
-
-_Whole = Annotated[int, BeforeValidator(_no_boolean)]
-_Number = Annotated[float, BeforeValidator(_no_boolean)]
-
-
 class Suite(BaseModel):
     """`counts` is the number of tasks of each type; without it, the split is taken whole."""
 
@@ -55,18 +45,18 @@ class Suite(BaseModel):
 
     name: str
     split: str = "test"
-    counts: dict[str, Annotated[_Whole, Field(ge=0)]] | None = None
+    counts: dict[str, Annotated[Whole, Field(ge=0)]] | None = None
     conditions: list[str] = Field([*CONTROLS, *BUILTIN_FLAWS], min_length=1)
     severities: list[str] = Field(list(SEVERITIES), min_length=1)
-    trials: _Whole = Field(4, ge=1, le=MAX_TRIALS)
-    fault_rate: _Number | None = None
-    fault_rates: dict[str, _Number] = {}
-    slack: _Number = 1.0
-    toolbox_size: _Whole = DEFAULT_TOOLBOX_SIZE
+    trials: Whole = Field(4, ge=1, le=MAX_TRIALS)
+    fault_rate: Number | None = None
+    fault_rates: dict[str, Number] = {}
+    slack: Number = 1.0
+    toolbox_size: Whole = DEFAULT_TOOLBOX_SIZE
     catalog: Path | None = None
     tasks: Path | None = None
     overlay: Path | None = None
-    sweep: dict[str, list[_Number]] = {}
+    sweep: dict[str, list[Number]] = {}
 
     @field_validator("conditions", mode="before")
     @classmethod

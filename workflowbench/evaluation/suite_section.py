@@ -1,88 +1,32 @@
 """The part of a report that is about one suite: its questions, in the order a reader asks them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
 
-from workflowbench.evaluation import plots, style, summary
+from workflowbench.evaluation import plots, summary
 from workflowbench.evaluation.findings import finding, warnings_of
 from workflowbench.evaluation.flaw_grid import column_grid, page_grid
 from workflowbench.evaluation.page import Block, Plot, Section
 from workflowbench.evaluation.results import Run, swept_factor
-from workflowbench.evaluation.scores import CLEAN, FLAWED, SEVERITIES
-from workflowbench.evaluation.tables import Table, count, percent, with_interval
+from workflowbench.evaluation.scores import FLAWED
+from workflowbench.evaluation.suite_view import UNITS, View, overview, sweep_overview
+from workflowbench.evaluation.tables import Table, count
 from workflowbench.evaluation.text_section import text_blocks
+from workflowbench.workflows.flaw_registry import CLEAN, SEVERITIES
 
-ALL = "all"
-
-_KEYS = ["plan", "condition", "severity", "task_type", "difficulty", "unseen_domain"]
-_BREAKDOWNS = {
-    "plan": [],
-    "flaw": ["condition"],
-    "cell": ["condition", "severity"],
-    "severity": ["severity"],
-    "task_type": ["task_type"],
-    "difficulty": ["difficulty"],
-    "unseen_domain": ["unseen_domain"],
-}
-_OF_FLAWS_ONLY = ("flaw", "cell", "severity")
-_UNITS = "in percent, with 95% intervals"
-
-
-@dataclass(frozen=True)
-class _View:
-    """The episodes of one suite at one point of its sweep, and their figures."""
-
-    results: pd.DataFrame
-    agents: list[str]
-    figures: dict[str, pd.DataFrame]
-
-    def table(self, name: str, labels: list[str], metrics: Sequence[str], caption: str) -> Table:
-        rows = self.figures[name]
-        if "agent" in labels:
-            rows = rows.sort_values(
-                "agent",
-                key=lambda names: names.astype(object).map(self.agents.index),
-                kind="stable",
-            )
-        shown = [name for name in rows if name.startswith(tuple(metrics))]
-        return Table.from_summary(rows[[*labels, *shown, "tasks"]], f"{caption}, {_UNITS}")
-
-    def plot(self, name: str, text: str, draw: Callable[..., object], height: float) -> Plot:
-        ax = style.column_figure(height)
-        draw(self.results, ax=ax)
-        return Plot.of(name, text, style.finish(ax))
-
-    def height(self, rows: int) -> float:
-        """Of a plot whose every row holds a dot for each agent."""
-        return 0.6 + rows * max(0.065 * len(self.agents), 0.25)
+_SAVED = ("summary", "recovery", "differences", "seeds")  # as CSV files
 
 
 def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
-    flawed = results[results["plan"] == FLAWED]
-    figures = {
-        name: summary.summarize(
-            flawed if name in _OF_FLAWS_ONLY else results, ["agent", "plan", *by]
-        )
-        for name, by in _BREAKDOWNS.items()
-    }
-    data = {
-        "summary": _stacked(list(figures.values())),
-        "recovery": summary.error_recovery(results),
-        "differences": summary.agent_differences(results),
-        "seeds": summary.seed_summary(results),
-    }
-    whole = view = _View(results, summary.ranking(results), figures | data)
+    whole = view = View.of(results)
     title, blocks = f"the {runs[0].suite} suite", []
     factor = swept_factor(results)
     if factor:
         points = results.drop_duplicates("sweep").sort_values(factor)["sweep"].tolist()
         middle = points[len(points) // 2]
-        chosen = results[results["sweep"] == middle]
-        at_middle = {name: rows[rows["sweep"] == middle] for name, rows in whole.figures.items()}
-        view = _View(chosen, summary.ranking(chosen), at_middle)
+        view = whole.at(middle)
         title += f" at {middle}"
         blocks.append(_sweep(whole, factor, middle))
     if view.results["success"].notna().any():
@@ -95,85 +39,13 @@ def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
         title=f"the {runs[0].suite} suite" + (f", sweeping {factor}" if factor else ""),
         finding=sentences,
         warnings=warnings_of(results, runs),
-        overview=_sweep_overview(whole, factor) if factor else _overview(view),
+        overview=sweep_overview(whole, factor) if factor else overview(view),
         blocks=(*blocks, *text_blocks(results, runs), _provenance(results, runs)),
-        data={name: rows for name, rows in data.items() if len(rows)},
+        data={name: rows for name in _SAVED if len(rows := whole.figures[name])},
     )
 
 
-def _stacked(summaries: list[pd.DataFrame]) -> pd.DataFrame:
-    """Every breakdown in one table, with "all" where a row pools a column."""
-    filled = [
-        rows.astype(dict.fromkeys(rows.columns.intersection(_KEYS), object)).assign(
-            **{key: ALL for key in _KEYS if key not in rows}
-        )
-        for rows in summaries
-        if len(rows)
-    ]
-    table = pd.concat(filled, ignore_index=True)
-    control = table["plan"] != FLAWED
-    table.loc[control, "condition"] = table["plan"][control]
-    table.loc[control, "severity"] = None
-    first = ["suite", "sweep", "agent", *_KEYS]
-    return table[[*first, *table.columns.drop(first)]]
-
-
-def _overview(view: _View) -> Table:
-    figures = view.figures["plan"]
-    lead = plots.choose_plan(figures, None, FLAWED)
-    others = [plan for plan in figures["plan"].drop_duplicates().sort_values() if plan != lead]
-    steadiness = [name for name in figures if name.startswith("pass^") and "_" not in name][-1:]
-    extras = [
-        name for name in ("drop", *steadiness, "efficiency") if name != "drop" or lead == FLAWED
-    ]
-    cells = {(row["agent"], row["plan"]): row for row in figures.to_dict("records")}
-    rows = tuple(
-        (
-            agent,
-            with_interval(cells.get((agent, lead), {}), "success"),
-            *(percent(cells.get((agent, plan), {}).get("success")) for plan in others),
-            *(percent(cells.get((agent, lead), {}).get(name)) for name in extras),
-        )
-        for agent in view.agents
-    )
-    columns = ("agent", *(plan.replace("_", " ") for plan in (lead, *others)), *extras)
-    then = f"{', '.join(extras)} with {plots.plan_name(lead)}"
-    caption = f"Percent: success by plan [95% interval], then {then}"
-    return Table(caption, columns, rows)
-
-
-def _sweep_overview(whole: _View, factor: str) -> Table:
-    plan = plots.choose_plan(whole.results, None, FLAWED)
-    rows = whole.figures["plan"]
-    caption = f"Success against {factor} with {plots.plan_name(plan)}, {_UNITS}"
-    table = _by_agent(rows[rows["plan"] == plan], "sweep", whole.agents, caption)
-    redrawn = summary.redrawn_share(whole.results).set_index("sweep")
-    rows = sorted(
-        (
-            (
-                point.partition("=")[2],
-                *cells,
-                f"{redrawn['redrawn'][point]:,} of {redrawn['trials'][point]:,}",
-            )
-            for point, *cells in table.rows
-        ),
-        key=lambda row: float(row[0]),
-    )
-    return Table(caption, (factor, *table.columns[1:], "trials redrawn"), tuple(rows))
-
-
-def _by_agent(rows: pd.DataFrame, label: str, agents: list[str], caption: str) -> Table:
-    """Success with a row for each value of `label`, and a column for each agent."""
-    cells = {(row[label], row["agent"]): row for row in rows.to_dict("records")}
-    agents = [agent for agent in agents if agent in set(rows["agent"])]
-    lines = tuple(
-        (str(name), *(with_interval(cells.get((name, agent), {}), "success") for agent in agents))
-        for name in rows[label].unique()
-    )
-    return Table(caption, (label.replace("_", " "), *agents), lines)
-
-
-def _sweep(whole: _View, factor: str, middle: str) -> Block:
+def _sweep(whole: View, factor: str, middle: str) -> Block:
     plans = dict.fromkeys(plots.choose_plan(whole.results, None, plan) for plan in (FLAWED, CLEAN))
     drawn = tuple(
         whole.plot(
@@ -190,11 +62,11 @@ def _sweep(whole: _View, factor: str, middle: str) -> Block:
         "where many were redrawn the setting is milder than its name. The rest of this page is at "
         f"the middle point, {middle}; the CSV files have every point.",
         drawn,
-        {"sweep": _sweep_overview(whole, factor)},
+        {"sweep": sweep_overview(whole, factor)},
     )
 
 
-def _flaws(view: _View, subject: str) -> list[Block]:
+def _flaws(view: View, subject: str) -> list[Block]:
     curves = summary.severity_curves(view.results)
     if not curves["level"].isin(SEVERITIES).any():
         return []
@@ -240,9 +112,9 @@ def _flaws(view: _View, subject: str) -> list[Block]:
     return [sensitivity, costs]
 
 
-def _ranking(view: _View) -> Block:
+def _ranking(view: View) -> Block:
     tables = {
-        "ranking": _overview(view),
+        "ranking": overview(view),
         "agents": view.table(
             "plan", ["agent", "plan"], ["success", "drop", "progress", "efficiency"], "By plan"
         ),
@@ -260,7 +132,7 @@ def _ranking(view: _View) -> Block:
         )
     if len(seeds := view.figures["seeds"]):
         tables["seeds"] = Table.from_summary(
-            seeds, f"Success over training seeds, {_UNITS} that cover seeds and tasks"
+            seeds, f"Success over training seeds, {UNITS} that cover seeds and tasks"
         )
     height = 0.6 + 0.36 * len(view.agents)
     return Block(
@@ -280,7 +152,7 @@ def _ranking(view: _View) -> Block:
     )
 
 
-def _quality(view: _View) -> Block:
+def _quality(view: View) -> Block:
     metrics = ["success", "drop", "progress", "efficiency"]
     height = view.height(view.results["task_type"].nunique())
     clean = partial(plots.plot_task_types, plan=CLEAN)
@@ -304,7 +176,7 @@ def _quality(view: _View) -> Block:
     )
 
 
-def _recovery(view: _View) -> Block:
+def _recovery(view: View) -> Block:
     rows = view.figures["recovery"]
     height = view.height(rows["fault"].nunique())
     return Block(

@@ -10,7 +10,8 @@ from scipy.special import comb
 from workflowbench.errors import check_choice
 from workflowbench.evaluation import intervals
 from workflowbench.evaluation.intervals import Groups, grouped
-from workflowbench.evaluation.scores import CLEAN, FLAWED, NO_PLAN, SEVERITIES
+from workflowbench.evaluation.scores import FLAWED
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
 
 METRICS = ("success", "drop", "progress", "efficiency", "detection", "pass^k")
 NO_FAULT = "none"

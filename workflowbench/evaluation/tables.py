@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from workflowbench.printable import one_line
+
 ABSENT = "–"
 
 _LATEX = str.maketrans(
@@ -123,7 +125,3 @@ def to_csv(table: pd.DataFrame) -> str:
         elif not pd.api.types.is_numeric_dtype(table[name]):
             table[name] = table[name].astype(object).map(as_text)
     return str(table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
-
-
-def one_line(text: str) -> str:
-    return "".join(char if char.isprintable() else " " for char in text)

@@ -10,7 +10,8 @@ from rich.text import Text
 
 from workflowbench.evaluation.gate import Comparison
 from workflowbench.evaluation.report import Report
-from workflowbench.evaluation.tables import Table, count, one_line, percent, with_interval
+from workflowbench.evaluation.tables import Table, count, percent, with_interval
+from workflowbench.printable import one_line
 
 
 def summary_table(report: Report) -> RenderableType:

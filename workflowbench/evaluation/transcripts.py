@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from workflowbench.errors import refuse_newer
+from workflowbench.printable import visible
 from workflowbench.runs.lines import read_records
 from workflowbench.simulator.text.turn import Turn
 
@@ -41,7 +42,3 @@ def find_transcripts(
         if (transcript.agent, transcript.id) in wanted:
             found[transcript.agent, transcript.id] = transcript
     return found
-
-
-def visible(line: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)

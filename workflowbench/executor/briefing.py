@@ -28,8 +28,7 @@ from workflowbench.tools.tool import ERROR_CODES, Tool
 from workflowbench.workflows.difficulty import LEVELS
 from workflowbench.workflows.plan import Step, Workflow
 from workflowbench.workflows.task import Task
-
-STANDARD_WIDTH = 19
+from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 # The workflow's author vouches for its tools, so each is told as a good match for the request,
 # the fallbacks a little less so, in thousandths.
@@ -45,7 +44,7 @@ class Briefing:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.slots = [(name, tool) for name, step in run.spec.steps.items() for tool in step.tools]
-        self.width = max(STANDARD_WIDTH, len(self.slots))
+        self.width = max(DEFAULT_TOOLBOX_SIZE, len(self.slots))
         self.task = task = _task_of(run, self.slots)
         self.kinds = kinds_of(task)
         self.record = record = np.zeros(1, record_type(capacity_for(self.width)))[0]

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
-from workflowbench.documents import read_document, validate
+from workflowbench.documents import Number, Whole, read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
 from workflowbench.executor.conditions import Condition
 from workflowbench.executor.values import split_reference
@@ -30,16 +30,9 @@ class Patience(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    timeout: float = Field(default=60, gt=0, allow_inf_nan=False)
-    retries: int = Field(default=2, ge=0, le=100)
-    backoff: float = Field(default=0.5, ge=0, allow_inf_nan=False)
-
-    @field_validator("timeout", "retries", "backoff", mode="before")
-    @classmethod
-    def _not_boolean(cls, value: Any) -> Any:
-        if isinstance(value, bool):
-            raise ValueError(f"expected a number, got {value}")
-        return value
+    timeout: Number = Field(default=60, gt=0, allow_inf_nan=False)
+    retries: Whole = Field(default=2, ge=0, le=100)
+    backoff: Number = Field(default=0.5, ge=0, allow_inf_nan=False)
 
 
 class StepSpec(Patience):

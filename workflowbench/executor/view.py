@@ -14,7 +14,7 @@ from rich.text import Text
 
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
 from workflowbench.executor.run import Decision, Proposal
-from workflowbench.tools.formats.declared import plain
+from workflowbench.printable import one_line
 
 _STYLES = {"done": "green", "running": "cyan", "retrying": "yellow", "failed": "red"}
 _STYLES |= {"in_doubt": "bold red", "skipped": "dim", "not_run": "dim"}
@@ -33,12 +33,12 @@ def steps_table(steps: Iterable[StepReport]) -> Table:
         table.add_column(heading, justify="right" if is_number else "left", overflow="fold")
     for step in steps:
         table.add_row(
-            Text(plain(step.name)),
-            Text(plain(step.tool)),
+            Text(one_line(step.name)),
+            Text(one_line(step.tool)),
             Text(step.status.replace("_", " "), _STYLES[step.status]),
             str(len(step.calls)),
             f"{sum(call.seconds for call in step.calls):.2f}",
-            Text(plain(_note(step))),
+            Text(one_line(_note(step))),
         )
     return table
 
@@ -61,7 +61,7 @@ def live_view(redraw: bool) -> Iterator[Callable[[StepReport], None]]:
     def log(step: StepReport) -> None:
         if step.status != "not_run":
             line = f"{step.name}: {step.status.replace('_', ' ')} {step.detail or step.tool}"
-            print(plain(line), file=sys.stderr, flush=True)
+            print(one_line(line), file=sys.stderr, flush=True)
 
     def draw() -> Table:
         shown = list(steps.values())
@@ -80,7 +80,9 @@ def ask(proposal: Proposal) -> Decision:
     """The end of the input stops the run: silence is not consent to a side effect."""
     arguments = ", ".join(f"{name}={value!r:.100}" for name, value in proposal.arguments.items())
     effect = "  [side effect]" if proposal.side_effect else ""
-    print(plain(f"next: {proposal.step} = {proposal.tool}({arguments}){effect}"), file=sys.stderr)
+    print(
+        one_line(f"next: {proposal.step} = {proposal.tool}({arguments}){effect}"), file=sys.stderr
+    )
     while True:
         print("[r]un, [s]kip or [q]uit? [r] ", end="", file=sys.stderr, flush=True)
         answer = sys.stdin.readline()
@@ -94,14 +96,14 @@ def print_report(report: ExecutionReport, folder: Path) -> None:
     Console().print(steps_table(report.steps.values()))
     for name, value in report.to_json()["outputs"].items():
         text = json.dumps(value, ensure_ascii=False)
-        print(plain(f"{name} = {text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}"))
+        print(one_line(f"{name} = {text[:_LONGEST_VALUE]}{'...' * (len(text) > _LONGEST_VALUE)}"))
     for note in report.notes:
-        print(plain(f"note: {note}"))
+        print(one_line(f"note: {note}"))
     status, path = report.status.replace("_", " "), folder / REPORT_FILE
-    print(plain(f"{report.workflow}: {status}, in {report.seconds:.2f} s. Report: {path}"))
+    print(one_line(f"{report.workflow}: {status}, in {report.seconds:.2f} s. Report: {path}"))
     if not report.success:
         print(f"To go on, run the same command with --resume --out {shlex.quote(str(folder))}")
     for step in report.steps.values():
         if step.status == "in_doubt":
-            name = plain(shlex.quote(step.name))
+            name = one_line(shlex.quote(step.name))
             print(f"  and --assume-done {name} if that side effect happened, or else --redo {name}")

@@ -36,6 +36,9 @@ class Anomaly(BaseModel):
     metrics_snapshot: dict[str, JsonValue]
     suggestion: str
 
+    def describe(self) -> str:
+        return f"{self.anomaly_type} at step {self.step}: {self.message}"
+
 
 class Health(BaseModel):
     """A run as it stands. Without usable metrics the status is unknown, and there is no score."""

@@ -13,6 +13,7 @@ from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.history import History
 from workflowbench.monitor.metrics import WATCHED, Row, settle
 from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.printable import one_line
 from workflowbench.runs.lines import METRICS_FILE
 
 
@@ -22,7 +23,7 @@ def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = No
     state = state_of(run)
     settings = settings or (state.settings if state else MonitorSettings())
     anomalies = detect(History().extended(read_rows(run), settings), settings)
-    name = printable((folder_of(run) or run).resolve().name)
+    name = one_line((folder_of(run) or run).resolve().name, "?")
     return health_of(name, state.status if state else "unknown", anomalies)
 
 
@@ -64,11 +65,6 @@ def settings_with(run: Path, assignments: Sequence[str]) -> MonitorSettings:
     return validate(MonitorSettings, given, "--set")
 
 
-def printable(text: str) -> str:
-    """Without control characters and stray bytes, which terminals obey and databases refuse."""
-    return "".join(char if char.isprintable() else "?" for char in text)
-
-
 def describe(health: Health) -> str:
     """A health reply, for a terminal."""
     name = health.job_id
@@ -79,9 +75,6 @@ def describe(health: Health) -> str:
         )
     lines = [f"{name}: {health.health_status} ({health.health_score}/100)"]
     for anomaly in health.anomalies:
-        lines.append(
-            f"  {anomaly.severity}: {anomaly.anomaly_type} at step {anomaly.step}: "
-            f"{anomaly.message}"
-        )
+        lines.append(f"  {anomaly.severity}: {anomaly.describe()}")
         lines.append(textwrap.indent(textwrap.fill(anomaly.suggestion, 90), "    "))
     return "\n".join(lines)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.runs.lines import json_number
 
 REWARD = "rollout/reward"
 SUCCESS = "rollout/success"
@@ -113,10 +114,7 @@ def to_step(value: Any) -> int:
 
 def to_json(metrics: Mapping[str, float | None]) -> dict[str, Any]:
     """Non-finite values become "nan", "inf" and "-inf", as in metrics.jsonl."""
-    return {
-        name: value if value is None or math.isfinite(value) else str(value)
-        for name, value in metrics.items()
-    }
+    return {name: json_number(value) for name, value in metrics.items()}
 
 
 def settle(rows: Iterable[Row]) -> list[Row]:

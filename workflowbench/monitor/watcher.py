@@ -13,8 +13,15 @@ from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.history import History
 from workflowbench.monitor.metrics import Row, settle, to_metrics, to_step
 from workflowbench.monitor.settings import MonitorSettings
-from workflowbench.runs.lines import METRICS_FILE, append_lines, append_metrics, read_lines
+from workflowbench.runs.lines import (
+    METRICS_FILE,
+    append_lines,
+    append_metrics,
+    as_lines,
+    read_lines,
+)
 from workflowbench.runs.manifest import MANIFEST_FILE, RunStatus
+from workflowbench.storage import write_atomically
 
 UNDONE_FILE = "metrics.undone.jsonl"
 
@@ -87,9 +94,7 @@ class Watcher:
         if self.verdict.stop:
             return self.verdict
         if anomalies and anomalies[0].severity == "critical" and self.settings.stop_on_critical:
-            worst = anomalies[0]
-            reason = f"{worst.anomaly_type} at step {worst.step}: {worst.message}"
-            self.verdict = Verdict("failed", reason, anomalies)
+            self.verdict = Verdict("failed", anomalies[0].describe(), anomalies)
         else:
             self.verdict = Verdict(anomalies=anomalies)
         return self.poll()
@@ -124,10 +129,7 @@ class Watcher:
             (kept if step and to_step(line.get("step")) <= step else undone).append(line)
         if undone:
             append_lines(self.folder / UNDONE_FILE, undone)
-            partial = self.folder / f".{METRICS_FILE}.partial"
-            partial.unlink(missing_ok=True)
-            append_lines(partial, kept)
-            partial.replace(self.folder / METRICS_FILE)
+            write_atomically(self.folder / METRICS_FILE, as_lines(kept))
 
     def _report(self, anomalies: tuple[Anomaly, ...]) -> None:
         """Log each kind of anomaly once, and again if it worsens."""

@@ -13,6 +13,7 @@ from rich.progress import Progress
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.llm import Model
 from workflowbench.plugins import import_attribute
+from workflowbench.printable import one_line
 from workflowbench.programs.examples import SOURCES
 from workflowbench.programs.problems.problem import Problem
 from workflowbench.programs.problems.sampling import sample_problems
@@ -126,7 +127,7 @@ def summary_as_text(results: Sequence[ProgramResult]) -> str:
     lines.append(f"the program's usage: {scores.usage}")
     lines += [f"{count:,} × {note}" for note, count in _notes(results)]
     # A program chooses the words of its errors, and must not steer the terminal with them.
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(map(one_line, lines))
 
 
 def _by_domain(results: Sequence[ProgramResult]) -> dict[str, list[ProgramResult]]:

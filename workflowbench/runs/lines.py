@@ -19,10 +19,15 @@ Record = TypeVar("Record")
 _BLOCK = 2**16
 
 
+def as_lines(rows: Iterable[Mapping[str, Any]]) -> str:
+    """A line of strict JSON for each row."""
+    encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+    return "".join(f"{encode(row)}\n" for row in rows)
+
+
 def append_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     """Append rows as strict JSON, after dropping a cut-short last line."""
-    text = "".join(json.dumps(row, allow_nan=False, separators=(",", ":")) + "\n" for row in rows)
-    append_text(path, text)
+    append_text(path, as_lines(rows))
 
 
 def append_text(path: Path, text: str) -> None:
@@ -96,9 +101,12 @@ def _numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 
 def append_metrics(folder: Path, step: int, metrics: Mapping[str, float | None]) -> None:
-    """Add a row to metrics.jsonl. Non-finite values become "nan", "inf" and "-inf"."""
-    row: dict[str, float | str | None] = {"step": step}
-    for name, value in metrics.items():
-        number = None if value is None else float(value)
-        row[name] = number if number is None or math.isfinite(number) else str(number)
-    append_lines(folder / METRICS_FILE, [row])
+    """Add a row to metrics.jsonl."""
+    spelled = {name: json_number(value) for name, value in metrics.items()}
+    append_lines(folder / METRICS_FILE, [{"step": step, **spelled}])
+
+
+def json_number(value: float | None) -> Any:
+    """A number as strict JSON can hold it: one that is not finite is "nan", "inf" or "-inf"."""
+    number = None if value is None else float(value)
+    return number if number is None or math.isfinite(number) else str(number)

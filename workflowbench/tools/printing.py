@@ -11,9 +11,10 @@ from typing import Any
 from rich.cells import cell_len, set_cell_size
 
 from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.printable import one_line
 from workflowbench.storage import write_atomically
 from workflowbench.tools.formats import LoadedCatalog, scaffold
-from workflowbench.tools.formats.declared import Accounted, account, plain
+from workflowbench.tools.formats.declared import Accounted, account
 from workflowbench.tools.retrieval import Match, OperationMatch
 
 
@@ -76,7 +77,7 @@ def write_scaffold(loaded: LoadedCatalog, out: Path | None) -> None:
         write_atomically(out, scaffold(loaded))
         print(f"wrote {out}: correct its guesses, then pass it as --overlay")
     for skipped in loaded.skipped:
-        print(plain(f"skipped {skipped.name}: {skipped.reason}"), file=sys.stderr)
+        print(one_line(f"skipped {skipped.name}: {skipped.reason}"), file=sys.stderr)
 
 
 def _mention_account(loaded: LoadedCatalog) -> None:
@@ -94,7 +95,7 @@ def _print_json(value: Any) -> None:
 
 def _print_table(rows: Sequence[Sequence[str]]) -> None:
     """Aligned columns. On a terminal, a line that is too long is cut; in a pipe it is whole."""
-    cells = [[plain(cell) for cell in row] for row in rows]
+    cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     limit = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for row in cells:

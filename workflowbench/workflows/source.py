@@ -1,9 +1,10 @@
 """Which tasks to play: the one place where options turn into `Task`s."""
 
+import contextlib
 import functools
 import logging
 import multiprocessing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +28,8 @@ _SPLIT_SIZES = {
     "validation": (10, 20, 80, 80, 110),
     "test": (20, 40, 160, 160, 220),
 }
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def load_tasks(source: TaskSource) -> list[Task]:
     if survey is None:
         return _generated(TaskGenerator(loaded.catalog, source.toolbox_size), source)
     if multiprocessing.parent_process() is None:  # each worker would say the same
-        logging.getLogger("workflowbench").warning(
+        _log.warning(
             "note: tasks: %d, tools: %d, skipped: %d, values inferred or defaulted: %d; "
             "`workflowbench tools check` lists them",
             len(survey.sketches),
@@ -100,6 +103,16 @@ def source_notes(source: TaskSource) -> list[str]:
     loaded, survey = survey_source(source)
     lines = account("tool", len(loaded.catalog), loaded)
     return lines + account("task", len(survey.sketches), survey) if survey else lines
+
+
+@contextlib.contextmanager
+def without_load_note() -> Iterator[None]:
+    """For a caller that has shown `source_notes`, which say all that loading would log."""
+    _log.disabled = True
+    try:
+        yield
+    finally:
+        _log.disabled = False
 
 
 def survey_source(source: TaskSource) -> tuple["LoadedCatalog", "Survey | None"]:

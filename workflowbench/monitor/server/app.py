@@ -18,9 +18,9 @@ from sqlalchemy.exc import OperationalError
 
 from workflowbench import __version__
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.monitor.diagnosis import printable
 from workflowbench.monitor.server import alerts, guard, routes, tokens
 from workflowbench.monitor.server.service import Monitor, NoSuchJob
+from workflowbench.printable import one_line
 
 _DASHBOARD = Path(__file__).with_name("dashboard")
 _log = logging.getLogger("workflowbench.monitor")
@@ -69,7 +69,7 @@ def _refusal(_: Request, error: Exception) -> JSONResponse:
     else:
         _log.error("storage failed: %s", getattr(error, "orig", error))
         status, detail = 503, "the database or the runs folder cannot be used; see the server's log"
-    return JSONResponse({"detail": printable(detail)}, status)
+    return JSONResponse({"detail": one_line(detail, "?")}, status)
 
 
 def _repeat(work: Callable[[], object], seconds: float, done: threading.Event) -> None:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from sqlmodel import Session
 
-from workflowbench.monitor.metrics import MAX_STEP, WATCHED, JsonValue, Row, settle, to_json
+from workflowbench.monitor.metrics import MAX_STEP, WATCHED, JsonValue, Row, settle
 from workflowbench.monitor.server import following, rows
 from workflowbench.monitor.server.tables import Job
+from workflowbench.runs.lines import json_number
 
 Point = tuple[int, float]
 
@@ -30,7 +31,7 @@ def curves_of(session: Session, root: Path, job: Job) -> dict[str, list[list[int
     curves = {}
     for name in WATCHED:
         if points := [(step, got) for step, row in every if (got := row.get(name)) is not None]:
-            curves[name] = [[step, to_json({name: got})[name]] for step, got in _thinned(points)]
+            curves[name] = [[step, json_number(got)] for step, got in _thinned(points)]
     return curves
 
 

@@ -14,9 +14,10 @@ from sqlmodel import Session
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import logs, signals
-from workflowbench.monitor.diagnosis import folder_of, printable
+from workflowbench.monitor.diagnosis import folder_of
 from workflowbench.monitor.server import rows
 from workflowbench.monitor.server.tables import Job
+from workflowbench.printable import one_line
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
 IDLE_SECONDS = 3600
@@ -83,7 +84,7 @@ def _may_be_training(run: Path) -> bool:
 
 def job_for(root: Path, path: str, taken: Container[str]) -> Job:
     """Its id is the path if that can stand in a URL, and otherwise a likeness with a digest."""
-    name = printable(root.name if path == "." else path)
+    name = one_line(root.name if path == "." else path, "?")
     job_id = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("_.-")[:100]
     if job_id != name or job_id == RESERVED_ID:
         job_id = f"{job_id or 'run'}-{hashlib.sha256(path.encode()).hexdigest()[:6]}"
@@ -120,7 +121,7 @@ def look(root: Path, job: Job) -> News:
 
 
 def describe(root: Path, error: Exception) -> str:
-    return printable(str(error).replace(f"{root}{os.sep}", ""))
+    return one_line(str(error).replace(f"{root}{os.sep}", ""), "?")
 
 
 def take_in(session: Session, job: Job, news: News) -> int:

@@ -74,7 +74,7 @@ def fail_if_critical(session: Session, root: Path, job: Job, health: Health, act
     worst = next((found for found in health.anomalies if found.severity == "critical"), None)
     if worst is None or job.status != "running" or not rows.settings_of(job).stop_on_critical:
         return False
-    reason = f"{worst.anomaly_type} at step {worst.step}: {worst.message}"
+    reason = worst.describe()
     try:
         told = stop(root, job, "failed", reason)
     except WorkflowBenchError as error:

@@ -60,7 +60,8 @@ def _helpers_elsewhere(answer: str, body: list[ast.stmt]) -> list[ast.stmt]:
     offered = [node for tree in trees for node in tree.body]
     sources = {name: node for node in offered for name in _names_bound(node)}
     known = {name for node in body for name in _names_bound(node)}
-    taken, waiting = set(), list(body)
+    taken: set[ast.stmt] = set()
+    waiting = list(body)
     while waiting:
         used = {node.id for node in ast.walk(waiting.pop()) if isinstance(node, ast.Name)}
         found = {sources[name] for name in used & sources.keys() - known} - taken

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from workflowbench.documents import parse_json, read_text, validate
+from workflowbench.documents import json_lines, parse_json, read_text, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import PromptTooLong
 from workflowbench.tables.asking import Analyst
 from workflowbench.tables.cases.case import Case
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.reading import read_table
-from workflowbench.tables.reading.json_lines import json_lines
 from workflowbench.tables.running import texts_in
 from workflowbench.tables.strategies import STRATEGIES
 from workflowbench.tables.table import Table

@@ -9,14 +9,13 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from workflowbench.documents import read_text, validate
+from workflowbench.documents import json_lines, read_text, validate
 from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.storage import write_atomically
 from workflowbench.tables.cases.case import Case
 from workflowbench.tables.causes.signs import Kind
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.reading.json_lines import json_lines
 from workflowbench.tables.table import Table
 
 FORMAT_VERSION = 1

@@ -4,12 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from workflowbench.documents import parse_json
+from workflowbench.documents import json_lines, parse_json
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import DecimalMark
 from workflowbench.tables.reading.delimited import decoded
 from workflowbench.tables.reading.grid import Grid, Row, check_size, typed_text
-from workflowbench.tables.reading.json_lines import json_lines
 
 
 def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:

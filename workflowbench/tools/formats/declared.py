@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from workflowbench.printable import one_line
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Parameter
 
@@ -79,12 +80,10 @@ def account(noun: str, count: int, read: Accounted) -> list[str]:
     """A heading, then a line for each skipped entry and each kind of assumption."""
     heading = f"{count} {noun}{'s' * (count != 1)} ({read.format}), {len(read.skipped)} skipped"
     lines = [f"skipped {entry.name}: {entry.reason}" for entry in read.skipped]
-    return [heading, *(f"  {plain(line)}" for line in lines + _summarise(read.assumptions, noun))]
-
-
-def plain(text: str) -> str:
-    """A file's text on one line, with nothing that a terminal would obey."""
-    return "".join(c if c.isprintable() else " " for c in text)
+    return [
+        heading,
+        *(f"  {one_line(line)}" for line in lines + _summarise(read.assumptions, noun)),
+    ]
 
 
 def _summarise(assumptions: Iterable[Assumption], noun: str) -> list[str]:

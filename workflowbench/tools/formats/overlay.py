@@ -11,8 +11,9 @@ from pydantic import Field
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
+from workflowbench.printable import one_line
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, plain
+from workflowbench.tools.formats.declared import Assumption, LoadedCatalog
 from workflowbench.tools.formats.guesses import literal_parameters
 from workflowbench.tools.formats.native import (
     FORMAT_VERSION,
@@ -84,7 +85,7 @@ def _comments(tool: Tool, loaded: LoadedCatalog) -> str:
         "look-alikes": [other.name for other in givers if other.capability != tool.capability],
     }
     lines = [tool.description, *(f"{key}: {', '.join(v)}" for key, v in lists.items() if v)]
-    printable = (plain(line[:200]) for line in lines)
+    printable = (one_line(line[:200]) for line in lines)
     return "".join(f"# {line if len(line) < 98 else line[:94] + '...'}\n" for line in printable)
 
 

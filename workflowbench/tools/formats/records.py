@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from workflowbench.documents import parse_json, parse_yaml, read_text
+from workflowbench.documents import json_lines, parse_json, parse_yaml, read_text
 from workflowbench.errors import WorkflowBenchError
 
 SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
@@ -29,8 +29,7 @@ def read_records(path: Path) -> Any:
     if not text.strip():
         raise WorkflowBenchError(f"{path} is empty")
     if _is_json_lines(text):
-        lines = enumerate(text.split("\n"))
-        return [_parse_line(line, before, source) for before, line in lines if line.strip()]
+        return [value for _, value in json_lines(text, path)]
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl") or (suffix not in SUFFIXES and text.lstrip()[0] in "[{"):
         return parse_json(text, source)
@@ -46,11 +45,3 @@ def _is_json_lines(text: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def _parse_line(line: str, lines_before: int, source: str) -> Any:
-    try:
-        return parse_json(line, source)
-    except WorkflowBenchError:
-        # Once more in its place, so that the error has the right line number.
-        return parse_json("\n" * lines_before + line, source)

@@ -128,8 +128,10 @@ def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest)
         load_adapter(model, last)
         checkpoints.load_optimizer(trainer.optimizer, last)
     manifest.details["micro_batch_size"] = trainer.args.per_device_train_batch_size
-    mirrored = mirrors(run.folder, manifest, progress.step, run.config)
-    with mirrored if run.processes.is_main else contextlib.nullcontext([]) as copies:
+    with contextlib.ExitStack() as stack:
+        copies = []
+        if run.processes.is_main:
+            copies = stack.enter_context(mirrors(run.folder, manifest, progress.step, run.config))
         journal = Journal(run, trainer, rollouts, progress, copies)
         trainer.add_callback(journal)
         try:

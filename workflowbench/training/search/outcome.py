@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workflowbench.evaluation import style
-from workflowbench.evaluation.tables import one_line
 from workflowbench.llm import Usage
+from workflowbench.printable import one_line
 from workflowbench.storage import write_atomically
 from workflowbench.training.search.plot import plot_search
 from workflowbench.training.search.tree import Node, Score, ranked
