@@ -24,7 +24,7 @@ def headings(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_a_pages_examples_run_in_order(page, tmp_path):
     script = tmp_path / "page_examples.py"
     script.write_text("\n".join(examples(page)))

@@ -27,5 +27,5 @@ def test_only_a_choice_passes(name):
 
 def test_a_missing_extra_gives_the_line_that_installs_it():
     assert import_extra("json", "tables").loads("1") == 1
-    with pytest.raises(WorkflowBenchError, match=r'no_such_module .* pip install "\.\[tables\]"'):
+    with pytest.raises(WorkflowBenchError, match=r'no_such_module .*"workflowbench-gym\[tables\]"'):
         import_extra("no_such_module.part", "tables")

@@ -2,6 +2,8 @@
 
 import difflib
 import importlib
+import shlex
+import sys
 from collections.abc import Iterable, Mapping
 from types import ModuleType
 
@@ -53,7 +55,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise WorkflowBenchError(
-            f"{error.name} is not installed; in the WorkflowBench checkout run: "
-            f'pip install ".[{extra}]"'
-        ) from error
+        # This interpreter's pip finds the installed copy, be it from a checkout, a wheel or git.
+        line = f'{shlex.quote(sys.executable)} -m pip install "workflowbench-gym[{extra}]"'
+        raise WorkflowBenchError(f"{error.name} is not installed; run: {line}") from error

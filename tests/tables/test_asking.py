@@ -112,7 +112,8 @@ def test_the_command_prints_the_answer_the_code_and_each_repair(ask_command):
     status, out, _ = ask_command(["answer = df['Visitors'].mean()"])
     assert status == 0
     assert out.startswith(f"Answer: 16890\n\nCode:\n    {RIGHT}\n")
-    assert "That gave: 3378\n\nRepair 1, aggregation (rewritten): semantic error" in out
+    assert "That gave: 3378\n\nRepair 1, aggregation (rewritten): " in out
+    assert "(class: semantic)\n" in out
 
 
 def test_the_command_says_plainly_that_it_failed(ask_command):

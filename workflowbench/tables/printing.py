@@ -32,7 +32,7 @@ def as_text(result: TableAnswer) -> str:
             lines.append(f"That gave:{_shown(result.first_answer)}")
     for number, repair in enumerate(result.repairs, start=1):
         how = "asked of the model" if repair.by_model else "rewritten"
-        why = f": {repair.kind} error, {repair.cause}" if repair.cause else ""
+        why = f": {repair.cause} (class: {repair.kind})" if repair.cause else ""
         lines += ["", f"Repair {number}, {repair.strategy} ({how}){why}", _indented(repair.code)]
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
 

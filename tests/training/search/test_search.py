@@ -9,7 +9,7 @@ from tests.training import programs
 from tests.training.programs import CAREFUL, PLAIN, RETURN, REVISE, SPOIL, program, sums
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm import ProviderError, SpendingCap, scripted_model
+from workflowbench.llm import ProviderError, Reply, SpendingCap, scripted_model
 from workflowbench.programs import Program, ProgramRunner, read_program
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.search import SearchSettings, search_programs
@@ -84,6 +84,12 @@ def test_it_finds_the_best_program_stops_on_the_plateau_and_tests_once(search):
         assert sum(problem.text in prompt for prompt in asked) == 2  # the best one's two calls
         assert not any(problem.text in prompt for prompt in told)
     assert (result.folder / "score_against_cost.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_summary_counts_replies_that_were_cut_off(search):
+    result = search(executor=lambda _: Reply("First, we", finish_reason="length"), rounds=1)
+    assert result.test.cut_off == 4
+    assert "replies cut off: 4 (raise --max-tokens)" in str(result)
 
 
 @pytest.mark.slow

@@ -65,7 +65,8 @@ def write_best_and_plot(folder: Path, nodes: Sequence[Node]) -> None:
 def _in_words(score: Score) -> str:
     low, high = score.reward_interval
     cost = "" if score.cost is None else f" and ${score.cost:.5f}"
+    cut = f"; replies cut off: {score.cut_off:,} (raise --max-tokens)" if score.cut_off else ""
     return (
         f"reward {score.reward:.3f} (95% interval {low:.3f} to {high:.3f}), {score.accuracy:.1%} "
-        f"right of {score.problems:,}; {score.tokens:,.0f} tokens{cost} a problem"
+        f"right of {score.problems:,}; {score.tokens:,.0f} tokens{cost} a problem{cut}"
     )

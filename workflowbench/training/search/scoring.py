@@ -51,6 +51,7 @@ def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> Score:
         cost=None if usage.cost is None else usage.cost / count,
         problems=count,
         reward_interval=(max(mean - reach, 0.0), min(mean + reach, 1.0)),
+        cut_off=sum(result.cut_off for _, result in episodes),
     )
 
 

@@ -15,7 +15,10 @@ _SHARPNESS = 20.0
 
 @dataclass(frozen=True)
 class Score:
-    """Means over a set of problems. `cost` is dollars a problem, or None if a price is unknown."""
+    """Means over a set of problems. `cost` is dollars a problem, or None if a price is unknown.
+
+    `cut_off` counts the executor's replies that ended at its limit of tokens.
+    """
 
     reward: float
     accuracy: float
@@ -23,6 +26,7 @@ class Score:
     cost: float | None
     problems: int
     reward_interval: tuple[float, float]
+    cut_off: int = 0
 
 
 @dataclass(frozen=True)
