@@ -1,9 +1,12 @@
+import pytest
+
 from workflowbench.cli import main
 from workflowbench.evaluation.replay import find_episodes, replay
 from workflowbench.evaluation.results import load_results
 from workflowbench.evaluation.summary import summarize
 
 
+@pytest.mark.slow
 def test_a_planners_plans_are_played_apart_and_replay(tmp_path, undrawn, capsys):
     suite, out = tmp_path / "own.yaml", tmp_path / "out"
     conditions = "[clean, missing_middle, 'generated:top-k']"

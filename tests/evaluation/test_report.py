@@ -106,6 +106,7 @@ def test_different_suites_get_a_section_each(tmp_path, undrawn, capsys):
     assert (tmp_path / "both/report.html").read_text("utf-8").count("<h1>") == 2
 
 
+@pytest.mark.slow
 def test_a_report_replaces_its_own_files_and_no_others(tmp_path, undrawn):
     first = write_run(tmp_path / "first", [episode(), episode(agent="b")])
     second, out = write_run(tmp_path / "second", [episode()]), tmp_path / "out"

@@ -46,6 +46,7 @@ def test_gym_make_plays_a_users_task_with_their_corrections(files, caplog):
     assert info["is_success"]
 
 
+@pytest.mark.slow
 def test_bench_reports_on_a_users_files_and_says_what_it_assumed(
     files, write, tmp_path, capsys, caplog
 ):

@@ -12,6 +12,9 @@ from workflowbench.workflows.generator import UNSEEN_DOMAINS, TaskGenerator
 from workflowbench.workflows.source import TaskSource, builtin_generator, load_tasks
 from workflowbench.workflows.task import DIFFICULTIES, SPLITS, TASK_TYPES
 
+# Building the three splits takes up to half a minute.
+pytestmark = pytest.mark.slow
+
 FEW = dict.fromkeys(TASK_TYPES, 5)
 
 

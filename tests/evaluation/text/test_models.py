@@ -113,6 +113,7 @@ def test_a_bad_key_is_found_before_anything_is_written(serve, models, bench, out
     assert (len(server.received), out.exists()) == (1, False)
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_without_paying_for_finished_episodes(
     serve, models, bench, out, suite_file
 ):

@@ -45,6 +45,7 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(train_words):
     assert {path.suffix for path in parts.glob("checkpoints/*/*")} == {".json", ".safetensors"}
 
 
+@pytest.mark.slow
 def test_a_killed_run_redoes_the_steps_after_its_checkpoint(train_words, monkeypatch):
     whole = train_words("whole")
     with monkeypatch.context() as patch:  # a kill gives no chance to save on the way out
@@ -94,6 +95,7 @@ def test_a_batch_graded_by_a_dying_executor_is_not_learnt(train_words, tmp_path,
     assert torch.equal(weights(tmp_path / "run"), weights(train_words("one step", steps=1)))
 
 
+@pytest.mark.slow
 def test_accumulation_and_micro_batches_add_up_to_one_large_batch(train_words, updates):
     common = {"steps": 1, "buffer": {"size": 0}, "warm_start": {"steps": 1}}
     large = train_words("large", batch_size=6, **common)

@@ -55,6 +55,7 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(algorithm, tmp_path):
     assert read_manifest(tmp_path).config["learning_rate"] == 0
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes(tmp_path):
     code = f"""
 import os, signal, workflowbench
@@ -120,6 +121,7 @@ def test_checkpoints_saved_while_a_collapse_was_unconfirmed_are_undone(tmp_path,
     assert read_checkpoint(tmp_path / LAST).description.step == 14 * row
 
 
+@pytest.mark.slow
 def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, capsys):
     file, out = tmp_path / "tiny.json", tmp_path / "out"
     file.write_text(json.dumps(config("grpo", **SHORT)))

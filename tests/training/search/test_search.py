@@ -105,6 +105,7 @@ def test_it_reaches_the_best_score_from_other_seeds(search, seed):
     assert (result.best.score.accuracy, result.test.accuracy) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_search_that_is_cut_off_resumes_as_if_it_had_not_been(search, tmp_path):
     whole, calls = search("whole", rounds=2), iter(range(7))
 
