@@ -15,7 +15,7 @@ def command(
         typer.Argument(
             metavar="PRESET|FILE",
             help="ppo, dqn or grpo (each also as -quick and -overnight), planner, repair-grpo, "
-            "program-grpo, or a YAML or JSON file.",
+            "repair-language, program-grpo, program-grpo-7b, or a YAML or JSON file.",
         ),
     ],
     changes: Annotated[
@@ -26,7 +26,8 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="By default, new under results/.")
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on from the last checkpoint in --out.")
+        bool,
+        typer.Option("--resume", help="Go on from the last checkpoint and settings in --out."),
     ] = False,
     seeds: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Train this many, in DIR/seed-N.")
@@ -42,7 +43,7 @@ def command(
     from workflowbench.training.entry import run, run_seeds
     from workflowbench.training.outcome import describe_run
 
-    chosen = load_config(config, parse_changes(changes or []))
+    chosen = load_config(config, parse_changes(changes or []), out if resume else None)
     if resume and out is None:
         raise WorkflowBenchError("--resume needs --out, the folder of the run to continue")
     if resume and out and seeds is None and seed_folders(out):

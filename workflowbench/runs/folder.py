@@ -65,17 +65,15 @@ def _continued(folder: Path, wanted: Manifest, resume: bool) -> Manifest:
 
 def describe_difference(found: Manifest, wanted: Manifest) -> str | None:
     """The first thing that makes two manifests different runs, or None if they are the same."""
-    changed = _first_change(found.config, wanted.model_dump(mode="json")["config"], "")
-    if changed is None and found.suite_hash != wanted.suite_hash:
-        return "its tasks differ"
-    return changed
+    for key, old, new in differences(found.config, wanted.model_dump(mode="json")["config"]):
+        return f"{key} was {old!r:.80}, not {new!r:.80}"
+    return "its tasks differ" if found.suite_hash != wanted.suite_hash else None
 
 
-def _first_change(old: Any, new: Any, where: str) -> str | None:
+def differences(old: Any, new: Any, where: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The dotted key and both values, wherever two configs differ."""
     if isinstance(old, Mapping) and isinstance(new, Mapping):
-        changes = (
-            _first_change(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
-            for key in {**old, **new}
-        )
-        return next(filter(None, changes), None)
-    return None if old == new else f"{where} was {old!r:.80}, not {new!r:.80}"
+        for key in {**old, **new}:
+            yield from differences(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
+    elif old != new:
+        yield where, old, new

@@ -1,13 +1,16 @@
 """Reading a training config: a preset or a file, with changes."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from workflowbench.agents.folders import each_run
 from workflowbench.documents import parse_yaml, validate
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.presets import read_preset
+from workflowbench.training.folder import settings_to_resume
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.rl.config import DqnConfig, GrpoConfig, PpoConfig, RlConfig
 
@@ -22,8 +25,13 @@ _KINDS: dict[str, type[Config]] = {
 }
 
 
-def load_config(source: Source, changes: Mapping[str, Any] | None = None) -> Config:
-    """A key of `changes` may have dots, as `env_options.flaw` does."""
+def load_config(
+    source: Source, changes: Mapping[str, Any] | None = None, resumed: Path | None = None
+) -> Config:
+    """A key of `changes` may have dots, as `env_options.flaw` does.
+
+    If the run in `resumed` came from this same source, the changes that it was given still hold.
+    """
     if isinstance(source, Mapping):
         name, document = "the config", dict(source)
     else:
@@ -31,6 +39,9 @@ def load_config(source: Source, changes: Mapping[str, Any] | None = None) -> Con
         _, document = read_preset(
             "training", "training preset", source if isinstance(source, str) else Path(source)
         )
+    source_hash = hashlib.sha256(repr(document).encode()).hexdigest()[:16]
+    if resumed is not None:
+        document = settings_to_resume(each_run([resumed])[0], source_hash) or document
     kind = _KINDS.get(str(document.get("algorithm")), RlConfig)
     changes, env = changes or {}, document.get("env", kind.model_fields["env"].default)
     if changes.get("env", env) != env:
@@ -40,7 +51,7 @@ def load_config(source: Source, changes: Mapping[str, Any] | None = None) -> Con
     if "algorithm" not in document:
         raise WorkflowBenchError(f"{name}: algorithm is required; choose from {', '.join(_KINDS)}")
     check_choice("algorithm", document["algorithm"], _KINDS)
-    return validate(_KINDS[document["algorithm"]], document, name)
+    return validate(_KINDS[document["algorithm"]], document, name).read_from(source_hash)
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def train(
 
     `changes` are as the command's `--set`. `progress` is given the steps done and their total.
     """
-    return run(load_config(config, changes), Path(out), resume, progress)
+    folder = Path(out)
+    return run(load_config(config, changes, folder if resume else None), folder, resume, progress)
 
 
 def run(config: Config, out: Path, resume: bool, progress: Progress | None = None) -> Path:

@@ -1,13 +1,17 @@
 """Opening a training folder. A run may resume with other tuning, such as more steps."""
 
 import contextlib
+import logging
 from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-from workflowbench.runs.folder import open_run
-from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest
+from workflowbench.runs.folder import differences, open_run
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 from workflowbench.training.settings import TrainingConfig
+
+_log = logging.getLogger("workflowbench.training")
 
 
 @contextlib.contextmanager
@@ -18,14 +22,41 @@ def open_training(
     suite_hash: str | None = None,
     packages: Iterable[str] = (),
 ) -> Iterator[Manifest]:
-    """As `open_run`, except that of the config only a change in its identity is refused."""
-    settings = config.model_dump(mode="json")
-    wanted = Manifest(kind="training", config=settings, suite_hash=suite_hash)
+    """As `open_run`, except that of the config only a change in its identity is refused.
+
+    The manifest has a resumed run's old config until `record_start`.
+    """
+    wanted = Manifest(
+        kind="training",
+        config=config.model_dump(mode="json"),
+        suite_hash=suite_hash,
+        details={"source_hash": config.source_hash},
+    )
     wanted.packages |= {name: metadata.version(name) for name in packages}
     if (out / MANIFEST_FILE).exists():
         stored, identity = read_manifest(out, "training").config, config.identity()
         evaluation = stored.get("evaluation", {}) | identity["evaluation"]
         wanted.config = stored | identity | {"evaluation": evaluation}
     with open_run(out, wanted, resume=resume) as manifest:
-        manifest.config = settings
         yield manifest
+
+
+def record_start(
+    out: Path, manifest: Manifest, config: TrainingConfig, step: int, details: dict[str, Any]
+) -> None:
+    """Save the config that holds from `step` on, and tell and record how it differs."""
+    settings, changes = config.model_dump(mode="json"), manifest.details.get("changes", [])
+    for key, old, new in differences(manifest.config, settings):
+        _log.warning("%s: from step %s, %s is %r; it was %r", out, f"{step:,}", key, new, old)
+        changes.append({"step": step, "setting": key, "old": old, "new": new})
+    manifest.config = settings
+    manifest.details = {"source_hash": config.source_hash, "changes": changes, **details}
+    write_manifest(out, manifest)
+
+
+def settings_to_resume(out: Path, source_hash: str) -> dict[str, Any] | None:
+    """The config of the run in `out`, if it was last given this same preset or file."""
+    if not (out / MANIFEST_FILE).exists():
+        return None
+    manifest = read_manifest(out, "training")
+    return manifest.config if manifest.details.get("source_hash") == source_hash else None

@@ -19,4 +19,6 @@ def describe_run(folder: Path) -> str:
             f"; held-out reward {scores['eval/reward']:.3f} with {scores['eval/valid']:.0%} valid, "
             f"at step {scores['step']:,}"
         )
+    if changed := dict.fromkeys(change["setting"] for change in details.get("changes", [])):
+        line += f"; changed on resuming: {', '.join(changed)}"
     return line

@@ -1,7 +1,7 @@
 """What the configs of all the trainers share."""
 
 from abc import abstractmethod
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,6 +25,17 @@ class TrainingConfig(Section):
     monitor: MonitorSettings = MonitorSettings()
     tensorboard: bool = False
     wandb: str | None = None
+    _source_hash: str | None = None
+
+    @property
+    def source_hash(self) -> str | None:
+        """Of the preset or file as it was read, before any changes."""
+        return self._source_hash
+
+    def read_from(self, source_hash: str) -> Self:
+        marked = self.model_copy()
+        marked._source_hash = source_hash
+        return marked
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@ import json
 import pytest
 import torch
 
+import workflowbench
 from tests.training.language.folders import evaluations, metrics, samples, weights
 from tests.training.language.tiny import WORDS, WordTask, word_settings
 from workflowbench.errors import WorkflowBenchError
@@ -202,6 +203,15 @@ def test_what_cannot_work_is_refused_before_a_folder_is_made(train_words, tmp_pa
     with pytest.raises(WorkflowBenchError, match=cause):
         train_words(**changes)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_resumed_run_keeps_its_spending_cap_and_records_what_changed(word_policy, tmp_path):
+    settings = word_settings(word_policy, algorithm="language-grpo")
+    workflowbench.train(settings, tmp_path, {"steps": 1, "max_cost": 5})
+    workflowbench.train(settings, tmp_path, {"steps": 2}, resume=True)
+    manifest = read_manifest(tmp_path)
+    assert manifest.config["max_cost"] == 5
+    assert manifest.details["changes"] == [{"step": 1, "setting": "steps", "old": 1, "new": 2}]
 
 
 def test_a_folder_is_resumed_only_on_request_and_by_the_same_run(train_words):

@@ -55,6 +55,42 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(algorithm, tmp_path):
     assert read_manifest(tmp_path).config["learning_rate"] == 0
 
 
+def test_a_resumed_run_keeps_the_changes_it_was_given(tmp_path, caplog):
+    settings = config("ppo", **SHORT)
+    train(settings, tmp_path, {"steps": 256, "learning_rate": 0.001, "evaluation.episodes": 4})
+    first = read_manifest(tmp_path).config
+    train(settings, tmp_path, resume=True)
+    assert (steps_of(tmp_path), read_manifest(tmp_path).config) == ([256], first)
+    assert not caplog.records
+
+    train(settings, tmp_path, {"steps": 512}, resume=True)
+    assert read_manifest(tmp_path).config == first | {"steps": 512}
+    rates = [row["train/learning_rate"] for row in read_lines(tmp_path / "metrics.jsonl")]
+    assert rates == [0.001, 0.0005]
+
+
+def test_another_config_is_taken_as_written_and_each_change_is_told_and_kept(tmp_path, caplog):
+    train(config("ppo", steps=256), tmp_path, {"learning_rate": 0.001})
+    for _ in range(2):
+        train(config("ppo", steps=512), tmp_path, resume=True)
+    assert read_manifest(tmp_path).details["changes"] == [
+        {"step": 256, "setting": "steps", "old": 256, "new": 512},
+        {"step": 256, "setting": "learning_rate", "old": 0.001, "new": 0.02},
+    ]
+    assert caplog.text.count("from step 256, learning_rate is 0.02; it was 0.001") == 1
+
+
+def test_resumed_seeds_keep_their_changes(tmp_path, capsys):
+    file, out = tmp_path / "tiny.json", tmp_path / "out"
+    file.write_text(json.dumps(config("ppo", **SHORT)))
+    command = ["train", str(file), "--seeds=2", f"--out={out}"]
+    assert main([*command, "--set=seed=4", "--set=steps=256", "--set=epochs=1"]) == 0
+    assert main([*command, "--resume", "--set=steps=512"]) == 0
+    configs = [read_manifest(folder).config for folder in sorted(out.iterdir())]
+    assert [(c["seed"], c["steps"], c["epochs"]) for c in configs] == [(4, 512, 1), (5, 512, 1)]
+    assert capsys.readouterr().out.count("changed on resuming: steps\n") == 2
+
+
 @pytest.mark.slow
 def test_a_killed_run_resumes(tmp_path):
     code = f"""

@@ -12,8 +12,8 @@ import torch
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import SpendingCap
-from workflowbench.runs.manifest import Manifest, write_manifest
-from workflowbench.training.folder import open_training
+from workflowbench.runs.manifest import Manifest
+from workflowbench.training.folder import open_training, record_start
 from workflowbench.training.language import checkpoints
 from workflowbench.training.language.arguments import samples_per_process
 from workflowbench.training.language.checkpoints import Progress, find_checkpoint
@@ -64,7 +64,7 @@ def run_stages(
         grader = Grader(task, processes, config.max_lost, progress.usage)
         fitting = min(processes.gather([policy.samples_that_fit]))
         run = Run(config, out, processes, task, prompts, grader, fitting, on_step)
-        processes.on_main(lambda: _describe(run, manifest))
+        processes.on_main(lambda: _describe(run, manifest, progress.step))
         processes.on_main(lambda: drop_unsaved_rows(out, progress.step))
         try:
             if saved is None:
@@ -94,15 +94,15 @@ def _claimed(
         yield opened[-1]
 
 
-def _describe(run: Run, manifest: Manifest) -> None:
-    manifest.details = {
+def _describe(run: Run, manifest: Manifest, step: int) -> None:
+    details = {
         "task": run.task.describe(),
         "processes": run.processes.count,
         "training_cases": len(run.prompts.training),
         "held_out_cases": len(run.prompts.held_out),
         "cases_too_long": run.prompts.too_long,
     }
-    write_manifest(run.folder, manifest)
+    record_start(run.folder, manifest, run.config, step, details)
 
 
 def _make_start(run: Run, policy: Policy) -> None:

@@ -11,8 +11,8 @@ from workflowbench.agents.networks import Architecture
 from workflowbench.agents.trained import TrainedAgent
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.watcher import Watcher
-from workflowbench.runs.manifest import Manifest, write_manifest
-from workflowbench.training.folder import open_training
+from workflowbench.runs.manifest import Manifest
+from workflowbench.training.folder import open_training, record_start
 from workflowbench.training.mirrors import check_mirrors, mirrors
 from workflowbench.training.rl.checkpoints import Checkpoints
 from workflowbench.training.rl.config import RlConfig
@@ -35,8 +35,6 @@ def train_rl(config: RlConfig, out: Path, resume: bool, progress: Progress | Non
         contextlib.closing(Validation(config)) as validation,
         open_training(out, config, resume) as manifest,
     ):
-        manifest.details = {"device": device}
-        write_manifest(out, manifest)
         _Run(config, architecture, out, manifest).train(device, validation, progress)
 
 
@@ -57,6 +55,7 @@ class _Run:
 
     def train(self, device: str, validation: Validation, progress: Progress | None) -> None:
         config, checkpoints, network = self._config, self._checkpoints, self._network.to(device)
+        record_start(self._out, self._manifest, config, self._step, {"device": device})
         every = config.evaluation.every or max(1, config.steps // _EVALUATIONS)
         # A resumed run must not play its first episodes again.
         learner = learner_for(config, network, seeds_for(config.seed, self._step)[0] // 2)
