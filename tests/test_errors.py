@@ -1,5 +1,8 @@
+import sys
+
 import pytest
 
+from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError, check_choice, import_extra, unknown_name
 
 
@@ -29,3 +32,24 @@ def test_a_missing_extra_gives_the_line_that_installs_it():
     assert import_extra("json", "tables").loads("1") == 1
     with pytest.raises(WorkflowBenchError, match=r'no_such_module .*"workflowbench-gym\[tables\]"'):
         import_extra("no_such_module.part", "tables")
+
+
+def test_a_module_of_no_extra_is_installed_by_its_own_name():
+    with pytest.raises(WorkflowBenchError, match=r"pip install no_such_module$"):
+        import_extra("no_such_module", None)
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "command"),
+    [
+        ("ray", "ray", ["bench", "--suite=smoke", "--agent=expert", "--ray"]),
+        ("peft", "train", ["train", "program-grpo", "--set=env_options.problems=never-read.jsonl"]),
+    ],
+)
+def test_a_missing_extra_is_told_before_any_work(
+    module, extra, command, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert main([*command, f"--out={tmp_path / 'run'}"]) == 2
+    assert f"workflowbench-gym[{extra}]" in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()

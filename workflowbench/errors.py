@@ -50,11 +50,12 @@ def check_version(document: object, readable: int, source: object) -> int | None
     return version if isinstance(version, int) else None
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import a module that an optional extra provides, or say how to install it."""
+def import_extra(module: str, extra: str | None) -> ModuleType:
+    """Import an optional module, or say how to install it: by our extra, or else by its name."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         # This interpreter's pip finds the installed copy, be it from a checkout, a wheel or git.
-        line = f'{shlex.quote(sys.executable)} -m pip install "workflowbench-gym[{extra}]"'
+        wanted = f'"workflowbench-gym[{extra}]"' if extra else module
+        line = f"{shlex.quote(sys.executable)} -m pip install {wanted}"
         raise WorkflowBenchError(f"{error.name} is not installed; run: {line}") from error

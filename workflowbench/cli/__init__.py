@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 import typer
 
+from workflowbench import __version__
 from workflowbench.cli._ray import with_ray_address
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.printable import one_line
@@ -21,8 +22,14 @@ def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback(invoke_without_command=True)
-    def root(context: typer.Context) -> None:
+    def root(
+        context: typer.Context,
+        version: bool = typer.Option(False, "--version", help="Show the version and exit."),
+    ) -> None:
         """Measure how much an agent loses when its plan is wrong and its tools fail."""
+        if version:
+            print(f"workflowbench {__version__}")
+            raise typer.Exit
         if context.invoked_subcommand is None:
             print(context.get_help())
 

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 Problems = Annotated[
-    list[Path] | None, Option(help="A problem file; may be repeated. Default: a built-in set.")
+    list[Path] | None,
+    Option(metavar="FILE", help="A problem file; may be repeated. Default: a built-in set."),
 ]
 PublicTests = Annotated[Path | None, Option(help="AFlow's file of public tests.")]
 Judge = Annotated[str | None, Option(help="A model that may find answers equivalent.")]

@@ -19,7 +19,7 @@ def search(
     models_file: Annotated[Path | None, Option("--models", help="A models file.")] = None,
     problems: _program.Problems = None,
     test_problems: Annotated[
-        list[Path] | None, Option(help="Default: --test-share of --problems.")
+        list[Path] | None, Option(metavar="FILE", help="Default: --test-share of --problems.")
     ] = None,
     test_share: Annotated[float, Option(help="The share of problems kept for the test.")] = 0.5,
     limit: Annotated[int | None, Option(min=1, help="The most validation problems.")] = None,

@@ -34,7 +34,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="SPEC",
-            help="Also play this planner's plans: trained, top-k, backward or a training folder.",
+            help="Also play this planner's plans: trained, top-k, forward, backward or a training "
+            "folder.",
         ),
     ] = None,
     workers: Annotated[

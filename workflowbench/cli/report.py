@@ -8,7 +8,7 @@ import typer
 
 def command(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Benchmark or training folders.")
+        list[Path], typer.Argument(metavar="DIR", help="Benchmark or training folders.")
     ],
     out: Annotated[
         Path | None,

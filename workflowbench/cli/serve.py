@@ -33,7 +33,9 @@ def command(
         str | None,
         typer.Option(envvar="WORKFLOWBENCH_SMTP", help="smtp[s]://[USER:PASSWORD@]HOST[:PORT]"),
     ] = None,
-    email_to: Annotated[list[str] | None, typer.Option(help="An address to alert.")] = None,
+    email_to: Annotated[
+        list[str] | None, typer.Option(metavar="ADDRESS", help="Whom to alert. Repeatable.")
+    ] = None,
     email_from: Annotated[
         str | None, typer.Option(help="By default, the first --email-to.")
     ] = None,

@@ -8,7 +8,7 @@ from pathlib import Path
 from workflowbench.agents.folders import seed_folders
 from workflowbench.agents.registry import BUILTIN_AGENTS
 from workflowbench.agents.text_registry import is_text_agent
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.evaluation.episode import EPISODES_FILE
 from workflowbench.evaluation.schedule import Schedule
 from workflowbench.evaluation.shares import (
@@ -53,6 +53,8 @@ def run_suite(
     changes the result. `text` is for language models and agents with their own loop, which play in
     this process, after the others.
     """
+    if ray is not None:
+        import_extra("ray", "ray")  # before a folder is made
     forget()
     suite = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))
     text = text or TextOptions()

@@ -23,11 +23,13 @@ def train(
     WorkflowBenchError says so.
     """
     check_mirrors(config)
+    for module in ("peft", "trl"):
+        import_extra(module, "train")
+    if config.vllm.mode != "none":
+        import_extra("vllm", None)
     cap = None if config.max_cost is None else SpendingCap(config.max_cost)
     with contextlib.closing(load_task(config.env, config.env_options, cap)) as task:
         task.probe()
-        for module in ("peft", "trl", *["vllm"] * (config.vllm.mode != "none")):
-            import_extra(module, "vllm" if module == "vllm" else "train")
         from workflowbench.training.language.stages import run_stages
 
         return run_stages(config, task, cap, Path(out), resume, on_step)
