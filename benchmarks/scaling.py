@@ -90,7 +90,8 @@ def main(folder):
     print(f"\nstandard × {POINTS} points × {len(agents)} agents: {episodes:,} episodes")
     print(f"one worker plays them in {work:.0f} s, {WORKERS} in {starting + work / WORKERS:.0f} s")
     print(f"the driver takes in {episodes * size / 1e9:.1f} GB in {driving:.0f} s")
-    print(f"the report takes {episodes * reporting:.0f} s and {episodes * memory / 1024:.1f} GB")
+    gigabytes = episodes * memory * 2**20 / 1e9
+    print(f"the report takes {episodes * reporting:.0f} s and {gigabytes:.1f} GB")
 
 
 if __name__ == "__main__":
