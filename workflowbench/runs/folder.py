@@ -1,6 +1,7 @@
 """Claiming a folder for a run: nothing is overwritten, and one process writes at a time."""
 
 import contextlib
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 
 _LOCK_FILE = ".lock"
+_log = logging.getLogger("workflowbench.training")
 
 
 @contextlib.contextmanager
@@ -65,15 +67,23 @@ def _continued(folder: Path, wanted: Manifest, resume: bool) -> Manifest:
 
 def describe_difference(found: Manifest, wanted: Manifest) -> str | None:
     """The first thing that makes two manifests different runs, or None if they are the same."""
-    for key, old, new in differences(found.config, wanted.model_dump(mode="json")["config"]):
+    for key, old, new in _differences(found.config, wanted.model_dump(mode="json")["config"]):
         return f"{key} was {old!r:.80}, not {new!r:.80}"
     return "its tasks differ" if found.suite_hash != wanted.suite_hash else None
 
 
-def differences(old: Any, new: Any, where: str = "") -> Iterator[tuple[str, Any, Any]]:
+def note_changes(folder: Path, manifest: Manifest, step: int, old: Any, new: Any) -> None:
+    """Tell of each setting that resuming at `step` changes, and add it to the manifest."""
+    changes = manifest.details.setdefault("changes", [])
+    for key, was, value in _differences(old, new):
+        _log.warning("%s: from step %s, %s is %r; it was %r", folder, f"{step:,}", key, value, was)
+        changes.append({"step": step, "setting": key, "old": was, "new": value})
+
+
+def _differences(old: Any, new: Any, where: str = "") -> Iterator[tuple[str, Any, Any]]:
     """The dotted key and both values, wherever two configs differ."""
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for key in {**old, **new}:
-            yield from differences(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
+            yield from _differences(old.get(key), new.get(key), f"{where}.{key}".lstrip("."))
     elif old != new:
         yield where, old, new

@@ -1,17 +1,14 @@
 """Opening a training folder. A run may resume with other tuning, such as more steps."""
 
 import contextlib
-import logging
 from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from workflowbench.runs.folder import differences, open_run
+from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 from workflowbench.training.settings import TrainingConfig
-
-_log = logging.getLogger("workflowbench.training")
 
 
 @contextlib.contextmanager
@@ -45,11 +42,9 @@ def record_start(
     out: Path, manifest: Manifest, config: TrainingConfig, step: int, details: dict[str, Any]
 ) -> None:
     """Save the config that holds from `step` on, and tell and record how it differs."""
-    settings, changes = config.model_dump(mode="json"), manifest.details.get("changes", [])
-    for key, old, new in differences(manifest.config, settings):
-        _log.warning("%s: from step %s, %s is %r; it was %r", out, f"{step:,}", key, new, old)
-        changes.append({"step": step, "setting": key, "old": old, "new": new})
-    manifest.config = settings
+    settings = config.model_dump(mode="json")
+    note_changes(out, manifest, step, manifest.config, settings)
+    manifest.config, changes = settings, manifest.details["changes"]
     manifest.details = {"source_hash": config.source_hash, "changes": changes, **details}
     write_manifest(out, manifest)
 

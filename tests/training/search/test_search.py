@@ -137,6 +137,15 @@ def test_the_cap_holds_over_all_sittings(search):
     assert search(limit=1, resume=True, rounds=1).usage.cost == pytest.approx(spent())
 
 
+def test_what_a_resume_changes_is_told_and_kept(search, caplog):
+    search(limit=1, rounds=0)
+    assert read_manifest(search(resume=True, rounds=1).folder).details["changes"] == [
+        {"step": 1, "setting": "rounds", "old": 0, "new": 1},
+        {"step": 1, "setting": "max_cost", "old": 1, "new": None},
+    ]
+    assert "max_cost is None; it was 1" in caplog.text
+
+
 def test_a_passing_failure_is_retried_and_never_scored_as_wrong(search):
     failures = [ProviderError("busy")]
 

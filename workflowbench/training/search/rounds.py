@@ -12,7 +12,7 @@ import numpy as np
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
-from workflowbench.runs.folder import open_run
+from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest
 from workflowbench.training.problem_split import split_problems
 from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
@@ -64,13 +64,19 @@ def search_programs(
         for model in meters:
             model.probe()
     with open_run(folder, wanted, resume=resume) as manifest:
+        records = Records(folder, manifest, meters, cap)
+        chosen = settings.model_dump() | {
+            "optimizer": optimizer.name,
+            "max_cost": None if cap is None else cap.limit,
+        }
+        earlier = manifest.details.get("settings", chosen)
+        note_changes(folder, manifest, len(records.nodes), earlier, chosen)
         manifest.details |= {
-            "settings": settings.model_dump(),
+            "settings": chosen,
             "models": {role: model.describe() for role, model in roles.items()},
             "validation_problems": [problem.id for problem in validation],
             "test_problems": [problem.id for problem in test],
         }
-        records = Records(folder, manifest, meters, cap)
         search = _Search(runner, optimizer, records, settings, validation, on_node)
         try:
             for start in starts[len(records.nodes) :]:
