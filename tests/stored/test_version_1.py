@@ -1,26 +1,19 @@
 """What version 1 stored still opens, whole. The files in v1/ are never made again."""
 
 import contextlib
-import shutil
 import sqlite3
-from pathlib import Path
 
 import gymnasium as gym
-import pytest
 from fastapi.testclient import TestClient
 
 import workflowbench as wb
+from tests.executor.doubles import Script, run, step
 from workflowbench.cli import main
 from workflowbench.evaluation.training_curves import load_training
 from workflowbench.monitor.server.app import create_app
 from workflowbench.monitor.server.database import DEFAULT_FILE, open_database
 from workflowbench.monitor.server.service import Monitor
 from workflowbench.runs.manifest import read_manifest
-
-
-@pytest.fixture
-def stored(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("v1"), tmp_path / "v1")
 
 
 def test_a_benchmark_loads_compares_and_replays(stored, capsys):
@@ -60,3 +53,11 @@ def test_the_monitors_database_keeps_its_jobs_rows_and_history(stored):
         assert [found["anomaly_type"] for found in api.get("/old/anomalies").json()] == ["nan_inf"]
         assert len(api.get("/old/diagnoses").json()) == 1
         assert [entry["action"] for entry in api.get("/audit").json()].count("mark_failed") == 1
+
+
+def test_an_execution_resumes_without_repeating_its_side_effect(stored):
+    steps = [step("read"), step("pay", inputs={"n": "read"}), step("tell", inputs={"n": "pay"})]
+    read, pay, tell = Script(8), Script(9), Script(3)
+    tools = {"read": read.tool(), "pay": pay.tool(side_effect=True), "tell": tell.tool()}
+    assert run(steps, tools, out=stored / "execution", resume=True).success
+    assert (read.calls, pay.calls, tell.calls) == ([], [], [{"n": 2}])
