@@ -23,9 +23,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Coverage cannot see compiled code, so the kernel runs as plain Python here.
+# Coverage cannot see compiled code, so the kernel runs as plain Python here. The tests that play
+# whole suites are too slow that way.
 coverage: .venv/installed-dev
-	NUMBA_DISABLE_JIT=1 $(BIN)/python -m pytest -q tests/simulator --cov workflowbench/simulator
+	NUMBA_DISABLE_JIT=1 $(BIN)/python -m pytest -q tests/simulator --cov workflowbench/simulator \
+		--ignore tests/simulator/test_oracle.py --ignore tests/simulator/test_secrecy.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
