@@ -1,14 +1,8 @@
 """Problems and programs that several test modules use."""
 
 import textwrap
-from pathlib import Path
-
-import pytest
 
 from workflowbench.programs import Problem
-
-DATA = Path(__file__).parents[3] / "shared/data"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not here")
 
 MATH = Problem("m", "What is 6 times 7?", "math", ("42",), source="gsm8k")
 QA = Problem("q", "Who wrote the first program?", "qa", ("Ada Lovelace",))

@@ -4,7 +4,8 @@ import dataclasses
 import pytest
 
 from benchmarks.program_grading import CHEATS, cheat, gsm8k_verdicts
-from tests.programs.samples import CODE, DATA, DOUBLE, needs_data
+from tests.programs.samples import CODE, DOUBLE
+from tests.public_data import DATA, needs_data
 from workflowbench.programs import Problem, load_problems
 
 

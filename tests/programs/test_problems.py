@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.programs.samples import CODE, DATA, MATH, QA, needs_data
+from tests.programs.samples import CODE, MATH, QA
+from tests.public_data import DATA, needs_data
 from workflowbench import WorkflowBenchError
 from workflowbench.programs import load_problems, sample_problems
 

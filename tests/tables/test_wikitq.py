@@ -1,15 +1,14 @@
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
+from tests.public_data import DATA, needs_data
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables import read_wikitq, read_wikitq_table
 from workflowbench.tables.cells import cell_text
 from workflowbench.tables.matching import Gold
 
-FOLDER = Path(__file__).parents[3] / "shared" / "data" / "wikitq"
-needs_data = pytest.mark.skipif(not FOLDER.is_dir(), reason="needs WikiTableQuestions")
+FOLDER = DATA / "wikitq"
 
 
 def cells_as_written(text):

@@ -1,12 +1,11 @@
 import json
-import os
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 
+from tests.public_data import DATA, MISSING
 from workflowbench.tools import encoders
 
 
@@ -50,8 +49,6 @@ def write(tmp_path):
 
 @pytest.fixture
 def data():
-    beside = Path(__file__).resolve().parents[3] / "shared" / "data"
-    folder = Path(os.environ.get("WORKFLOWBENCH_DATA", beside))
-    if not folder.is_dir():
-        pytest.skip("the public data sets are missing; set WORKFLOWBENCH_DATA to their folder")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip(MISSING)
+    return DATA
