@@ -12,7 +12,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 
 _LOCK_FILE = ".lock"
-_log = logging.getLogger("workflowbench.training")
+_log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
