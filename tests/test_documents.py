@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict
 
-from workflowbench.documents import parse_json, parse_yaml, read_document, read_text, validate
+from workflowbench.documents import (
+    decode_text,
+    parse_json,
+    parse_yaml,
+    read_document,
+    read_text,
+    validate,
+)
 from workflowbench.errors import WorkflowBenchError
 
 WORDS = st.text("ab :#-é\n", max_size=5)
@@ -26,7 +33,7 @@ class Outer(BaseModel):
     parts: list[Inner] | None = None
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     path = tmp_path / "suite.yaml"
@@ -48,6 +55,37 @@ def test_unreadable_text_is_refused(tmp_path, raw, message):
         (tmp_path / "file").write_bytes(raw)
     with pytest.raises(WorkflowBenchError, match=message):
         read_text(tmp_path / "file", max_bytes=10)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Łódź", "cp1250"),
+        ("café", "cp1252"),
+        ("Ağrı", "cp1254"),
+        ("Köln", "cp850"),
+        ("東京", "cp932"),
+        ("ab", "utf-16le"),
+    ],  # noqa: RUF001
+)
+def test_no_encoding_is_guessed(text, encoding):
+    raw = text.encode(encoding)
+    with pytest.raises(WorkflowBenchError, match=r"save it as UTF-8$"):
+        decode_text(raw, "file")
+    with pytest.raises(WorkflowBenchError, match=r"--encoding: most likely (cp1252|utf-16le)"):
+        decode_text(raw, "file", has_option=True)
+    assert decode_text(raw, "file", encoding=encoding) == text
+
+
+@pytest.mark.parametrize("marked", ["utf-8", "utf-16le", "utf-16be"])
+def test_a_byte_order_mark_overrules_the_given_encoding(marked):
+    assert decode_text("\ufeffŁódź".encode(marked), "file", encoding="cp1252") == "Łódź"
+
+
+@pytest.mark.parametrize("encoding", ["ansi-ish", "hex"])
+def test_an_unknown_encoding_is_named(encoding):
+    with pytest.raises(WorkflowBenchError, match=f"unknown encoding '{encoding}'"):
+        decode_text(b"ab", "file", encoding=encoding)
 
 
 @given(DOCUMENTS)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import webencodings
 import yaml
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
@@ -19,16 +20,20 @@ MAX_YAML_NODES = 2_000_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_LIKELY_ENCODINGS = (
+    "most likely cp1252 (Western European Windows), or else cp1250 (Central European), "
+    "cp1251 (Cyrillic), cp932 (Japanese) or gbk (Chinese)"
 )
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    """Read UTF-8, or UTF-16 or UTF-32 with a byte-order mark. Line ends become newlines."""
+def read_text(
+    path: Path,
+    max_bytes: int = MAX_BYTES,
+    *,
+    encoding: str | None = None,
+    has_option: bool = False,
+) -> str:
+    """Read a file of at most `max_bytes`, and decode it as `decode_text` does."""
     try:
         with path.open("rb") as file:
             raw = file.read(max_bytes + 1)
@@ -36,14 +41,41 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
         raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
     if len(raw) > max_bytes:
         raise WorkflowBenchError(f"{path} is over the limit of {max_bytes / 2**20:g} MiB")
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if raw.startswith(mark)), "utf-8-sig")
+    return decode_text(raw, str(path), encoding=encoding, has_option=has_option)
+
+
+def decode_text(
+    raw: bytes, source: str, *, encoding: str | None = None, has_option: bool = False
+) -> str:
+    """Decode by the byte-order mark, or else by `encoding`, or else as UTF-8. Nothing is guessed.
+
+    Args:
+        raw: The bytes of a user's file.
+        source: Its name, for errors.
+        encoding: The name of a Python codec.
+        has_option: Whether the command has an `--encoding` option for errors to point to.
+
+    Returns:
+        The text, with every line end made a newline.
+    """
+
+    def refusal(problem: str, likely: str) -> WorkflowBenchError:
+        option = f", or pass its --encoding: {likely}" if has_option else ""
+        return WorkflowBenchError(f"{problem}; save it as UTF-8{option}")
+
+    name = encoding or "UTF-8"
     try:
-        text = raw.decode(encoding)
+        "".encode(name)  # unlike the lookup, this refuses codecs that are not for text
+        codec = webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError):
+        raise WorkflowBenchError(f"unknown encoding {name!r}; it is {_LIKELY_ENCODINGS}") from None
+    try:
+        text: str = webencodings.decode(raw, codec, errors="strict")[0]
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise WorkflowBenchError(f"{path}, line {line}: not UTF-8; save it as UTF-8") from error
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise refusal(f"{source}, line {line}: not {name}", _LIKELY_ENCODINGS) from error
     if "\0" in text:
-        raise WorkflowBenchError(f"{path} holds NUL bytes; if it is text, save it as UTF-8")
+        raise refusal(f"{source} holds NUL bytes, so it is not {name} text", "most likely utf-16le")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -29,7 +29,7 @@ AS_SAVED = {
     "clean": CLEAN.encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16 with tabs": GERMAN.replace(";", "\t").encode("utf-16"),
-    "Windows-1252": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "Windows line ends": CLEAN.replace("\n", "\r\n").encode(),
     "semicolons and decimal commas": GERMAN.encode(),
     "declared separator": f"sep=;\n{GERMAN}".encode(),
     "title": f"Sales report\n\n{CLEAN}".encode(),
@@ -147,6 +147,7 @@ def test_names_are_always_unique(headers):
         ),
         (",b\nw,absent\nx,3\ny,4\n", "line 2: .*--header-row 1", {"header_row": 1}, "absent"),
         ("x,5\ny,7\n", "line 1: this looks like data", {"header_row": 0}, 5),
+        ("a,b\nx,Łódź\n".encode("cp1250"), "--encoding.*cp1250", {"encoding": "cp1250"}, "Łódź"),
         (
             "a,b\nx,Москва\n".encode("cp1251"),
             "line 2.*--encoding",

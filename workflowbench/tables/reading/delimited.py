@@ -1,4 +1,4 @@
-"""CSV and its relatives: the encoding, the separator and the quoting."""
+"""CSV and its relatives: the separator and the quoting."""
 
 import csv
 import io
@@ -18,40 +18,8 @@ _ROWS_SNIFFED = 200
 _MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
 
 
-def decoded(path: Path, encoding: str | None) -> str:
-    """The file's text: Unicode, or else Windows-1252 where it reads like a Western language."""
-    try:
-        text = read_text(path)
-        if encoding is None:
-            return text
-    except WorkflowBenchError as error:
-        undecodable = isinstance(error.__cause__, UnicodeDecodeError)
-        if not undecodable and not (encoding and "NUL" in str(error)):
-            raise
-    raw = path.read_bytes()
-    try:
-        text = raw.decode(encoding or "cp1252")
-    except LookupError:
-        raise WorkflowBenchError(f"unknown encoding {encoding!r}") from None
-    except UnicodeDecodeError as error:
-        raise _unknown_encoding(path, raw, error.start, encoding) from error
-    # Other scripts give runs of high bytes, and damaged UTF-8 gives its own pairs.
-    foreign = re.search(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80|\x00", raw)
-    if encoding is None and foreign:
-        raise _unknown_encoding(path, raw, foreign.start(), None)
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _unknown_encoding(path: Path, raw: bytes, at: int, tried: str | None) -> WorkflowBenchError:
-    line = raw.count(b"\n", 0, at) + 1
-    return WorkflowBenchError(
-        f"{path}, line {line}: not {tried or 'UTF-8 or Windows-1252'}; "
-        "give its --encoding, or save it as UTF-8"
-    )
-
-
 def read_delimited(path: Path, encoding: str | None) -> Grid:
-    text = decoded(path, encoding)
+    text = read_text(path, encoding=encoding, has_option=True)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     if text.startswith("```"):
         text = re.sub(r"(?m)^```\w*$", "", text)

@@ -4,15 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from workflowbench.documents import json_lines, parse_json
+from workflowbench.documents import json_lines, parse_json, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import DecimalMark
-from workflowbench.tables.reading.delimited import decoded
 from workflowbench.tables.reading.grid import Grid, Row, check_size, typed_text
 
 
 def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
-    text = decoded(path, encoding)
+    text = read_text(path, encoding=encoding, has_option=True)
     if not text.strip():
         raise WorkflowBenchError(f"{path} is empty")
     if path.suffix.lower() != ".json" or re.match(r"\s*\{.*\} *\n\s*\{", text):
