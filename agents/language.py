@@ -7,7 +7,7 @@ from typing import Any
 
 from workflowbench.agents.text import Play, TextAgent
 from workflowbench.llm import Message, Model, PromptTooLong, Reply
-from workflowbench.llm.local import files_of
+from workflowbench.llm.local import weights_digest
 from workflowbench.simulator.text.dialogue import Dialogue
 
 Exchange = list[Message]  # a reply, and the results that answer it
@@ -17,18 +17,26 @@ class LanguageAgent(TextAgent):
     def __init__(self, model: Model) -> None:
         self.model = model
         self.protocol = model.settings.tool_calls
+        self._local = [e.model_name for e in model.settings.endpoints if e.provider == "hf"]
+        self._stored_weights: str | None = None
+
+    def resume(self, stored: Mapping[str, Any]) -> None:
+        """Go on with the run whose manifest holds the identity `stored`, with its sampling."""
+        self.model.resume_sampling(stored.get("sampling", {}))
+        if stored.get("weights") == _version_1_weights(self._local):
+            self._stored_weights = stored["weights"]
 
     def identity(self) -> dict[str, Any]:
         """Addresses, limits and prices are left out, so that a run can resume with others."""
         settings = self.model.settings
         endpoints = settings.endpoints
-        files = [files_of(Path(each.model_name)) for each in endpoints if each.provider == "hf"]
+        weights = self._stored_weights or " ".join(filter(None, map(weights_digest, self._local)))
         return {
             "models": sorted({endpoint.model for endpoint in endpoints}),
             "sampling": settings.sampling.model_dump(),
             "tool_calls": settings.tool_calls,
             "extra_body": {k: v for each in endpoints for k, v in each.extra_body.items()},
-            "weights": hashlib.sha256(repr(files).encode()).hexdigest() if any(files) else None,
+            "weights": weights or None,
         }
 
     async def play(self, play: Play) -> None:
@@ -38,7 +46,6 @@ class LanguageAgent(TextAgent):
         exchanges: list[Exchange] = []
         while not dialogue.ended:
             reply = await self._ask(play, exchanges, tools)
-            play.replies.append(reply)
             exchanges.append(_act_on(reply, dialogue))
 
     async def _ask(
@@ -52,17 +59,23 @@ class LanguageAgent(TextAgent):
         while True:
             messages = [opening, *(message for exchange in exchanges for message in exchange)]
             try:
-                return await self.model.complete(messages, tools=tools, sample=play.sample)
+                reply = await self.model.complete(messages, tools=tools, sample=play.sample)
             except PromptTooLong:
                 if not exchanges:
                     raise
-                del exchanges[: max(1, len(exchanges) // 2)]
+            else:
+                play.replies.append(reply)
+                if not (reply.context_full and exchanges):
+                    return reply
+            dropped = max(1, len(exchanges) // 2)
+            del exchanges[:dropped]
+            play.dropped_turns += dropped
 
 
 def _act_on(reply: Reply, dialogue: Dialogue) -> Exchange:
     if not reply.tool_calls:
         # Several servers refuse an empty message in the history.
-        said = {"role": "assistant", "content": reply.text or "(no reply)"}
+        said = reply.as_message() | {"content": reply.text or "(no reply)"}
         return [said, {"role": "user", "content": dialogue.say(reply.text)}]
     exchange: Exchange = [reply.as_message()]
     for position, call in enumerate(reply.tool_calls):
@@ -70,3 +83,15 @@ def _act_on(reply: Reply, dialogue: Dialogue) -> Exchange:
             result = dialogue.call(call.name, call.arguments, "" if position else reply.text)
             exchange.append({"role": "tool", "tool_call_id": call.id, "content": result})
     return exchange
+
+
+def _version_1_weights(names: Sequence[str]) -> str:
+    """The first manifests knew a folder of weights by its files' sizes and times."""
+
+    def stamps(folder: Path) -> list[object]:
+        files = sorted(filter(Path.is_file, folder.iterdir()))
+        found = [[path.name, path.stat().st_size, path.stat().st_mtime_ns] for path in files]
+        return [str(folder.resolve()), *found]
+
+    folders = [stamps(path) if path.is_dir() else [] for path in map(Path, names)]
+    return hashlib.sha256(repr(folders).encode()).hexdigest()

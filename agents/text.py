@@ -11,13 +11,14 @@ from workflowbench.simulator.text.prompts import Protocol
 BASELINE, OPTIMAL, COT = STRATEGIES = ("baseline", "optimal", "cot")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Play:
     """An episode in an agent's hands. `sample` tells its draws from those of other trials."""
 
     dialogue: Dialogue
     sample: int = 0
     replies: list[Reply] = field(default_factory=list)  # from our client, if the agent uses it
+    dropped_turns: int = 0  # forgotten because the model's context was full
 
 
 class TextAgent(ABC):

@@ -1,7 +1,11 @@
-"""Where caches live, and how a file is replaced without ever being seen half-written."""
+"""Where caches live, how files are keyed by content, and how one is replaced all at once."""
 
+import functools
+import hashlib
+import contextlib
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -13,15 +17,46 @@ def cache_folder(name: str) -> Path:
     return (Path(root) if root else user_cache_path("workflowbench")) / name
 
 
+def folder_digest(folder: Path, pattern: str) -> str:
+    """Return a hash of the names and contents of the matching files that are not hidden."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob(pattern)):
+        name = path.relative_to(folder)
+        if path.is_file() and not any(part.startswith(".") for part in name.parts):
+            found = path.stat()
+            stamp = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+            digest.update(os.fsencode(name.as_posix()) + _file_digest(path.resolve(), stamp))
+    return digest.hexdigest()
+
+
+@functools.lru_cache(maxsize=4096)
+def _file_digest(path: Path, stamp: tuple[int, ...]) -> bytes:
+    """Weights are large, so a file is read again only once its `stamp` has changed."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+@contextlib.contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """Have an `OSError` name `path`. One from a write to a full disk names no file by itself."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replace `path`, making its folder if need be. A kill leaves the old file or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with naming_errors(path):
+            with partial.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

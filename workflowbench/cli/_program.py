@@ -20,6 +20,10 @@ Timeout = Annotated[float, Option(help="Seconds of a program's own time.")]
 TestTimeout = Annotated[float, Option(help="Seconds for one run of tests.")]
 MaxCalls = Annotated[int, Option(help="Model calls for one problem.")]
 MaxTokens = Annotated[
-    int | None, Option(min=1, help="--model's longest reply. Default: 512, or as in --models.")
+    int | None,
+    Option(min=1, help="--model's longest reply. Default: 32,768 (hf: 512), or as in --models."),
+]
+ShareReplies = Annotated[
+    bool, Option("--share-replies", help="Reuse, and add to, the replies of other runs.")
 ]
 Concurrency = Annotated[int, Option(min=1, help="Problems at a time.")]

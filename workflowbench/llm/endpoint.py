@@ -25,6 +25,7 @@ class Endpoint:
         self.name = name
         self.backend = backend
         self.price = price
+        self.longest_reply = 0  # in tokens, reasoning included
         self._concurrency = concurrency
         self._slots = asyncio.Semaphore(concurrency)
         self._interval = 60 / requests_per_minute if requests_per_minute else 0.0

@@ -20,5 +20,9 @@ class UnusableReply(ProviderError):
         self.usage = usage
 
 
+class PromptCut(UnusableReply, PromptTooLong):
+    """The server dropped part of the prompt without saying so, and answered the rest."""
+
+
 class SpendingCapReached(WorkflowBenchError):
-    """The next call could take the spending past its cap, and was not made."""
+    """What is left under the spending cap is too little for the next call."""

@@ -157,7 +157,8 @@ class Batch(Generic[Key]):
         if not (stopped or full):
             return None
         usage = Usage(1, len(row.prompt), len(row.written))
-        return Reply(text, finish_reason="stop" if stopped else "length", usage=usage)
+        crowded = not stopped and row.most_tokens < min(row.request.max_tokens, len(row.prompt))
+        return Reply(text, (), "stop" if stopped else "length", usage, context_full=crowded)
 
 
 def _choose(logits: torch.Tensor, row: _Row) -> int:

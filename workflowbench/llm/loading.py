@@ -1,13 +1,15 @@
 """From a spec, or a name in a models file, to a Model."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.llm.audit import AuditLog
-from workflowbench.llm.cache import ReplyCache
+from workflowbench.llm.cache import ReplyStore
 from workflowbench.llm.endpoint import Endpoint
 from workflowbench.llm.local import LocalBackend
 from workflowbench.llm.messages import Backend
@@ -15,6 +17,7 @@ from workflowbench.llm.model import Model
 from workflowbench.llm.privacy import Cipher, Masker
 from workflowbench.llm.remote import OPENAI_URL, RemoteBackend
 from workflowbench.llm.settings import (
+    AMPLE_TOKENS,
     PROVIDERS,
     EndpointSettings,
     ModelSettings,
@@ -48,16 +51,27 @@ def load_model(
     models_file: Path | str | None = None,
     *,
     cap: SpendingCap | None = None,
-    cache: bool | Path = True,
+    sampling: Mapping[str, Any] | None = None,
+    cache: bool | Path | None = None,
     audit_log: Path | None = None,
 ) -> Model:
     """Make ``openai:NAME``, ``azure:DEPLOYMENT``, ``hf:REPO_OR_FOLDER`` or a models file's model.
 
-    Nothing is sent, and no weights are loaded, before the first call. A Model is returned as it
-    is. `models_file` defaults to the file that WORKFLOWBENCH_MODELS names. `cache` is a folder,
-    True for the user's cache folder, or False; a models file's `cache` and `audit_log` come first.
+    Nothing is sent, and no weights are loaded, before the first call.
+
+    Args:
+        spec: The model's spec or name. A Model is returned itself, and takes only `sampling`.
+        models_file: By default, the file that WORKFLOWBENCH_MODELS names.
+        cap: A spending cap, which several models may share.
+        sampling: Values of `temperature`, `top_p` and `max_tokens` that override the models
+            file's. A None overrides nothing.
+        cache: By default the model reuses only its own replies. A folder, or True for the user's
+            cache folder, shares replies with other runs; False keeps none.
+        audit_log: A file that gets a line for each call. A models file's `cache` and `audit_log`
+            come before these arguments.
     """
     if isinstance(spec, Model):
+        spec.set_sampling(sampling or {})
         return spec
     if not isinstance(spec, str):
         raise WorkflowBenchError(f"a model is a spec such as 'openai:NAME', not {spec!r:.60}")
@@ -69,15 +83,18 @@ def load_model(
     cache = cache if file.cache is None else file.cache
     folder = cache_folder("replies") if cache is True else cache
     audit_log = file.audit_log or audit_log
-    return Model(
+    shared = Path(folder) if folder else None
+    model = Model(
         spec,
         settings,
         [_endpoint(each) for each in settings.endpoints],
         mask=mask,
         cap=cap,
-        cache=ReplyCache(Path(folder), cipher) if folder else None,
+        cache=None if cache is False else ReplyStore(shared, cipher, mask),
         audit_log=AuditLog(Path(audit_log), mask, cipher) if audit_log else None,
     )
+    model.set_sampling(sampling or {})
+    return model
 
 
 def models_in(models_file: Path | str | None) -> ModelsFile:
@@ -110,7 +127,10 @@ def _settings_of(spec: str, file: ModelsFile) -> ModelSettings:
         if any(name == earlier.name for earlier in endpoints):
             name += f"#{number}"
         endpoints.append(endpoint.model_copy(update={"name": name}))
-    return settings.model_copy(update={"endpoints": endpoints})
+    sampling = settings.sampling
+    if any(endpoint.provider != "hf" for endpoint in endpoints):
+        sampling = sampling.with_defaults({"max_tokens": AMPLE_TOKENS})
+    return settings.model_copy(update={"endpoints": endpoints, "sampling": sampling})
 
 
 def _completed(endpoint: EndpointSettings) -> EndpointSettings:

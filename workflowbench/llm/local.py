@@ -9,9 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workflowbench.documents import read_document
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.failures import ProviderError
-from workflowbench.llm.messages import Reply, Request
+from workflowbench.llm.messages import Backend, Reply, Request
 from workflowbench.llm.settings import EndpointSettings
+from workflowbench.storage import folder_digest
 
 if TYPE_CHECKING:
     from workflowbench.llm.generation import Batch
@@ -19,16 +22,20 @@ if TYPE_CHECKING:
 _Job = tuple[Request, Future[Reply]]
 
 
-class LocalBackend:
+class LocalBackend(Backend):
     """Requests join the running batch between tokens, and leave it as they finish."""
 
     def __init__(self, settings: EndpointSettings) -> None:
         self._settings = settings
-        self._identity = [settings.model, settings.dtype, files_of(Path(settings.model_name))]
+        self._identity: object = None
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
     def identity(self) -> object:
+        if self._identity is None:
+            name = self._settings.model_name
+            revisions = [_revision(source) for source in _sources(name)]
+            self._identity = [name, self._settings.dtype, weights_digest(name), revisions]
         return self._identity
 
     async def answer(self, request: Request) -> Reply:
@@ -43,6 +50,7 @@ class LocalBackend:
     async def close(self) -> None:
         await asyncio.to_thread(self._stop)
         atexit.unregister(self._stop)
+        self._identity = None  # the next call loads the weights afresh
 
     def _stop(self) -> None:
         thread, jobs = self._thread, self._jobs
@@ -95,10 +103,30 @@ def _as_failure(error: Exception) -> ProviderError:
     return ProviderError(f"{type(error).__name__}: {' '.join(str(error).split()):.300}")
 
 
-def files_of(folder: Path) -> list[object]:
-    """Training rewrites a folder in place, and the cache must not answer for the old weights."""
-    if not folder.is_dir():
-        return []
-    files = sorted(path for path in folder.iterdir() if path.is_file())
-    stamps = [[path.name, path.stat().st_size, path.stat().st_mtime_ns] for path in files]
-    return [str(folder.resolve()), *stamps]
+def weights_digest(name: str) -> str:
+    """Return a hash of a model's folder and of its base's, or "" if neither is a folder."""
+    folders = filter(Path.is_dir, map(Path, _sources(name)))
+    return "+".join(folder_digest(folder, "*")[:32] for folder in folders)
+
+
+def _sources(name: str) -> list[str]:
+    """The folder or repository and, if that is an adapter, its base."""
+    config = _downloaded(name, "adapter_config.json") or Path(name, "adapter_config.json")
+    with suppress(WorkflowBenchError, KeyError):  # no adapter, or one that loading will refuse
+        return [name, str(read_document(config)["base_model_name_or_path"])]
+    return [name]
+
+
+def _revision(name: str) -> str | None:
+    """The commit of a repository's downloaded copy."""
+    config = _downloaded(name, "config.json") or _downloaded(name, "adapter_config.json")
+    return config.parent.name if config else None
+
+
+def _downloaded(name: str, file: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # not a repository's name
+        if not Path(name).is_dir() and isinstance(path := try_to_load_from_cache(name, file), str):
+            return Path(path)
+    return None

@@ -1,12 +1,15 @@
 """What goes to a model and what comes back."""
 
 import json
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 # As in OpenAI's chat API: {"role": "user", "content": "..."}.
 Message = Mapping[str, Any]
+
+_LONGEST_FUNCTION_NAME = 64
 
 
 def well_formed(value: object) -> Any:
@@ -38,11 +41,35 @@ class Request:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A native tool call. `arguments` is JSON as the model wrote it, and may not parse."""
+    """A native tool call. `arguments` is JSON as the model wrote it, and may not parse.
+
+    `provider_fields` must go back with the call, as Gemini's thought signature does.
+    """
 
     name: str
     arguments: str
     id: str = "call_0"
+    provider_fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def for_history(self) -> dict[str, Any]:
+        """Return the call in a form that servers accept, however badly the model wrote it."""
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", self.name)[:_LONGEST_FUNCTION_NAME] or "_"
+        function = {"name": name, "arguments": _as_json_object(self.arguments)}
+        return {"id": self.id, "type": "function", "function": function, **self.provider_fields}
+
+
+def _as_json_object(arguments: str) -> str:
+    try:
+        parsed = json.loads(arguments.strip() or "{}")
+        if isinstance(parsed, str):
+            return _as_json_object(parsed)
+        if isinstance(parsed, dict):
+            # Python reads NaN and half a surrogate pair, which other parsers refuse.
+            json.dumps(parsed, allow_nan=False, ensure_ascii=False).encode()
+            return arguments.strip() or "{}"
+    except (ValueError, RecursionError):
+        pass
+    return json.dumps({"unparsed": well_formed(arguments)})
 
 
 @dataclass(frozen=True)
@@ -79,7 +106,10 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    """A model's answer. A cached reply keeps the usage and endpoint of the call that made it."""
+    """A model's answer. A cached reply keeps the usage and endpoint of the call that made it.
+
+    `provider_fields` must go back with the message, as DeepSeek's `reasoning_content` does.
+    """
 
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
@@ -87,24 +117,32 @@ class Reply:
     usage: Usage = Usage(calls=1, cost=None, unmetered_calls=1)
     endpoint: str = ""
     cached: bool = False
+    shared: bool = False  # another run paid for it
+    context_full: bool = False  # it was cut off because the prompt took most of the context
+    provider_fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the reply ran out of tokens before the model had finished."""
+        return self.finish_reason == "length"
+
+    @property
+    def answer(self) -> str:
+        """The text without the reasoning that some servers leave in it."""
+        return self.text.rpartition("</think>")[2]
 
     def as_message(self) -> dict[str, Any]:
         """The assistant message that continues the conversation."""
-        message: dict[str, Any] = {"role": "assistant", "content": self.text}
+        message = {"role": "assistant", "content": self.text, **self.provider_fields}
         if self.tool_calls:
-            message["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": call.arguments},
-                }
-                for call in self.tool_calls
-            ]
+            message["tool_calls"] = [call.for_history() for call in self.tool_calls]
         return message
 
 
 class Backend(Protocol):
     """One place that answers requests. It counts tokens, and leaves the cost to its caller."""
+
+    left_out: frozenset[str] = frozenset()  # the settings that it has refused
 
     async def answer(self, request: Request) -> Reply:
         """Raises ProviderError when there is no usable reply."""

@@ -5,14 +5,15 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.audit import AuditLog
-from workflowbench.llm.cache import ReplyCache
+from workflowbench.llm.cache import ReplyStore
 from workflowbench.llm.endpoint import Endpoint
 from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
 from workflowbench.llm.loop import on_shared_loop, run_sync
@@ -21,13 +22,18 @@ from workflowbench.llm.privacy import Masker
 from workflowbench.llm.settings import ModelSettings, Sampling
 from workflowbench.llm.spending import SpendingCap
 
-_PROBE_TOKENS = 16
+_LOCAL_PROBE_TOKENS = 16
+# Near a spending cap, a call that could afford no more than this is not worth making.
+_LEAST_ROOM = 512
+
+_log = logging.getLogger(__name__)
 
 
 class Model:
     """Made by `load_model` or `scripted_model`. Any number of threads and loops may share one.
 
-    `usage` is what has been paid for; replies from the cache are counted in `cache_hits` alone.
+    `usage` is what has been paid for; replies from the cache are counted in `cache_hits` alone,
+    and those of them that another run paid for in `shared_hits` too.
     `spent` is the dollars that count against a cap, which takes a call with no counts at its most.
     `mask` hides keys, and whatever else the models file asks, in text that is to be stored.
     """
@@ -40,7 +46,7 @@ class Model:
         *,
         mask: Masker,
         cap: SpendingCap | None = None,
-        cache: ReplyCache | None = None,
+        cache: ReplyStore | None = None,
         audit_log: AuditLog | None = None,
     ) -> None:
         unpriced = [endpoint.name for endpoint in endpoints if endpoint.price is None]
@@ -54,6 +60,7 @@ class Model:
         self.usage = Usage()
         self.spent = 0.0
         self.cache_hits = 0
+        self.shared_hits = 0
         self._endpoints = list(endpoints)
         self._cap = cap
         self._cache = cache
@@ -83,15 +90,30 @@ class Model:
         if not messages:
             raise WorkflowBenchError("a call to a model needs at least one message")
         given = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens}
-        chosen = dict(self.settings.sampling) | {k: v for k, v in given.items() if v is not None}
         request = Request(
             messages=tuple(well_formed(list(messages))),
             stop=tuple(filter(None, [stop] if isinstance(stop, str) else stop)),
             tools=tuple(well_formed(list(tools))),
             sample=int(sample),
-            **dict(validate(Sampling, chosen, "sampling")),
+            **dict(self.settings.sampling.with_choices(given)),
         )
         return await on_shared_loop(self._complete(request))
+
+    def set_sampling(self, choices: Mapping[str, Any]) -> None:
+        """Override `temperature`, `top_p` or `max_tokens` from now on. A None changes nothing."""
+        self._use(self.settings.sampling.with_choices(choices))
+
+    def resume_sampling(self, stored: Mapping[str, Any]) -> None:
+        """Take the sampling that a run began with, except where the user has chosen another."""
+        self._use(self.settings.sampling.with_defaults(stored))
+
+    def _use(self, sampling: Sampling) -> None:
+        self.settings = self.settings.model_copy(update={"sampling": sampling})
+
+    def keep_replies_in(self, folder: Path) -> None:
+        """Save replies in a run's folder until `close`, so that resuming pays for none twice."""
+        if self._cache is not None:
+            self._cache.start_run(folder)
 
     def probe(self) -> list[str]:
         """Check key, endpoint and model with one short, uncached call to each endpoint.
@@ -102,7 +124,9 @@ class Model:
 
     def describe(self) -> dict[str, Any]:
         """The settings, for a manifest. They name the variables that hold keys, never a key."""
-        return {"name": self.name, **self.settings.model_dump(mode="json")}
+        described = {"name": self.name, **self.settings.model_dump(mode="json")}
+        left_out = {name for each in self._endpoints for name in each.backend.left_out}
+        return described | ({"left_out": sorted(left_out)} if left_out else {})
 
     def estimate_cost(self, input_tokens: float, output_tokens: float) -> float | None:
         """Dollars at the dearest endpoint's price, or None if a price is unknown."""
@@ -122,8 +146,10 @@ class Model:
             self._cache.close()
 
     async def _probe(self) -> list[str]:
+        # A server is asked as the run will ask it, so that it shows now what it refuses.
         sampling, greeting = self.settings.sampling, {"role": "user", "content": "Say OK."}
-        request = Request((greeting,), sampling.temperature, sampling.top_p, _PROBE_TOKENS)
+        tokens = _LOCAL_PROBE_TOKENS if self._is_local() else sampling.max_tokens
+        request = Request((greeting,), sampling.temperature, sampling.top_p, tokens)
         faults = []
         for endpoint in self._endpoints:
             try:
@@ -143,6 +169,13 @@ class Model:
         reply = self._cache.get(key)
         if reply is not None:
             self.cache_hits += 1
+            self.shared_hits += reply.shared
+            if reply.shared and self.shared_hits == 1:
+                _log.warning(
+                    "%s is reusing replies from other runs, as asked. If the model behind that "
+                    "name has changed, they are the old model's.",
+                    self.name,
+                )
             self._audit(request, reply.endpoint, 0.0, reply=dataclasses.asdict(reply))
             return reply
         self._asking[key] = asyncio.Event()
@@ -153,9 +186,11 @@ class Model:
         finally:
             self._asking.pop(key).set()
 
+    def _is_local(self) -> bool:
+        return all(endpoint.provider == "hf" for endpoint in self.settings.endpoints)
+
     def _key(self, request: Request) -> str:
-        all_local = all(endpoint.provider == "hf" for endpoint in self.settings.endpoints)
-        if all_local and request.temperature == 0:  # greedy decoding has only one sample
+        if self._is_local() and request.temperature == 0:  # greedy decoding has only one sample
             request = dataclasses.replace(request, sample=0)
         identities = [endpoint.backend.identity() for endpoint in self._endpoints]
         text = json.dumps([identities, vars(request)], sort_keys=True)
@@ -177,15 +212,10 @@ class Model:
         raise (PromptTooLong if too_long else ProviderError)("; ".join(map(str, failures)))
 
     async def _ask(self, endpoint: Endpoint, request: Request) -> Reply:
-        most = 0.0
-        allowance: contextlib.AbstractAsyncContextManager[None] = contextlib.nullcontext()
-        if self._cap is not None and endpoint.price is not None:
-            most = endpoint.price.of(request.size(), request.max_tokens)
-            allowance = self._cap.setting_aside(most)
-        async with endpoint.turn(), allowance:
+        async with endpoint.turn(), self._affordable(endpoint, request) as (sent, most):
             started = time.monotonic()
             try:
-                reply = await endpoint.backend.answer(request)
+                reply = await endpoint.backend.answer(sent)
             except ProviderError as error:
                 if isinstance(error, UnusableReply):
                     self._charge(endpoint.priced(error.usage), most)
@@ -197,15 +227,39 @@ class Model:
                 raise (PromptTooLong if too_long else ProviderError)(message) from None
             reply = self._finished(reply, request, endpoint)
             self._charge(reply.usage, most)
+            endpoint.longest_reply = max(endpoint.longest_reply, reply.usage.output_tokens)
         endpoint.note_health(answered=True)
         seconds = time.monotonic() - started
-        self._audit(request, endpoint.name, seconds, reply=dataclasses.asdict(reply))
+        self._audit(sent, endpoint.name, seconds, reply=dataclasses.asdict(reply))
+        if self._cap and reply.cut_off and sent is not request:
+            # The model might have finished with more room, so this is no answer of its own.
+            raise self._cap.reached(f"a reply needs more than {sent.max_tokens:,} tokens")
         return reply
+
+    @contextlib.asynccontextmanager
+    async def _affordable(
+        self, endpoint: Endpoint, request: Request
+    ) -> AsyncIterator[tuple[Request, float]]:
+        """Yield the request, with only the room that the cap can pay for, and its dearest cost."""
+        price = endpoint.price
+        if self._cap is None or price is None:
+            yield request, 0.0
+            return
+        # Some servers bill reasoning beyond the limit, so what has been seen counts too.
+        size, longest = request.size(), endpoint.longest_reply
+        most = price.of(size, max(request.max_tokens, longest))
+        least = price.of(size, max(min(request.max_tokens, _LEAST_ROOM), longest))
+        async with self._cap.setting_aside(most, least) as granted:
+            if granted < most:
+                room = int((granted - price.of(size, 0)) / price.of(0, 1))
+                request = dataclasses.replace(request, max_tokens=min(room, request.max_tokens))
+            yield request, granted
 
     def _finished(self, reply: Reply, request: Request, endpoint: Endpoint) -> Reply:
         # Some servers leave the stop string in, and some ignore it.
         ends = [reply.text.index(stop) for stop in request.stop if stop in reply.text]
-        return Reply(
+        return dataclasses.replace(
+            reply,
             text=self.mask.keys(reply.text[: min(ends, default=None)]),
             tool_calls=tuple(
                 dataclasses.replace(call, arguments=self.mask.keys(call.arguments))
@@ -214,6 +268,8 @@ class Model:
             finish_reason="stop" if ends else reply.finish_reason,
             usage=endpoint.priced(reply.usage),
             endpoint=endpoint.name,
+            context_full=reply.context_full and not ends,
+            provider_fields=json.loads(self.mask.keys(json.dumps(reply.provider_fields))),
         )
 
     def _charge(self, usage: Usage, most: float) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.completions import read_reply
 from workflowbench.llm.failures import PromptTooLong, ProviderError
-from workflowbench.llm.messages import Reply, Request
+from workflowbench.llm.messages import Backend, Reply, Request
 from workflowbench.llm.privacy import MASK
 from workflowbench.llm.settings import EndpointSettings
 
@@ -30,7 +30,7 @@ _TOKEN_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 
 
-class RemoteBackend:
+class RemoteBackend(Backend):
     def __init__(self, settings: EndpointSettings) -> None:
         self._settings = settings
         self._key = _read_key(settings)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 
 from workflowbench.llm.endpoint import Endpoint
 from workflowbench.llm.failures import ProviderError
-from workflowbench.llm.messages import Reply, Request, Usage
+from workflowbench.llm.messages import Backend, Reply, Request, Usage
 from workflowbench.llm.model import Model
 from workflowbench.llm.privacy import Masker
 from workflowbench.llm.settings import EndpointSettings, ModelSettings, Price
@@ -18,7 +18,7 @@ _BYTES_A_TOKEN = 4
 _CONCURRENCY = 1024
 
 
-class _ScriptedBackend:
+class _ScriptedBackend(Backend):
     def __init__(self, script: Script) -> None:
         self._script = script
 

@@ -1,6 +1,7 @@
 """The models file: each model's endpoints, sampling, limits and price. It never holds a key."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -12,6 +13,8 @@ from workflowbench.errors import check_version
 
 FORMAT_VERSION = 1
 PROVIDERS = ("openai", "azure", "hf")
+# The default limit on a hosted or served model's reply, of which reasoning can take nearly all.
+AMPLE_TOKENS = 32_768
 
 
 class _Strict(BaseModel):
@@ -42,7 +45,7 @@ class EndpointSettings(_Strict):
     key_variable: str | None = None
     api_version: str | None = None
     price: Price | None = None
-    timeout: float = Field(120, gt=0)
+    timeout: float = Field(600, gt=0)
     retries: int = Field(2, ge=0)
     concurrency: int = Field(32, ge=1)
     requests_per_minute: float | None = Field(None, gt=0)
@@ -82,9 +85,25 @@ class EndpointSettings(_Strict):
 
 
 class Sampling(_Strict):
+    """The fields that are set are the user's choice; the others are defaults."""
+
     temperature: Annotated[float, Field(ge=0)] | None = 0.0
     top_p: Annotated[float, Field(gt=0, le=1)] | None = None
     max_tokens: int = Field(512, ge=1)
+
+    def with_choices(self, choices: Mapping[str, Any]) -> "Sampling":
+        """Return a copy in which these settings are chosen. A None changes nothing."""
+        given = {key: value for key, value in choices.items() if value is not None}
+        return self._merged(given, self.model_fields_set | set(given))
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> "Sampling":
+        """Return a copy that has these values wherever the user has chosen none."""
+        chosen = self.model_fields_set
+        return self._merged({k: v for k, v in defaults.items() if k not in chosen}, chosen)
+
+    def _merged(self, values: Mapping[str, Any], chosen: set[str]) -> "Sampling":
+        checked = validate(Sampling, dict(self) | dict(values), "sampling")
+        return Sampling.model_construct(set(chosen), **dict(checked))
 
 
 class ModelSettings(_Strict):

@@ -24,19 +24,29 @@ class SpendingCap:
         self._released = asyncio.Event()
 
     @contextlib.asynccontextmanager
-    async def setting_aside(self, most: float) -> AsyncIterator[None]:
-        """Wait until the calls in flight leave room for one that may cost `most`."""
-        while most and self.spent + sum(self._set_aside) + most > self.limit:
-            if self.spent + most > self.limit:
-                raise SpendingCapReached(
-                    f"the spending cap of ${self.limit:g} is reached: ${self.spent:.4f} is spent, "
-                    f"and the next call could cost ${most:.4f}"
-                )
+    async def setting_aside(self, most: float, least: float) -> AsyncIterator[float]:
+        """Set aside `most` dollars, or else all that is left, and yield the amount.
+
+        It waits for the calls in flight to leave room. With less than `least` left, it raises
+        SpendingCapReached.
+        """
+        while True:
+            left = max(self.limit - self.spent, 0.0)
+            if least > left:
+                raise self.reached(f"the next call could cost ${least:.4f}")
+            granted = min(most, left)
+            if not granted or sum(self._set_aside) + granted <= left:
+                break
             self._released.clear()
             await self._released.wait()
-        self._set_aside.append(most)
+        self._set_aside.append(granted)
         try:
-            yield
+            yield granted
         finally:
-            self._set_aside.remove(most)
+            self._set_aside.remove(granted)
             self._released.set()
+
+    def reached(self, why: str) -> SpendingCapReached:
+        return SpendingCapReached(
+            f"the spending cap of ${self.limit:g} is reached: ${self.spent:.4f} is spent, and {why}"
+        )

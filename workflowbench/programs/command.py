@@ -51,9 +51,7 @@ def register_operators(specs: Iterable[str]) -> None:
 
 
 def limit_replies(model: Model, max_tokens: int | None) -> None:
-    if max_tokens is not None:
-        sampling = model.settings.sampling.model_copy(update={"max_tokens": max_tokens})
-        model.settings = model.settings.model_copy(update={"sampling": sampling})
+    model.set_sampling({"max_tokens": max_tokens})
 
 
 def choose_problems(
