@@ -3,9 +3,10 @@
     workflowbench bench --agent expert --suite standard --out runs/expert
     python benchmarks/gate.py runs/expert
 
-The real run gives each task its chance of success under each plan. A simulated agent draws each
-episode afresh from those chances. A "patchy" one also fails a tenth of the tasks outright, its own
-tenth, so that two equally good agents differ by whole tasks, as language models do.
+The real run gives each task its chance of success under each plan. A "noisy" agent draws each
+episode afresh from those chances. A "streaky" one draws once for a trial, so that its plans rise
+and fall together. A "patchy" one also fails its own tenth of the tasks outright, so that two
+equally good agents differ by whole tasks, as language models do.
 """
 
 import argparse
@@ -14,12 +15,15 @@ import sys
 import numpy as np
 import pandas as pd
 
-from workflowbench.evaluation.gate import judge
-from workflowbench.evaluation.intervals import over_seeds
+from workflowbench.evaluation.gate import judge, unguarded
+from workflowbench.evaluation.intervals import Groups, difference, over_seeds
 from workflowbench.evaluation.results import load_results
 from workflowbench.evaluation.summary import agent_differences, summarize
+from workflowbench.workflows.imported.sketch import grown_id
+from workflowbench.workflows.task import DIFFICULTIES
 
-PAIRS = 200
+PAIRS = 500  # to count false alarms
+FALLS = 100  # to count the drops that are caught
 SAMPLES = 1000
 PATCHY = 0.1
 DROP = 0.06
@@ -37,29 +41,54 @@ class World:
         self.task, names = pd.factorize(self.rows["task"])
         self.tasks = len(names)
         self.rows_of_task = [np.flatnonzero(self.task == task) for task in range(self.tasks)]
+        self.trial = self.rows.groupby([self.task, "trial"]).ngroup().to_numpy()
+        self.condition = pd.factorize(self.rows["condition"])[0]
         self.within_task = self.rows.groupby(self.task).cumcount().to_numpy()
         place = self.rows[["task", "trial"]].assign(twin=self.rows.index)
         clean = place[self.rows["condition"] == "clean"]
         self.twin = place[["task", "trial"]].merge(clean, how="left")["twin"].to_numpy()
 
-    def play(self, rng, patchy=0.0, drop=0.0, by_task=False):
-        """One agent's outcomes. It loses `drop` on average, by whole tasks or by episodes."""
-        chance = self.chance * (rng.random(self.tasks) >= patchy)[self.task]
-        loss = drop / (self.chance.mean() * (1 - patchy))
-        kept = rng.random(self.tasks)[self.task] if by_task else rng.random(len(chance))
-        return ((rng.random(len(chance)) < chance) & (kept >= loss)).astype(float)
+    def play(self, rng, kind, drop=0.0, by_task=False):
+        """Two agents that are equally good here, until the second loses `drop` on average."""
+        chances = np.array([self.chance, self.chance])
+        if kind == "patchy":
+            chances *= (rng.random((2, self.tasks)) >= PATCHY)[:, self.task]
+            totals = np.array([np.bincount(self.condition, own) for own in chances])
+            chances *= (totals.min(axis=0) / totals.clip(min=1e-9))[:, self.condition]
+        draws = rng.random(chances.shape)
+        base, new = (draws[:, self.trial] if kind == "streaky" else draws) < chances
+        kept = rng.random(self.tasks)[self.task] if by_task else rng.random(len(new))
+        new &= kept * chances.mean() >= drop
+        rows = self.rows[["agent", "id", "task", "trial", "condition"]]
+        return rows.assign(base=base.astype(float), new=new.astype(float))
 
-    def sample(self, rng, tasks, suites):
-        """Suites of tasks drawn from this one, with two agents' fresh outcomes on flawed plans."""
-        drawn = [self.rows_of_task[task] for task in rng.integers(self.tasks, size=tasks * suites)]
+    def part(self, rng, tasks, trials):
+        """A smaller suite: some of the tasks, each with this many trials."""
+        chosen = np.isin(self.task, rng.choice(self.tasks, tasks, replace=False))
+        first = self.rows.assign(success=self.chance)[chosen & (self.rows["trial"] == 0)]
+        return World(pd.concat([first.assign(trial=trial) for trial in range(trials)]))
+
+    def sample(self, rng, plans, repeats, suites, patchy):
+        """Suites drawn from this one, with two agents' fresh outcomes on flawed plans.
+
+        Each drawn task is there `repeats` times, as a plan of a small catalog is.
+        """
+        picks = rng.integers(self.tasks, size=plans * suites).repeat(repeats)
+        drawn = [self.rows_of_task[task] for task in picks]
         rows, sizes = np.concatenate(drawn), [len(own) for own in drawn]
         shift = np.repeat(np.cumsum([0, *sizes[:-1]]), sizes)
         task = np.repeat(np.arange(len(drawn)), sizes)
         won, other = rng.random((2, len(rows))) < self.chance[rows]
-        other &= (rng.random(len(drawn)) >= PATCHY)[task]
+        other &= (rng.random(plans * suites) >= patchy)[task // repeats]
         drop = won[shift + self.within_task[self.twin[rows]]].astype(float) - won
+        names = [
+            grown_id("test", "basic_task", level, plan)
+            for plan in range(plans * suites)
+            for level in DIFFICULTIES[:repeats]
+        ]
         first = self.rows[["sweep", "plan", "condition", "trial"]].iloc[rows]
-        first = first.assign(suite=task // tasks, task=task, id=np.arange(len(rows)), drop=drop)
+        first = first.assign(suite=task // (plans * repeats), id=np.arange(len(rows)), drop=drop)
+        first = first.assign(task=pd.Categorical.from_codes(task, names))
         return [
             first.assign(
                 agent=pd.Categorical.from_codes(np.full(len(rows), code), ["first", "second"]),
@@ -69,16 +98,41 @@ class World:
         ]
 
 
-def firing_rate(world, rng, max_drop, patchy, **loss):
-    rows = world.rows[["agent", "id", "task", "condition"]]
-    fired = 0
-    for _ in range(PAIRS):
-        pairs = rows.assign(base=world.play(rng, patchy), new=world.play(rng, patchy, **loss))
-        fired += any(change.regressed for change in judge(pairs, max_drop))
-    return fired / PAIRS
+def fires(pairs, max_drop):
+    return any(change.regressed for change in judge(pairs, max_drop))
 
 
-def coverage(world, rng, tasks):
+def false_alarms(worlds, rng, kind):
+    """At --max-drop 0: whatever fires at a larger one fires there too."""
+    return np.mean([fires(worlds[n % len(worlds)].play(rng, kind), 0) for n in range(PAIRS)])
+
+
+def caught(world, rng, kind, by_task):
+    return np.mean([fires(world.play(rng, kind, DROP, by_task), 0.03) for _ in range(FALLS)])
+
+
+def falls_to_zero(worlds, rng):
+    """Of agents that had over 3 points to lose: the shares called a regression, and not passed."""
+    falls = [world.play(rng, "noisy").assign(new=0.0) for world in worlds]
+    falls = [pairs for pairs in falls if pairs["base"].mean() > 0.03]
+    fired = [fires(pairs, 0.03) for pairs in falls]
+    failed = [own or bool(unguarded(pairs, 0.03)) for own, pairs in zip(fired, falls, strict=True)]
+    return np.mean(fired), np.mean(failed)
+
+
+def gate_coverage(worlds, rng):
+    """The gate's own interval, which is for the suite's tasks, under a drop by episode."""
+    held = []
+    for world in worlds:
+        drop = min(DROP, world.chance.mean())
+        each = [world.play(rng, "streaky", drop).assign(pair=n) for n in range(SAMPLES // FALLS)]
+        rows = pd.concat(each, ignore_index=True)
+        found = difference(Groups.of(rows, ["pair"], fixed_tasks=True), rows["base"] - rows["new"])
+        held.extend((found["low"] <= drop) & (drop <= found["high"]))
+    return np.mean(held)
+
+
+def coverage(world, rng, plans, repeats=1, patchy=PATCHY):
     """For each kind of interval, the share that held the truth."""
     true = world.rows.assign(success=world.chance, drop=world.chance[world.twin] - world.chance)
     flawed = true["plan"] == "flawed"
@@ -90,17 +144,19 @@ def coverage(world, rng, tasks):
         held = (table[f"{metric}_low"] <= truth) & (truth <= table[f"{metric}_high"])
         hits.setdefault(name, []).extend(held)
 
-    at_once = TASKS_AT_ONCE // tasks
+    at_once = TASKS_AT_ONCE // (plans * repeats)
     for _ in range(-(-SAMPLES // at_once)):
-        first, second = world.sample(rng, tasks, at_once)
+        first, second = world.sample(rng, plans, repeats, at_once, patchy)
         whole = summarize(first, "plan", ["success", "drop"])
         each = summarize(first, "condition", ["success", "drop"])
         for metric in ("success", "drop"):
             note(f"{metric}, flawed plans", whole, metric, overall[metric])
             note(f"{metric}, by flaw", each, metric, by_flaw[metric][each["condition"]].to_numpy())
+        alone = summarize(second, "plan", "success")
+        note("success of a patchy agent", alone, "success", (1 - patchy) * overall["success"])
         pair = agent_differences(pd.concat([first, second], ignore_index=True))
         sign = 1 if pair["agent"].iloc[0] == "first" else -1
-        note("difference of agents", pair, "difference", sign * PATCHY * overall["success"])
+        note("difference of agents", pair, "difference", sign * patchy * overall["success"])
     return {name: np.mean(held) for name, held in hits.items()}
 
 
@@ -126,8 +182,7 @@ def main():
     results = load_results(options.run)
     rows = results[results["agent"] == options.agent]
     rng = np.random.default_rng(0)
-    few = rng.choice(rows["task"].unique().tolist(), FEW_TASKS, replace=False)
-    world, small = World(rows), World(rows[rows["task"].isin(few)])
+    world = World(rows)
     print(f"{len(rows):,} episodes, {world.tasks} tasks, success {world.chance.mean():.3f}")
     missed = []
 
@@ -136,21 +191,34 @@ def main():
         missed.extend([what] * bool(verdict))
         print(f"{what:<72}{share:7.1%}  {verdict}", flush=True)
 
-    for kind, patchy in (("noisy", 0), ("patchy", PATCHY)):
-        # Whatever fires at a larger --max-drop fires at 0 too.
-        what = f"fires on equal {kind} agents, {world.tasks} tasks, even at --max-drop 0"
-        show(what, firing_rate(world, rng, 0, patchy), 0, 0.05)
-        what = f"catches a {kind} agent's drop of 6 points, by {'task' if patchy else 'episode'}"
-        show(what, firing_rate(world, rng, 0.03, patchy, drop=DROP, by_task=bool(patchy)), 0.95, 1)
-    for tasks in (world.tasks, FEW_TASKS):
-        for name, share in coverage(world, rng, tasks).items():
-            show(f"covers {name}, {tasks} tasks", share, 0.93, 0.97)
+    for kind in ("noisy", "streaky", "patchy"):
+        what = f"fires on equal {kind} agents, {world.tasks} tasks"
+        show(what, false_alarms([world], rng, kind), 0, 0.05)
+    for kind, by_task in (("noisy", False), ("noisy", True), ("patchy", True)):
+        what = f"catches a {kind} agent's drop of 6 points, by {'task' if by_task else 'episode'}"
+        show(what, caught(world, rng, kind, by_task), 0.95, 1)
+    for tasks, trials in ((1, 4), (1, 40), (2, 4), (FEW_TASKS, 1), (FEW_TASKS, 4)):
+        worlds = [world.part(rng, tasks, trials) for _ in range(FALLS)]
+        size = f"tasks: {tasks}, trials: {trials}"
+        for kind in ("noisy", "streaky", "patchy")[: 3 if tasks == FEW_TASKS else 2]:
+            show(f"fires on equal {kind} agents, {size}", false_alarms(worlds, rng, kind), 0, 0.05)
+        fired, failed = falls_to_zero(worlds, rng)
+        show(f"fails a fall to zero, {size}", failed, 1, 1)
+        show(
+            "  as a regression, and not as too small a suite", fired, 0.95 * (tasks * trials > 4), 1
+        )
+        show(f"covers the gate's drop, {size}", gate_coverage(worlds, rng), 0.93, 1)
+    # A small sample must allow for outlying tasks that it lacks, and so covers more if none exist.
+    for what, most, size in (
+        (f"{world.tasks} tasks", 0.97, (world.tasks,)),
+        (f"{FEW_TASKS} tasks", 1, (FEW_TASKS,)),
+        (f"{FEW_TASKS} tasks, patches half as many", 1, (FEW_TASKS, 1, PATCHY / 2)),
+        (f"{FEW_TASKS} plans grown 3 times", 1, (FEW_TASKS, 3)),
+    ):
+        for name, share in coverage(world, rng, *size).items():
+            show(f"covers {name}, {what}", share, 0.93, most)
     for seeds in (3, 5):
         show(f"covers success over {seeds} seeds", seed_coverage(world, rng, seeds), 0.93, 0.97)
-    what = f"fires on equal patchy agents, {small.tasks} tasks, even at --max-drop 0"
-    show(what, firing_rate(small, rng, 0, PATCHY), 0, 0.05)
-    what = "catches a noisy agent's drop of 6 points, by task"
-    show(what, firing_rate(world, rng, 0.03, 0, drop=DROP, by_task=True), 0.95, 1)
     return bool(missed)
 
 

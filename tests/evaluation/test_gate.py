@@ -1,12 +1,14 @@
 import json
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.evaluation.synthetic import episode, noisy, write_run
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.gate import compare_runs
+from workflowbench.evaluation.gate import compare_runs, judge
 
 FLAWS = [f"flaw{number}" for number in range(5)]
 BASE = list(noisy({"a": 0.9}, tasks=40, flaws=FLAWS, trials=1))
@@ -57,6 +59,61 @@ def test_a_drop_that_luck_explains_passes_and_the_suite_is_called_too_small(fold
     found = compare_runs(*folders(new, base))
     assert (found.verdict, found.too_small) == ("pass", True)
     assert "too small to see a drop of 3 points" in found.notes[0]
+
+
+def trials_of(tasks, trials, wins):
+    return [
+        episode(f"t{task}", trial=trial, success=wins(task, trial))
+        for task in range(tasks)
+        for trial in range(trials)
+    ]
+
+
+@pytest.mark.parametrize(("tasks", "trials"), [(1, 40), (1, 8), (2, 4), (40, 1), (40, 4)])
+def test_a_fall_to_zero_is_a_regression(folders, tasks, trials):
+    base = trials_of(tasks, trials, lambda task, trial: task + trial > 0)
+    runs = folders(trials_of(tasks, trials, lambda *_: False), base)
+    found = compare_runs(*runs)
+    assert (found.verdict, found.changes[0].tasks) == ("regression", tasks)
+    assert found.changes[0].drop_low > 0
+    assert main(["compare", *runs]) == 1
+    assert main(["compare", runs[0], runs[0]]) == 0
+
+
+def test_one_task_that_dies_is_not_put_down_to_the_choice_of_tasks(folders):
+    base, new = (trials_of(5, 20, lambda task, _, n=dead: task >= n) for dead in (0, 1))
+    assert compare_runs(*folders(new, base)).verdict == "regression"
+
+
+@pytest.mark.parametrize("base_wins", [True, False])
+@pytest.mark.parametrize("new_wins", [True, False])
+@pytest.mark.parametrize(("tasks", "trials"), [(1, 1), (2, 1), (1, 2)])
+def test_a_suite_too_small_to_show_total_failure_never_passes(
+    folders, capsys, tasks, trials, base_wins, new_wins
+):
+    base, new = (trials_of(tasks, trials, lambda *_, won=won: won) for won in (base_wins, new_wins))
+    runs = folders(new, base)
+    assert compare_runs(*runs).verdict == "incomplete"
+    assert main(["compare", *runs]) == main(["compare", *runs, "--json"]) == 1
+    assert "too small to show even the total failure of a" in capsys.readouterr().out
+
+
+def test_an_agent_with_nothing_to_lose_does_not_fail_a_large_suite(folders):
+    hopeless = trials_of(40, 1, lambda *_: False)
+    assert compare_runs(*folders(hopeless, hopeless)).verdict == "pass"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("tasks", "trials"), [(1, 4), (2, 20)])
+def test_plans_that_share_a_trials_luck_raise_no_false_alarm(tasks, trials):
+    rng = np.random.default_rng(0)
+    task, trial, flaw = np.indices((tasks, trials, 5)).reshape(3, -1)
+    rows = pd.DataFrame({"agent": "a", "id": "", "task": task, "trial": trial, "condition": flaw})
+    fired = 0
+    for _ in range(200):
+        base, new = (rng.random((2, tasks, trials))[:, task, trial] < 0.4 + flaw / 20) * 1.0
+        fired += any(change.regressed for change in judge(rows.assign(base=base, new=new), 0))
+    assert fired <= 10
 
 
 @pytest.mark.parametrize(

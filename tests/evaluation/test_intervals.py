@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from workflowbench.evaluation.intervals import Groups, difference, over_seeds, rate
+from workflowbench.workflows.imported.sketch import grown_id
+from workflowbench.workflows.task import DIFFICULTIES
 
 
 def estimate(method, by_task):
@@ -16,11 +18,37 @@ def estimate(method, by_task):
     return method(Groups.of(rows, ["group"]), rows["value"]).iloc[0]
 
 
-def test_a_difference_matches_students_interval_on_the_task_means():
-    values = np.random.default_rng(0).integers(-1, 2, (30, 4))
+def test_a_difference_on_many_tasks_is_just_wider_than_students_interval_on_their_means():
+    values = np.random.default_rng(0).integers(-1, 2, (3000, 4))
     found = estimate(difference, values)
-    expected = stats.ttest_1samp(values.mean(axis=1), 0).confidence_interval()
-    assert (found["low"], found["high"]) == pytest.approx(tuple(expected))
+    low, high = stats.ttest_1samp(values.mean(axis=1), 0).confidence_interval()
+    assert found["low"] < low < high < found["high"]
+    assert found["high"] - found["low"] == pytest.approx(high - low, rel=0.005)
+
+
+@pytest.mark.parametrize("method", [rate, difference])
+@pytest.mark.parametrize("trials", [1, 9, 100])
+@pytest.mark.parametrize("share", [0.02, 0.05, 0.08, 0.1, 0.15, 0.3])
+def test_forty_tasks_cover_the_truth_when_a_few_fail_outright(method, trials, share):
+    rng, runs = np.random.default_rng(0), 3000
+    sound, patchy = rng.binomial(trials, 0.85, (2, runs * 40)) / trials
+    patchy *= rng.random(runs * 40) >= share
+    rows = pd.DataFrame({"run": np.arange(runs).repeat(40), "task": np.tile(range(40), runs)})
+    values, truth = (patchy, 1 - share) if method is rate else (sound - patchy, share)
+    found = method(Groups.of(rows, ["run"]), pd.Series(values))
+    assert ((found["low"] <= 0.85 * truth) & (found["high"] >= 0.85 * truth)).mean() >= 0.93
+
+
+def test_tasks_grown_from_one_plan_count_as_one():
+    scores = np.random.default_rng(0).random((3, 20))
+    names = [grown_id("test", "basic_task", level, n) for n in range(20) for level in DIFFICULTIES]
+    grown = pd.DataFrame(scores.repeat(3, axis=1), columns=names)
+    assert over_seeds(grown) == pytest.approx(over_seeds(pd.DataFrame(scores)))
+    groups = Groups.of(pd.DataFrame({"task": names, "group": 0}), ["group"])
+    for method in (rate, difference):
+        found, once = method(groups, grown.iloc[0]).iloc[0], estimate(method, scores[0][:, None])
+        assert (found["low"], found["high"]) == pytest.approx((once["low"], once["high"]))
+        assert found["tasks"] == 60
 
 
 def test_repeating_a_tasks_episodes_adds_no_certainty():

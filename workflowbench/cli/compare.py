@@ -18,7 +18,7 @@ def command(
     new_agent: Annotated[str | None, typer.Option(help="Its name in NEW, if that differs.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
-    """Exit with status 1 if NEW is worse than BASE, overall or under one flaw."""
+    """Exit with status 1 if NEW is worse than BASE, or the runs hold too little to tell."""
     from rich.console import Console
 
     from workflowbench.evaluation.gate import compare_runs

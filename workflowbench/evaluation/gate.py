@@ -20,6 +20,8 @@ OVERALL = "overall"
 # The chances that luck alone shows a drop in any overall row, and in any condition's row.
 FALSE_ALARMS = (0.025, 0.015)
 POWER = 0.8
+# Of two equal agents, one wins a trial that the other loses with at most this chance: p(1 - p).
+_CHANCE_OF_A_LOSS = 0.25
 _EXAMPLES = 3
 
 
@@ -32,18 +34,18 @@ class Change:
     base: float
     new: float
     drop: float
-    drop_low: float
+    drop_low: float  # the 95% interval for endless trials of these same tasks
     drop_high: float
     tasks: int
     episodes: int
-    visible_drop: float  # the least drop that these tasks tell from luck, four times in five
+    visible_drop: float  # the least drop that these trials tell from luck, four times in five
     regressed: bool
     replay: tuple[str, ...]  # if it regressed: ids of episodes that base won and new lost
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`incomplete` means that too much is missing for a pass; `problems` says what."""
+    """`incomplete` means that the runs hold too little for a pass; `problems` says why."""
 
     verdict: Literal["pass", "regression", "incomplete"]
     max_drop: float
@@ -68,7 +70,8 @@ def compare_runs(
     """Compare the agents of the same name in two benchmark folders, or `agent` with `new_agent`.
 
     A regression is a drop, overall or under one condition, that is over `max_drop` and more than
-    luck explains.
+    the noise of trials on the suite's tasks explains. A suite on which not even total failure
+    would be a regression does not pass.
     """
     for option, share in (("--max-drop", max_drop), ("--max-not-run", max_not_run)):
         if not 0 <= share < 1:
@@ -106,7 +109,12 @@ def compare_runs(
             notes.append(f"{alone:,} episodes of {names[1]} are in one run only, and not compared.")
         problems += _missing(paired, names[1], max_not_run)
         pairs.append(paired)
-    changes = judge(pd.concat(pairs, ignore_index=True), max_drop)
+    every_pair = pd.concat(pairs, ignore_index=True)
+    changes = judge(every_pair, max_drop)
+    problems += [
+        f"The suite is too small to show even the total failure of {name}; add trials or tasks."
+        for name in unguarded(every_pair, max_drop)
+    ]
     blind = [change for change in changes if change.visible_drop > max_drop > 0]
     regressed = any(change.regressed for change in changes)
     return Comparison(
@@ -122,29 +130,45 @@ def compare_runs(
 def pair_episodes(base: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """One agent's episodes that both runs hold, with their success as `base` and `new`."""
     before = base[["id"]].assign(base=base["success"].astype(float))
-    after = new[["agent", "id", "task", "condition"]].assign(new=new["success"].astype(float))
-    return after.merge(before, on="id")
+    after = new[["agent", "id", "task", "trial", "condition"]]
+    return after.assign(new=new["success"].astype(float)).merge(before, on="id")
 
 
 def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[Change, ...]:
-    """Test each agent overall and under each condition, by Bonferroni's rule."""
+    """Test each agent overall and under each condition, by Bonferroni's rule.
+
+    The suite's tasks are fixed, so the test is Student's on the paired differences of their trials.
+    """
     pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
     changes = []
     for rows, chance in zip((pairs.assign(condition=OVERALL), pairs), FALSE_ALARMS, strict=True):
-        groups = intervals.Groups.of(rows, ["agent", "condition"])
+        groups = intervals.Groups.of(rows, ["agent", "condition"], fixed_tasks=True)
         found = intervals.difference(groups, rows["lost"])
         found = found.assign(**{run: groups.mean(rows[run])["mean"] for run in ("base", "new")})
-        freedom = found["tasks"] - 1
-        bar = intervals.t_quantile(freedom, 1 - chance / max(len(found), 1))
-        floor = intervals.unseen_share(found["tasks"])
-        luck = (bar * found["error"]).where(found["error"] != 0, floor)
+        level, trials = chance / max(len(found), 1), found["clusters"]
+        luck = intervals.t_quantile(trials - 1, 1 - level) * found["error"]
+        # A few trials that are all lost have no spread, which Student's test takes for certainty.
+        fewest = np.log(level) / np.log(_CHANCE_OF_A_LOSS)
+        is_lost = np.bincount(groups.cluster_of_row, rows["lost"]) > 0
+        enough = np.bincount(groups.group_of_cluster, is_lost) >= fewest
         # Rounded, so that a drop of exactly max_drop is not over it by a rounding error.
-        found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > luck)
-        visible = luck + intervals.t_quantile(freedom, POWER) * found["error"]
+        found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > luck) & enough
+        visible = luck + intervals.t_quantile(trials - 1, POWER) * found["error"]
+        floor = np.maximum(intervals.unseen_share(trials), fewest / trials)
         found["visible"] = np.maximum(visible, floor).fillna(1).clip(upper=1)
         changes += [_change(row, rows) for row in found.to_dict("records")]
     agents = list(pairs["agent"].unique())
     return tuple(sorted(changes, key=lambda change: agents.index(change.agent)))
+
+
+def unguarded(pairs: pd.DataFrame, max_drop: float) -> list[str]:
+    """Return the agents that could lose every episode of `pairs` without a regression."""
+    pairs = pairs.dropna(subset=["base", "new"])
+    success = intervals.grouped(pairs, ["agent"])["base"].transform("mean")
+    # An agent with no more than max_drop to lose is no test of the suite; a perfect one stands in.
+    failure = pairs.assign(base=pairs["base"].where(success.round(12) > max_drop, 1.0), new=0.0)
+    caught = {change.agent for change in judge(failure, max_drop) if change.regressed}
+    return [agent for agent in pairs["agent"].unique() if agent not in caught]
 
 
 def _change(row: dict[str, Any], pairs: pd.DataFrame) -> Change:
@@ -229,7 +253,7 @@ def _blind_spots(blind: list[Change], max_drop: float) -> list[str]:
         asked = f"a drop of {100 * max_drop:g} points by {agent}"
         if own[0].condition == OVERALL:
             notes.append(
-                f"The suite is too small to see {asked}: on its {own[0].tasks:,} tasks, only "
+                f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, only "
                 f"{100 * own[0].visible_drop:.1f} points or more would be told from luck."
             )
         else:

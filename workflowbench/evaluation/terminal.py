@@ -64,7 +64,7 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
         "pass": f"PASS: no drop of over {limit} beyond what luck explains"
         + (", but the suite is too small to see one" if comparison.too_small else ""),
         "regression": f"FAIL: a drop of over {limit}, and more than luck explains",
-        "incomplete": "FAIL: too much could not be compared",
+        "incomplete": "FAIL: the runs hold too little for a pass",
     }[comparison.verdict]
     return [one_line(line) for line in (*lines, *comparison.problems, verdict)]
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from workflowbench.evaluation.intervals import t_quantile, unseen_share
+from workflowbench.evaluation.intervals import Groups, rate
 from workflowbench.llm import ProviderError, Usage
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner
 from workflowbench.programs.runner import OnResult
@@ -39,18 +40,17 @@ def run_on(
 
 def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> Score:
     count = len(episodes)
-    rewards = np.array([result.reward for _, result in episodes], dtype=float)
+    rows = pd.DataFrame({"task": range(count), "all": 0})
+    rewards = pd.Series([result.reward for _, result in episodes], dtype=float)
+    reward = rate(Groups.of(rows, ["all"]), rewards).iloc[0]
     usage = sum((result.usage for _, result in episodes), Usage())
-    mean, reach = float(rewards.mean()), unseen_share(count)
-    if np.ptp(rewards):
-        reach = float(t_quantile(count - 1) * rewards.std(ddof=1) / np.sqrt(count))
     return Score(
-        reward=mean,
+        reward=float(rewards.mean()),
         accuracy=sum(result.correct for _, result in episodes) / count,
         tokens=usage.tokens / count,
         cost=None if usage.cost is None else usage.cost / count,
         problems=count,
-        reward_interval=(max(mean - reach, 0.0), min(mean + reach, 1.0)),
+        reward_interval=(float(reward["low"]), float(reward["high"])),
         cut_off=sum(result.cut_off for _, result in episodes),
     )
 

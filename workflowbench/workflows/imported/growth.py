@@ -23,6 +23,7 @@ from workflowbench.workflows.imported.sketch import (
     Given,
     Sketch,
     Source,
+    grown_id,
     reordered,
     task_type_of,
     values_for,
@@ -60,7 +61,7 @@ class Grower:
         sketches = []
         for lap, (number, plan) in itertools.product(range(len(DIFFICULTIES)), enumerate(plans)):
             difficulty = DIFFICULTIES[(1 + lap + number) % len(DIFFICULTIES)]
-            task_id = f"own-{split}-{task_type}-{difficulty}-{number:04d}"
+            task_id = grown_id(split, task_type, difficulty, number)
             sketches.append(Sketch(task_id, _with_arguments(plan, Random(task_id)), difficulty))
             if len(sketches) == count:
                 break

@@ -1,6 +1,7 @@
 """A task before it has a toolbox: calls to a catalog's tools, and the data flow between them."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from workflowbench.tools.tool import Parameter, Tool
 from workflowbench.tools.words import in_words
 
 MAX_NEEDS = 8
+
+_GROWN_ID = re.compile(r"(own-[a-z]+-[a-z_]+)-[a-z]+(-\d{4,})")
 
 
 class Given(NamedTuple):
@@ -44,6 +47,17 @@ class Sketch:
     def goals(self) -> list[int]:
         fed = {source for call in self.calls for source in call.sources}
         return [at for at in range(len(self.calls)) if at in self.asked or at not in fed]
+
+
+def grown_id(split: str, task_type: str, difficulty: str, number: int) -> str:
+    """Return the id of the task that is grown from plan `number` of its type."""
+    return f"own-{split}-{task_type}-{difficulty}-{number:04d}"
+
+
+def plan_id(task_id: str) -> str:
+    """Return what the ids of tasks grown from one plan share, or any other task's own id."""
+    grown = _GROWN_ID.fullmatch(task_id)
+    return grown[1] + grown[2] if grown else task_id
 
 
 def task_type_of(calls: Sequence[Call]) -> str:

@@ -114,9 +114,7 @@ def survey_catalog(
             ("split", f"none is held out, with under {FEWEST_PLANS_TO_SPLIT} distinct plans"): (
                 not grower.is_split
             ),
-            ("plan", "another task's at a new difficulty, which makes intervals too narrow"): (
-                signature(tools) in seen
-            ),
+            ("plan", "another task's, at a new difficulty"): signature(tools) in seen,
         }
         seen.add(signature(tools))
         assumptions += [
