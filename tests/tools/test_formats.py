@@ -172,6 +172,163 @@ def test_an_output_schema_links_tools_whose_names_do_not(write):
     assert "side_effect" not in assumed(loaded, "escalate")
 
 
+def takes(name, *required, **more):
+    schema = {"properties": {key: {"type": "string"} for key in required}, "required": required}
+    return {"name": name, "inputSchema": schema, **more}
+
+
+@pytest.mark.parametrize(
+    ("name", "hints", "expected"),
+    [
+        *((name, {}, True) for name in ("withdraw_cash", "rm", "get_or_create_user", "check_out")),
+        ("list_jobs", {"destructiveHint": True}, True),
+        ("list_jobs", {"destructiveHint": False, "idempotentHint": True}, True),
+        ("list_jobs", {"readOnlyHint": "yes"}, True),
+        ("post_mortem", {"readOnlyHint": True}, False),
+        ("post_mortem", {"read_only_hint": True, "destructive_hint": True}, False),
+    ],
+)
+def test_a_tool_has_a_side_effect_unless_it_is_known_to_only_read(write, name, hints, expected):
+    (tool,) = load_catalog(write("tools.json", [takes(name, annotations=hints)])).catalog
+    assert tool.side_effect is expected
+
+
+@pytest.mark.parametrize(
+    ("tools", "graph"),
+    [
+        (
+            [
+                "list_invoices",
+                "create_invoice invoice_number",
+                "add_invoice_note invoice_number",
+                "void invoiceNumber",
+            ],
+            [">invoice", ">invoice", "invoice>", "invoice>"],
+        ),
+        (
+            ["list_issues", "list_issue_types", "add_sub_issue issue_number"],
+            [">issue", ">", "issue>"],
+        ),
+        (["list_pull_requests", "merge_pull_request pullNumber"], [">pull", "pull>"]),
+        (["list_pages", "read_book page_number"], [">", ">"]),
+        (
+            ["get_town_code town", "get_rainfall_by_town town_code"],
+            [">town_code", "town_code>rainfall"],
+        ),
+        (["findOrdersForCustomer email", "ban customer_id"], [">order", ">"]),
+        (["get_user_by_name user_name", "get_user_by_id user_id"], [">user", "user>"]),
+        (["get_list_of_users", "add_user_to_team user_name"], [">user", "user>"]),
+    ],
+)
+def test_names_give_the_graph(write, tools, graph):
+    entries = [takes(*tool.split()) for tool in tools]
+    catalog = load_catalog(write("tools.json", entries)).catalog
+    found = [catalog[entry["name"]] for entry in entries]
+    edges = [f"{' '.join(t.needs)}>{t.gives}".removesuffix(f"{t.name}_result") for t in found]
+    assert edges == graph
+
+
+def test_a_result_that_repeats_what_was_asked_by_does_not_give_it(write):
+    result = {"properties": {"town_id": {}, "millimetres": {}}}
+    tools = [takes("get_rainfall_by_town", "query", outputSchema=result), takes("visit", "town_id")]
+    catalog = load_catalog(write("tools.json", tools)).catalog
+    assert (catalog["get_rainfall_by_town"].gives, catalog["visit"].needs) == ("rainfall", ())
+
+
+LISTED = [
+    {"name": "city", "type": "string", "enum": ["Köln", "東京"], "required": True},
+    {"name": "days", "schema": {"type": "integer"}},
+]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"parameters": LISTED},
+        {"arguments": LISTED},
+        {"query_parameters": LISTED},
+        {"inputSchema": LISTED},
+        {"inputSchema": {"type": "object", "properties": LISTED}},
+    ],
+)
+def test_parameters_may_be_a_list(write, fields):
+    (tool,) = load_catalog(write("tools.json", [{**WEATHER, **fields}])).catalog
+    assert tool.parameters == PARAMETERS
+
+
+def test_a_list_of_parameters_must_name_each_once(write):
+    lists = {"bare": ["port"], "nameless": [{"type": "string"}], "twice": ["port", "port"]}
+    tools = [{"name": name, "parameters": listed} for name, listed in lists.items()]
+    loaded = load_catalog(write("tools.json", tools))
+    assert loaded.catalog["bare"].parameters == (Parameter("port"),)
+    assert "no name" in reasons(loaded)["nameless"]
+    assert "duplicate name" in reasons(loaded)["twice"]
+
+
+def ref(name):
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def inputs(write, operation, **schemas):
+    document = api({"/pets/{id}": {"put": operation}}, **schemas)
+    (tool,) = load_catalog(write("api.json", document)).catalog
+    return {p.name: p.type + "?" * (not p.required) for p in tool.parameters}
+
+
+def test_openapi_parameters_are_known_by_place_and_name(write):
+    listed = [
+        {"name": "id", "in": "query", "schema": {"type": "boolean"}},
+        {"name": "id", "in": "path", "schema": {"type": "integer"}},
+        *({"name": name, "in": "header"} for name in ("Authorization", "accept", "Content-Type")),
+        {"name": "X-Trace", "in": "header"},
+        {"name": "accept", "in": "query"},
+    ]
+    operation = {"parameters": listed, "requestBody": content({"properties": {"id": {}}})}
+    assert inputs(write, operation) == {
+        "id": "integer",
+        "query_id": "boolean?",
+        "X-Trace": "string?",
+        "accept": "string?",
+        "body_id": "string?",
+    }
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [ref("Stamp"), ref("Alias"), {"allOf": [ref("Stamp")]}, {"anyOf": [ref("Null"), ref("Stamp")]}],
+)
+def test_read_only_is_followed_through_references(write, stamp):
+    body = content({"properties": {"made": stamp, "age": ref("Int")}, "required": ["made"]})
+    schemas = {
+        "Stamp": {"type": "string", "readOnly": True},
+        "Null": {"type": "null"},
+        "Int": {"type": "integer"},
+        "Alias": {**ref("Int"), "readOnly": True},
+    }
+    assert inputs(write, {"requestBody": body}, **schemas) == {"id": "string", "age": "integer?"}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (ref("Pet"), {"lives": "integer"}),
+        ({"oneOf": [ref("Pet")]}, {"lives": "integer"}),
+        ({"properties": {"pet": ref("Pet")}}, {"pet": "object?"}),
+        (
+            {"allOf": [{"properties": {"tag": {}}}, ref("Pet")]},
+            {"tag": "string?", "lives": "integer?", "bark": "string?"},
+        ),
+    ],
+)
+def test_choices_are_followed_through_references(write, body, expected):
+    schemas = {
+        "Pet": {"oneOf": [ref("Cat"), ref("Dog")]},
+        "Cat": {"properties": {"lives": {"type": "integer"}}, "required": ["lives"]},
+        "Dog": {"properties": {"bark": {"type": "string"}}},
+    }
+    assert inputs(write, {"requestBody": content(body)}, **schemas) == {"id": "string", **expected}
+
+
 def test_a_folder_keeps_both_tools_of_one_name_and_reports_other_files(write):
     write("dumps/a.json", [MCP])
     write("dumps/b.json", [MCP, OTHER])

@@ -18,7 +18,7 @@ def read_function(entry: dict[str, Any]) -> Declared:
     if entry.get("type", "function") != "function":
         raise Unusable(f"it is of type {entry['type']!r:.60}, not a function")
     notes: list[tuple[str, str]] = []
-    schema = _object_schema(_first(entry, *MCP_INPUT_KEYS, "parameters"), notes)
+    schema = _object_schema(_first(entry, *MCP_INPUT_KEYS, "parameters", "arguments"), notes)
     arguments = Schemas(schema)
     inputs = arguments.parameters(schema)
     output_schema = _first(entry, "outputSchema", "output_schema")
@@ -28,15 +28,22 @@ def read_function(entry: dict[str, Any]) -> Declared:
     # of its own. That says no more than no schema does, so the tool's name must speak for it.
     if outputs in ((), ("result",)):
         outputs = None
-    read_only = mapping_of(entry.get("annotations")).get("readOnlyHint")
     return Declared(
         name=text_of(entry, "name"),
         description=text_of(entry, "description", "title"),
         inputs=inputs,
         outputs=outputs,
-        side_effect=not read_only if isinstance(read_only, bool) else None,
+        side_effect=_side_effect(mapping_of(entry.get("annotations"))),
         notes=(*notes, *arguments.notes, *result.notes),
     )
+
+
+def _side_effect(hints: dict[str, Any]) -> bool | None:
+    """What MCP's annotations say. In its spec, `readOnlyHint` overrules `destructiveHint`."""
+    read_only = _first(hints, "readOnlyHint", "read_only_hint")
+    if isinstance(read_only, bool):
+        return not read_only
+    return True if _first(hints, "destructiveHint", "destructive_hint") is True else None
 
 
 def _first(entry: dict[str, Any], *keys: str) -> Any:
@@ -54,6 +61,8 @@ def _object_schema(schema: Any, notes: list[tuple[str, str]]) -> dict[str, Any]:
         except WorkflowBenchError as error:
             raise Unusable(str(error)) from error
         notes.append(("parameters", "its input schema is JSON inside a string"))
+    if isinstance(schema, list):
+        return {"properties": schema}
     if not isinstance(schema, dict):
         raise Unusable(f"its input schema is not an object: {schema!r:.60}")
     if not schema or schema.get("type") == "object" or schema.keys() & _SCHEMA_KEYWORDS:

@@ -1,7 +1,8 @@
 """What most formats leave unsaid: what a tool needs and gives, and whether it changes anything.
 
-The guesses rest on names. `list_tables` is taken to give a `table`, and a tool that requires a
-`table_id` then needs one. Every guess is returned as an `Assumption`.
+Needs and gives rest on names. `list_tables` is taken to give a `table`, and a tool that requires a
+`table_id` then needs one. A name never shows that a tool is harmless. Every guess is returned as an
+`Assumption`.
 """
 
 import re
@@ -14,10 +15,15 @@ from workflowbench.tools.operations import OPERATIONS
 from workflowbench.tools.tool import Parameter, Tool
 from workflowbench.tools.words import in_words
 
-_IDENTIFIERS = ("id", "ids", "name", "names", "uuid")
+_NUMBERS = ("number", "numbers", "num", "no")
+_IDENTIFIERS = ("id", "ids", "name", "names", "uuid", *_NUMBERS)
 # These come from the user, even where some tool's name or result has the same word.
 _LITERALS = {"", "query", "q", "text", "value", "content", "type", "date", "title", "description"}
-_LITERAL_ENDINGS = ("_type", "_number", "_date", "_time")
+_LITERAL_ENDINGS = ("_type", "_date", "_time")
+_POSITIONS = ("page number", "line number")
+_PREPOSITIONS = {"by", "for", "from", "of", "in", "on", "at", "to", "with", "near"}
+# `get_user_details` is about a user, not about details.
+_FILLERS = {"list", "all", "detail", "info"}
 _MAKING_VERBS = {"create", "add", "save", "post"}
 _FINDING_VERBS = {"list", "search", "find", "lookup", "discover", "get", "fetch", *_MAKING_VERBS}
 _CHANGING_VERBS = {
@@ -32,7 +38,7 @@ _VERBS = _FINDING_VERBS | _CHANGING_VERBS | _OPERATION_OF.keys()
 
 
 def thing_named(name: str) -> str:
-    """What a name stands for: `tableIds`, `table_name` and `tables` are all `table`."""
+    """What a name stands for: `tableIds`, `table_number` and `tables` are all `table`."""
     words = in_words(name).split()
     if words and words[-1] in _IDENTIFIERS:
         words.pop()
@@ -53,7 +59,8 @@ def literal_parameters(inputs: Iterable[Parameter], needs: Iterable[str]) -> tup
 def guess_tools(declared: Sequence[Declared], domain: str) -> tuple[list[Tool], list[Assumption]]:
     """Complete the tools of one file."""
     wanted = Counter(thing for entry in declared for thing in _things_required(entry))
-    found = {entry.name: _guess_gives(entry, wanted) for entry in declared}
+    headed = {thing for entry in declared for thing in _things_fetched(entry)}
+    found = {entry.name: _guess_gives(entry, wanted, headed) for entry in declared}
     given = {thing for thing, _ in filter(None, found.values())}
     needs_of = {entry.name: _needs(entry, given) for entry in declared}
     kinds = {
@@ -112,46 +119,99 @@ def _needs(entry: Declared, given: set[str]) -> tuple[str, ...]:
 
 def _things_required(entry: Declared) -> list[str]:
     """The things among a tool's required parameters that could come from another tool."""
-    made = _things_in_name(entry)[:2] if _verb(entry) in _MAKING_VERBS else []
     things = []
     for parameter in entry.inputs:
         thing = thing_named(parameter.name)
         is_choice = parameter.type == "boolean" or len(parameter.examples) > 1
         is_literal = is_choice or thing in _LITERALS or thing.endswith(_LITERAL_ENDINGS)
-        # `create_table` takes a `table_name`, but the table does not exist yet.
-        is_new = thing in made and not in_words(parameter.name).endswith(" id")
-        if parameter.required and not is_literal and not is_new:
+        if parameter.required and not is_literal and not _comes_from_user(entry, parameter.name):
             things.append(thing)
     return list(dict.fromkeys(things))
 
 
-def _guess_gives(entry: Declared, wanted: Counter[str]) -> tuple[str, str] | None:
-    """The thing that other tools want and this one seems to give, with the reason to think so."""
+def _comes_from_user(entry: Declared, parameter: str) -> bool:
+    """Whether the parameter names what the tool is about to make or find, or only a position."""
+    if in_words(parameter) in _POSITIONS:
+        return True
+    thing, kind = thing_named(parameter), in_words(parameter).rpartition(" ")[2]
+    subject, qualifier = _subject(entry.name)
+    if kind == "id" or thing not in _endings(subject):
+        return False
+    if kind in _NUMBERS:  # `add_sub_issue` takes the `issue_number` of another issue
+        return _verb(entry) == "create" and thing == "_".join(subject)
+    # `create_table` takes a `table_name`, but `add_user_to_team` takes a user who exists.
+    makes = _verb(entry) in _MAKING_VERBS and qualifier[:1] != ["to"]
+    return makes or (_verb(entry) in _FINDING_VERBS and qualifier == ["by", "name"])
+
+
+def _things_fetched(entry: Declared) -> list[str]:
+    """What the tool's name says that it finds or makes, and that it does not itself require."""
+    if _verb(entry) not in _FINDING_VERBS:
+        return []
+    taken = _things_required(entry)
+    return [thing for thing in _endings(_subject(entry.name)[0]) if thing not in taken]
+
+
+def _guess_gives(entry: Declared, wanted: Counter[str], headed: set[str]) -> tuple[str, str] | None:
+    """The thing that this tool seems to give, with the reason to think so.
+
+    `wanted` are the things that the file's tools require, and `headed` those they are named for.
+    """
     if entry.gives is not None or entry.needs is not None:
         return None
-    taken = _things_required(entry)
-    named = [thing for thing in _things_in_name(entry) if thing in wanted and thing not in taken]
-    if entry.outputs is None:
-        if named and _verb(entry) in _FINDING_VERBS:
-            return named[0], "the noun in its name, which another tool requires"
-        return None
-    fields = [thing_named(field) for field in entry.outputs]
-    offered = [thing for thing in fields if thing in wanted and thing not in taken]
-    # A bare `id` or `name` identifies whatever the tool is named after.
-    for thing in [*(thing for thing in named if thing in fields or "" in fields), *offered]:
-        return thing, "a field of its output schema, which another tool requires"
+    subject, qualifier = _subject(entry.name)
+    fetched = _things_fetched(entry)
+    # `get_rainfall_by_town` starts from a town, even if its result repeats it.
+    taken = {*_things_required(entry), *(set(_phrases(qualifier)) - set(fetched))}
+    offered = wanted.keys() - taken
+    named = [thing for thing in [*fetched, *_things_in_name(entry)] if thing in offered]
+    if entry.outputs is not None:
+        fields = [thing_named(field) for field in entry.outputs]
+        # A bare `id` or `name` identifies whatever the tool is named after.
+        shown = [thing for thing in named if thing in fields or "" in fields]
+        for thing in [*shown, *(thing for thing in fields if thing in offered)]:
+            return thing, "a field of its output schema, which another tool requires"
+    elif _verb(entry) in _FINDING_VERBS:
+        # `list_pull_requests` may give a `pull`, but beside `list_issues`, `list_issue_types`
+        # gives no `issue`.
+        for thing in named:
+            if thing in fetched or thing not in headed:
+                return thing, "the noun in its name, which another tool requires"
+    if qualifier and "_".join(subject) in fetched:
+        return "_".join(subject), "the noun in its name"
     return None
 
 
+def _subject(name: str) -> tuple[list[str], list[str]]:
+    """What a name is about, and what narrows it: `get_rain_by_town` is "rain" and "by town"."""
+    words = in_words(name.rpartition(".")[2]).split()
+    start = next((at + 1 for at, word in enumerate(words) if word in _VERBS), 0)
+    subject: list[str] = []
+    qualifier: list[str] = []
+    for word in map(singular, words[start:]):
+        if qualifier or word == "by" or (subject and word in _PREPOSITIONS):
+            qualifier.append(word)
+        elif word not in _FILLERS and word not in _PREPOSITIONS:
+            subject.append(word)
+    subject = subject or [singular(word) for word in words[: max(start - 1, 0)]]  # `user_get`
+    return subject[:-1] if subject and subject[-1] in _IDENTIFIERS else subject, qualifier
+
+
+def _endings(words: list[str]) -> list[str]:
+    """The things that a phrase is a kind of: a `code_scanning_alert` is also an `alert`."""
+    return ["_".join(words[start:]) for start in range(len(words))]
+
+
+def _phrases(words: list[str]) -> list[str]:
+    """Each word and pair of words, the last and longest first."""
+    ends = range(len(words), 0, -1)
+    return [phrase for end in ends for phrase in _endings(words[max(end - 2, 0) : end])]
+
+
 def _things_in_name(entry: Declared) -> list[str]:
-    """Each word and pair of words in the tool's name and path, the last and longest first."""
     path = re.sub(r"\{[^{}]*\}", "", entry.route.partition(" ")[2])
-    things = []
-    for text in filter(None, [entry.name, path]):
-        words = [singular(word) for word in in_words(text).split()]
-        for end in range(len(words), 0, -1):
-            things += ["_".join(words[max(end - 2, 0) : end]), words[end - 1]]
-    return things
+    texts = (in_words(text).split() for text in (entry.name, path))
+    return [thing for words in texts for thing in _phrases(list(map(singular, words)))]
 
 
 def _guess_side_effect(
@@ -162,11 +222,8 @@ def _guess_side_effect(
     if entry.route:
         inferred.append(("side_effect", "its HTTP method"))
         return entry.route.split()[0].lower() not in SAFE_METHODS
-    if verb := _verb(entry):
-        inferred.append(("side_effect", "the verb in its name"))
-        return verb in _CHANGING_VERBS
-    defaulted.append(("side_effect", "none"))
-    return False
+    defaulted.append(("side_effect", "true, since nothing says that it only reads"))
+    return True
 
 
 def _verb(entry: Declared) -> str:

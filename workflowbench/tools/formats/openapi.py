@@ -18,6 +18,8 @@ from workflowbench.tools.tool import Parameter
 
 SAFE_METHODS = ("get", "head", "options", "trace")
 _METHODS = (*SAFE_METHODS, "post", "put", "patch", "delete")
+# The client sets these, and the specification says to ignore parameters that describe them.
+_CLIENT_HEADERS = ("accept", "content-type", "authorization")
 
 
 def read_openapi(document: dict[str, Any]) -> Iterator[Declared | Skipped]:
@@ -45,13 +47,23 @@ def read_openapi(document: dict[str, Any]) -> Iterator[Declared | Skipped]:
 def _read_operation(route: str, operation: Any, item: dict[str, Any], schemas: Schemas) -> Declared:
     if not isinstance(operation, dict):
         raise Unusable(f"expected keys and values, got {operation!r:.60}")
-    # Those of the operation come later, and so replace those of its path.
-    inputs = {name: Parameter(name) for name in re.findall(r"\{([^{}]+)\}", route)}
-    for entry in list_of(item.get("parameters")) + list_of(operation.get("parameters")):
-        parameter = _read_parameter(mapping_of(schemas.follow(entry)), schemas)
-        inputs[parameter.name] = parameter
-    for parameter in _read_body(mapping_of(schemas.follow(operation.get("requestBody"))), schemas):
-        name = f"body_{parameter.name}" if parameter.name in inputs else parameter.name
+    # A parameter is known by its place and name. The operation's own replace those of its path.
+    placed = {("path", name): Parameter(name) for name in re.findall(r"\{([^{}]+)\}", route)}
+    for listed in list_of(item.get("parameters")) + list_of(operation.get("parameters")):
+        entry = mapping_of(schemas.follow(listed))
+        parameter = _read_parameter(entry, schemas)
+        in_path = ("path", parameter.name) in placed
+        place = text_of(entry, "in") or ("path" if in_path else "query")
+        name = parameter.name.lower() if place == "header" else parameter.name
+        if place != "header" or name not in _CLIENT_HEADERS:
+            placed[place, name] = parameter
+    body = _read_body(mapping_of(schemas.follow(operation.get("requestBody"))), schemas)
+    placed |= {("body", parameter.name): parameter for parameter in body}
+    inputs: dict[str, Parameter] = {}
+    for (place, _), parameter in placed.items():
+        name = parameter.name
+        while name in inputs:
+            name = f"{place}_{name}"
         inputs[name] = dataclasses.replace(parameter, name=name)
     summary, details = text_of(operation, "summary"), text_of(operation, "description")
     outputs = _read_outputs(mapping_of(operation.get("responses")), schemas)

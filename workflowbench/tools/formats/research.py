@@ -13,8 +13,8 @@ def read_nestful_tool(entry: dict[str, Any]) -> Declared:
     schemas = Schemas(entry)
     inputs: dict[str, Parameter] = {}
     for key in NESTFUL_INPUT_KEYS:
-        fields = mapping_of(entry.get(key))
-        schema = fields if fields.get("type") == "object" else {"properties": fields}
+        fields = entry.get(key)
+        schema = fields if mapping_of(fields).get("type") == "object" else {"properties": fields}
         inputs |= {parameter.name: parameter for parameter in schemas.parameters(schema)}
     outputs = schemas.outputs({"properties": entry.get("output_parameters")})
     method = text_of(entry, "method").upper()
@@ -42,7 +42,7 @@ def read_taskbench_tool(entry: dict[str, Any]) -> Declared:
         if not all(parameter.name for parameter in inputs):
             raise Unusable("one of its parameters has no name")
         return Declared(name, description, tuple(inputs), notes=tuple(schemas.notes))
-    notes: list[tuple[str, str]] = []
+    notes = [("side_effect", "none, as it only turns one type of media into another")]
     needs = _types(entry["input-type"], "needs", notes)
     outputs = _types(entry.get("output-type"), "gives", notes)
     if len(outputs) > 1:

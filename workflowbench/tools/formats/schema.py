@@ -26,8 +26,11 @@ class Schemas:
         self._root = root
         self.notes: list[tuple[str, str]] = []
 
-    def flatten(self, schema: Any) -> dict[str, Any]:
-        """A schema with its `$ref` and `allOf` merged in. Each is visited once, so cycles end."""
+    def flatten(self, schema: Any, choose: bool = False) -> dict[str, Any]:
+        """A schema with its `$ref` and `allOf` merged in. Each is visited once, so cycles end.
+
+        With `choose`, the first choice of each `oneOf` or `anyOf` is merged in too.
+        """
         merged: dict[str, Any] = {"properties": {}, "required": []}
         pending, seen = [schema], set()
         while pending:
@@ -38,12 +41,21 @@ class Schemas:
             if len(seen) > MAX_PARTS:
                 raise Unusable(f"a schema is made of over {MAX_PARTS:,} parts, which is the limit")
             merged = part | merged
-            merged["properties"] = mapping_of(part.get("properties")) | merged["properties"]
+            known, fields = merged["properties"], properties_of(part.get("properties"))
+            merged["properties"] = fields | known
+            for name in fields.keys() & known.keys():  # each part may say something of it
+                merged["properties"][name] = {"allOf": [known[name], fields[name]]}
             merged["required"] += [str(name) for name in list_of(part.get("required"))]
+            pending += self._choices(part)[:1] if choose else []
             pending += reversed(list_of(part.get("allOf")))
             if "$ref" in part:
-                pending.append(self.follow(part))
+                self.follow(part)  # refuses a cycle that holds no schema
+                pending.append(self._target(str(part["$ref"])))
         return merged
+
+    def _choices(self, schema: dict[str, Any]) -> list[Any]:
+        choices = list_of(schema.get("anyOf")) + list_of(schema.get("oneOf"))
+        return [c for c in choices if mapping_of(self.follow(c)).get("type") != "null"]
 
     def follow(self, node: Any) -> Any:
         """What a `$ref`, or a chain of them, points at; any other node as it is."""
@@ -76,23 +88,31 @@ class Schemas:
         """The properties of an object schema, less the read-only ones, which no caller sends."""
         flat = self.flatten(schema)
         required, properties = set(flat["required"]), flat["properties"]
-        if not properties and (choices := _choices(flat)):
+        choices = [self.flatten(choice, choose=True) for choice in self._choices(flat)]
+        if choices and not properties:
             self.notes.append(("parameters", "the first of the schema's choices was taken"))
-            flat = self.flatten(choices[0])
-            required, properties = required | set(flat["required"]), flat["properties"]
+            del choices[1:]
+        for choice in choices:
+            properties |= {n: f for n, f in choice["properties"].items() if n not in properties}
+        if choices:
+            required |= set.intersection(*(set(choice["required"]) for choice in choices))
         return tuple(
             self.parameter(
                 str(name), field, str(name) in required or mapping_of(field).get("required") is True
             )
             for name, field in properties.items()
-            if mapping_of(field).get("readOnly") is not True
+            if not self._is_read_only(field)
         )
+
+    def _is_read_only(self, schema: Any) -> bool:
+        try:
+            return self.flatten(schema, choose=True).get("readOnly") is True
+        except Unusable:  # `parameter` reports it
+            return mapping_of(schema).get("readOnly") is True
 
     def parameter(self, name: str, schema: Any, required: bool) -> Parameter:
         try:
-            flat = self.flatten(schema)
-            for choice in _choices(flat)[:1]:
-                flat = self.flatten(choice) | flat
+            flat = self.flatten(schema, choose=True)
         except Unusable as problem:
             self.notes.append(("parameters", f"{name!r} was taken for a string: {problem}"))
             return Parameter(name, "string", text_of(mapping_of(schema), "description"), required)
@@ -118,11 +138,26 @@ class Schemas:
         return tuple(dict.fromkeys([*fields, *inner]))
 
     def _fields(self, schema: Any) -> Iterator[tuple[str, Any]]:
-        flat = self.flatten(schema)
+        flat = self.flatten(schema, choose=True)
         if "items" in flat:
-            flat = self.flatten(flat["items"])
-        for part in [flat, *map(self.flatten, _choices(flat)[:1])]:
-            yield from ((str(name), field) for name, field in part["properties"].items())
+            flat = self.flatten(flat["items"], choose=True)
+        yield from ((str(name), field) for name, field in flat["properties"].items())
+
+
+def properties_of(fields: Any) -> dict[Any, Any]:
+    """Each field's schema by its name, from such a mapping or from a list of named fields."""
+    if not isinstance(fields, list):
+        return mapping_of(fields)
+    properties = {}
+    for field in fields:
+        entry = {"name": field, "required": True} if isinstance(field, str) else mapping_of(field)
+        if not (name := text_of(entry, "name")):
+            raise Unusable("one of its parameters has no name")
+        if name in properties:
+            raise Unusable(f"duplicate name: two of its parameters are {name!r:.60}")
+        required = entry.get("required") is True or entry.get("optional") is False
+        properties[name] = {**mapping_of(entry.get("schema")), **entry, "required": required}
+    return properties
 
 
 def type_of(value: Any) -> str:
@@ -130,11 +165,6 @@ def type_of(value: Any) -> str:
     if isinstance(value, float):
         return "number"
     return next((kind for kind in PARAMETER_TYPES if Parameter("", kind).admits(value)), "string")
-
-
-def _choices(flat: dict[str, Any]) -> list[Any]:
-    choices = list_of(flat.get("anyOf")) + list_of(flat.get("oneOf"))
-    return [choice for choice in choices if mapping_of(choice).get("type") != "null"]
 
 
 def _stated_type(flat: dict[str, Any]) -> str | None:
