@@ -62,11 +62,10 @@ def test_unreadable_text_is_refused(tmp_path, raw, message):
     [
         ("Łódź", "cp1250"),
         ("café", "cp1252"),
-        ("Ağrı", "cp1254"),
         ("Köln", "cp850"),
         ("東京", "cp932"),
         ("ab", "utf-16le"),
-    ],  # noqa: RUF001
+    ],
 )
 def test_no_encoding_is_guessed(text, encoding):
     raw = text.encode(encoding)

@@ -1,14 +1,20 @@
 import datetime
+import inspect
 import json
+from decimal import Decimal
 
 import openpyxl
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from workflowbench import cli
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables import read_table
+from workflowbench.tables.cases.collecting import read_dataset
+from workflowbench.tables.cells import cell_text, parse_date
 from workflowbench.tables.reading.layout import unique_names
 
 HEADER = ["Town", "Code", "Sales", "Opened"]
@@ -146,6 +152,13 @@ def test_names_are_always_unique(headers):
             datetime.datetime(2024, 2, 1),
         ),
         (",b\nw,absent\nx,3\ny,4\n", "line 2: .*--header-row 1", {"header_row": 1}, "absent"),
+        (
+            "a,b\nx,15/03/55\n",
+            "line 2.*century of '15/03/55'.*--first-year",
+            {"first_year": 1930},
+            datetime.datetime(1955, 3, 15),
+        ),
+        ("a,b\nx,01-Feb-29\n", "century", {"first_year": 1930}, datetime.datetime(2029, 2, 1)),
         ("x,5\ny,7\n", "line 1: this looks like data", {"header_row": 0}, 5),
         ("a,b\nx,Łódź\n".encode("cp1250"), "--encoding.*cp1250", {"encoding": "cp1250"}, "Łódź"),
         (
@@ -160,6 +173,19 @@ def test_an_ambiguity_is_named_and_its_option_settles_it(read, content, message,
     with pytest.raises(WorkflowBenchError, match=message):
         read(content)
     assert read(content, **options).iloc[0, 1] == first
+
+
+def test_the_commands_have_every_option_that_an_error_names(tmp_path, capsys):
+    (tmp_path / "t.csv").write_bytes("a,b\nŁódź,15/03/55\n".encode("cp1250"))
+    (tmp_path / "q.jsonl").write_text(json.dumps({"table": "t.csv", "question": "?", "answer": 1}))
+    options = {"encoding": "cp1250", "first_year": 1930}
+    table = read_dataset(tmp_path / "q.jsonl", "train", options=options).table(tmp_path / "t.csv")
+    assert cells(table.frame)[1] == ["Łódź", datetime.datetime(1955, 3, 15)]
+    for command in ("ask", "collect"):
+        cli.main([command, "--help"])
+        shown = capsys.readouterr().out
+        for option in list(inspect.signature(read_table).parameters)[1:]:
+            assert f"--{option.replace('_', '-')}" in shown
 
 
 def test_one_of_several_sheets_must_be_chosen(tmp_path):
@@ -193,9 +219,96 @@ def test_amounts_in_one_currency_are_numbers(read, typed, expected):
     assert list(read("a;b\n" + "".join(f"x;{cell}\n" for cell in typed))["b"]) == expected
 
 
-def test_a_version_keeps_its_last_zero(read):
-    frame = read("python_version,conversion\n3.1,3.1\n3.10,3.10\n")
-    assert cells(frame)[1:] == [["3.1", 3.1], ["3.10", 3.1]]
+def column(read, name, typed, separator=",", **options):
+    rows = "".join(f'x{separator}"{cell}"\n' for cell in typed)
+    return list(read(f"a{separator}{name}\n{rows}", **options)[name])
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("b", ["2024.01", "2024.10", "2024.11"]),
+        ("b", ["2024.10", "2024.11", "2024.12"]),
+        ("b", ["192.168.100.200", "10.100.200.123"]),
+        ("b", ["3.9", "3.10", "3.11"]),
+        ("b", ["1", "1.1", "1.10"]),
+        ("b", ["12E3", "450"]),
+        ("b", ["007.5", "120.5"]),
+        ("b", ["-01", "12"]),
+        ("b", ["+48 601 234 567"]),
+        ("b", ["601 234 567", "512 345 678"]),
+        ("b", ["-12345678901234567", "1"]),
+        ("b", ["0.12345678901234567891", "1"]),
+        ("b", ["1e999", "1"]),
+        ("b", ["4711-01-02", "1005-10-12"]),
+        ("python_version", ["3.10", "3.12"]),
+        ("version", ["2024.1.10", "2024.2.1"]),
+        ("PartNo", ["100.200", "310.450"]),
+        ("Dialling code", ["+44", "+1"]),
+    ],
+)
+def test_a_column_that_would_lose_something_stays_as_typed(read, name, typed, separator):
+    assert column(read, name, typed, separator) == typed
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "expected"),
+    [
+        ("conversion", ["3.10", "3.25"], [3.1, 3.25]),
+        ("b", ["4.5", "3.20", "7", "7.0"], [4.5, 3.2, 7, 7]),
+        ("b", ["1950.25", "2010.10"], [1950.25, 2010.1]),
+        ("Cost per part", ["1,200.50"], [1200.5]),
+        ("b", ["+3", "-2"], [3, -2]),
+        ("b", ["1e6", "3E-04", "1.000000000000000056e-01"], [1e6, 3e-4, 0.1]),
+        ("b", ["0.30000000000000004"], [0.1 + 0.2]),
+        ("b", ["83.200.000", "950.000"], [83_200_000, 950_000]),
+        ("id", ["12", "13.0"], [12, 13]),
+    ],
+)
+def test_amounts_are_numbers(read, name, typed, expected):
+    assert column(read, name, typed) == expected
+
+
+def test_groups_of_digits_between_points_are_amounts_only_beside_decimal_commas(read, caplog):
+    typed, amounts = ["120.450.300", "1.200.300"], [120_450_300, 1_200_300]
+    assert column(read, "b", typed) == typed
+    assert "column 'b' is text; if its points separate thousands, pass --decimal" in caplog.text
+    assert column(read, "b", typed, decimal=",") == column(read, "b", typed, ";") == amounts
+
+
+@pytest.mark.parametrize("code", ["192.168.100.200", "120.450.300"])
+def test_a_code_is_no_evidence_of_the_decimal_mark(read, code):
+    assert cells(read(f"a,b\n{code},1.234\n"))[1] == [code, 1.234]
+
+
+@given(typed=st.lists(st.from_regex(r"[0-9]{1,20}", fullmatch=True), min_size=1, max_size=4))
+def test_whole_numbers_keep_every_digit(tmp_path_factory, typed):
+    path = tmp_path_factory.getbasetemp() / "digits.csv"
+    path.write_text("a,b\n" + "".join(f"x,{cell}\n" for cell in typed) + "x,\n")
+    assert list(map(cell_text, read_table(path, header_row=1)["b"])) == [*typed, ""]
+
+
+@given(st.integers(1500, 2100), st.integers(0, 99))
+def test_a_short_year_falls_in_the_given_hundred_years(first_year, short):
+    year = parse_date(f"13/01/{short:02}", first_year=first_year).year
+    assert year % 100 == short
+    assert first_year <= year < first_year + 100
+
+
+def test_parquet_keeps_digits_that_a_float_would_round(tmp_path):
+    long = Decimal("12345678901234567.89")
+    columns = {
+        "id": [2**60 + 1, None],
+        "n": [3, None],
+        "sum": [long, None],
+        "fee": [Decimal("1.10"), None],
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "t.parquet")
+    assert cells(read_table(tmp_path / "t.parquet"))[1:] == [
+        [str(2**60 + 1), 3, str(long), 1.1],
+        [None] * 4,
+    ]
 
 
 def test_points_that_may_separate_thousands_are_named_in_a_workbook(tmp_path):

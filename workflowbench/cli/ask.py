@@ -3,6 +3,8 @@ from typing import Annotated, Any
 
 import typer
 
+from workflowbench.cli import _table_options as reading
+
 
 def command(
     table: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, Parquet or JSON file.")],
@@ -15,20 +17,19 @@ def command(
     rounds: Annotated[int, typer.Option(min=0, help="The most repairs.")] = 3,
     seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
-    header_row: Annotated[
-        int | None, typer.Option(min=0, help="The header's row, from 1; 0 if there is none.")
-    ] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
-    dates: Annotated[str | None, typer.Option(help="day-first or month-first.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as cp1251 or shift_jis.")] = None,
+    sheet: reading.Sheet = None,
+    header_row: reading.HeaderRow = None,
+    decimal: reading.Decimal = None,
+    dates: reading.Dates = None,
+    first_year: reading.FirstYear = None,
+    encoding: reading.Encoding = None,
 ) -> None:
     """Answer a question on a table with model-written pandas code. Exits with 1 if it cannot."""
     from workflowbench.agents.repair import load_selector
     from workflowbench.tables import ask, read_table
     from workflowbench.tables.printing import as_json_text, as_text
 
-    conventions: dict[str, Any] = {"decimal": decimal, "dates": dates}
+    conventions: dict[str, Any] = {"decimal": decimal, "dates": dates, "first_year": first_year}
     frame = read_table(table, sheet=sheet, header_row=header_row, encoding=encoding, **conventions)
     result = ask(
         frame,

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from workflowbench.cli import _table_options as reading
 from workflowbench.errors import WorkflowBenchError
 
 
@@ -20,6 +21,12 @@ def command(
     seed: Annotated[int, typer.Option(help="Decides which questions.")] = 0,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
     seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
+    sheet: reading.Sheet = None,
+    header_row: reading.HeaderRow = None,
+    decimal: reading.Decimal = None,
+    dates: reading.Dates = None,
+    first_year: reading.FirstYear = None,
+    encoding: reading.Encoding = None,
 ) -> None:
     """Collect a model's failures on table questions, as cases for WorkflowBench-Repair-v0."""
     from collections import Counter
@@ -33,7 +40,9 @@ def command(
 
     if out.exists():
         raise WorkflowBenchError(f"{out} exists; choose another --out, or delete it")
-    questions = read_dataset(dataset, split, limit, seed)
+    layout = {"sheet": sheet, "header_row": header_row, "encoding": encoding}
+    conventions = {"decimal": decimal, "dates": dates, "first_year": first_year}
+    questions = read_dataset(dataset, split, limit, seed, layout | conventions)
     analyst = Analyst(load_model(model), Limits(seconds=seconds), max_tokens)
     with progress_bar("Questions") as progress:
         cases = run_sync(collect_cases(questions, analyst, progress))

@@ -3,6 +3,8 @@
 import datetime
 import re
 import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any, Literal
 
 import pandas as pd
@@ -44,8 +46,20 @@ _DATES = [
         r"(?P<month>[A-Za-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
         r"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/](?P<year>\d{4})",
         r"(?P<first>\d\d?)/(?P<second>\d\d?)/(?P<year>\d\d)",
+        r"(?P<day>\d\d?)-(?P<month>[A-Za-z]{3})-(?P<year>\d\d)",
     )
 ]
+# Leading zeros, a telephone number, more digits than a number can keep, or a code such as 12E3.
+_CODE = re.compile(r"[-+]?0\d[\d.,]*|\+\d(?: ?\d){7,}|\d{16,}|\d+E\d+|\d\d+e\d+")
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+# Shapes that one amount may have by chance, but not a whole column: IPv4 and telephone numbers.
+_COLUMN_CODES = [re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}"), re.compile(r"\d{3}(?: \d{3}){2,}")]
+_MONTHLY = re.compile(r"(?:1[89]|2[01])\d\d\.(?:0?[1-9]|1[0-2])")
+_NUMBERED = re.compile(r"(\d+)(?:\.(0|[1-9]\d*))?")
+_CODE_HEADER = re.compile(
+    r"(?!.*\b(?:per|by|of) )(?:.* )?(?:version|release|revision|section|chapter|clause|period|code"
+    r"|id|sku|part|serial|ref|reference|ip|address|phone|telephone|zip|postcode)(?: no| number)?"
+)
 
 
 def is_placeholder(text: str) -> bool:
@@ -57,8 +71,11 @@ def month_number(name: str) -> int | None:
     return _MONTHS.get(name.lower().rstrip("."))
 
 
-def parse_number(text: str, decimal: DecimalMark = ".") -> int | float | None:
-    """The number that the whole text spells, thousands separators allowed."""
+def parse_number(text: str, decimal: DecimalMark = ".", exact: bool = False) -> int | float | None:
+    """The number that the whole text spells, thousands separators allowed.
+
+    With `exact`, a number that a float would round gives None.
+    """
     if not text.isascii():
         if any(unicodedata.category(letter) == "No" for letter in text):
             return None  # folding would turn 10² into 102
@@ -66,7 +83,47 @@ def parse_number(text: str, decimal: DecimalMark = ".") -> int | float | None:
     if len(text) > 40 or not _NUMBERS[decimal].fullmatch(text):
         return None
     plain = re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", ".")
+    if exact and (len(plain) > 15 or "e" in plain.lower()) and not fits_float(Decimal(plain)):
+        return None
     return int(plain) if plain.lstrip("+-").isdigit() else float(plain)
+
+
+def fits_float(number: Decimal) -> bool:
+    """Whether a float gives back every digit of the number."""
+    nearest, places = float(number), len(number.as_tuple().digits) - 1
+    return number == Decimal(repr(nearest)) or number == Decimal(f"{nearest:.{places}e}")
+
+
+def holds_codes(name: str, texts: Iterable[str]) -> bool:
+    """Whether a column's cells are labels, which would lose something as numbers."""
+    cells = [text for text in texts if not is_placeholder(text)]
+    if not cells:
+        return False
+    if any(map(_CODE.fullmatch, cells)):
+        return True
+    if any(all(map(shape.fullmatch, cells)) for shape in _COLUMN_CODES):
+        return True
+    if all(map(_MONTHLY.fullmatch, cells)) and any(cell.endswith(".10") for cell in cells):
+        return True
+    if _CODE_HEADER.fullmatch(" ".join(words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))):
+        spelt = ((cell, any_number(cell)) for cell in cells)
+        # pandas writes 12 as 12.0 in a column with gaps.
+        if any(n is not None and cell not in (cell_text(n), f"{n}") for cell, n in spelt):
+            return True
+    return _counts_after_the_point(cells)
+
+
+def _counts_after_the_point(cells: list[str]) -> bool:
+    """Whether 3.10 stands beside 3.9 or 3.1, so that its zero is no padding."""
+    shortest: dict[str, int] = {}
+    tens = []
+    for cell in cells:
+        if not (match := _NUMBERED.fullmatch(cell)):
+            return False
+        if (minor := match[2]) and minor != "0":
+            shortest[match[1]] = min(len(minor), shortest.get(match[1], len(minor)))
+            tens += [match] if minor.endswith("0") else []
+    return any(len(match[2]) > shortest[match[1]] for match in tens)
 
 
 def any_number(text: str) -> int | float | None:
@@ -75,8 +132,13 @@ def any_number(text: str) -> int | float | None:
     return parse_number(text, ",") if found is None else found
 
 
-def parse_date(text: str, order: DateOrder = "day-first") -> datetime.datetime | None:
-    """The full date that the text spells. `order` settles forms such as 01/02/2024."""
+def parse_date(
+    text: str, order: DateOrder = "day-first", first_year: int | None = None
+) -> datetime.datetime | None:
+    """The full date that the text spells. `order` settles forms such as 01/02/2024.
+
+    A year of two digits falls in the 100 years from `first_year`; without it, it is no date.
+    """
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
     if match is None:
         return None
@@ -86,7 +148,9 @@ def parse_date(text: str, order: DateOrder = "day-first") -> datetime.datetime |
         parts |= {"day": parts[day], "month": parts[month]}
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 2000 if year < 69 else 1900
+        if first_year is None:
+            return None
+        year = first_year + (year - first_year) % 100
     named = int(parts["month"]) if parts["month"].isdigit() else month_number(parts["month"])
     try:
         date = datetime.datetime(year, named or 0, int(parts["day"]))

@@ -3,9 +3,10 @@
 import asyncio
 import functools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -41,11 +42,20 @@ class Dataset:
     table: Callable[[Path], Table]
 
 
-def read_dataset(path: Path, split: str, limit: int | None = None, seed: int = 0) -> Dataset:
-    """A WikiTableQuestions folder, or JSON Lines of `table` (a path), `question` and `answer`."""
+def read_dataset(
+    path: Path,
+    split: str,
+    limit: int | None = None,
+    seed: int = 0,
+    options: Mapping[str, Any] | None = None,
+) -> Dataset:
+    """A WikiTableQuestions folder, or JSON Lines of `table` (a path), `question` and `answer`.
+
+    `options` are those of `read_table`, for each table that the lines name.
+    """
     questions = read_wikitq(path, split) if path.is_dir() else _read_questions(path)
     random.Random(seed).shuffle(questions)
-    read = read_wikitq_table if path.is_dir() else read_table
+    read = read_wikitq_table if path.is_dir() else functools.partial(read_table, **options or {})
     return Dataset(questions[:limit], functools.cache(lambda table: Table(read(table))))
 
 

@@ -22,19 +22,33 @@ def read_table(
     header_row: int | None = None,
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
+    first_year: int | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a table, with numbers as numbers, dates as dates and codes as text.
 
     The options are needed only where the file is ambiguous, and then the error names the one to
-    give. `header_row` counts from 1; 0 means that there is no header. Rows that are left out, such
-    as a title, are logged as warnings.
+    give. Rows that are left out, such as a title, are logged as warnings.
+
+    Args:
+        path: A CSV, TSV, Excel, Parquet, JSON or JSON Lines file.
+        sheet: The sheet of a workbook.
+        header_row: The header's row, counted from 1; 0 if there is none.
+        decimal: The decimal mark.
+        dates: The order of day and month in dates such as 01/02/2024.
+        first_year: The earliest year that a year of two digits can stand for.
+        encoding: The encoding of text that is not UTF-8 and has no byte-order mark.
+
+    Returns:
+        The table, with a unique name for each column.
     """
     path = Path(path)
     if decimal is not None:
         check_choice("decimal mark", decimal, get_args(DecimalMark))
     if dates is not None:
         check_choice("date order", dates, get_args(DateOrder))
+    if first_year is not None and not 1500 <= first_year <= 2100:
+        raise WorkflowBenchError(f"the first year must be from 1500 to 2100, got {first_year}")
     suffix = path.suffix.lower()
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise WorkflowBenchError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv")
@@ -51,4 +65,4 @@ def read_table(
     else:
         grid = read_delimited(path, encoding)
     names, body = split_header(grid, header_row)
-    return typed_frame(names, body, decimal, dates)
+    return typed_frame(names, body, decimal, dates, first_year)

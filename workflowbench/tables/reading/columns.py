@@ -1,5 +1,6 @@
 """Giving each column of text its type, without guessing where a cell can be read in two ways."""
 
+import functools
 import logging
 import re
 import unicodedata
@@ -13,6 +14,7 @@ from workflowbench.tables.cells import (
     DateOrder,
     DecimalMark,
     any_number,
+    holds_codes,
     is_placeholder,
     parse_date,
     parse_number,
@@ -24,39 +26,48 @@ _log = logging.getLogger(__name__)
 Convention = TypeVar("Convention", bound=str)
 Reading = dict[str, Any]  # each distinct cell of a column, and its value
 
-# Leading zeros, a telephone number, or more digits than a number can keep.
-_CODE = re.compile(r"0\d+|\+\d{8,}|\d{16,}")
 # Accountants' negatives. "2010-" is an open span of years, so that form needs a mark in it.
 _DEBIT = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+)-")
 _CURRENCY = re.compile(r"\s?([$€£¥₹])\s*")
-# Under such a header, 3.10 is not 3.1.
-_VERSION = re.compile(r"(?<![a-z])(?:version|release|revision|section)(?![a-z])", re.I)
+_USUAL_YEARS = range(1500, 2200)  # 4711-01-02 is a code, unless it stands among real dates
+_NEVER_DATES = re.compile(r"(?<![a-z])(?:version|sku|part|code)(?:[ _](?:no|number))?$", re.I)
 _TRUTH = {"true": True, "false": False}
 
 
 def typed_frame(
-    names: list[str], body: Grid, decimal: DecimalMark | None, dates: DateOrder | None
+    names: list[str],
+    body: Grid,
+    decimal: DecimalMark | None,
+    dates: DateOrder | None,
+    first_year: int | None,
 ) -> pd.DataFrame:
-    columns = {
-        name: _without_currency([row.cells[at] for row in body.rows])
-        for at, name in enumerate(names)
-    }
-    numbers = {n: _readings(cells, _number, get_args(DecimalMark)) for n, cells in columns.items()}
-    days = {n: _readings(cells, parse_date, get_args(DateOrder)) for n, cells in columns.items()}
-    mark = decimal or (_shown_by(numbers) if body.separator else None)
+    """The rows as a frame. A column becomes numbers or dates only where that loses nothing."""
+    columns = {name: [row.cells[at] for row in body.rows] for at, name in enumerate(names)}
+    amounts = {name: _without_currency(cells) for name, cells in columns.items()}
+    numbers = {name: _as_numbers(name, cells, amounts[name]) for name, cells in columns.items()}
+    days = {name: _as_dates(name, cells, first_year) for name, cells in columns.items()}
+    dotted = [name for name in names if numbers[name] and _are_dotted_alike(columns[name])]
+    shown = _shown_by({name: numbers[name] for name in names if name not in dotted})
+    mark = decimal or (shown if body.separator else None)
+    if (mark or ("," if body.separator == ";" else ".")) == ".":
+        for name in dotted:
+            numbers[name] = {}
+            message = "%s: column %r is text; if its points separate thousands, pass --decimal ','"
+            _log.warning(message, body.path, name)
+    mark = mark or (_shown_by(numbers) if body.separator else None)
     order = dates or _shown_by(days)
     typed = {}
     for name, cells in columns.items():
-        all_bracketed = all(cell[0] == "(" for cell in cells if cell)  # labels, such as (1), (2)
-        is_version = _VERSION.search(name) and any(re.fullmatch(r"\d+\.\d+0", c) for c in cells)
-        if numbers[name] and not (all_bracketed or is_version):
+        if numbers[name]:
             _warn_if_overruled(body, name, numbers[name], decimal, "--decimal")
-            usual = mark or _usual_mark(body.separator, cells)
-            reading = _settle(body, name, cells, numbers[name], usual, "--decimal")
-            typed[name] = pd.Series([reading.get(cell) for cell in cells])
+            usual = mark or _usual_mark(body.separator, amounts[name])
+            reading = _settle(body, name, amounts[name], numbers[name], usual, "--decimal")
+            typed[name] = pd.Series([reading.get(cell) for cell in amounts[name]])
         elif days[name]:
             _warn_if_overruled(body, name, days[name], dates, "--dates")
             reading = _settle(body, name, cells, days[name], order, "--dates")
+            if first_year is None:
+                _check_centuries(body, name, cells, reading)
             typed[name] = pd.Series([reading.get(cell) for cell in cells], dtype="datetime64[us]")
         elif any(cells) and all(cell.lower() in _TRUTH for cell in cells if cell):
             truths = [_TRUTH.get(cell.lower()) for cell in cells]
@@ -65,6 +76,44 @@ def typed_frame(
             _warn_of_stray_text(body, name, cells)
             typed[name] = pd.Series([unicodedata.normalize("NFC", c) or None for c in cells])
     return pd.DataFrame(typed)
+
+
+def _as_numbers(name: str, cells: list[str], amounts: list[str]) -> dict[DecimalMark, Reading]:
+    readings = _readings(amounts, _number, get_args(DecimalMark))
+    all_bracketed = all(cell[0] == "(" for cell in amounts if cell)  # labels, such as (1), (2)
+    if not readings or all_bracketed or holds_codes(name, dict.fromkeys(cells)):
+        return {}
+    return readings
+
+
+def _are_dotted_alike(cells: list[str]) -> bool:
+    """Whether all cells are like 120.450.300, which is as likely a code as an amount."""
+    filled = [cell for cell in cells if not is_placeholder(cell)]
+    points = {cell.count(".") for cell in filled}
+    return (
+        len(points) == 1 and min(points) > 1 and all(c.replace(".", "").isdigit() for c in filled)
+    )
+
+
+def _as_dates(name: str, cells: list[str], first_year: int | None) -> dict[DateOrder, Reading]:
+    if _NEVER_DATES.search(name):
+        return {}
+    parse = functools.partial(parse_date, first_year=first_year or 2000)
+    return {
+        order: reading
+        for order, reading in _readings(cells, parse, get_args(DateOrder)).items()
+        if any(date.year in _USUAL_YEARS for date in reading.values())
+    }
+
+
+def _check_centuries(body: Grid, name: str, cells: list[str], reading: Reading) -> None:
+    for cell in reading:
+        if not any(parse_date(cell, order) for order in get_args(DateOrder)):
+            raise WorkflowBenchError(
+                f"{body.at(body.rows[cells.index(cell)])}, column {name!r}: the century of "
+                f"{cell!r} is ambiguous; pass --first-year 1930 for years from 1930 to 2029, or "
+                "whichever is the earliest"
+            )
 
 
 def _without_currency(cells: list[str]) -> list[str]:
@@ -88,8 +137,8 @@ def _without_currency(cells: list[str]) -> list[str]:
 
 def _number(cell: str, mark: DecimalMark) -> int | float | None:
     if debit := _DEBIT.fullmatch(cell):
-        return parse_number(f"-{debit[1] or debit[2]}", mark)
-    return None if _CODE.fullmatch(cell) else parse_number(cell, mark)
+        cell = f"-{debit[1] or debit[2]}"
+    return parse_number(cell, mark, exact=True)
 
 
 def _readings(
