@@ -1,14 +1,18 @@
 """The in-process backend, on a tiny random network, against transformers' own generate."""
 
 import asyncio
+import hashlib
+import json
 
 import pytest
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from workflowbench.agents.language import LanguageAgent
 from workflowbench.llm import PromptTooLong, ProviderError, Request, load_model, run_sync
 from workflowbench.llm.generation import Batch
+from workflowbench.llm.local import LocalBackend
 from workflowbench.llm.settings import EndpointSettings
 from workflowbench.llm.weights import load_network
 
@@ -143,3 +147,29 @@ def test_an_adapter_is_applied_and_a_rewritten_one_is_not_answered_from_the_cach
         assert text == generated(tuned, tokenizer, "zz z", 10)
         texts.add(text)
     assert len(texts) == 2
+
+
+def test_an_adapter_is_known_by_its_own_content_and_its_bases(tmp_path):
+    base, adapter = tmp_path / "base", tmp_path / "adapter"
+    base.mkdir(), adapter.mkdir()
+    (adapter / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": str(base)}))
+    known = []
+    for weights in ("one", "other", "one"):
+        (base / "model.safetensors").write_text(weights)
+        model = load_model(f"hf:{adapter}")
+        backend = LocalBackend(model.settings.endpoints[0])
+        known.append((backend.identity(), LanguageAgent(model).identity()))
+    assert known[0] == known[2]
+    assert (known[0][0] != known[1][0], known[0][1] != known[1][1]) == (True, True)
+
+
+def test_a_folder_that_version_1_knew_by_its_times_is_the_same_agent(tmp_path):
+    file = tmp_path / "model.safetensors"
+    file.write_text("one")
+    stamps = [[str(tmp_path.resolve()), [file.name, 3, file.stat().st_mtime_ns]]]
+    stored = {"weights": hashlib.sha256(repr(stamps).encode()).hexdigest()}
+    for is_same in (True, False):
+        agent = LanguageAgent(load_model(f"hf:{tmp_path}"))
+        agent.resume(stored)
+        assert (agent.identity()["weights"] == stored["weights"]) == is_same
+        file.write_text("other")

@@ -1,6 +1,7 @@
 """The cache, the limits, the cap, the audit log and the models file."""
 
 import asyncio
+import contextlib
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -40,16 +41,37 @@ def counting():
     return lambda _: completion(str(next(numbers)))
 
 
-def test_the_cache_keeps_samples_settings_and_servers_apart(serve, model_at):
+def test_the_shared_cache_keeps_samples_settings_and_servers_apart(serve, model_at, caplog):
     server = serve(counting())
     calls = [{}, {"sample": 1}, {"temperature": 1}, {"max_tokens": 9}, {"prompt": "ho"}]
-    assert [ask(model_at(server), **call).text for call in calls] == list("01234")
-    again = model_at(server)
+    assert [ask(model_at(server, cache=True), **call).text for call in calls] == list("01234")
+    again = model_at(server, file={"cache": True})
     replies = [ask(again, **call) for call in calls]
-    assert [(reply.text, reply.cached) for reply in replies] == [(n, True) for n in "01234"]
+    assert [(reply.text, reply.shared) for reply in replies] == [(n, True) for n in "01234"]
     assert (again.usage.calls, again.cache_hits, replies[0].usage.input_tokens) == (0, 5, 100)
-    assert not ask(model_at(serve(counting()))).cached
-    assert not ask(model_at(server, cache=False)).cached
+    assert (again.shared_hits, caplog.text.count("reusing replies from other runs")) == (5, 1)
+    assert not ask(model_at(serve(counting()), cache=True)).cached
+    assert not ask(model_at(server)).cached
+
+
+def test_replies_belong_to_the_run_that_paid_for_them(serve, model_at, tmp_path):
+    server = serve(counting())
+    model = model_at(server)
+    assert [ask(model).text, ask(model).text, ask(model_at(server)).text] == ["0", "0", "1"]
+    said = []
+    for folder in ("first", "second", "first"):
+        model.keep_replies_in(tmp_path / folder)
+        said.append(ask(model).text)
+        model.close()
+    assert (said, ask(model).text, model.shared_hits) == (["2", "3", "2"], "4", 0)
+
+
+def test_a_run_folder_holds_no_reply_that_is_to_be_masked(serve, model_at, tmp_path):
+    server = serve(completion("ann@example.org"), completion("x", reasoning_content="ann@x.org"))
+    model = model_at(server, file={"privacy": {"mask_emails": True}})
+    model.keep_replies_in(tmp_path / "run")
+    assert [ask(model, sample=n).cached for n in (0, 1, 0, 1)] == [False, False, True, True]
+    assert not any(b"ann@" in path.read_bytes() for path in (tmp_path / "run").iterdir())
 
 
 def test_one_draw_asked_for_many_times_at_once_is_paid_once(serve, model_at):
@@ -65,15 +87,35 @@ def test_a_failure_is_not_cached(serve, model_at):
     assert ask(model).text == "late"
 
 
-def test_a_newer_or_damaged_cache_is_refused(serve, model_at, tmp_path):
+def test_a_newer_cache_is_refused(serve, model_at, tmp_path):
     database = sqlite3.connect(tmp_path / "replies.sqlite")
     database.execute("PRAGMA user_version = 2")
     database.close()
     with pytest.raises(WorkflowBenchError, match="format version 2"):
         ask(model_at(serve(counting()), cache=tmp_path))
-    (tmp_path / "replies.sqlite").write_text("not a database " * 20)
-    with pytest.raises(WorkflowBenchError, match="if it is damaged, delete it"):
-        ask(model_at(serve(counting()), cache=tmp_path))
+
+
+@pytest.mark.parametrize("fault", ["damaged", "a file", "full"])
+def test_a_cache_that_cannot_be_written_costs_only_a_warning(
+    serve, model_at, tmp_path, caplog, fault
+):
+    folder = tmp_path / "replies"
+    if fault == "a file":
+        folder.touch()
+    elif fault == "damaged":
+        folder.mkdir()
+        (folder / "replies.sqlite").write_text("not a database " * 20)
+    else:
+        ask(model_at(serve(counting()), cache=folder))
+        with contextlib.closing(sqlite3.connect(folder / "replies.sqlite")) as database:
+            database.execute(
+                "CREATE TRIGGER no BEFORE INSERT ON replies BEGIN SELECT RAISE(FAIL, 'full'); END"
+            )
+    shared, own = model_at(serve(counting()), cache=folder), model_at(serve(counting()))
+    own.keep_replies_in(folder)
+    for model in (shared, own):
+        assert [ask(model, sample=n).text for n in (1, 2, 1)] == ["0", "1", "0"]
+    assert caplog.text.count("Going on without saving replies") == 2
 
 
 def test_concurrency_is_reached_and_not_passed(serve, model_at):
@@ -157,6 +199,7 @@ def test_encryption_leaves_nothing_readable_on_disk(serve, model_at, tmp_path, m
     pytest.importorskip("cryptography")
     server = serve(completion("the secret answer"))
     file = {"audit_log": "audit.jsonl", "privacy": {"encryption_key_variable": "VAULT"}}
+    file["cache"] = True
     with pytest.raises(WorkflowBenchError, match="set VAULT to an encryption key"):
         model_at(server, file=file)
     monkeypatch.setenv("VAULT", "a passphrase that is long enough")

@@ -56,7 +56,7 @@ def test_azure_addresses_the_deployment(serve, monkeypatch):
     assert ask(load_model("azure:prod")).text == "hello"
     (sent,) = server.received
     assert sent.path.startswith("/openai/deployments/prod/chat/completions?api-version=")
-    assert (sent.headers["api-key"], sent.body["max_completion_tokens"]) == (KEY, 512)
+    assert (sent.headers["api-key"], sent.body["max_completion_tokens"]) == (KEY, 32_768)
 
 
 def test_a_server_named_in_a_file_is_not_sent_openais_key(serve, model_at, monkeypatch):

@@ -27,15 +27,22 @@ class Estimate:
     most_tokens: tuple[float, float]  # if every budget is used up
     dollars: tuple[float, float] | None
     paid: bool | None
+    max_tokens: int | None = None  # the limit on a reply, reasoning included
 
     def __str__(self) -> str:
         cost = "cost unknown"
         if self.dollars is not None:
             cost = "${:,.2f} to ${:,.2f}".format(*self.dollars) if self.paid else "free"
+        unknown = ""
+        if self.max_tokens:
+            unknown = (
+                ". Reasoning tokens cannot be known beforehand and are not counted: a model that "
+                f"reasons may add up to {self.max_tokens:,} a call"
+            )
         return (
             f"{self.agent}: {self.episodes:,} episodes, about {sum(self.tokens):,.0f} tokens if it "
             f"plays as the expert does and {sum(self.most_tokens):,.0f} if it uses every step; "
-            f"{cost}"
+            f"{cost}{unknown}"
         )
 
 
@@ -49,7 +56,8 @@ def estimate(spec: str, agent: TextAgent, jobs: Sequence[Job]) -> Estimate:
         return Estimate(spec, len(jobs), tokens, most, None, None)
     low, high = agent.model.estimate_cost(*tokens), agent.model.estimate_cost(*most)
     dollars = None if low is None or high is None else (low, high)
-    return Estimate(spec, len(jobs), tokens, most, dollars, paid=high != 0)
+    max_tokens = agent.model.settings.sampling.max_tokens
+    return Estimate(spec, len(jobs), tokens, most, dollars, high != 0, max_tokens)
 
 
 def _tokens(job: Job, agent: TextAgent) -> tuple[float, float, float, float]:

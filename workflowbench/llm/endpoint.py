@@ -26,6 +26,8 @@ class Endpoint:
         self.backend = backend
         self.price = price
         self.longest_reply = 0  # in tokens, reasoning included
+        # Under a cap, a call with no counts is charged for all its room, so it gets only this much.
+        self.unmetered_room: int | None = None
         self._concurrency = concurrency
         self._slots = asyncio.Semaphore(concurrency)
         self._interval = 60 / requests_per_minute if requests_per_minute else 0.0

@@ -25,6 +25,8 @@ from workflowbench.llm.spending import SpendingCap
 _LOCAL_PROBE_TOKENS = 16
 # Near a spending cap, a call that could afford no more than this is not worth making.
 _LEAST_ROOM = 512
+# Until a server has shown that it counts tokens, all of a call's room may be charged to the cap.
+_CAPPED_PROBE_TOKENS = 1024
 
 _log = logging.getLogger(__name__)
 
@@ -149,6 +151,8 @@ class Model:
         # A server is asked as the run will ask it, so that it shows now what it refuses.
         sampling, greeting = self.settings.sampling, {"role": "user", "content": "Say OK."}
         tokens = _LOCAL_PROBE_TOKENS if self._is_local() else sampling.max_tokens
+        if self._cap is not None:
+            tokens = min(tokens, _CAPPED_PROBE_TOKENS)
         request = Request((greeting,), sampling.temperature, sampling.top_p, tokens)
         faults = []
         for endpoint in self._endpoints:
@@ -231,9 +235,15 @@ class Model:
         endpoint.note_health(answered=True)
         seconds = time.monotonic() - started
         self._audit(sent, endpoint.name, seconds, reply=dataclasses.asdict(reply))
-        if self._cap and reply.cut_off and sent is not request:
-            # The model might have finished with more room, so this is no answer of its own.
-            raise self._cap.reached(f"a reply needs more than {sent.max_tokens:,} tokens")
+        if reply.usage.unmetered_calls:
+            endpoint.unmetered_room = endpoint.unmetered_room or _LEAST_ROOM
+        if self._cap and reply.cut_off and sent.max_tokens < request.max_tokens:
+            # With its due room the model might have finished, so this is not its answer.
+            if endpoint.unmetered_room:
+                endpoint.unmetered_room = max(endpoint.unmetered_room, 2 * sent.max_tokens)
+                return await self._ask(endpoint, request)
+            if 2 * reply.usage.output_tokens > sent.max_tokens:  # or a server's own limit cut it
+                raise self._cap.reached(f"a reply needs more than {sent.max_tokens:,} tokens")
         return reply
 
     @contextlib.asynccontextmanager
@@ -242,18 +252,18 @@ class Model:
     ) -> AsyncIterator[tuple[Request, float]]:
         """Yield the request, with only the room that the cap can pay for, and its dearest cost."""
         price = endpoint.price
-        if self._cap is None or price is None:
+        if self._cap is None or price is None or not price.of(1, 1):
             yield request, 0.0
             return
+        room = min(request.max_tokens, endpoint.unmetered_room or request.max_tokens)
         # Some servers bill reasoning beyond the limit, so what has been seen counts too.
         size, longest = request.size(), endpoint.longest_reply
-        most = price.of(size, max(request.max_tokens, longest))
-        least = price.of(size, max(min(request.max_tokens, _LEAST_ROOM), longest))
+        most = price.of(size, max(room, longest))
+        least = price.of(size, max(min(room, _LEAST_ROOM), longest))
         async with self._cap.setting_aside(most, least) as granted:
             if granted < most:
-                room = int((granted - price.of(size, 0)) / price.of(0, 1))
-                request = dataclasses.replace(request, max_tokens=min(room, request.max_tokens))
-            yield request, granted
+                room = min(room, int((granted - price.of(size, 0)) / price.of(0, 1)))
+            yield dataclasses.replace(request, max_tokens=room), granted
 
     def _finished(self, reply: Reply, request: Request, endpoint: Endpoint) -> Reply:
         # Some servers leave the stop string in, and some ignore it.

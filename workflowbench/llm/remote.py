@@ -1,21 +1,24 @@
 """OpenAI, Azure and compatible servers, through OpenAI's SDK.
 
 The SDK retries 408, 409, 429, 5xx, time-outs and dropped connections, and honours Retry-After;
-there is no second loop here.
+a request is sent again here only after it has been reworded.
 """
 
 import asyncio
-import json
+import dataclasses
+import logging
 import os
 import re
 from typing import TYPE_CHECKING, Any
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.completions import read_reply
-from workflowbench.llm.failures import PromptTooLong, ProviderError
-from workflowbench.llm.messages import Backend, Reply, Request
+from workflowbench.llm.failures import PromptCut, PromptTooLong, ProviderError
+from workflowbench.llm.messages import Backend, Reply, Request, Usage
 from workflowbench.llm.privacy import MASK
+from workflowbench.llm.refusals import TOKEN_LIMIT_NAMES, Dialect, Refusal
 from workflowbench.llm.settings import EndpointSettings
+from workflowbench.llm.truncation import PromptCounts
 
 if TYPE_CHECKING:
     import openai
@@ -24,10 +27,11 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 _LONGEST_QUOTE = 300
 _LONGEST_RETRY_WAIT = 120  # the SDK's own limit on Retry-After
-_MOST_STOP_STRINGS = 4
+_CONNECT_SECONDS = 20
 _NO_KEY = "no-key"
-_TOKEN_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+_SMALLEST_CONTEXT = 2048
+
+_log = logging.getLogger(__name__)
 
 
 class RemoteBackend(Backend):
@@ -37,7 +41,8 @@ class RemoteBackend(Backend):
         self._client: openai.AsyncOpenAI | None = None
         # Newer hosted models refuse max_tokens; some other servers silently ignore the new name.
         hosted = settings.provider == "azure" or settings.base_url == OPENAI_URL
-        self._limit_name = _TOKEN_LIMIT_NAMES[hosted]
+        self._dialect = Dialect(TOKEN_LIMIT_NAMES[hosted])
+        self._counts = PromptCounts()
 
     def identity(self) -> object:
         return [self._settings.model, self._settings.base_url, self._settings.extra_body]
@@ -57,44 +62,57 @@ class RemoteBackend(Backend):
         )
         try:
             async with asyncio.timeout(deadline):
-                return read_reply(await self._send(request))
+                return await self._send(request)
         except (openai.APITimeoutError, TimeoutError) as error:
             raise ProviderError(f"no reply within {settings.timeout:g} s") from error
-        except openai.APIStatusError as error:
-            raise self._refusal(error.status_code, error.response.text) from error
         except openai.OpenAIError as error:
             cause = self._quote(str(error.__cause__ or "") or str(error))
             raise ProviderError(f"the connection failed: {cause}") from error
 
-    async def _send(self, request: Request) -> bytes:
+    async def _send(self, request: Request) -> Reply:
         import openai
 
-        name = self._limit_name
-        try:
-            return await self._post(request, name)
-        except openai.APIStatusError as error:
-            said = error.response.text
-            if error.status_code not in (400, 422) or name not in said or _TOO_LONG.search(said):
-                raise
-        other = _TOKEN_LIMIT_NAMES[name == "max_tokens"]
-        body = await self._post(request, other)
-        self._limit_name = other
-        return body
+        dialect = known = self._dialect
+        while True:
+            try:
+                body = await self._post(dialect.body(request))
+                break
+            except openai.APIStatusError as error:
+                refusal = Refusal.read(error.status_code, error.response.text)
+                if refusal.blames_the_models_call:
+                    return Reply("", finish_reason="malformed_call", usage=Usage(calls=1))
+                if not (reworded := dialect.after(refusal, request)):
+                    raise self._failure(refusal) from error
+                dialect = reworded
+        if dialect is not known:  # only a rewording that worked is kept
+            self._adopt(dialect)
+        return self._checked(read_reply(body), request, dialect.limit_for(request))
 
-    async def _post(self, request: Request, limit_name: str) -> bytes:
-        optional = {
-            "temperature": request.temperature,
-            "top_p": request.top_p,
-            "stop": request.stop[:_MOST_STOP_STRINGS] or None,
-            "tools": request.tools or None,
-        }
-        body = {
-            "model": self._settings.model_name,
-            "messages": request.messages,
-            limit_name: request.max_tokens,
-            **{key: value for key, value in optional.items() if value is not None},
-            **self._settings.extra_body,
-        }
+    def _adopt(self, dialect: Dialect) -> None:
+        name = self._settings.name
+        for field in sorted(dialect.left_out - self.left_out):
+            _log.warning("%s refuses `%s`, so it is left out.", name, field)
+        if dialect.most_tokens and dialect.most_tokens != self._dialect.most_tokens:
+            _log.info("%s allows replies of %d tokens at most.", name, dialect.most_tokens)
+        self.left_out |= dialect.left_out
+        self._dialect = dataclasses.replace(dialect, left_out=self.left_out)
+
+    def _checked(self, reply: Reply, request: Request, limit: int | None) -> Reply:
+        read, written = reply.usage.input_tokens, reply.usage.output_tokens
+        if self._counts.shows_a_cut(request.messages, read):
+            raise PromptCut(
+                f"the server cut the prompt to {read:,} tokens; give it a longer context "
+                "(in Ollama, OLLAMA_CONTEXT_LENGTH)",
+                reply.usage,
+            )
+        # llama.cpp takes any limit, and stops short of it when the context is full.
+        by_context = limit is None or (written < limit and read + written >= _SMALLEST_CONTEXT)
+        return dataclasses.replace(
+            reply, context_full=reply.cut_off and by_context and written < read
+        )
+
+    async def _post(self, fields: dict[str, Any]) -> bytes:
+        body = {"model": self._settings.model_name, **fields, **self._settings.extra_body}
         # chat.completions.create would walk the whole conversation against its type annotations
         # on every call, which costs more than everything else here together.
         return await self._connected().post("/chat/completions", body=body, cast_to=bytes)
@@ -106,7 +124,9 @@ class RemoteBackend(Backend):
             settings = self._settings
             shared: dict[str, Any] = {
                 "api_key": self._key,
-                "timeout": settings.timeout,
+                "timeout": openai.Timeout(
+                    settings.timeout, connect=min(settings.timeout, _CONNECT_SECONDS)
+                ),
                 "max_retries": settings.retries,
             }
             if settings.provider == "azure":
@@ -119,9 +139,10 @@ class RemoteBackend(Backend):
                 self._client = openai.AsyncOpenAI(base_url=settings.base_url, **shared)
         return self._client
 
-    def _refusal(self, status: int, body: str) -> ProviderError:
-        said = f"HTTP {status}: {self._quote(_message_in(body))}"
-        if status in (400, 413, 422) and _TOO_LONG.search(body):
+    def _failure(self, refusal: Refusal) -> ProviderError:
+        status = refusal.status
+        said = f"HTTP {status}: {self._quote(refusal.message)}"
+        if refusal.context_is_full:
             return PromptTooLong(said)
         if status in (401, 403):
             variable = self._settings.key_variable
@@ -129,8 +150,6 @@ class RemoteBackend(Backend):
             return ProviderError(f"{cause} ({said})")
         if status == 404:
             return ProviderError(f"no such model or address ({said})")
-        if status == 400 and "temperature" in body:
-            return ProviderError(f"{said} (`temperature: null` in a models file leaves it out)")
         return ProviderError(said)
 
     def _quote(self, text: str) -> str:
@@ -148,14 +167,3 @@ def _read_key(settings: EndpointSettings) -> str:
     if not (key.isascii() and key.isprintable()):
         raise WorkflowBenchError(f"{settings.key_variable} holds characters that no key has")
     return key
-
-
-def _message_in(body: str) -> str:
-    try:
-        found = json.loads(body)
-    except (ValueError, RecursionError):
-        return "an HTML page" if body.lstrip().startswith("<") else body
-    for key in ("error", "detail", "message"):
-        if isinstance(found, dict) and key in found:
-            found = found[key]
-    return str(found)

@@ -36,7 +36,7 @@ async def judged_equivalent(judge: Model, problem: Problem, answer: str) -> bool
     fields = {"question": problem.text[-_CONTEXT:], "reference": problem.answers, "answer": answer}
     prompt = _JUDGE.format(fields=json.dumps(fields, indent=1, ensure_ascii=False))
     reply = await judge.complete(prompt)
-    return reply.finish_reason != "length" and is_yes(reply.text)
+    return not reply.cut_off and is_yes(reply.answer)
 
 
 async def extracted_by(model: Model, solution: str) -> str | None:

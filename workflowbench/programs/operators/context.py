@@ -65,12 +65,12 @@ class OperatorContext:
             )
         except PromptTooLong as error:
             # If the problem alone does not fit, this raises, and the program is not blamed.
-            await budget.model.complete(budget.problem.text, max_tokens=1)
+            await budget.model.complete(budget.problem.text)
             raise OperatorError(f"the prompt is too long for the model: {error}") from error
         self.usage += reply.usage
         budget.usage += reply.usage
-        budget.cut_off += reply.finish_reason == "length"
-        return reply.text
+        budget.cut_off += reply.cut_off
+        return reply.answer
 
     async def solve(self, code: str) -> SandboxResult:
         """Run the code's `solve()` in the sandbox. The value is what it returned, as text."""
