@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -33,11 +34,26 @@ def test_the_cache_is_keyed_by_model_and_text(encoded):
     assert encoded == ["three", "one two", "four", "three"]
 
 
-def test_a_damaged_cache_is_named(encoded, tmp_path):
-    embed(["one two"])
-    next(tmp_path.rglob("*.sqlite")).write_bytes(b"no database" * 100)
-    with pytest.raises(WorkflowBenchError, match="delete it"):
-        embed(["one two"])
+def test_a_cache_that_cannot_be_used_costs_only_a_warning(encoded, tmp_path, caplog, monkeypatch):
+    first = embed(["one two"])
+    file = next(tmp_path.rglob("*.sqlite"))
+    file.write_bytes(b"no database" * 100)
+    assert np.array_equal(embed(["one two"]), first)
+    monkeypatch.setenv("WORKFLOWBENCH_CACHE", str(file))
+    assert np.array_equal(embed(["one two"]), first)
+    assert caplog.text.count("Going on without saving vectors") == 2
+
+
+def test_a_folder_is_known_by_its_content(encoded, tmp_path):
+    pooling = tmp_path / "model/1_Pooling/config.json"
+    pooling.parent.mkdir(parents=True)
+    pooling.write_text("mean")
+    embed(["one"], str(tmp_path / "model"))
+    embed(["one"], str(shutil.copytree(tmp_path / "model", tmp_path / "copy")))
+    assert encoded == ["one"]
+    pooling.write_text("max")
+    embed(["one"], str(tmp_path / "model"))
+    assert encoded == ["one"] * 2
 
 
 @given(arrays(np.int8, (2, 24)))
@@ -77,6 +93,22 @@ def test_openai_vectors_are_matched_to_their_texts(serve):
 
     serve(backwards)
     assert embed(["12345678", "1"], "openai:small").tolist() == [[127, 64], [32, 127]]
+
+
+def test_another_model_served_under_the_same_name_gives_its_own_vectors(serve):
+    asked = []
+
+    def always(vector):
+        def reply(texts):
+            asked.extend(texts)
+            return {"data": [{"index": at, "embedding": vector} for at in range(len(texts))]}
+
+        return reply
+
+    for vector in ([127, 0], [0, 127], [127, 0]):
+        serve(always(vector))
+        assert embed(["one"], "openai:small").tolist() == [vector]
+    assert asked.count("one") == 2
 
 
 def test_a_reply_without_vectors_is_an_error(serve):

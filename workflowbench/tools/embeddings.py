@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import logging
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -22,6 +23,9 @@ SHIPPED_VECTORS = BUILTIN_FOLDER / "vectors.npz"
 Vectors = NDArray[np.int8]
 
 _TEXTS_BETWEEN_SAVES = 512
+_FINGERPRINT_TEXT = "Which model is behind this name today?"
+
+_log = logging.getLogger(__name__)
 
 
 def tool_text(tool: Tool) -> str:
@@ -84,23 +88,35 @@ def _shipped() -> dict[bytes, Vectors]:
 
 def _cached_or_encoded(keys: dict[str, bytes], model: str) -> dict[str, Vectors]:
     identity = encoders.identity(model)
+    if encoders.is_served(model):
+        fingerprint = quantise(encoders.encode([_FINGERPRINT_TEXT], model))
+        identity += " " + hashlib.sha256(fingerprint.tobytes()).hexdigest()[:32]
     found: dict[str, Vectors] = {}
-    with _cache() as cache:
+    with contextlib.suppress(sqlite3.Error, OSError), _cache() as cache:  # saving will warn
         for text, key in keys.items():
             query = "SELECT vector FROM vectors WHERE model = ? AND text = ?"
             if row := cache.execute(query, (identity, key)).fetchone():
                 found[text] = np.frombuffer(row[0], np.int8)
-        # Texts of like length share a batch, which saves padding.
-        missing = sorted((text for text in keys if text not in found), key=len)
-        for batch in _batches(missing):
-            vectors = dict(zip(batch, quantise(encoders.encode(batch, model)), strict=True))
-            with cache:
-                cache.executemany(
-                    "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
-                    [(identity, keys[text], row.tobytes()) for text, row in vectors.items()],
-                )
-            found |= vectors
+    # Texts of like length share a batch, which saves padding.
+    missing = sorted((text for text in keys if text not in found), key=len)
+    for batch in _batches(missing):
+        vectors = dict(zip(batch, quantise(encoders.encode(batch, model)), strict=True))
+        _save([(identity, keys[text], row.tobytes()) for text, row in vectors.items()])
+        found |= vectors
     return found
+
+
+def _save(rows: Sequence[tuple[str, bytes, bytes]]) -> None:
+    try:
+        with _cache() as cache, cache:
+            cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+    except (sqlite3.Error, OSError) as error:
+        _warn_once(f"Going on without saving vectors in {cache_folder('embeddings')}: {error}")
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    _log.warning("%s", message)
 
 
 def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -112,14 +128,9 @@ def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 def _cache() -> Iterator[sqlite3.Connection]:
     path = cache_folder("embeddings") / "vectors-v1.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with contextlib.closing(sqlite3.connect(path, timeout=60)) as connection:
-            connection.execute(
-                "CREATE TABLE IF NOT EXISTS vectors "
-                "(model TEXT, text BLOB, vector BLOB, PRIMARY KEY (model, text))"
-            )
-            yield connection
-    except sqlite3.Error as error:
-        raise WorkflowBenchError(
-            f"cannot use the cache {path} ({error}); delete it, or set WORKFLOWBENCH_CACHE"
-        ) from error
+    with contextlib.closing(sqlite3.connect(path, timeout=60)) as connection:
+        connection.execute(
+            "CREATE TABLE IF NOT EXISTS vectors "
+            "(model TEXT, text BLOB, vector BLOB, PRIMARY KEY (model, text))"
+        )
+        yield connection

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.storage import folder_digest
 
 _OPENAI = "openai:"
 _OPENAI_TIMEOUT_SECONDS = 60
@@ -19,10 +20,15 @@ _OPENAI_MAX_CHARACTERS = 8000
 
 
 def identity(model: str) -> str:
-    """What a model's vectors are cached under. Two servers or folders may use the same name."""
+    """What a model's vectors are cached under. A folder is known by its content."""
     if model.startswith(_OPENAI):
         return f"{model} {os.environ.get('OPENAI_BASE_URL', '')}".strip()
-    return str(Path(model).resolve()) if Path(model).is_dir() else model
+    return f"folder {folder_digest(Path(model), '**/*')}" if Path(model).is_dir() else model
+
+
+def is_served(model: str) -> bool:
+    """Whether the model is on the user's own server, where any weights may stand behind a name."""
+    return model.startswith(_OPENAI) and bool(os.environ.get("OPENAI_BASE_URL"))
 
 
 def encode(texts: Sequence[str], model: str) -> NDArray[np.float32]:
@@ -31,11 +37,13 @@ def encode(texts: Sequence[str], model: str) -> NDArray[np.float32]:
     texts = [text.encode(errors="replace").decode() for text in texts]
     if model.startswith(_OPENAI):
         return _encode_remotely(texts, model)
-    return np.asarray(_local_model(model).encode(texts, show_progress_bar=False), np.float32)
+    encoder = _local_model(model, identity(model))
+    return np.asarray(encoder.encode(texts, show_progress_bar=False), np.float32)
 
 
-@functools.cache
-def _local_model(model: str) -> Any:
+@functools.lru_cache(maxsize=4)
+def _local_model(model: str, identity: str) -> Any:
+    """`identity` is here so that a folder that has changed is loaded again."""
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
