@@ -130,6 +130,22 @@ def test_yaml_that_cannot_be_data_is_refused(text, message):
         parse_yaml(text, "file")
 
 
+@pytest.mark.parametrize(
+    ("parse", "text", "cause"),
+    [
+        (parse_json, "```json\n{}\n```", "code fence"),
+        (parse_json, "// ours\n{}", "a comment"),
+        (parse_json, "[1,\n]", "trailing comma"),
+        (parse_yaml, "```yaml\na: 1\n```", "code fence"),
+        (parse_yaml, "a:\n\tb: 1", "a tab"),
+        (parse_yaml, "a:\xa01\nb: 2", "no-break space"),
+    ],
+)
+def test_what_was_pasted_in_by_mistake_is_named(parse, text, cause):
+    with pytest.raises(WorkflowBenchError, match=cause):
+        parse(text, "file")
+
+
 def test_a_merged_key_may_be_overridden():
     assert parse_yaml("- &a {x: 1, y: 1}\n- {<<: *a, x: 2}", "file")[1] == {"x": 2, "y": 1}
 

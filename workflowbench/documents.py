@@ -20,6 +20,13 @@ MAX_YAML_NODES = 2_000_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_STRAYS = {
+    "`": "a Markdown code fence",
+    "/": "a comment",
+    "#": "a comment",
+    "\t": "a tab",
+    "\xa0": "a no-break space",
+}
 _LIKELY_ENCODINGS = (
     "most likely cp1252 (Western European Windows), or else cp1250 (Central European), "
     "cp1251 (Cyrillic), cp932 (Japanese) or gbk (Chinese)"
@@ -101,7 +108,10 @@ def parse_json(text: str, source: str) -> Any:
     try:
         document = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        raise WorkflowBenchError(f"{source}, line {error.lineno}: {error.msg}") from error
+        cause = _named(text[error.pos : error.pos + 1])
+        if text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos):
+            cause = " (found a trailing comma)"
+        raise WorkflowBenchError(f"{source}, line {error.lineno}: {error.msg}{cause}") from error
     except RecursionError:
         raise _too_deep(source) from None
     except WorkflowBenchError:
@@ -170,8 +180,12 @@ def parse_yaml(text: str, source: str) -> Any:
         _check_yaml_limits(text, source)
         return yaml.load(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
-        where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise WorkflowBenchError(f"{source}{where}: {error.problem}") from error
+        where = cause = ""
+        if mark := error.problem_mark:
+            where = f", line {mark.line + 1}"
+            line = "".join(text.split("\n")[mark.line : mark.line + 1])
+            cause = _named("\xa0" if ":\xa0" in text else line[mark.column : mark.column + 1])
+        raise WorkflowBenchError(f"{source}{where}: {error.problem}{cause}") from error
     except WorkflowBenchError:
         raise
     except (yaml.YAMLError, ValueError) as error:
@@ -210,6 +224,11 @@ def _check_yaml_limits(text: str, source: str) -> None:
             raise WorkflowBenchError(
                 f"{source} is over the limit of {MAX_YAML_NODES:,} values, with aliases expanded"
             )
+
+
+def _named(character: str) -> str:
+    """What a parser stopped at, where its own message leaves the user guessing."""
+    return f" (found {_STRAYS[character]})" if character in _STRAYS else ""
 
 
 def _too_deep(source: str) -> WorkflowBenchError:

@@ -127,6 +127,15 @@ def test_an_option_that_a_column_overrules_is_named(read, caplog):
     assert "column 'b' does not fit --dates 'month-first'" in caplog.text
 
 
+def test_a_list_of_records_may_be_named_as_json_lines(read):
+    assert cells(read(json.dumps([{"a": 1}, {"a": 2}], indent=1), "t.jsonl")) == [["a"], [1], [2]]
+
+
+def test_dates_saved_as_counts_of_days_are_pointed_out(read, caplog):
+    assert list(read("Name,Due date\na,45322\n")["Due date"]) == [45322]
+    assert "column 'Due date' holds numbers" in caplog.text
+
+
 def test_nested_records_become_columns(read):
     text = json.dumps({"rows": [{"id": 1, "at": {"city": "Oslo"}}, {"id": 2}]})
     assert cells(read(text, "t.json")) == [["id", "at.city"], [1, "Oslo"], [2, None]]

@@ -256,6 +256,20 @@ def test_parameters_may_be_a_list(write, fields):
     assert tool.parameters == PARAMETERS
 
 
+def test_a_schema_with_only_a_type_has_no_parameter_of_that_name(write):
+    tools = [{"name": kind, "inputSchema": {"type": kind}} for kind in ("OBJECT", "objekt")]
+    loaded = load_catalog(write("tools.json", tools))
+    assert loaded.catalog["OBJECT"].parameters == ()
+    assert "not an object" in reasons(loaded)["objekt"]
+
+
+def test_an_example_of_the_wrong_type_is_reported(write):
+    tool = {"name": "a", "parameters": [{"name": "n", "type": "integer", "default": "two"}]}
+    loaded = load_catalog(write("tools.json", [tool]))
+    assert loaded.catalog["a"].parameters[0].examples == ()
+    assert assumed(loaded, "a")["parameters"] == "inferred"
+
+
 def test_a_list_of_parameters_must_name_each_once(write):
     lists = {"bare": ["port"], "nameless": [{"type": "string"}], "twice": ["port", "port"]}
     tools = [{"name": name, "parameters": listed} for name, listed in lists.items()]

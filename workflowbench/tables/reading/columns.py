@@ -18,6 +18,7 @@ from workflowbench.tables.cells import (
     is_placeholder,
     parse_date,
     parse_number,
+    words_of,
 )
 from workflowbench.tables.reading.grid import Grid
 
@@ -63,6 +64,9 @@ def typed_frame(
             usual = mark or _usual_mark(body.separator, amounts[name])
             reading = _settle(body, name, amounts[name], numbers[name], usual, "--decimal")
             typed[name] = pd.Series([reading.get(cell) for cell in amounts[name]])
+            if "date" in words_of(name) and typed[name].dropna().between(10_000, 80_000).all():
+                message = "%s: column %r holds numbers, perhaps Excel's; save them as dates"
+                _log.warning(message, body.path, name)
         elif days[name]:
             _warn_if_overruled(body, name, days[name], dates, "--dates")
             reading = _settle(body, name, cells, days[name], order, "--dates")

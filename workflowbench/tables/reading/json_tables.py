@@ -14,7 +14,8 @@ def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
     text = read_text(path, encoding=encoding, has_option=True)
     if not text.strip():
         raise WorkflowBenchError(f"{path} is empty")
-    if path.suffix.lower() != ".json" or re.match(r"\s*\{.*\} *\n\s*\{", text):
+    named_lines = path.suffix.lower() != ".json" and not re.match(r"\s*\[\s*\{", text)
+    if named_lines or re.match(r"\s*\{.*\} *\n\s*\{", text):
         document = [record for _, record in json_lines(text, path)]
     else:
         document = parse_json(text, str(path))

@@ -6,6 +6,7 @@ from workflowbench.documents import parse_json
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.formats.declared import Declared, Unusable, mapping_of, text_of
 from workflowbench.tools.formats.schema import Schemas
+from workflowbench.tools.tool import PARAMETER_TYPES
 
 MCP_INPUT_KEYS = ("inputSchema", "input_schema")
 
@@ -65,12 +66,12 @@ def _object_schema(schema: Any, notes: list[tuple[str, str]]) -> dict[str, Any]:
         return {"properties": schema}
     if not isinstance(schema, dict):
         raise Unusable(f"its input schema is not an object: {schema!r:.60}")
-    if not schema or schema.get("type") == "object" or schema.keys() & _SCHEMA_KEYWORDS:
+    kind = text_of(schema, "type").lower()  # Gemini writes OBJECT
+    if not schema or kind == "object" or schema.keys() & _SCHEMA_KEYWORDS:
         return schema
-    if schema.get("type") in ("array", "string", "number", "integer", "boolean") and (
-        len(schema) == 1 or schema.keys() & {"items", "description"}
-    ):
-        raise Unusable(f"its input schema is of type {schema['type']}, not an object")
+    is_other = kind in PARAMETER_TYPES and schema.keys() & {"items", "description"}
+    if is_other or (kind and len(schema) == 1 and "|" not in kind and not kind.endswith("?")):
+        raise Unusable(f"its input schema is of type {kind:.60}, not an object")
     notes.append(("parameters", "its input schema was read as a bare list of properties"))
     return {"properties": {name: _property(value) for name, value in schema.items()}}
 

@@ -122,8 +122,10 @@ class Schemas:
         if not _stated_type(flat):
             self.notes.append(("parameters", "one with no JSON type is as its example, or text"))
         admitted: list[Any] = []
-        for value in filter(Parameter(name, kind).admits, examples):
-            if value != "" and value not in admitted and len(admitted) < _MOST_EXAMPLES:
+        for value in (example for example in examples if example not in (None, "")):
+            if not Parameter(name, kind).admits(value):
+                self.notes.append(("parameters", "an example of the wrong type was left out"))
+            elif value not in admitted and len(admitted) < _MOST_EXAMPLES:
                 admitted.append(value)
         return Parameter(name, kind, text_of(flat, "description"), required, tuple(admitted))
 
