@@ -1,8 +1,8 @@
 """Where caches live, how files are keyed by content, and how one is replaced all at once."""
 
+import contextlib
 import functools
 import hashlib
-import contextlib
 import os
 import uuid
 from collections.abc import Iterator

@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import shutil
@@ -9,6 +10,7 @@ import pytest
 
 from benchmarks.executor import EXAMPLE, SUMMARY, rows_in
 from workflowbench.cli import main
+from workflowbench.executor import journal
 
 COMMAND = ["execute", "examples/orders/workflow.yaml", "--tools", "examples/orders/tools.py"]
 
@@ -50,7 +52,9 @@ def test_check_calls_nothing(tmp_path, capsys):
 def test_a_step_in_doubt_says_how_to_go_on(capsys):
     assert main([*COMMAND, "--out", "run", "--inject", "store_orders:crashed=1"]) == 1
     assert "--assume-done stored if that side effect happened" in capsys.readouterr().out
-    assert main([*COMMAND, "--out", "run", "--resume", "--redo", "stored"]) == 0
+    again = [*COMMAND, "--out", "run", "--resume", "--redo", "stored"]
+    assert main(again) == 1  # the rehearsal goes on until it is called off
+    assert main([*again, "--inject", "none"]) == 0
     assert json.dumps(SUMMARY) in capsys.readouterr().out
 
 
@@ -95,3 +99,80 @@ def test_a_rate_needs_no_leading_zero(capsys):
     assert main([*COMMAND, "--inject", "fetch_rates:unavailable=.999"]) == 0
     assert "fetch_rates_from_mirror" in capsys.readouterr().out
     assert main([*COMMAND, "--inject", "timeout=30%"]) == 2
+
+
+def test_a_resume_keeps_each_setting_until_it_is_changed(tmp_path, monkeypatch, capsys):
+    def stored():
+        return json.loads((tmp_path / "run/manifest.json").read_text())["details"]["settings"]
+
+    monkeypatch.setattr(sys, "stdin", io.StringIO(""))
+    options = ["--given", "database=orders.db", "--seed", "3", "--concurrency", "2"]
+    options += ["--inject", "timeout=0", "--agent", "expert", "--interactive"]
+    assert main([*COMMAND, "--out", "run", *options]) == 1
+    first, again = stored(), [*COMMAND[:2], "--out", "run", "--resume"]
+    assert main(again) == 1
+    assert "--agent expert --inject timeout=0 --seed 3" in capsys.readouterr().err
+    assert (stored(), (tmp_path / "orders.db").exists()) == (first, False)
+    assert main([*again, "--redo", "nothing", "--seed", "9"]) == 2
+    assert main([*again, "--no-interactive", "--agent", "none", "--concurrency", "64"]) == 0
+    assert stored() == first | {"interactive": False, "agent": "none", "concurrency": 64}
+    assert len(rows_in(tmp_path, "SELECT * FROM orders")) == SUMMARY["orders"]
+
+
+LOGIN = """
+from workflowbench.executor import tool
+
+@tool(side_effect=False)
+def echo(password):
+    return {"said": password}
+
+@tool(side_effect=False)
+def connect(password):
+    raise OSError(f"{password} is refused by postgres://ann:p@ss-w0rd@db/shop?sig=s1gned")
+"""
+
+
+def test_a_given_secret_is_written_nowhere_and_is_asked_for_again(tmp_path, capsys):
+    (tmp_path / "login.py").write_text(LOGIN)
+    steps = [
+        {"tool": name, "gives": name, "inputs": {"password": "word"}, "retries": 0}
+        for name in ("echo", "connect")
+    ]
+    (tmp_path / "w.json").write_text(json.dumps({"given": ["word"], "steps": steps}))
+    command, word = ["execute", "w.json", "--out", "run"], ["--given", "word=open-sesame"]
+    assert main([*command, "--tools", "login.py", *word]) == 1
+    assert main([*command, "--resume"]) == 2
+    assert main([*command, "--resume", "--json", *word]) == 1
+    said = "".join(capsys.readouterr())
+    assert "pass --given word again" in said
+    said += "".join(path.read_text() for path in (tmp_path / "run").iterdir())
+    assert "*** is refused by postgres://ann:***@db/shop?sig=***" in said
+    assert not [secret for secret in ("sesame", "w0rd", "s1gned") if secret in said]
+
+
+def test_a_full_disk_names_the_file_and_a_resume_that_repeats_nothing(
+    tmp_path, monkeypatch, capsys
+):
+    def append(path, rows, append=journal.append_lines):
+        if (rows[0]["event"], rows[0]["step"]) == ("end", "stored"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        append(path, rows)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "append_lines", append)
+        assert main([*COMMAND, "--out", "run", "--given", "database=orders.db"]) == 2
+    message = capsys.readouterr().err.splitlines()[-1]
+    assert "cannot write run/journal.jsonl: No space left on device" in message
+    assert main([*COMMAND, *message.partition("the same command with ")[2].split()]) == 0
+    assert len(rows_in(tmp_path, "SELECT * FROM orders")) == SUMMARY["orders"]
+
+
+def test_a_disk_that_is_full_from_the_start_does_not_advise_a_resume(monkeypatch, capsys):
+    def fsync(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fsync)
+    assert main([*COMMAND, "--out", "run"]) == 2
+    message = capsys.readouterr().err
+    assert "cannot write run/manifest.json" in message
+    assert message.endswith("the same command with --out run\n")

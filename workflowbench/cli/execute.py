@@ -14,32 +14,35 @@ def command(
         Path, typer.Argument(help="A YAML or JSON file, such as `plan --format json` prints.")
     ],
     tools: Annotated[
-        list[str],
+        list[str] | None,
         typer.Option(
             metavar="SPEC",
-            help="FILE.py, MODULE, MODULE:ATTRIBUTE, plugin:NAME, 'mcp:COMMAND' or mcp:URL. "
-            "Repeat it for several.",
+            help="FILE.py, MODULE, MODULE:ATTRIBUTE, plugin:NAME, 'mcp:COMMAND' or "
+            "'mcp:URL --token-env NAME'. Repeat it for several.",
         ),
-    ],
+    ] = None,
     given: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A given artifact, as JSON or text."),
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(metavar="SPEC", help="Let an agent, such as expert or ppo, steer the run."),
+        typer.Option(metavar="SPEC", help="Let an agent, such as expert or ppo, steer; or none."),
     ] = None,
     inject: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="[TOOL:]FAULT=RATE", help="Rehearse with faults. Side effects are still real."
+            metavar="[TOOL:]FAULT=RATE",
+            help="Rehearse with faults, or none. Side effects are still real.",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Decides the injected faults.")] = 0,
-    concurrency: Annotated[int, typer.Option(min=1, help="The most calls at a time.")] = 64,
-    interactive: Annotated[
-        bool, typer.Option("--interactive", help="Ask before each call.")
-    ] = False,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Decides the injected faults.", show_default="0")
+    ] = None,
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, help="The most calls at a time.", show_default="64")
+    ] = None,
+    interactive: Annotated[bool | None, typer.Option(help="Ask before each call.")] = None,
     check: Annotated[bool, typer.Option("--check", help="Validate it, and call nothing.")] = False,
     out: Annotated[
         Path | None,
@@ -47,7 +50,9 @@ def command(
             metavar="DIR", help="For checkpoints and the report. By default, new under results/."
         ),
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run in --out, and its settings.")
+    ] = False,
     redo: Annotated[
         list[str] | None,
         typer.Option(metavar="STEP", help="On resuming, call it again, even if a side effect."),
@@ -62,15 +67,28 @@ def command(
     from workflowbench.cli._progress import resume_hint
     from workflowbench.executor import command as options
     from workflowbench.executor.execute import check_only, execute_workflow
+    from workflowbench.executor.settings import settings_for
     from workflowbench.executor.view import live_view, print_report
+    from workflowbench.printable import one_line
     from workflowbench.runs.naming import new_folder
 
-    values = options.named_values("--given", given or [])
-    steerer = None
-    if agent:
+    passed = {
+        "tools": tools,
+        "given": options.named_values("--given", given or []),
+        "agent": agent,
+        "inject": inject,
+        "seed": seed,
+        "concurrency": concurrency,
+        "interactive": interactive,
+    }
+    settings, kept = settings_for(passed, out if resume else None)
+    if kept:
+        print(one_line(f"Kept from the earlier run: {kept}"), file=sys.stderr)
+    tools, values, steerer = settings.tools, settings.given, None
+    if settings.agent not in ("", "none"):
         from workflowbench.agents.registry import load_agent
 
-        steerer = load_agent(agent)
+        steerer = load_agent(settings.agent)
     if check:
         spec = options.run_interruptibly(check_only(workflow, tools, values, steerer))
         verdict = {"valid": True, "steps": list(spec.steps)}
@@ -80,7 +98,7 @@ def command(
     with (
         resume_hint(folder, "--resume", "--out"),
         contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),
-        live_view(redraw=not interactive) as watch,
+        live_view(redraw=not settings.interactive) as watch,
     ):
         report = options.run_interruptibly(
             execute_workflow(
@@ -88,14 +106,15 @@ def command(
                 tools,
                 given=values,
                 agent=steerer,
-                faults=options.faults_from(inject or [], seed),
-                concurrency=concurrency,
+                faults=options.faults_from(settings.inject, settings.seed),
+                concurrency=settings.concurrency,
                 out=out if resume else folder,
                 resume=resume,
                 redo=redo or (),
                 assume_done=options.named_values("--assume-done", assume_done or [], optional=True),
-                approve=options.ask_interruptibly if interactive else None,
+                approve=options.ask_interruptibly if settings.interactive else None,
                 watch=watch,
+                settings=settings,
             )
         )
     if as_json:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.faults import Faults
+from workflowbench.executor.redacting import redact
 from workflowbench.executor.run import Decision, Proposal
 from workflowbench.executor.values import is_json
 from workflowbench.executor.view import ask
@@ -25,7 +26,7 @@ def named_values(option: str, pairs: Iterable[str], optional: bool = False) -> d
     for pair in pairs:
         name, equals, text = pair.partition("=")
         if not (equals or optional):
-            raise WorkflowBenchError(f"{option} takes NAME=VALUE, got {pair!r}")
+            raise WorkflowBenchError(f"{option} takes NAME=VALUE, got {redact(pair)!r}")
         if name in values:
             raise WorkflowBenchError(f"{option} names {name!r} twice")
         values[name] = text if equals else ...
@@ -36,7 +37,7 @@ def named_values(option: str, pairs: Iterable[str], optional: bool = False) -> d
 
 def faults_from(options: Iterable[str], seed: int) -> Faults:
     pairs = [pair.strip() for option in options for pair in option.split(",")]
-    rates = named_values("--inject", pairs)
+    rates = named_values("--inject", (pair for pair in pairs if pair != "none"))
     for key, rate in rates.items():
         if isinstance(rate, str):  # .3 is a number, though not in JSON
             with contextlib.suppress(ValueError):

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import json
 import os
+import shlex
 import time
 import uuid
-from collections.abc import Callable, Collection, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,23 +16,23 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.accounting import run_report, step_report
 from workflowbench.executor.checking import check_workflow
 from workflowbench.executor.faults import Faults, Injector
-from workflowbench.executor.journal import Journal
+from workflowbench.executor.journal import Entry, Journal
+from workflowbench.executor.redacting import keeping_secrets
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
 from workflowbench.executor.resuming import signatures_of, take_up
 from workflowbench.executor.rules import follow_rules
 from workflowbench.executor.run import Decision, Proposal, Run, Stopped
+from workflowbench.executor.settings import DEFAULT_CONCURRENCY, SETTINGS_KEY, Settings
 from workflowbench.executor.spec import WorkflowSource, WorkflowSpec, load_workflow
 from workflowbench.executor.toolset import Toolset, open_tools
 from workflowbench.executor.validating import has_validator
 from workflowbench.runs.folder import open_run
-from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus, write_manifest
 from workflowbench.simulator.agent import Agent
 from workflowbench.storage import write_atomically
 
 if TYPE_CHECKING:
     from workflowbench.executor.steering import Steering
-
-DEFAULT_CONCURRENCY = 64
 
 _RUN_STATUS: dict[str, RunStatus] = {"succeeded": "finished", "stopped": "stopped"}
 
@@ -50,6 +51,7 @@ async def execute_workflow(
     assume_done: Mapping[str, Any] | None = None,
     approve: Callable[[Proposal], Decision] | None = None,
     watch: Callable[[StepReport], None] | None = None,
+    settings: Settings | None = None,
 ) -> ExecutionReport:
     """Run a workflow on real tools. A step that fails is reported, and raises nothing.
 
@@ -59,15 +61,17 @@ async def execute_workflow(
 
     With `out`, each call is journalled there and `resume` goes on from it; `redo` and
     `assume_done` (each step's output, or ``...``) then settle steps in doubt. `approve` is asked
-    before each call, one at a time. `watch` hears of every change to a step.
+    before each call, one at a time. `watch` hears of every change to a step. `settings` are
+    the command line's, which it has kept in the manifest for a resume.
     """
-    spec = load_workflow(workflow, given)
     folder = None if out is None else Path(out)
     redo = [redo] if isinstance(redo, str) else redo
     _check_options(concurrency, folder, resume, bool(redo or assume_done))
-    signatures = signatures_of(spec) if folder else {}
     late_notes: list[str] = []
-    with contextlib.ExitStack() as claim:
+    unrecorded: list[Entry] = []
+    with keeping_secrets(), _explaining_writes(folder, unrecorded), contextlib.ExitStack() as claim:
+        spec = load_workflow(workflow, given)
+        signatures = signatures_of(spec) if folder else {}
         async with open_tools(tools, late_notes) as toolset:
             check_workflow(spec, toolset)
             used = {tool: None for step in spec.steps.values() for tool in step.tools}
@@ -76,10 +80,12 @@ async def execute_workflow(
             identity, manifest = uuid.uuid4().hex, None
             if folder:
                 fresh = Manifest(kind="execution", config={}, details={"id": identity})
+                kept = {SETTINGS_KEY: settings.stored()} if settings else {}
+                fresh.details |= kept
                 manifest = claim.enter_context(open_run(folder, fresh, resume=resume))
                 identity = str(manifest.details.get("id"))
             journal = Journal(folder)
-            notes = take_up(spec, journal, signatures, redo, assume_done or {})
+            journal.unrecorded = unrecorded
             run = Run(
                 spec=spec,
                 toolset=toolset,
@@ -89,8 +95,12 @@ async def execute_workflow(
                 injector=injector,
                 places=asyncio.Semaphore(1 if approve else concurrency),
                 approve=approve,
-                notes=notes + _missing_validators(spec, toolset),
             )
+            notes = take_up(spec, journal, signatures, redo, assume_done or {}, run.usable_tools)
+            run.notes += notes + _missing_validators(spec, toolset)
+            if folder and manifest and resume and settings:  # not before the resume is accepted
+                manifest.details |= kept
+                write_manifest(folder, manifest)
             if watch:
                 _report_changes(run, watch)
             began = time.monotonic()
@@ -113,12 +123,31 @@ async def check_only(
     workflow: WorkflowSource, tools: Any, given: Mapping[str, Any], agent: Agent | None = None
 ) -> WorkflowSpec:
     """Start the plugins and check the workflow against them, calling no tool."""
-    spec = load_workflow(workflow, given)
-    async with open_tools(tools, []) as toolset:
-        check_workflow(spec, toolset)
+    with keeping_secrets():
+        spec = load_workflow(workflow, given)
+        async with open_tools(tools, []) as toolset:
+            check_workflow(spec, toolset)
     if agent is not None:
         _steering(spec, agent)
     return spec
+
+
+@contextlib.contextmanager
+def _explaining_writes(folder: Path | None, unrecorded: list[Entry]) -> Iterator[None]:
+    """Turn a failure to write in the run's folder, as on a full disk, into how to go on."""
+    try:
+        yield
+    except OSError as error:
+        if folder is None or Path(str(error.filename)).parent != folder:
+            raise
+        again = ["--resume"] * (folder / MANIFEST_FILE).exists() + ["--out", str(folder)]
+        done = [e.step for e in unrecorded if e.side_effect and e.outcome == "delivered"]
+        again += [word for step in done for word in ("--assume-done", step)]
+        lost = f"The side effect of {', '.join(done)} happened, but is not in the journal. "
+        raise WorkflowBenchError(
+            f"cannot write {error.filename}: {error.strerror}. {lost * bool(done)}"
+            f"Once it can be written, run the same command with {shlex.join(again)}"
+        ) from error
 
 
 def _check_options(concurrency: int, folder: Path | None, resume: bool, decides: bool) -> None:

@@ -1,10 +1,13 @@
 """What an exception from a real tool means, in the simulator's vocabulary."""
 
 import math
+import time
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from workflowbench.errors import check_choice
+from workflowbench.executor.redacting import redact
 from workflowbench.simulator.codes import Outcome
 from workflowbench.tools.tool import ERROR_CODES
 
@@ -49,7 +52,7 @@ def failure_from(error: BaseException) -> Failure:
     """Only a `ToolError` can promise that nothing happened: a 429 may answer a second request."""
     if isinstance(error, ToolError):
         outcome, wait = Outcome[error.code.upper()], _seconds(error.retry_after)
-        return Failure(outcome, str(error)[:_LONGEST_MESSAGE], error.code not in _REFUSALS, wait)
+        return Failure(outcome, _shortened(str(error)), error.code not in _REFUSALS, wait)
     response = getattr(error, "response", None)
     response = error if response is None else response
     status = getattr(response, "status_code", None) or getattr(response, "status", None)
@@ -71,11 +74,19 @@ def failure_from(error: BaseException) -> Failure:
 def describe(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return f"{type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_MESSAGE]
+    return _shortened(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def _shortened(message: str) -> str:
+    """Redacted before the last cut, which could leave half of a secret unrecognised."""
+    return redact(message[: 20 * _LONGEST_MESSAGE])[:_LONGEST_MESSAGE]
 
 
 def _seconds(value: Any) -> float:
+    """A wait, from a number of seconds or from an HTTP date."""
     try:
+        if isinstance(value, str) and (date := parsedate_tz(value)):
+            return max(0, mktime_tz(date) - time.time())
         return 0 if math.isnan(float(value)) else float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return 0

@@ -10,103 +10,192 @@ from dataclasses import replace
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, import_extra
-from workflowbench.executor.failures import ToolError, describe
+from workflowbench.executor.failures import ToolError, describe, failure_from
+from workflowbench.executor.mcp_http import Endpoint, is_url, record_responses
+from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.executor.tools import Plugin, RealTool
 from workflowbench.tools.formats.declared import Unusable, mapping_of
 from workflowbench.tools.formats.functions import read_function
 
 _MOST_PAGES = 1000
+_CLOSING_SECONDS = 10
+
+
+class HttpError(Exception):
+    """An HTTP error status, with the response from which `failure_from` reads its class."""
+
+    def __init__(self, response: Any, error: BaseException) -> None:
+        super().__init__(
+            f"HTTP {response.status_code} {response.reason_phrase} ({describe(error)})"
+        )
+        self.response = response
 
 
 class McpServer(Plugin):
-    """A server's command line, which is run without a shell, or its URL.
+    """The tools of an MCP server. A lost connection or an expired session is made again.
 
-    `readOnlyHint` and `idempotentHint` are believed. A lost connection is made again.
+    Args:
+        server: Its command line, which is run without a shell, or its URL.
+        startup_timeout: The seconds that it may take to connect and list its tools.
+        headers: HTTP headers, in whose values ``${NAME}`` stands for an environment variable.
+        token_env: The environment variable that holds a bearer token.
     """
 
-    def __init__(self, server: str | Sequence[str], startup_timeout: float = 60) -> None:
+    def __init__(
+        self,
+        server: str | Sequence[str],
+        startup_timeout: float = 60,
+        *,
+        headers: Mapping[str, str] | None = None,
+        token_env: str | None = None,
+    ) -> None:
         self._server, self._startup_timeout = server, startup_timeout
+        self._endpoint = Endpoint.parse(str(server), headers, token_env) if is_url(server) else None
+        if (headers or token_env) and not self._endpoint:
+            raise WorkflowBenchError("headers and token_env are for an MCP server with a URL")
         self._client: Any = None
-        self._keeper: asyncio.Task[None] | None = None
+        self._keepers: list[asyncio.Task[None]] = []
         self._listed: list[dict[str, Any]] = []
 
     async def initialise(self) -> None:
         self._mcp = import_extra("mcp", "mcp")
-        self._target = self._parsed()
+        self._command = [] if self._endpoint else self._parsed_command()
         self._connecting = asyncio.Lock()
         try:
             await self._connected()
         except Exception as error:
-            raise WorkflowBenchError(
-                f"cannot connect to the MCP server {self._server!r}: {describe(error)}"
-            ) from error
+            await self.clean_up()
+            name, cause = self._endpoint or shlex.join(self._command), _explained(error)
+            if isinstance(error, HttpError) and error.response.status_code in (401, 403):
+                cause += "; give a valid token, with --token-env NAME after the URL"
+            raise WorkflowBenchError(f"cannot connect to the MCP server {name}: {cause}") from None
 
-    def _parsed(self) -> Any:
+    def _parsed_command(self) -> list[str]:
         server = self._server
-        if isinstance(server, str) and server.startswith(("http://", "https://")):
-            return server
         try:
-            command, *arguments = shlex.split(server) if isinstance(server, str) else server
+            program, *arguments = shlex.split(server) if isinstance(server, str) else server
         except ValueError as error:
             raise WorkflowBenchError(f"{server!r} is not an MCP server's command or URL") from error
-        return self._mcp.StdioServerParameters(
-            command=command, args=arguments, env=dict(os.environ)
-        )
+        command = [str(each) for each in (program, *arguments)]
+        remember(*secrets_in(shlex.join(command)))
+        return command
 
     async def _connected(self) -> Any:
         async with self._connecting:
             if self._client is None:
-                await self.clean_up()
+                if not self._endpoint:  # over HTTP, other calls may be in flight on the old one
+                    await self.clean_up()
                 ready: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-                self._keeper = asyncio.create_task(self._keep(ready))
+                self._keepers.append(keeper := asyncio.create_task(self._keep(ready)))
                 try:
                     self._client = await asyncio.wait_for(ready, self._startup_timeout)
                 except BaseException:
-                    await self.clean_up()
+                    keeper.cancel()
                     raise
             return self._client
 
+    def _target(self) -> Any:
+        if self._endpoint:
+            return self._endpoint.transport()
+        program, *arguments = self._command
+        return self._mcp.StdioServerParameters(
+            command=program, args=arguments, env=dict(os.environ)
+        )
+
     async def _keep(self, ready: asyncio.Future[Any]) -> None:
         """Hold the connection until cancelled: the task that enters the client must leave it."""
+        client, responses = None, record_responses()
         try:
-            async with self._mcp.Client(self._target) as client:
+            async with self._mcp.Client(self._target()) as client:
                 self._listed = await _list_tools(client)
                 ready.set_result(client)
                 await asyncio.Event().wait()
         except Exception as error:
             if not ready.done():
-                ready.set_exception(error)
+                ready.set_exception(_with_status(error, responses))
         finally:
+            self._drop(client)
+
+    def _drop(self, client: Any) -> None:
+        if self._client is client:
             self._client = None
 
     def tools(self) -> Iterable[RealTool]:
         return map(_described, self._listed)
 
     async def execute(self, tool: RealTool, arguments: Mapping[str, Any]) -> Any:
+        # A server turns away a call in an expired session unread, so it is safe to send again.
+        for _ in range(2):
+            result = await self._call(tool.name, arguments)
+            if result is not None:
+                listed = next((entry for entry in self._listed if entry["name"] == tool.name), {})
+                return _value_of(result.model_dump(mode="json", by_alias=True), listed)
+        raise ToolError("unavailable", "the server ended a new session at once")
+
+    async def _call(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        """The result of one call, or None if the session had expired."""
         try:
             client = await self._connected()
         except Exception as error:
-            raise ToolError("unavailable", f"cannot connect: {describe(error)}") from error
+            if isinstance(error, HttpError) and error.response.status_code in (401, 403, 429):
+                raise _refusal(error) from None
+            raise ToolError("unavailable", f"cannot connect: {_explained(error)}") from None
+        responses = record_responses()
         try:
-            result = await client.call_tool(tool.name, dict(arguments))
+            return await client.call_tool(name, dict(arguments))
         except self._mcp.MCPError as error:
+            failure = _with_status(error, responses)
+            if isinstance(failure, HttpError):
+                # A 5xx may come from a gateway after the server acted, as may a later response.
+                status = failure.response.status_code
+                if len(responses) > 1 or status >= 500 or status == 408:
+                    raise failure from None
+                if not _is_session_lost(failure.response, error.message):
+                    raise _refusal(failure) from None
+                self._drop(client)
+                return None
             if error.code == self._mcp.types.INVALID_PARAMS:
                 raise ToolError("bad_arguments", error.message) from error
-            if error.code == self._mcp.types.CONNECTION_CLOSED and self._client is client:
-                self._client = None
+            if error.code == self._mcp.types.CONNECTION_CLOSED:
+                self._drop(client)
+                if self._endpoint:
+                    httpx = import_extra("httpx2", "mcp")
+                    unsent = isinstance(error.__cause__, httpx.ConnectError | httpx.ConnectTimeout)
+                    if unsent and not responses:
+                        raise ToolError("unavailable", error.message) from None
+                    raise ConnectionError(error.message) from None
             raise
-        listed = next((entry for entry in self._listed if entry["name"] == tool.name), {})
-        return _value_of(result.model_dump(mode="json", by_alias=True), listed)
 
     async def renew(self) -> None:
         self._client = None
         await self._connected()
 
     async def clean_up(self) -> None:
-        keeper, self._keeper = self._keeper, None
-        if keeper is not None:
-            keeper.cancel()
-            await asyncio.wait([keeper])
+        closing, self._keepers = set(self._keepers), []
+        while closing:  # cancelled again if the server does not answer the goodbye
+            for keeper in closing:
+                keeper.cancel()
+            _, closing = await asyncio.wait(closing, timeout=_CLOSING_SECONDS)
+
+
+def _with_status(error: Exception, responses: list[Any]) -> Exception:
+    return HttpError(responses[-1], error) if responses and responses[-1].is_error else error
+
+
+def _explained(error: Exception) -> str:
+    return str(error) if isinstance(error, HttpError | WorkflowBenchError) else describe(error)
+
+
+def _refusal(error: HttpError) -> ToolError:
+    failure = failure_from(error)
+    return ToolError(failure.outcome.name.lower(), str(error), failure.retry_after)
+
+
+def _is_session_lost(response: Any, message: str) -> bool:
+    """The protocol's answer is 404; many servers answer 400, and say that it is the session."""
+    status = response.status_code
+    is_lost = status == 404 or (status == 400 and "session" in message.lower())
+    return is_lost and "mcp-session-id" in response.request.headers
 
 
 async def _list_tools(client: Any) -> list[dict[str, Any]]:
@@ -120,10 +209,18 @@ async def _list_tools(client: Any) -> list[dict[str, Any]]:
 
 
 def _described(entry: dict[str, Any]) -> RealTool:
+    hints = mapping_of(entry.get("annotations"))
+    side_effect = None  # as it does not say, it is taken to have one unless its step says not
+    if hints.get("readOnlyHint") is False or hints.get("destructiveHint") is True:
+        side_effect = True
+    elif hints.get("readOnlyHint") is True:
+        side_effect = False
+    idempotent = hints.get("idempotentHint") is True
+    bare = RealTool(entry["name"], side_effect=side_effect, idempotent=idempotent)
     try:
         declared = read_function(entry)
     except Unusable:
-        return RealTool(entry["name"])  # the server will judge the arguments
+        return bare  # the server will judge the arguments
     schema = entry["inputSchema"]
     fields = mapping_of(schema.get("properties"))
     # The catalog's reader settles on one type of several, which would refuse good calls here.
@@ -133,11 +230,9 @@ def _described(entry: dict[str, Any]) -> RealTool:
         else replace(each, type="")
         for each in declared.inputs
     )
-    return RealTool(
-        name=entry["name"],
+    return replace(
+        bare,
         description=declared.description,
-        side_effect=declared.side_effect,
-        idempotent=mapping_of(entry.get("annotations")).get("idempotentHint") is True,
         parameters=parameters if "properties" in schema else None,
         takes_more=bool(schema.get("additionalProperties") or schema.get("patternProperties")),
     )

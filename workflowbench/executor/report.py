@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from workflowbench.executor.redacting import redact_value
 from workflowbench.executor.values import is_json
 
 if TYPE_CHECKING:
@@ -50,6 +51,12 @@ class ExecutionReport:
     steps: Mapping[str, StepReport]
     notes: tuple[str, ...]
     state: "TaskState | None" = field(default=None, repr=False)
+    _redacted: Mapping[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # Made now, while the run's secrets are known.
+        shown = {name: each if is_json(each) else repr(each) for name, each in self.outputs.items()}
+        object.__setattr__(self, "_redacted", redact_value(shown))
 
     @property
     def success(self) -> bool:
@@ -57,15 +64,12 @@ class ExecutionReport:
 
     def to_json(self) -> dict[str, Any]:
         """The content of report.json. An output that is not JSON appears as its `repr`."""
-        outputs = {
-            name: each if is_json(each) else repr(each) for name, each in self.outputs.items()
-        }
         return {
             "format_version": FORMAT_VERSION,
             "workflow": self.workflow,
             "status": self.status,
             "seconds": self.seconds,
-            "outputs": outputs,
+            "outputs": dict(self._redacted),
             "steps": [asdict(step) for step in self.steps.values()],
             "notes": list(self.notes),
             "trace": [str(event) for event in self.state.trace] if self.state else [],

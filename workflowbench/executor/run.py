@@ -5,7 +5,7 @@ import random
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
@@ -14,7 +14,9 @@ from workflowbench.errors import check_choice
 from workflowbench.executor.calling import Result, call_function, within
 from workflowbench.executor.failures import Failure
 from workflowbench.executor.faults import Injector
+from workflowbench.executor.files import ABSENT, digests, overlapping, path_objects_in, paths_in
 from workflowbench.executor.journal import Entry, Journal
+from workflowbench.executor.redacting import redact
 from workflowbench.executor.resuming import forget
 from workflowbench.executor.spec import WorkflowSpec
 from workflowbench.executor.tools import KEY_PARAMETER
@@ -77,6 +79,7 @@ class Run:
     def __post_init__(self) -> None:
         self.efforts = {name: Efforts() for name in self.spec.steps}
         self.effects_in_flight: set[asyncio.Task[Outcome]] = set()
+        self._digesting = asyncio.Lock()
 
     def is_effect(self, name: str, tool: str) -> bool:
         """So it is if the step or the tool says so, or if neither says."""
@@ -154,7 +157,7 @@ class Run:
                 event="skip",
                 step=name,
                 signature=self.signatures.get(name, ""),
-                message=reason,
+                message=redact(reason),
                 value=step.otherwise,
                 has_value=step.has_default,
             )
@@ -163,7 +166,7 @@ class Run:
 
     def _give_up(self, name: str, reason: str) -> None:
         self.efforts[name].hopeless.update(self.spec.steps[name].tools)
-        self.efforts[name].error = reason
+        self.efforts[name].error = redact(reason)
         self.changed(name)
 
     async def attempt(self, name: str, tool: str) -> Outcome | None:
@@ -218,7 +221,16 @@ class Run:
         efforts.started, efforts.running, began = True, tool, time.monotonic()
         try:
             self.changed(name)
-            self.journal.write(about(event="start", signature=self.signatures.get(name, "")))
+            given = paths_in(arguments) if self.journal.folder else set()
+            # A side effect may change what other steps were given, by another name or in part.
+            reach, watched = set(given), list(self.journal.watched)
+            if effect and given and watched:
+                reach |= await call_function(overlapping, watched, given)
+            before = await self._digests(reach)
+            files = dict.fromkeys(path_objects_in(arguments) if given else (), ABSENT)
+            files |= {path: digest for path, digest in before.items() if path in given}
+            signature = self.signatures.get(name, "")
+            self.journal.write(about(event="start", signature=signature, files=files))
             if effect:
                 await asyncio.sleep(0)  # so that side effects that start together share one sync
                 self.journal.sync()
@@ -229,10 +241,15 @@ class Run:
             if not result.failure and (
                 complaint := await objection(step, real, self.toolset, result.value)
             ):
-                result = Result(failure=Failure(Outcome.INVALID, complaint))
+                result = Result(failure=Failure(Outcome.INVALID, redact(complaint)))
+            seconds = round(time.monotonic() - began, 4)
+            # If a file changes under a step that only reads, that is not the step's doing.
+            writable = reach if effect else reach - before.keys()
+            after = await self._digests(writable)
         finally:
             efforts.running = None
-        ending = partial(about, event="end", seconds=round(time.monotonic() - began, 4))
+        wrote = {p: after.get(p, ABSENT) for p in writable if after.get(p) != before.get(p)}
+        ending = partial(about, event="end", seconds=seconds, wrote=wrote)
         if failure := result.failure:
             self._note_failure(name, tool, failure)
             outcome, landed = failure.outcome.name.lower(), failure.may_have_landed
@@ -244,6 +261,13 @@ class Run:
         self.journal.write(entry)
         self.changed(name)
         return failure.outcome if failure else Outcome.DELIVERED
+
+    async def _digests(self, paths: Collection[str]) -> dict[str, str]:
+        if not (paths and self.journal.folder):
+            return {}
+        async with self._digesting:  # so that the journal has them in the order they were taken
+            found: dict[str, str] = await call_function(digests, paths, self.journal.folder)
+        return found
 
     def _note_failure(self, name: str, tool: str, failure: Failure) -> None:
         efforts = self.efforts[name]

@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from workflowbench.documents import Number, Whole, read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
 from workflowbench.executor.conditions import Condition
+from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.executor.values import split_reference
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.planning.proposal import GeneratedWorkflow
@@ -130,6 +131,7 @@ def load_workflow(workflow: WorkflowSource, given: Mapping[str, Any] | None = No
         data = {"steps": [vars(step) for step in workflow.steps]}
     else:
         data = workflow
+    remember(*secrets_in(given))
     data, unvalued = _normalised(data, source)
     document = validate(_Document, data, source)
     values = _given_values(document.given, unvalued, given or {}, source)
@@ -148,6 +150,10 @@ def load_workflow(workflow: WorkflowSource, given: Mapping[str, Any] | None = No
         steps[step.gives] = step.model_copy(update=unset)
     artifacts = {**values, **steps}
     needs = {gives: _needs(step, artifacts, steps, source) for gives, step in steps.items()}
+    for step in steps.values():
+        passed = {name: values[each] for name, each in step.inputs.items() if each in values}
+        remember(*secrets_in([step.arguments, passed]))
+    remember(*secrets_in(values))
     used = {need for needed in needs.values() for need in needed}
     for goal in document.goals:
         if goal not in artifacts:

@@ -1,7 +1,7 @@
 """The values that pass between steps: finding a part of one, copying it, and saving it."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from workflowbench.documents import MAX_DEPTH
@@ -34,6 +34,21 @@ def part_of(value: Any, path: Sequence[str], name: str) -> Any:
             raise Absent(f"{name} has no {key!r}; it is {type(value).__name__}: {has}")
         name += f".{key}"
     return value
+
+
+def leaves(value: Any) -> Iterator[tuple[str, Any]]:
+    """Yield all that nested collections hold, each with the nearest key above it."""
+    pending, seen = [("", value)], {}
+    while pending:
+        key, item = pending.pop()
+        if not isinstance(item, Mapping | list | tuple | set | frozenset):
+            yield key, item
+        elif id(item) not in seen:
+            seen[id(item)] = item
+            if isinstance(item, Mapping):
+                pending += [(k if isinstance(k, str) else key, each) for k, each in item.items()]
+            else:
+                pending += [(key, each) for each in item]
 
 
 def is_json(value: Any, depth: int = MAX_DEPTH) -> bool:

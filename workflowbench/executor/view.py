@@ -12,6 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from workflowbench.executor.redacting import redact
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
 from workflowbench.executor.run import Decision, Proposal
 from workflowbench.printable import one_line
@@ -78,7 +79,8 @@ def live_view(redraw: bool) -> Iterator[Callable[[StepReport], None]]:
 
 def ask(proposal: Proposal) -> Decision:
     """The end of the input stops the run: silence is not consent to a side effect."""
-    arguments = ", ".join(f"{name}={value!r:.100}" for name, value in proposal.arguments.items())
+    shown = (redact(f"{name}={value!r:.2000}")[:120] for name, value in proposal.arguments.items())
+    arguments = ", ".join(shown)
     effect = "  [side effect]" if proposal.side_effect else ""
     print(
         one_line(f"next: {proposal.step} = {proposal.tool}({arguments}){effect}"), file=sys.stderr

@@ -1,0 +1,83 @@
+"""The options of `workflowbench execute` that a run's manifest keeps, so that a resume has them."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from workflowbench.documents import validate
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.mcp_http import Endpoint, is_url
+from workflowbench.executor.redacting import redact, secrets_in
+from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+
+SETTINGS_KEY = "settings"
+DEFAULT_CONCURRENCY = 64
+
+
+class Settings(BaseModel):
+    """The command's options. `withheld` names those that are not stored, as they hold a secret."""
+
+    tools: list[str] = []
+    given: dict[str, Any] = {}
+    agent: str = ""
+    inject: list[str] = []
+    seed: int = 0
+    concurrency: int = DEFAULT_CONCURRENCY
+    interactive: bool = False
+    withheld: list[str] = []
+
+    def stored(self) -> dict[str, Any]:
+        """Return what the manifest keeps."""
+        given = {name: each for name, each in self.given.items() if not _is_secret(name, each)}
+        withheld = [f"--given {name}" for name in self.given if name not in given]
+        tools = self.tools
+        if any(map(_holds_secret, tools)):
+            tools, withheld = [], [*withheld, "--tools"]
+        return self.model_dump() | {"tools": tools, "given": given, "withheld": withheld}
+
+
+def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[Settings, str]:
+    """Lay the options that were passed over those of the run that is resumed.
+
+    Args:
+        passed: Each option's value, or None if it was left out.
+        resumed: The folder of the run that is resumed, if one is.
+
+    Returns:
+        The settings, and those that only the earlier run gave, as options.
+    """
+    earlier = Settings()
+    if resumed and (resumed / MANIFEST_FILE).exists():
+        stored = read_manifest(resumed, "execution").details.get(SETTINGS_KEY, {})
+        earlier = validate(Settings, stored, str(resumed / MANIFEST_FILE))
+    changes = {key: value for key, value in passed.items() if value is not None}
+    settings = earlier.model_copy(update=changes | {"given": earlier.given | passed["given"]})
+    known = [f"--given {name}" for name in settings.given] + ["--tools"] * bool(settings.tools)
+    if lacking := [option for option in earlier.withheld if option not in known]:
+        raise WorkflowBenchError(
+            f"pass {' and '.join(lacking)} again: what may hold a password or token is not stored"
+        )
+    if not settings.tools:
+        raise WorkflowBenchError("name the workflow's tools with --tools")
+    kept = [f"--given {name}" for name in earlier.given if name not in passed["given"]]
+    for key, value in earlier.model_dump(exclude_defaults=True, exclude={"withheld"}).items():
+        if key not in changes:
+            values = value if isinstance(value, list) else [value]
+            kept += [f"--{key}" + f" {shlex.quote(str(v))}" * (v is not True) for v in values]
+    return settings, " ".join(kept)
+
+
+def _is_secret(name: str, value: Any) -> bool:
+    text = json.dumps(value, ensure_ascii=False)
+    return bool(secrets_in({name: value})) or redact(text) != text
+
+
+def _holds_secret(spec: str) -> bool:
+    server = spec.removeprefix("mcp:")
+    return _is_secret("", spec) or (
+        is_url(server) and bool(Endpoint.parse(server).written_secrets())
+    )
