@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import unknown_name
-from workflowbench.tables.selection import RULES, Selector, retry
+from workflowbench.tables.selection import RULES, Selector, certain_actions, retry
 from workflowbench.tables.strategies import ACCEPT, REGENERATE
 
 _ENV = "WorkflowBench-Repair-v0"
@@ -26,17 +26,25 @@ def load_selector(spec: str | Path = "trained") -> Selector:
 
 
 class _TrainedSelector:
-    """A policy trained with no model was never offered regeneration, so that is its last resort."""
+    """A policy trained with no model has only ever chosen among rewrites.
+
+    So regeneration is its last resort, and the rules decide which doubts go to the model.
+    """
 
     def __init__(self, spec: str | Path) -> None:
         from workflowbench.agents.trained import LoadedAgent  # the rules do not need torch
 
         self._agent = LoadedAgent(spec, env=_ENV)
-        self._knows_regeneration = bool(self._agent.config.get("env_options", {}).get("model"))
+        self._knows_model = bool(self._agent.config.get("env_options", {}).get("model"))
 
     def __call__(self, features: NDArray[np.float32], mask: NDArray[np.bool_]) -> int:
         known = np.array(mask, dtype=bool)
-        known[REGENERATE] &= self._knows_regeneration
+        if not self._knows_model:
+            known[REGENERATE] = False
+            if mask[ACCEPT]:
+                known &= np.isin(np.arange(len(known)), [ACCEPT, *certain_actions(features)])
+                if known.sum() == 1:
+                    return RULES(features, mask)
         if known.any():
             return self._agent.act(features, known)
         return REGENERATE if mask[REGENERATE] else ACCEPT

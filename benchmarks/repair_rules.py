@@ -3,7 +3,6 @@
 python -m benchmarks.repair_rules
 """
 
-import dataclasses
 from collections.abc import Iterator
 
 from workflowbench.tables.cases.pool import CasePool
@@ -47,16 +46,15 @@ def first_states(split):
 
 
 def neighbours(rules: Rules, sign: str) -> Iterator[Rules]:
-    """The rules with this cause trusted or doubted, and at any other place in the order."""
-    yield dataclasses.replace(rules, doubted=rules.doubted ^ {sign})
+    """The rules with this cause at any other place in the order."""
     others = [other for other in rules.order if other != sign]
     for place in range(len(others) + 1):
-        yield dataclasses.replace(rules, order=(*others[:place], sign, *others[place:]))
+        yield Rules((*others[:place], sign, *others[place:]))
 
 
 def best_rules(states):
     """Climb from the order in which the causes are listed until no one change helps."""
-    rules, improved = Rules(tuple(SIGNS), frozenset()), True
+    rules, improved = Rules(tuple(SIGNS)), True
     signs_of = {state: {s for later in state.reachable() for s in later.signs} for state in states}
     while improved:
         improved = False
@@ -75,7 +73,7 @@ def best_rules(states):
 if __name__ == "__main__":
     states = first_states("train")
     rules = best_rules(states)
-    print(f"order={rules.order}\ndoubted={sorted(rules.doubted)}")
+    print(f"order={rules.order}")
     wrong = [state for state in states if not state.right]
     repaired = sum(state.played(rules).right for state in wrong)
     possible = sum(any(later.right for later in state.reachable()) for state in wrong)

@@ -69,7 +69,8 @@ def main():
     options = parser.parse_args()
     dataset = read_dataset(options.folder, options.split, options.limit)
     # This model opens with its code, so nothing is lost by stopping at the closing fence.
-    analyst = Analyst(load_model(options.model), Limits(), options.max_tokens, stop=("\n```",))
+    model = load_model(options.model, cache=True)
+    analyst = Analyst(model, Limits(), options.max_tokens, stop=("\n```",))
     results = run_sync(sessions_of(dataset, analyst, list(map(load_selector, options.selectors))))
     print("| Repair | Executes | Accuracy (95%) | Mended | Broken | p | Further calls |")
     print("| --- " * 7 + "|")

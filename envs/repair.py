@@ -25,7 +25,8 @@ class RepairEnv(gymnasium.Env[Observation, int]):
 
     Actions: 0 accepts; 1 to 19 are the strategies in `action_names`. The repaired code is run.
     With no model a strategy is a mechanical rewrite, and one that has nothing to rewrite is masked
-    and wastes a round. With a model, it is that strategy's prompt.
+    and wastes a round. Once a program has given an answer, only certain defects are rewritten.
+    With a model, a strategy is its prompt.
 
     Observation: 64 numbers from 0 to 1, named in `feature_names`: the failure's class, its causes,
     the outcome, the question, the code and the history. None depends on the gold answer or on the

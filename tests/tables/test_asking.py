@@ -1,6 +1,7 @@
 """From a question to an answer, with a scripted model whose code runs in the real sandbox."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,19 +11,20 @@ from workflowbench.agents.repair import load_selector
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import ProviderError, scripted_model
-from workflowbench.tables import ask
+from workflowbench.tables import ask, read_table
 from workflowbench.tables.prompts import code_in
 
 TOTAL = "What is the total of visitors?"
 RIGHT = "answer = df['Visitors'].sum()"
+LYON = "How many hotels has Lyon?"
+LOWER_CASE = "answer = df[df['City'] == 'lyon']['Hotels'].sum()"
+RACE = Path(__file__).with_name("race.csv")
 
 
 @pytest.fixture
 def ask_command(tmp_path, monkeypatch, capsys):
     def run(script, *options, frame=None, question=TOTAL):
-        monkeypatch.setattr(
-            "workflowbench.tables.asking.load_model", lambda _: scripted_model(script)
-        )
+        monkeypatch.setattr("workflowbench.llm.load_model", lambda *_, **__: scripted_model(script))
         (cities() if frame is None else frame).to_csv(tmp_path / "cities.csv", index=False)
         status = main(["ask", str(tmp_path / "cities.csv"), question, "--model", "any", *options])
         return status, *capsys.readouterr()
@@ -81,7 +83,7 @@ def test_plain_retry_is_shown_the_error():
 def test_a_failing_model_is_raised_unless_there_is_an_answer_to_keep(caplog):
     with pytest.raises(ProviderError):
         ask(cities(), TOTAL, scripted_model(["1 / 0"]))
-    assert ask(cities(), "Which cities?", scripted_model(["answer = []"])).answer == []
+    assert ask(cities(), LYON, scripted_model([LOWER_CASE])).answer == 0
     assert "the answer is kept" in caplog.text
 
 
@@ -109,11 +111,18 @@ def test_code_is_found_in_a_reply(reply):
 
 
 def test_the_command_prints_the_answer_the_code_and_each_repair(ask_command):
+    frame = cities(City=["A", "B", "C", "D", "Total"], Visitors=[1, 2, 4, 3, 10])
+    status, out, _ = ask_command([RIGHT], frame=frame)
+    assert status == 0
+    assert out.startswith("Answer: 10\n\nCode:\n")
+    assert "That gave: 20\n\nRepair 1, total_rows (rewritten): " in out
+    assert "(class: logic)\n" in out
+
+
+def test_the_command_prints_a_doubt_beside_the_answer(ask_command):
     status, out, _ = ask_command(["answer = df['Visitors'].mean()"])
     assert status == 0
-    assert out.startswith(f"Answer: 16890\n\nCode:\n    {RIGHT}\n")
-    assert "That gave: 3378\n\nRepair 1, aggregation (rewritten): " in out
-    assert "(class: semantic)\n" in out
+    assert out.startswith("Answer: 3378\nDoubt: the question seems to ask for sum, not mean\n")
 
 
 def test_the_command_says_plainly_that_it_failed(ask_command):
@@ -145,3 +154,69 @@ def test_a_zero_from_a_value_that_the_table_lacks_is_doubted():
     code = "answer = df[df['Zone'] == 'Mars']['Visitors'].sum()"
     result = ask(cities(), "What is the total of visitors on Mars?", scripted_model(code))
     assert (result.answer, result.doubts) == (0, ("'Zone' has no 'Mars'",))
+
+
+def never_accepts(features, mask):
+    return int(mask[1:].argmax()) + 1
+
+
+@pytest.mark.parametrize("selector", ["rules", "trained", "retry", never_accepts])
+@pytest.mark.parametrize(
+    ("question", "expression", "right"),
+    [
+        ("Is there a runner from Australia?", "(df['country'] == 'Australia').any()", False),
+        ("How many points has Nigeria?", "df[df['country'] == 'Nigeria']['points'].sum()", 0),
+        ("How many points since 2023?", "df[df['year'] > 2022]['points'].sum()", 55),
+        ("Who has the highest speed?", "df.loc[df['time_s'].idxmin(), 'runner']", "Ben"),
+    ],
+)
+def test_no_selector_spoils_a_right_answer(selector, question, expression, right):
+    select = selector if callable(selector) else load_selector(selector)
+    model = scripted_model(f"answer = {expression}")
+    assert ask(read_table(RACE), question, model, selector=select).answer == right
+    assert model.usage.calls == 1 or callable(selector)
+
+
+@pytest.mark.parametrize("selector", ["rules", "trained"])
+def test_the_model_decides_on_a_filter_that_missed_and_the_change_is_told(selector):
+    def script(request):
+        told = request.messages[-1]["content"]
+        shown = all(part in told for part in ("It gave 0.", "'lyon' as 'Lyon'", "again unchanged"))
+        return LOWER_CASE.replace("lyon", "Lyon") if shown else LOWER_CASE
+
+    result = ask(cities(), LYON, scripted_model(script), selector=load_selector(selector))
+    assert (result.answer, result.doubts) == (55, ("in repair 1 the model gave up the answer 0",))
+    result = ask(cities(), LYON, scripted_model(LOWER_CASE), selector=load_selector(selector))
+    assert (result.answer, result.doubts) == (0, ("'City' writes 'lyon' as 'Lyon'",))
+
+
+def test_a_guess_that_mends_an_error_is_a_doubt():
+    result = ask(cities(), TOTAL, scripted_model(["answer = df['Visitor count'].sum()"]))
+    assert result.answer == 16890
+    assert result.doubts[0].startswith("repair 1 is a guess: there is no column 'Visitor count'")
+
+
+@pytest.mark.parametrize("options", [{"rounds": 0}, {"selector": lambda features, mask: 0}])
+def test_typed_in_rows_are_no_answer_even_without_a_repair(options):
+    code = f"df = pd.DataFrame({{'Visitors': [900, 12000, 3500]}})\n{RIGHT}"
+    result = ask(cities(), TOTAL, scripted_model(code), **options)
+    assert (result.ok, result.answer, result.first_answer) == (False, None, None)
+
+
+def test_an_answer_that_is_only_stated_is_doubted():
+    result = ask(cities(), "Which city is the busiest?", scripted_model(["answer = 'Oslo'"]))
+    assert result.doubts == ("the code does not read the table",)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def answer(df):\n    return df['Visitors'].sum()",
+        "def answer(table, column='Visitors'):\n    return table[column].sum()",
+        "def answer():\n    return df['Visitors'].sum()",
+        "answer = lambda rows: rows['Visitors'].sum()",
+    ],
+)
+def test_a_function_named_answer_is_called(code):
+    result = ask(cities(), TOTAL, scripted_model([code]), rounds=0)
+    assert (result.answer, result.doubts) == (16890, ())

@@ -50,8 +50,8 @@ def test_no_subject_wording_or_program_is_in_two_splits():
         assert len(set(items)) == len(items)
 
 
-def test_there_is_a_fault_for_every_strategy_that_rewrites():
-    assert {f.cause for f in FAULTS.values()} == {s.name for s in STRATEGIES if s.rewrite}
+def test_there_is_a_fault_for_every_strategy_but_regeneration():
+    assert {f.cause for f in FAULTS.values()} == {s.name for s in STRATEGIES[1:-1]}
 
 
 def test_a_case_file_gives_back_its_tables_and_labels(tmp_path):
@@ -106,7 +106,7 @@ def test_collect_labels_a_models_programs_and_overwrites_nothing(tmp_path, monke
         "Where is it warm?": ("answer = 'Oslo'", ["Porto"]),
     }
     model = scripted_model(lambda r: programs[r.messages[-1]["content"].split("Question: ")[1]][0])
-    monkeypatch.setattr("workflowbench.llm.load_model", lambda _: model)
+    monkeypatch.setattr("workflowbench.llm.load_model", lambda *_, **__: model)
     cities().to_csv(tmp_path / "cities.csv", index=False)
     rows = [{"table": "cities.csv", "question": q, "answer": a} for q, (_, a) in programs.items()]
     (tmp_path / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))

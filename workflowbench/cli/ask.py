@@ -23,23 +23,31 @@ def command(
     dates: reading.Dates = None,
     first_year: reading.FirstYear = None,
     encoding: reading.Encoding = None,
+    share_replies: Annotated[
+        bool, typer.Option("--share-replies", help="Reuse, and add to, the replies of other runs.")
+    ] = False,
 ) -> None:
     """Answer a question on a table with model-written pandas code. Exits with 1 if it cannot."""
+    from contextlib import closing
+
     from workflowbench.agents.repair import load_selector
+    from workflowbench.llm import load_model
     from workflowbench.tables import ask, read_table
     from workflowbench.tables.printing import as_json_text, as_text
 
     conventions: dict[str, Any] = {"decimal": decimal, "dates": dates, "first_year": first_year}
     frame = read_table(table, sheet=sheet, header_row=header_row, encoding=encoding, **conventions)
-    result = ask(
-        frame,
-        question,
-        model,
-        selector=load_selector(selector),
-        rounds=rounds,
-        seconds=seconds,
-        max_tokens=max_tokens,
-    )
+    select = load_selector(selector)
+    with closing(load_model(model, cache=share_replies or None)) as writer:
+        result = ask(
+            frame,
+            question,
+            writer,
+            selector=select,
+            rounds=rounds,
+            seconds=seconds,
+            max_tokens=max_tokens,
+        )
     print(as_json_text(result) if as_json else as_text(result))
     if not result.ok:
         raise typer.Exit(1)

@@ -27,6 +27,9 @@ def command(
     dates: reading.Dates = None,
     first_year: reading.FirstYear = None,
     encoding: reading.Encoding = None,
+    share_replies: Annotated[
+        bool, typer.Option("--share-replies", help="Reuse, and add to, the replies of other runs.")
+    ] = False,
 ) -> None:
     """Collect a model's failures on table questions, as cases for WorkflowBench-Repair-v0."""
     from collections import Counter
@@ -43,7 +46,8 @@ def command(
     layout = {"sheet": sheet, "header_row": header_row, "encoding": encoding}
     conventions = {"decimal": decimal, "dates": dates, "first_year": first_year}
     questions = read_dataset(dataset, split, limit, seed, layout | conventions)
-    analyst = Analyst(load_model(model), Limits(seconds=seconds), max_tokens)
+    writer = load_model(model, cache=share_replies or None)
+    analyst = Analyst(writer, Limits(seconds=seconds), max_tokens)
     with progress_bar("Questions") as progress:
         cases = run_sync(collect_cases(questions, analyst, progress))
     if not cases:

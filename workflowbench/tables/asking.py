@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm import Model, ProviderError, load_model, run_sync
+from workflowbench.llm import Model, ProviderError, Reply, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.attempts import Attempt, diagnose
 from workflowbench.tables.causes.filters import absent_values
 from workflowbench.tables.causes.signs import Evidence
+from workflowbench.tables.causes.typed_rows import reads_table
 from workflowbench.tables.features import features_of
 from workflowbench.tables.program import Program
 from workflowbench.tables.prompts import code_in, question_prompt
@@ -42,8 +44,8 @@ class Repair:
 @dataclass(frozen=True)
 class TableAnswer:
     """`answer` is JSON: a value, a list, labelled values, or records. On failure it is None, and
-    `error` says why. `doubts` are the signs of a silent failure that remain. `first_answer` is what
-    `first_code` gave before any repair."""
+    `error` says why. `doubts` are the signs of a silent failure that remain, and the guesses that
+    a repair rests on. `first_answer` is what `first_code` gave before any repair."""
 
     answer: Any
     code: str
@@ -69,6 +71,9 @@ def ask(
     max_tokens: int | None = None,
 ) -> TableAnswer:
     """Answer a question on a copy of the frame, repairing the code for up to `rounds` rounds.
+
+    Whatever the selector, an answer is changed only for a certain defect, or by the model once it
+    has been shown the doubts.
 
     `seconds` limits each run of the code. A failure of the code is returned; one of the model
     is raised as ProviderError, unless there is an answer already.
@@ -102,7 +107,7 @@ class Analyst:
     async def start(self, table: Table, text: str, rounds: int = ROUNDS) -> Session:
         prompt, question = question_prompt(table.frame, text), Question(text)
         reply = await self.model.complete(prompt, max_tokens=self.max_tokens, stop=self.stop)
-        first = await self._attempt(table, question, code_in(reply.text))
+        first = await self._attempt(table, question, _code_of(reply))
         return Session(table, question, (first,), rounds=rounds, has_model=True)
 
     async def repair(self, session: Session, selector: Selector) -> Session:
@@ -133,11 +138,17 @@ class Analyst:
             stop=self.stop,
             sample=len(session.actions),
         )
-        return code_in(reply.text)
+        return _code_of(reply)
 
     async def _attempt(self, table: Table, question: Question, code: str) -> Attempt:
         outcome = await asyncio.to_thread(run_confined, code, table.frame, self.limits)
         return diagnose(table, question, code, outcome)
+
+
+def _code_of(reply: Reply) -> str:
+    if reply.cut_off:
+        _log.warning("the model's reply was cut off at its token limit; raise --max-tokens")
+    return code_in(reply.text)
 
 
 def _summary(session: Session) -> TableAnswer:
@@ -152,14 +163,30 @@ def _summary(session: Session) -> TableAnswer:
         repairs.append(Repair(kind, detail, name, after.code != rewritten, after.code))
     first, final = session.attempts[0], session.final
     error = final.outcome.problem or ("the answer is NaN" if final.outcome.value is None else None)
-    doubts = [cause.detail for cause in final.causes if cause.sign != "unexplained_error"]
-    evidence = Evidence(session.table, session.question, Program(final.code), final.outcome)
     return TableAnswer(
         answer=None if error else final.outcome.value,
         code=final.code,
         first_code=first.code,
         first_answer=first.outcome.value if first.outcome.ran else None,
         repairs=tuple(repairs),
-        doubts=tuple(doubts or absent_values(evidence)),
+        doubts=tuple(dict.fromkeys(_doubts(session))),
         error=error,
     )
+
+
+def _doubts(session: Session) -> Iterator[str]:
+    final, program = session.final, Program(session.final.code)
+    yield from (cause.detail for cause in final.causes if cause.sign != "unexplained_error")
+    yield from absent_values(Evidence(session.table, session.question, program, final.outcome))
+    if not final.outcome.ran:
+        return
+    if program.tree.body and not reads_table(program):
+        yield "the code does not read the table"
+    for place, action in enumerate(session.actions[: session.attempts.index(final)]):
+        before, after = session.attempts[place : place + 2]
+        cause, rewritten = before.rewrites.get(action, (None, None))
+        if cause and after.code == rewritten:
+            if not cause.certain:
+                yield f"repair {place + 1} is a guess: {cause.detail}"
+        elif before.outcome.ran and before.outcome.value not in (None, final.outcome.value):
+            yield f"in repair {place + 1} the model gave up the answer {before.outcome.value!r}"

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from workflowbench.tables.causes import explains, find_causes
-from workflowbench.tables.causes.signs import SIGNS, Evidence, Kind
+from workflowbench.tables.causes.signs import SIGNS, TYPED_IN, Evidence, Kind
+from workflowbench.tables.causes.typed_rows import ignores_table
 from workflowbench.tables.classify import classify
 from workflowbench.tables.program import Program, parsed
 from workflowbench.tables.question import Question
@@ -18,6 +19,7 @@ class Cause:
     sign: str
     detail: str
     raised: bool  # whether it could have raised the program's error
+    certain: bool  # a defect, and not a guess
 
     @property
     def kind(self) -> Kind:
@@ -40,17 +42,21 @@ class Attempt:
 
 
 def diagnose(table: Table, question: Question, code: str, outcome: Outcome) -> Attempt:
-    evidence = Evidence(table, question, Program(code), outcome)
+    """Find the causes, and rewrite for those that are certain or could have raised the error."""
+    program = Program(code)
+    if outcome.ran and ignores_table(program, table):
+        outcome = Outcome(error=TYPED_IN, message="the code types in rows, and does not read df")
+    evidence = Evidence(table, question, program, outcome)
     findings = find_causes(evidence)
     causes: list[Cause] = []
     rewrites: dict[int, tuple[Cause, str]] = {}
-    for sign in dict.fromkeys(finding.sign for finding in findings):
-        alike = [finding for finding in findings if finding.sign == sign]
+    for sign, certain in dict.fromkeys((finding.sign, finding.certain) for finding in findings):
+        alike = [found for found in findings if (found.sign, found.certain) == (sign, certain)]
         detail = "; ".join(dict.fromkeys(finding.detail for finding in alike))
-        cause = Cause(sign, detail, explains(alike[0], evidence))
+        cause = Cause(sign, detail, explains(alike[0], evidence), certain)
         causes.append(cause)
         rewrite = STRATEGIES[cause.action].rewrite
-        if rewrite is not None and cause.action not in rewrites:
+        if rewrite and (certain or cause.raised) and cause.action not in rewrites:
             rewritten = rewrite(evidence, alike)
             if rewritten != code and parsed(rewritten):
                 rewrites[cause.action] = (cause, rewritten)

@@ -1,5 +1,6 @@
 """A session as the 64 numbers that a selector sees. They depend on no gold answer and no label."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -21,7 +22,7 @@ def _answer_kept(session: Session) -> bool:
 
 def _names_filter_value(session: Session) -> bool:
     """A value that the table lacks and the question spells the same way may really be absent."""
-    quoted = session.latest.code.split("'")[1::2]
+    quoted = [text for _, text in re.findall(r"""(['"])(.*?)\1""", session.latest.code)]
     absent = [c.detail for c in session.latest.causes if " has no " in c.detail]
     return any(
         f"no {text!r}" in detail and session.question.mentions(text)
@@ -56,13 +57,14 @@ _PLACES = {name: place for place, name in enumerate(FEATURES)}
 
 
 def features_of(session: Session) -> NDArray[np.float32]:
-    """A cause is 1, or 0.5 where the program raised an error that it does not explain."""
+    """A cause is 1 if it explains the error or, with no error, is certain. Any other is 0.5."""
     latest = session.latest
     features = np.zeros(len(FEATURES), dtype=np.float32)
     if latest.kind:
         features[_PLACES[f"class/{latest.kind}"]] = 1
     for cause in latest.causes:
-        explained = cause.raised or not latest.outcome.error
-        features[_PLACES[f"cause/{cause.sign}"]] = 1 if explained else 0.5
+        firm = cause.raised if latest.outcome.error else cause.certain
+        place = _PLACES[f"cause/{cause.sign}"]
+        features[place] = max(features[place], 1 if firm else 0.5)
     features[-len(_CONTEXT) :] = [measure(session) for measure in _CONTEXT.values()]
     return features

@@ -34,7 +34,7 @@ def execute(code: str | types.CodeType, frame: pd.DataFrame, **names: Any) -> di
             exec(compile(code, FILENAME, "exec") if isinstance(code, str) else code, scope)
             if "answer" not in scope:
                 return {"shape": "unset"}
-            shape, value = _shaped(scope["answer"])
+            shape, value = _shaped(_called(scope["answer"], scope.get("df", frame)))
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -46,6 +46,13 @@ def execute(code: str | types.CodeType, frame: pd.DataFrame, **names: Any) -> di
             "line": lines[-1] if lines else getattr(error, "lineno", None) or 0,
         }
     return {"shape": shape, "value": value}
+
+
+def _called(answer: Any, frame: pd.DataFrame) -> Any:
+    """An `answer` that the program defines as a function is called, with the table if it can be."""
+    if not isinstance(answer, types.FunctionType) or answer.__code__.co_filename != FILENAME:
+        return answer
+    return answer(frame) if answer.__code__.co_argcount else answer()
 
 
 def _shaped(answer: Any) -> tuple[str, Any]:

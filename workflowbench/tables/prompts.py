@@ -68,7 +68,7 @@ def repair_prompt(frame: pd.DataFrame, question: str, code: str, advice: str) ->
     return [
         *question_prompt(frame, question),
         _written(code),
-        {"role": "user", "content": f"{advice} Write the corrected code."},
+        {"role": "user", "content": advice},
     ]
 
 

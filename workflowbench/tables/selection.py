@@ -15,38 +15,44 @@ Selector = Callable[[NDArray[np.float32], NDArray[np.bool_]], int]
 
 _PLACES = {sign: FEATURES.index(f"cause/{sign}") for sign in SIGNS}
 _ASKED_AS_SPELT = FEATURES.index("question/absent_value")
-_RELATIVE = FEATURES.index("question/relative")
-_COUNTING = FEATURES.index("question/count")
+_ZERO, _SEVERAL = FEATURES.index("outcome/zero"), FEATURES.index("outcome/several")
 
 
 @dataclass(frozen=True)
 class Rules:
     """Repair the first cause in `order` that shows, those that explain an error before the rest.
 
-    A cause in `doubted` is acted on only when there is no answer to lose.
+    An answer is accepted unless it has a certain defect, or a filter seems to have missed its rows.
     """
 
     order: tuple[str, ...]
-    doubted: frozenset[str]
 
     def __call__(self, features: NDArray[np.float32], mask: NDArray[np.bool_]) -> int:
         shown = [sign for sign in self.order if features[_PLACES[sign]]]
-        nothing_to_lose = not mask[ACCEPT] or features[_PLACES["empty_answer"]]
         for sign in sorted(shown, key=lambda sign: -features[_PLACES[sign]]):
             action = ACTIONS[SIGNS[sign].strategy]
-            doubted = sign in self.doubted or _is_excused(sign, features)
-            if mask[action] and (nothing_to_lose or not doubted):
+            pressing = not mask[ACCEPT] or features[_PLACES[sign]] == 1
+            if mask[action] and (pressing or _is_for_the_model(sign, features)):
                 return action
         return ACCEPT if mask[ACCEPT] else int(np.flatnonzero(mask)[-1])
 
 
-def _is_excused(sign: str, features: NDArray[np.float32]) -> bool:
-    if sign == "misspelt_value":  # "how many are in Austria?" may rightly be 0, beside Australia
-        return bool(features[_ASKED_AS_SPELT] and features[_COUNTING])
-    return sign == "missing_filter" and bool(features[_RELATIVE])
+def _is_for_the_model(sign: str, features: NDArray[np.float32]) -> bool:
+    """Whether a doubt is worth a call: the answer is NaN, or is nothing for a visible reason."""
+    empty = features[_PLACES["empty_answer"]]
+    if sign == "misspelt_value" and features[_ASKED_AS_SPELT]:
+        return False  # "how many are in Austria?" may rightly be 0, beside Australia
+    if sign == "empty_answer":
+        return not (features[_SEVERAL] or features[_ASKED_AS_SPELT])
+    return bool(empty or features[_ZERO]) and "IndexError" in SIGNS[sign].explains
 
 
-RULES = Rules(order=tuple(SIGNS), doubted=frozenset({"doubtful_direction", "gaps_in_column"}))
+def certain_actions(features: NDArray[np.float32]) -> list[int]:
+    """The strategies for the certain defects of code that ran."""
+    return [ACTIONS[SIGNS[sign].strategy] for sign, at in _PLACES.items() if features[at] == 1]
+
+
+RULES = Rules(order=tuple(SIGNS))
 
 
 def retry(features: NDArray[np.float32], mask: NDArray[np.bool_]) -> int:

@@ -41,8 +41,14 @@ class Session:
         return self.rounds - len(self.actions)
 
     def rewrite(self, action: int) -> str | None:
-        """The action's rewrite of the latest code, unless that leads back to an earlier one."""
-        _, code = self.latest.rewrites.get(action, (None, None))
+        """The action's rewrite of the latest code, unless that leads back to an earlier one.
+
+        Every selector's choice passes through here. Once any program has given an answer, only
+        certain defects are rewritten, so no guess can change that answer.
+        """
+        cause, code = self.latest.rewrites.get(action, (None, None))
+        if cause is None or (self.final.outcome.ran and not cause.certain):
+            return None
         return None if any(code == attempt.code for attempt in self.attempts) else code
 
     def mask(self) -> NDArray[np.bool_]:
@@ -59,15 +65,15 @@ class Session:
         return mask
 
     def prompt(self, action: int) -> list[Message]:
-        """The strategy's repair prompt, with what is known of the fault."""
-        latest = self.latest
-        notes = [] if latest.outcome.ran else [f"It failed: {latest.outcome.problem[:200]}."]
-        notes += [
-            f"Note: {cause.detail}."
-            for cause in latest.causes
-            if cause.action == action != REGENERATE
-        ]
-        advice = " ".join([*notes, STRATEGIES[action].advice])
+        """The strategy's repair prompt. Of code that ran, the model is shown every doubt."""
+        latest, advice = self.latest, f"{STRATEGIES[action].advice} Write the corrected code."
+        if latest.outcome.ran:
+            opening, causes = f"It gave {latest.outcome.value!r:.200}.", list(latest.causes)
+            advice = f"If the code is right, write it again unchanged. If not: {advice}"
+        else:
+            opening = f"It failed: {latest.outcome.problem[:200]}."
+            causes = [cause for cause in latest.causes if cause.action == action != REGENERATE]
+        advice = " ".join([opening, *(f"Note: {cause.detail}." for cause in causes), advice])
         return repair_prompt(self.table.frame, self.question.text, latest.code, advice)
 
     def after(self, action: int, attempt: Attempt) -> Self:

@@ -11,7 +11,7 @@ ACCEPT = 0
 
 @dataclass(frozen=True)
 class Strategy:
-    """`advice` is what a model is told; `rewrite` is the repair that needs no model."""
+    """`advice` is what a model is told; `rewrite` is the repair, if any, that needs no model."""
 
     name: str
     advice: str
@@ -60,17 +60,14 @@ STRATEGIES = (
     Strategy(
         "aggregation",
         "Use the aggregate that is asked for: len to count rows, sum to add, mean to average.",
-        edits.change_aggregate,
     ),
     Strategy(
         "sort_direction",
         "Check whether the question wants the highest or the lowest.",
-        edits.reverse_direction,
     ),
     Strategy(
         "answer_shape",
         "Set `answer` to just the value that is asked for, not its row or its label.",
-        answers.reshape_answer,
     ),
     Strategy("missing_answer", "Assign the result to `answer`.", answers.set_answer),
     Strategy("syntax", "Write complete, valid Python and nothing else.", syntax.mend_syntax),

@@ -1,5 +1,6 @@
 """A table, with the facts about its columns that a diagnosis needs. Each is worked out once."""
 
+import datetime
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,15 @@ from typing import Any, Literal
 import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tables.cells import cell_text, is_placeholder, parse_date, parse_number, words_of
+from workflowbench.tables.cells import (
+    any_number,
+    cell_text,
+    holds_codes,
+    is_placeholder,
+    parse_date,
+    parse_number,
+    words_of,
+)
 from workflowbench.tables.matching import normalise
 from workflowbench.tables.reading.layout import unique_names
 
@@ -19,11 +28,15 @@ _CELLS_SAMPLED = 200
 _CELLS_NAMED = 5000
 _NAMEABLE = re.compile(r"(?:1[89]|20)\d\d|(?!total$|the$|and$)(?=.*[^\W\d]).{3,}")
 _USUAL_SHARE = 0.7
-_CODE = re.compile(r"0\d+")
 _FORMATTED = re.compile(
     r"[#~]?[-−+]?(?:[A-Z]{0,3}[$€£¥] ?)?[-−]?(?:\d[\d,]*(?:\.\d+)?|\d[\d.]*,\d\d?)"
     r"(?: ?(?:%|[$€£¥*†]|[^\W\d][\w/.]{0,7}))?(?:\s?[\[(].*[\])])?"
 )
+_AMOUNT = re.compile(
+    r"[-−+]?(?P<currency>[A-Z]{0,3}[$€£¥])? ?[-−]?(?P<digits>(?!0\d)\d(?:[\d,.]*\d)?)"
+    r" ?(?P<unit>[%$€£¥]|[^\W\d][\w/.]*)?[*†]?(?:\s?\[\w+\])?"
+)
+SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "million": 1e6, "billion": 1e9}
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b.{0,20}|(?:sum|all|overall|career):?", re.I)
 
 
@@ -70,7 +83,7 @@ class Column:
         def mostly(test: Callable[[str], object]) -> bool:
             return sum(bool(test(text)) for text in sample) >= _USUAL_SHARE * len(sample)
 
-        if any(map(_CODE.fullmatch, sample)):
+        if holds_codes(self.name, sample):
             return "text"
         if mostly(lambda text: parse_date(text) or parse_date(text, "month-first")):
             return "date text"
@@ -90,12 +103,54 @@ class Column:
         numeric = [text for text in self.texts if re.match(r"\d\d?[-/.]\d\d?[-/.]", text)]
         return any("." in text or not parse_date(text, "month-first") for text in numeric)
 
+    @cached_property
+    def meanings(self) -> dict[str, float] | dict[str, datetime.datetime] | None:
+        """The number or date that each text stands for, if all of them have just one reading."""
+        texts = [text for text in self.texts if not is_placeholder(text)]
+        if self.content == "date text":
+            return _dates(texts, self.day_first)
+        return _amounts(texts) if self.holds_numbers else None
+
+
+def _dates(texts: list[str], day_first: bool) -> dict[str, datetime.datetime] | None:
+    by_day = [parse_date(text.strip(), "day-first") for text in texts]
+    by_month = [parse_date(text.strip(), "month-first") for text in texts]
+    ambiguous = all(by_day) and all(by_month) and by_day != by_month
+    read = zip(texts, by_day if day_first else by_month, strict=True)
+    dates = {text: date for text, date in read if date and re.search(r"\d{4}", text)}
+    return None if ambiguous or len(dates) < len(texts) else dates
+
+
+def _amounts(texts: list[str]) -> dict[str, float] | None:
+    found = {text: match for text in texts if (match := _AMOUNT.fullmatch(text.strip()))}
+    currencies = {match["currency"] for match in found.values()} - {None}
+    units = {re.sub("^(st|nd|rd|th)$|(?<=..)s$", "", m["unit"] or "") for m in found.values()}
+    decimals = [match["digits"].partition(".")[2] for match in found.values()]
+    # 12B and 3K may be seats, and 1.200 beside 950 may be the larger.
+    scaled = len(units) > 1 and {unit.lower() for unit in units} <= {"", *SCALES}
+    scaled = scaled and bool(currencies or (any(decimals) and units != {"", "m"}))
+    if len(found) < len(texts) or len(currencies) > 1 or (len(units) > 1 and not scaled):
+        return None
+    if {*map(len, decimals)} == {0, 3}:
+        return None
+    amounts = {}
+    for text, match in found.items():
+        number = any_number(match["digits"])
+        if number is None:
+            return None
+        sign = -1 if re.search("[-−]", text.strip()[: match.start("digits")]) else 1
+        amounts[text] = (
+            sign * number * (SCALES.get((match["unit"] or "").lower(), 1) if scaled else 1)
+        )
+    return amounts
+
 
 @dataclass(frozen=True)
 class TotalRow:
     column: str
     label: str
-    adds_up: bool
+    adds_up: bool  # in at least half of the columns of numbers
+    place: int  # 0 or -1
 
 
 class Table:
@@ -117,11 +172,13 @@ class Table:
             for column in list(self.columns.values())[:3]:
                 label = column.cells[at]
                 if isinstance(label, str) and _TOTAL.fullmatch(label.strip()):
-                    adds_up = any(_is_sum(other.cells, at) for other in self.columns.values())
+                    measures = [c.cells for c in self.columns.values() if c.holds_numbers]
+                    sums = [_is_sum(cells, at) for cells in measures if cell_text(cells[at])]
+                    adds_up = any(sums) and 2 * sum(sums) >= len(sums)
                     # "Total Eclipse" is a title, if its row is as full as any other.
                     bare = len(label.split()) == 1 or self.frame.iloc[at].isna().sum() > 1
                     if adds_up or bare or label.lower().startswith(("grand", "sub")):
-                        return TotalRow(column.name, label, adds_up)
+                        return TotalRow(column.name, label, adds_up, at)
         return None
 
 

@@ -53,7 +53,9 @@ class RepairTask(LanguageTask):
         pool, wrong = self._cases[case.id]
         session = pool.start(wrong, has_model=True)
         action = RULES(features_of(session), session.mask())
-        return session.prompt(REGENERATE if action == ACCEPT else action)
+        if action == ACCEPT:  # this program is known to be wrong, so a doubt is worth following
+            action = next((cause.action for cause in session.latest.causes), REGENERATE)
+        return session.prompt(action)
 
     async def grade(self, case: Case, completion: str) -> Graded:
         return await asyncio.to_thread(self._graded, case, code_in(completion))

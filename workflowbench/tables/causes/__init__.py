@@ -1,7 +1,7 @@
 """The root causes of a failure, from the traceback, the syntax tree, the table and the question."""
 
 from workflowbench.tables.causes import contents, filters, meaning, names, positions
-from workflowbench.tables.causes.signs import SIGNS, Evidence, Finding
+from workflowbench.tables.causes.signs import SIGNS, TYPED_IN, Evidence, Finding
 
 _NO_ROWS_MESSAGES = ("empty sequence", "is empty", "size 1", "zero-size")
 _ORDER = {sign: place for place, sign in enumerate(SIGNS)}
@@ -35,4 +35,5 @@ def explains(finding: Finding, evidence: Evidence) -> bool:
         about_no_rows = any(words in outcome.message for words in _NO_ROWS_MESSAGES)
         if about_no_rows != ("IndexError" in sign.explains):
             return False
-    return sign.kind == "timeout" or getattr(finding.node, "lineno", 0) <= outcome.line
+    has_no_line = sign.kind == "timeout" or outcome.error == TYPED_IN
+    return has_no_line or getattr(finding.node, "lineno", 0) <= outcome.line

@@ -1,18 +1,30 @@
-"""Cells that are not what the code takes them for: text for numbers or dates, gaps and totals."""
+"""Cells that are not what the code takes them for: text for numbers or dates, gaps and totals.
+
+These are the defects that are repaired in code that ran, so each is proven only for code that is
+plain enough to be sure of. The question's words can withhold that proof, and never supply it.
+"""
 
 import ast
+import itertools
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.cells import parse_number
-from workflowbench.tables.program import Use, literal
-from workflowbench.tables.table import Column
+from workflowbench.tables.causes.signs import BAD_TYPE, Evidence, Finding
+from workflowbench.tables.cells import cell_text, parse_number
+from workflowbench.tables.program import Program, Use, called, literal
+from workflowbench.tables.table import Column, TotalRow
 
 _ORDERING = {"max", "min", "idxmax", "idxmin", "argmax", "argmin", "sorted", "rank", "between"}
 _ORDERING |= {"sort_values", "nlargest", "nsmallest"}
 _COMPUTING = {"sum", "mean", "median", "std", "diff", "cumsum", "abs", "arithmetic", "agg", "fsum"}
 _CONVERTING = {"astype", "to_numeric", "to_datetime", "apply", "map", "int", "float"}
+_RETYPING = {*_CONVERTING, "assign", "pipe", "transform", "replace", "rename"} - {"int", "float"}
+_PASSING = {"dropna", "unique", "values", "to_numpy", "tolist", "list", "iloc", "head", "item"}
+_REDUCING = {"sum", "mean", "median", "std", "max", "min"}
+_EXTREMES = ("max", "idxmax", "argmax", "nlargest", "sort_values", "sorted", "rank")
+_OVER_ROWS = {*_REDUCING, *_ORDERING, "len", "count", "nunique", "value_counts", "size", "agg"}
+_FINDING_ROWS = ("drop", "tail", "isna", "isnull", "query", "shift", "diff", "take", "pop", "last")
 _GAP_WORDS = ("NaN", "NA ", "float' object", "float found", "'float' and 'str'")
 
 
@@ -20,7 +32,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for name in dict.fromkeys(use.name for use, _ in evidence.uses):
         column = evidence.table.columns[name]
         uses = [use for use, _ in evidence.uses if use.name == name]
-        yield from _wrong_type(column, uses, evidence)
+        yield from _mismatched_literals(column, uses, evidence)
+        yield from _stored_as_text(column, uses, evidence)
         yield from _gaps(column, uses, evidence)
     yield from _totals(evidence)
 
@@ -31,44 +44,102 @@ def _is_ordered(use: Use) -> bool:
     return not counted and bool(by_size or _ORDERING & {*use.steps})
 
 
-def _wrong_type(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Finding]:
-    name, outcome = column.name, evidence.outcome
-    if column.content == "number":
-        for use in uses:
-            text = literal(use.operand)
-            if isinstance(text, str) and (number := parse_number(text)) is not None:
-                detail = f"{name!r} holds numbers, and is compared with the text {text!r}"
-                yield Finding("number_in_quotes", detail, use.operand, better=repr(number))
-            elif use.steps[:1] == ("str",) and ".str accessor" in outcome.message:
-                better = f"{evidence.program.source(use.series)}.astype(str)"
-                detail = f"{name!r} holds numbers, which have no .str"
-                yield Finding("number_in_quotes", detail, use.series, better=better)
-        return
+def _is_retyped(name: str, program: Program) -> bool:
+    """Whether the code may itself change what the column holds, or how it is ordered."""
+    for node in [*program.nodes(ast.Subscript), *program.nodes(ast.Attribute)]:
+        label = node.attr if isinstance(node, ast.Attribute) else literal(node.slice)
+        if isinstance(node.ctx, ast.Store) and label in (name, None, "columns"):
+            return True
+    for call in program.calls(*_RETYPING):
+        parts = set(ast.walk(call))
+        columns = {use.name for use in program.uses if use.label in parts}
+        named = any(name in (literal(part), getattr(part, "arg", None)) for part in parts)
+        if named or name in columns or not columns:
+            return True
+    return any(keyword.arg == "key" for keyword in program.nodes(ast.keyword))
+
+
+def _mismatched_literals(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Finding]:
+    name, program = column.name, evidence.program
     for use in uses:
-        number = literal(use.operand)
-        if type(number) is int and not use.steps and not column.holds_numbers:
-            codes = [text for text in column.texts if re.fullmatch(f"0*{number}", text)]
+        value = None if use.steps or _is_retyped(name, program) else literal(use.operand)
+        if column.content == "number":
+            if isinstance(value, str) and (number := parse_number(value)) is not None:
+                detail = f"{name!r} holds numbers, and is compared with the text {value!r}"
+                better, exact = repr(number), str(number) == value
+                yield Finding("number_in_quotes", detail, use.operand, better=better, proven=exact)
+            elif use.steps[:1] == ("str",) and ".str accessor" in evidence.outcome.message:
+                better = f"{program.source(use.series)}.astype(str)"
+                detail = f"{name!r} holds numbers, which have no .str"
+                yield Finding("number_in_quotes", detail, use.series, better=better, proven=True)
+        elif type(value) is int and not column.holds_numbers and value not in column.cells:
+            codes = [text for text in column.texts if re.fullmatch(f"0*{value}", text)]
             if len(codes) == 1 and not _is_ordered(use):
                 detail = f"{name!r} holds codes as text, such as {codes[0]!r}, and not numbers"
-                yield Finding("number_in_quotes", detail, use.operand, better=repr(codes[0]))
-    converted = any(_CONVERTING & {*use.steps} for use in uses)
-    failed_to = any(word in outcome.message for word in ("convert", "literal", "parse", "format"))
-    if converted and not failed_to:
+                better, exact = repr(codes[0]), codes[0] == str(value)
+                yield Finding("number_in_quotes", detail, use.operand, better=better, proven=exact)
+
+
+_AS_TEXT = {
+    "number text": ("numbers_as_text", "numbers"),
+    "formatted number": ("formatted_numbers", "numbers"),
+    "date text": ("dates_as_text", "dates"),
+}
+
+
+def _stored_as_text(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Finding]:
+    if column.content not in _AS_TEXT:
         return
-    sample = f"such as {next(iter(column.texts), '')!r:.40}"
-    for use in uses:
-        steps = {*use.steps}
-        if column.content == "date text":
-            if _is_ordered(use) or steps & {"dt", "arithmetic", "year", "to_datetime"}:
-                detail = f"{name!r} holds dates as text, {sample}"
-                yield Finding("dates_as_text", detail, use.series, name)
-        elif column.holds_numbers and (
-            _is_ordered(use)
-            or steps & (_COMPUTING | _CONVERTING)
-            or isinstance(literal(use.operand), int | float)
-        ):
-            sign = "numbers_as_text" if column.content == "number text" else "formatted_numbers"
-            yield Finding(sign, f"{name!r} holds numbers as text, {sample}", use.series, name)
+    outcome, retyped = evidence.outcome, _is_retyped(column.name, evidence.program)
+    misused = [] if retyped else [use for use in uses if _is_misused(use, column)]
+    as_text = evidence.question.says(r"alphabetic\w*|lexic\w+|as (text|strings?)")
+    proven = not as_text and all(use in misused or _is_only_read(use) for use in uses)
+    if not misused and outcome.error in BAD_TYPE:
+        failed_to = re.search("convert|literal|parse|format", outcome.message)
+        if failed_to or not any(_CONVERTING & {*use.steps} for use in uses):
+            misused, proven = [use for use in uses if _needs_type(use, column)], False
+    sign, what = _AS_TEXT[column.content]
+    detail = f"{column.name!r} holds {what} as text, such as {next(iter(column.texts))!r:.40}"
+    for use in misused:
+        yield Finding(
+            sign, detail, use.series, column.name, proven=proven and bool(column.meanings)
+        )
+
+
+def _first_step(use: Use) -> str:
+    return next((step for step in use.steps if step not in _PASSING), "")
+
+
+def _is_only_read(use: Use) -> bool:
+    return not _first_step(use) and use.test is None
+
+
+def _is_misused(use: Use, column: Column) -> bool:
+    """Whether the texts, as they are, are added up, compared with a number or put out of order."""
+    step, limit = _first_step(use), literal(use.operand)
+    if isinstance(getattr(use.series, "slice", None), ast.List):
+        return False  # the step may concern another of the listed columns
+    if column.holds_numbers:
+        with_number = not step and isinstance(limit, int | float)
+        if with_number or step in _COMPUTING - {"arithmetic", "agg"}:
+            return True
+    if not (step in _ORDERING or (not step and _is_ordered(use))):
+        return False
+    if step in ("nlargest", "nsmallest") or column.meanings is None:
+        return True
+    meanings: dict[str, Any] = dict(column.meanings)
+    has_placeholders = len(meanings) < len(column.texts)
+    if isinstance(limit, str) and column.holds_numbers and not step:
+        meanings |= {limit: number} if (number := parse_number(limit)) is not None else {}
+    in_order = all(meanings[a] <= meanings[b] for a, b in itertools.pairwise(sorted(meanings)))
+    return not in_order or has_placeholders
+
+
+def _needs_type(use: Use, column: Column) -> bool:
+    steps = {*use.steps}
+    if column.content == "date text":
+        return _is_ordered(use) or bool(steps & {"dt", "arithmetic", "year", "to_datetime"})
+    return _is_ordered(use) or bool(steps & (_COMPUTING | _CONVERTING))
 
 
 def _gaps(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Finding]:
@@ -77,21 +148,71 @@ def _gaps(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Findi
         return
     outcome = evidence.outcome
     in_the_way = any(word in outcome.message for word in _GAP_WORDS)
-    in_the_way |= outcome.ran and outcome.value is None
-    # pandas' own reductions pass over gaps; these let them through.
+    # pandas' own reductions pass over gaps; the exposed steps let them through.
+    skipped = all(use.steps[:1] and use.steps[0] in _REDUCING for use in uses)
+    in_the_way |= outcome.ran and outcome.value is None and not skipped
     exposed = {"sort_values", "values", "to_numpy", "tolist", "unique", "arithmetic", "iloc"}
     if in_the_way or any(exposed & {*use.steps} for use in uses):
         sign = "gap_in_the_way" if in_the_way else "gaps_in_column"
-        yield Finding(sign, f"{column.name!r} has missing values", uses[0].series, column.name)
+        # Dropping rows would put another cell in the place of one that is truly missing.
+        reduced = in_the_way and all(_first_step(use) in _REDUCING for use in uses)
+        proven = reduced and len(evidence.program.calls(*_OVER_ROWS)) == 1
+        detail = f"{column.name!r} has missing values"
+        yield Finding(sign, detail, uses[0].series, column.name, proven=proven)
 
 
 def _totals(evidence: Evidence) -> Iterator[Finding]:
-    total, code = evidence.table.total_row, evidence.program.code
-    if total is None or re.search(r":-1\]|head\(-1\)|\.drop\((?!columns)", code):
+    total, program = evidence.table.total_row, evidence.program
+    if total is None or re.search(r":-1\]|head\(-1\)|\.drop\((?!columns)", program.code):
         return
-    texts = (literal(node) for node in evidence.program.nodes(ast.Constant))
     label = total.label.strip().lower()
-    if not any(isinstance(text, str) and text.strip().lower() == label for text in texts):
-        detail = f"the row {total.label!r} is a total, and may have been counted in"
+    texts = [n.value.strip().lower() for n in program.nodes(ast.Constant) if type(n.value) is str]
+    over_rows = bool(program.calls(*_OVER_ROWS)) or ".shape" in program.code
+    if label not in texts and (over_rows or total.label in evidence.outcome.items):
+        columns = {name.lower() for name in evidence.table.columns}
+        sought = any(text in label or "otal" in text for text in {*texts} - columns if text)
+        proven = total.adds_up and over_rows and not sought and _is_unaware(total, evidence)
+        detail = f"the row {total.label!r} seems to be a total, and may have been counted in"
         sign = "total_row" if total.adds_up else "total_label"
-        yield Finding(sign, detail, column=total.column, better=total.label)
+        yield Finding(sign, detail, column=total.column, better=total.label, proven=proven)
+
+
+def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
+    """Whether the code has no way to read the total or allow for it: by place, size or sum."""
+    program, question = evidence.program, evidence.question
+    if program.calls(*_FINDING_ROWS) or program.nodes(ast.Slice):
+        return False
+    if question.says(r"includ\w+|(with|counting|plus) the total|rows?|lines?|entries|cells?"):
+        return False
+    cells = [column.cells[total.place] for column in evidence.table.columns.values()]
+    if {*map(cell_text, cells)} & {cell_text(n.value) for n in program.nodes(ast.Constant)} - {""}:
+        return False
+    if extremes := program.calls(*_EXTREMES):  # the largest value is the total
+        computed = program.computes(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv)
+        relative = any(
+            not isinstance(test.ops[0], ast.Eq) and literal(test.comparators[0]) is None
+            for test in program.nodes(ast.Compare)
+        )
+        asked = question.direction(firm=True) or question.direction(firm=False)
+        if len(extremes) > 1 or computed or relative or not asked:
+            return False
+    numbers = [node for node in program.nodes(ast.Constant) if type(node.value) in (int, float)]
+    return all(_is_innocent(number, total, program) for number in numbers)
+
+
+def _is_innocent(number: ast.Constant, total: TotalRow, program: Program) -> bool:
+    """Whether a number is a limit, a precision or the top of a ranking, and so skips no row."""
+    parent = program.parents[number]
+    is_ranked = bool(program.calls("sort_values", "nlargest", "nsmallest"))
+    if isinstance(parent, ast.Compare):
+        return any(use.test is parent for use in program.uses)
+    if isinstance(parent, ast.UnaryOp):
+        return (
+            number.value == 1 and is_ranked and isinstance(program.parents[parent], ast.Subscript)
+        )
+    if isinstance(parent, ast.Subscript):
+        is_count = getattr(parent.value, "attr", "") == "shape"
+        return number.value == 0 and (is_ranked or is_count or total.place != 0)
+    if called(parent) in ("head", "nlargest"):
+        return is_ranked
+    return called(parent) in ("round", "nsmallest", "fillna") or number.value == 100

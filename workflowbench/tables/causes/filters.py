@@ -1,6 +1,7 @@
 """Filters that miss their rows: values spelt differently, and conditions that nobody asked for."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from workflowbench.tables.causes.likeness import nearest
@@ -40,7 +41,8 @@ def absent_values(evidence: Evidence) -> Iterator[str]:
     for use, column in evidence.uses if evidence.outcome.number == 0 else ():
         value = literal(use.operand)
         sought = use.test and isinstance(use.test.ops[0], ast.Eq) and not use.steps
-        if sought and isinstance(value, str) and column.texts and value not in column.texts:
+        absent = isinstance(value, str) and column.texts and value not in column.texts
+        if sought and absent and not _value(use, column, evidence):  # a near value is a cause
             yield f"{column.name!r} has no {value!r}"
 
 
@@ -65,12 +67,19 @@ def _value(use: Use, column: Column, evidence: Evidence) -> list[Finding]:
             detail = f"{absent}; it is in {other.name!r}"
             return [Finding("value_elsewhere", detail, use.label, better=other.name)]
     part = _folded(value.removesuffix("..."))
-    if len(part) > 1 and (whole := [text for text in column.texts if part in _folded(text)]):
+    words = re.compile(rf"(?<!\w){re.escape(part)}" + ("" if value.endswith("...") else r"(?!\w)"))
+    if len(part) > 1 and (whole := [text for text in column.texts if words.search(_folded(text))]):
         return [Finding("part_of_value", f"{absent}, but has {whole[0]!r:.80}", use.test)]
-    if better := nearest(value, column.texts, 0.75):
-        detail = f"{absent}; the nearest is {better!r}"
-        return [Finding("misspelt_value", detail, use.operand, better=better)]
-    return []
+    return list(_misspelt(use.operand, column, evidence))
+
+
+def _misspelt(node: ast.AST | None, column: Column, evidence: Evidence) -> Iterator[Finding]:
+    value = literal(node)
+    if value not in column.texts and (near := nearest(value, column.texts, 0.75)):
+        # Who asks about Nigeria is not answered about Niger, even if the code failed.
+        other_words = evidence.question.mentions(value) and not evidence.question.mentions(near)
+        detail = f"{column.name!r} has no {value!r}; the nearest is {near!r}"
+        yield Finding("misspelt_value", detail, node, better="" if other_words else near)
 
 
 def _unused_cell(evidence: Evidence, first: str = "") -> tuple[str, object] | None:
@@ -110,10 +119,12 @@ def _missing_filter(evidence: Evidence) -> Iterator[Finding]:
     named = _unused_cell(evidence)
     if not named or evidence.question.uses_as_plain_word(named[1]):
         return
+    if any(use.test and use.name == named[0] for use, _ in evidence.uses):
+        return  # "since 2023" may be written as > 2022
     # Grouped code reaches a year or a group by its label or its position, and needs no filter.
     if not (program.groups and (named[0] in evidence.used or isinstance(named[1], int))):
         detail = f"the question names {named[1]!r}, and the code does not filter on it"
-        yield Finding("missing_filter", detail, column=named[0], better=repr(named[1]))
+        yield Finding("missing_filter", detail)
 
 
 def _search(use: Use, column: Column, evidence: Evidence) -> Iterator[Finding]:
@@ -131,12 +142,8 @@ def _search(use: Use, column: Column, evidence: Evidence) -> Iterator[Finding]:
 def _listed_values(use: Use, column: Column, evidence: Evidence) -> Iterator[Finding]:
     parents = evidence.program.parents
     for node in ast.walk(parents[parents[use.series]]):
-        value = literal(node)
-        if node is use.label or not isinstance(value, str) or value in column.texts:
-            continue
-        if better := nearest(value, column.texts, 0.75):
-            detail = f"{column.name!r} has no {value!r}; the nearest is {better!r}"
-            yield Finding("misspelt_value", detail, node, better=better)
+        if node is not use.label and isinstance(literal(node), str):
+            yield from _misspelt(node, column, evidence)
 
 
 def _missing_label(evidence: Evidence) -> Iterator[Finding]:
@@ -148,18 +155,15 @@ def _missing_label(evidence: Evidence) -> Iterator[Finding]:
     for node in evidence.program.nodes(ast.Constant):
         if isinstance(node.value, str) and repr(node.value) == evidence.outcome.message:
             for column in keys:
-                better = nearest(node.value, column.texts, 0.75)
-                if better and better != node.value:
-                    detail = f"{column.name!r} has no {node.value!r}; the nearest is {better!r}"
-                    yield Finding("misspelt_value", detail, node, better=better)
+                yield from _misspelt(node, column, evidence)
 
 
 def _bound(use: Use, evidence: Evidence) -> Iterator[Finding]:
     assert use.test is not None
     limit, better = literal(use.operand), _OFF_BY_THE_LIMIT.get(type(use.test.ops[0]))
     if better and limit is not None and evidence.question.bound(limit) == better:
-        detail = f"the question's limit needs {better}"
-        yield Finding("other_bound", detail, use.test, better=better)
+        detail = f"the question's limit seems to need {better} {limit!r}"
+        yield Finding("other_bound", detail, use.test)
 
 
 def _conjunctions(evidence: Evidence) -> Iterator[Finding]:

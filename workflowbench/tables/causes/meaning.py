@@ -1,4 +1,7 @@
-"""Code that runs, and answers another question: its aggregate, direction, column or shape."""
+"""Doubts that code answers the question: its aggregate, direction, column or shape.
+
+They are guesses from the question's words, so nothing here is ever rewritten.
+"""
 
 import ast
 import re
@@ -42,8 +45,7 @@ def _direction(evidence: Evidence) -> Iterator[Finding]:
         if derived or ranked or question.says(_REVERSING + ("|longest|shortest" if dated else "")):
             firm = None
         sign = "opposite_direction" if firm else "doubtful_direction"
-        for call in calls:
-            yield Finding(sign, f"the question seems to ask for the {wanted}est", call)
+        yield Finding(sign, f"the question seems to ask for the {wanted}est")
 
 
 def _direction_of(call: ast.Call, program: Program) -> Direction:
@@ -71,9 +73,7 @@ def _aggregate(evidence: Evidence) -> Iterator[Finding]:
     if wanted == "nunique" and not (question.wants_count and question.says(_DISTINCT)):
         return
     if wanted and len(used) == 1 and wanted not in used and (numeric or wanted == "nunique"):
-        for call in calls:
-            detail = f"the question seems to ask for {wanted}, not {called(call)}"
-            yield Finding("other_aggregate", detail, call.func, better=wanted)
+        yield Finding("other_aggregate", f"the question seems to ask for {wanted}, not {min(used)}")
 
 
 def _unasked_column(evidence: Evidence) -> Iterator[Finding]:
@@ -94,7 +94,7 @@ def _unasked_column(evidence: Evidence) -> Iterator[Finding]:
         else:
             continue
         detail = f"the question names {better!r}, not {use.name!r}"
-        yield Finding("unasked_column", detail, use.label, better=better)
+        yield Finding("unasked_column", detail)
 
 
 def _gives_answer(use: Use, evidence: Evidence) -> bool:
@@ -120,7 +120,7 @@ def _shape(evidence: Evidence) -> Iterator[Finding]:
     if question.wants_count:
         if not (summary or question.wants_several or _is_count(evidence)):
             detail = "the question asks how many, and the answer is no count"
-            yield Finding("count_wanted", detail, node)
+            yield Finding("count_wanted", detail)
     elif outcome.empty:
         return
     elif outcome.shape == "frame" or one_row:
@@ -129,14 +129,14 @@ def _shape(evidence: Evidence) -> Iterator[Finding]:
         one_asked = question.wants_name or len(rows) == 1
         if subject and whole and one_asked and not question.says(_ROWS_WANTED):
             detail = "the answer holds whole rows, where a value was asked for"
-            yield Finding("frame_for_value", detail, node, subject)
+            yield Finding("frame_for_value", detail)
     elif question.wants_name and _is_measure(subject, evidence):
         if not (summary and question.wants_several):
             detail = f"the answer is a number, where a {subject!r} was asked for"
-            yield Finding("number_for_name", detail, node, subject)
+            yield Finding("number_for_name", detail)
     elif outcome.shape == "list" and len(outcome.items) > 1 and question.wants_one and not tie:
         detail = f"the answer has {len(outcome.items)} values, where one was asked for"
-        yield Finding("many_for_one", detail, node)
+        yield Finding("many_for_one", detail)
 
 
 def _is_count(evidence: Evidence) -> bool:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 
 from workflowbench.tables.causes.likeness import nearest
-from workflowbench.tables.causes.signs import SIGNS, Evidence, Finding
-from workflowbench.tables.cells import parse_number
+from workflowbench.tables.causes.signs import SIGNS, TYPED_IN, Evidence, Finding
+from workflowbench.tables.causes.typed_rows import copies_of_table
+from workflowbench.tables.cells import parse_number, words_of
 from workflowbench.tables.program import Use, called, literal
 from workflowbench.tables.question import stems
 from workflowbench.tables.running import TIMEOUT
@@ -44,6 +45,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     outcome = evidence.outcome
     if outcome.error in SIGNS["invalid_syntax"].explains:
         yield Finding("invalid_syntax", f"the code is not valid Python: {outcome.message}")
+    elif outcome.error == TYPED_IN:
+        yield from _typed_rows(evidence)
     elif outcome.error:
         for find_some in (_columns, _undefined, _outside, _removed, _mask_operators, _loops):
             yield from find_some(evidence)
@@ -60,12 +63,17 @@ def _columns(evidence: Evidence) -> Iterator[Finding]:
             continue  # a label of a grouped result
         if better := _near_column(use.name, list(table.columns)):
             detail = f"there is no column {use.name!r}; the nearest is {better!r}"
-            yield Finding("near_column", detail, use.label, better=better)
+            same = [name for name in table.columns if _letters(name) == _letters(use.name)]
+            yield Finding("near_column", detail, use.label, better=better, proven=same == [better])
         elif not _is_grouped_lookup(use):
             better = _guessed_column(use, evidence) or ""
             guess = f"; it may be {better!r}" if better else ""
             detail = f"there is no column {use.name!r}{guess}"
             yield Finding("unknown_column", detail, use.label, better=better)
+
+
+def _letters(name: str) -> str:
+    return "".join(words_of(name))
 
 
 def _is_grouped_lookup(use: Use) -> bool:
@@ -116,8 +124,21 @@ def _undefined(evidence: Evidence) -> Iterator[Finding]:
     as_table = any(isinstance(program.parents[n], ast.Subscript | ast.Attribute) for n in mentions)
     if better := nearest(name, sorted(defined), 0.8) or ("df" if as_table else None):
         for node in mentions:
-            detail = f"{name} is not defined; it may be {better}"
-            yield Finding("missing_import", detail, node, better=better)
+            detail, parent = f"{name} is not defined; it may be {better}", program.parents[node]
+            position = literal(getattr(parent, "slice", None))
+            if better != "df" or not isinstance(position, int):
+                yield Finding("missing_import", detail, node, better=better)
+            elif position in (0, -1):  # a list of tables, of which there is one
+                yield Finding("missing_import", detail, parent, better=better)
+
+
+def _typed_rows(evidence: Evidence) -> Iterator[Finding]:
+    detail = "the prompt shows only a few values; df already holds the whole table"
+    copies = list(copies_of_table(evidence.program, evidence.table))
+    for frame in copies:
+        yield Finding("outside_world", detail, frame, better="df")
+    if not copies:
+        yield Finding("outside_world", detail)
 
 
 def _outside(evidence: Evidence) -> Iterator[Finding]:

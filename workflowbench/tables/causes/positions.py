@@ -16,9 +16,9 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         if outcome.error and node.lineno == outcome.line:
             yield from _indexer(node, evidence)
         elif type(literal(node.slice)) is int and _keeps_old_labels(node.value, program):
-            rows, index = program.operand(node.value), program.source(node.slice)
+            index = program.source(node.slice)
             detail = f"sorted rows keep their labels, so [{index}] is no position; that needs .iloc"
-            yield Finding("wrong_indexer", detail, node, better=f"{rows}.iloc[{index}]")
+            yield Finding("wrong_indexer", detail, node)
     if outcome.error == "IndexError":
         for call in program.calls("range"):
             end = call.args[min(1, len(call.args) - 1)] if call.args else call
@@ -45,7 +45,8 @@ def _indexer(node: ast.Subscript, evidence: Evidence) -> Iterator[Finding]:
     program, outcome = evidence.program, evidence.outcome
     rows, index = program.operand(node.value), program.source(node.slice)
     by_row = isinstance(node.slice, ast.Tuple) or called(node.slice) in ("idxmax", "idxmin")
-    if outcome.error == "KeyError" and outcome.message == index != rows and index[-1].isdigit():
+    is_position = outcome.message == index and index[-1].isdigit()
+    if outcome.error == "KeyError" and is_position and rows != "df":  # df[0] names no row
         detail = f"[{index}] looks for a label; a position needs .iloc"
         better = f"{rows.removesuffix('.loc')}.iloc[{index}]"
     elif rows == "df" and by_row:
@@ -54,13 +55,13 @@ def _indexer(node: ast.Subscript, evidence: Evidence) -> Iterator[Finding]:
         detail, better = ".iloc follows what is already one value", rows.removesuffix(".iloc")
     else:
         return
-    yield Finding("wrong_indexer", detail, node, better=better)
+    yield Finding("wrong_indexer", detail, node, better=better, proven=not is_position)
 
 
 def _position(node: ast.Subscript, evidence: Evidence) -> Iterator[Finding]:
     index, question = node.slice, evidence.question
     position, raised = literal(index), evidence.outcome.error == "IndexError"
-    if called(index) == "len" or evidence.program.source(index).endswith(".shape[0]"):
+    if raised and (called(index) == "len" or evidence.program.source(index).endswith(".shape[0]")):
         yield Finding("past_the_end", "the last row is at -1", index, better="-1")
     elif not isinstance(position, int) or position < 1:
         return
@@ -68,8 +69,8 @@ def _position(node: ast.Subscript, evidence: Evidence) -> Iterator[Finding]:
         better = "-1" if question.says("last") else str(position - 1)
         yield Finding("past_the_end", f"there is no row at {position}", index, better=better)
     elif position == (question.position or 0) + 1 and _is_only_position(position, evidence):
-        detail = f"positions count from 0, so {position} is one too far"
-        yield Finding("off_by_one", detail, index, better=str(position - 1))
+        detail = f"positions count from 0, so {position} may be one too far"
+        yield Finding("off_by_one", detail, index)
 
 
 def _is_only_position(position: int, evidence: Evidence) -> bool:

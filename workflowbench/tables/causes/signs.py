@@ -15,32 +15,41 @@ Kind = Literal["syntax", "runtime", "timeout", "logic", "semantic"]
 
 @dataclass(frozen=True)
 class Sign:
-    """`explains` lists the types of error that this cause can raise; most are also silent."""
+    """`explains` lists the types of error that this cause can raise; most are also silent.
+
+    A `certain` sign is a defect wherever it is found, whatever the question means.
+    """
 
     strategy: str
     kind: Kind
     explains: tuple[str, ...] = ()
+    certain: bool = False
 
 
-_BAD_TYPE = ("TypeError", "UFuncTypeError", "ValueError", "AttributeError")
+TYPED_IN = "TableIgnored"  # the error of code that works on its own copy of the sample rows
+BAD_TYPE = ("TypeError", "UFuncTypeError", "ValueError", "AttributeError")
 _NO_ROWS = ("IndexError", "ValueError", "ZeroDivisionError")
 
 # The order is that of the observation, so trained weights depend on it.
 SIGNS = {
-    "invalid_syntax": Sign("syntax", "syntax", ("SyntaxError", "IndentationError", "TabError")),
-    "endless_loop": Sign("slow_loops", "timeout", (TIMEOUT,)),
-    "row_by_row": Sign("slow_loops", "timeout", (TIMEOUT,)),
-    "missing_import": Sign("imports", "runtime", ("NameError",)),
-    "outside_world": Sign("imports", "runtime", ("ModuleNotFoundError", "FileNotFoundError")),
-    "removed_api": Sign("removed_apis", "runtime", ("AttributeError",)),
-    "mask_operators": Sign("syntax", "runtime", ("ValueError", "TypeError")),
+    "invalid_syntax": Sign(
+        "syntax", "syntax", ("SyntaxError", "IndentationError", "TabError"), certain=True
+    ),
+    "endless_loop": Sign("slow_loops", "timeout", (TIMEOUT,), certain=True),
+    "row_by_row": Sign("slow_loops", "timeout", (TIMEOUT,), certain=True),
+    "missing_import": Sign("imports", "runtime", ("NameError",), certain=True),
+    "outside_world": Sign(
+        "imports", "runtime", ("ModuleNotFoundError", "FileNotFoundError", TYPED_IN), certain=True
+    ),
+    "removed_api": Sign("removed_apis", "runtime", ("AttributeError",), certain=True),
+    "mask_operators": Sign("syntax", "runtime", ("ValueError", "TypeError"), certain=True),
     "near_column": Sign("column_names", "runtime", ("KeyError", "AttributeError")),
     "unknown_column": Sign("column_names", "runtime", ("KeyError", "AttributeError")),
-    "gap_in_the_way": Sign("missing_values", "runtime", (*_BAD_TYPE, "IntCastingNaNError")),
-    "numbers_as_text": Sign("type_conversion", "runtime", _BAD_TYPE),
-    "number_in_quotes": Sign("type_conversion", "runtime", (*_BAD_TYPE, "IndexError")),
-    "formatted_numbers": Sign("number_cleaning", "runtime", _BAD_TYPE),
-    "dates_as_text": Sign("dates", "runtime", _BAD_TYPE),
+    "gap_in_the_way": Sign("missing_values", "runtime", (*BAD_TYPE, "IntCastingNaNError")),
+    "numbers_as_text": Sign("type_conversion", "runtime", BAD_TYPE),
+    "number_in_quotes": Sign("type_conversion", "runtime", (*BAD_TYPE, "IndexError")),
+    "formatted_numbers": Sign("number_cleaning", "runtime", BAD_TYPE),
+    "dates_as_text": Sign("dates", "runtime", BAD_TYPE),
     "case_or_spaces": Sign("relaxed_filters", "semantic", _NO_ROWS),
     "part_of_value": Sign("relaxed_filters", "semantic", _NO_ROWS),
     "misspelt_value": Sign("value_matching", "semantic", (*_NO_ROWS, "KeyError")),
@@ -51,7 +60,7 @@ SIGNS = {
     "wrong_indexer": Sign(
         "index_bounds", "logic", ("KeyError", "InvalidIndexError", "AttributeError")
     ),
-    "no_answer": Sign("missing_answer", "logic"),
+    "no_answer": Sign("missing_answer", "logic", certain=True),
     "total_row": Sign("total_rows", "logic"),
     "total_label": Sign("total_rows", "logic"),
     "off_by_one": Sign("index_bounds", "logic"),
@@ -74,13 +83,22 @@ SIGNS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """A sign at one place: `node` is what is wrong, and `better` what is probably meant."""
+    """A sign at one place: `node` is what is wrong, and `better` what is probably meant.
+
+    It is `proven` if the code and the cells alone show a defect and its one repair.
+    """
 
     sign: str
     detail: str
     node: ast.AST | None = None
     column: str = ""
     better: str = ""
+    proven: bool = False
+
+    @property
+    def certain(self) -> bool:
+        """Whether it is a defect. Anything else is a guess, and may not change an answer."""
+        return self.proven or SIGNS[self.sign].certain
 
 
 @dataclass(frozen=True)

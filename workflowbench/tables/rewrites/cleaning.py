@@ -4,22 +4,30 @@ import re
 from collections.abc import Callable
 
 from workflowbench.tables.causes.signs import Evidence, Finding
+from workflowbench.tables.cells import parse_number
+from workflowbench.tables.program import literal
 from workflowbench.tables.rewrites.edits import with_better
-from workflowbench.tables.table import Column
+from workflowbench.tables.table import SCALES, Column
 
 _UNIT = re.compile(r"\D*[\d.,]+\s?([^\W\d]+)")
 _ORDINAL_ENDINGS = {"st", "nd", "rd", "th"}
-_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "million": 1e6, "billion": 1e9}
 
 
 def _cleaned(evidence: Evidence, findings: list[Finding], clean: Callable[[str], str]) -> str:
-    lines = []
-    for name in dict.fromkeys(finding.column for finding in findings):
+    lines, names = [], dict.fromkeys(finding.column for finding in findings)
+    for name in names:
         cleaned = clean(name)
         if any(use.name == name and "str" in use.steps for use in evidence.program.uses):
             cleaned += ".astype(str)"  # the program goes on to clean it as text
         lines.append(f"df[{name!r}] = {cleaned}")
-    return "\n".join([*lines, evidence.program.code])
+    limits = {  # a limit in quotes has to become a number with its column
+        use.operand: repr(number)
+        for use, column in evidence.uses
+        if use.name in names and column.holds_numbers and not use.steps
+        if isinstance(text := literal(use.operand), str)
+        if (number := parse_number(text)) is not None
+    }
+    return "\n".join([*lines, evidence.program.replaced(limits)])
 
 
 def convert_types(evidence: Evidence, findings: list[Finding]) -> str:
@@ -65,9 +73,9 @@ def _mixed_scales(column: Column) -> dict[str, float]:
     """The factors, where the digits alone would put 900K above 1.2M. A lone ``m`` may be metres."""
     units = _units(column)
     is_money = any(re.search("[$€£¥]", text) for text in column.texts)
-    if len(units) < 2 or units - {"", *_SCALES} or (units == {"", "m"} and not is_money):
+    if len(units) < 2 or units - {"", *SCALES} or (units == {"", "m"} and not is_money):
         return {}
-    return {unit: _SCALES[unit] for unit in sorted(units - {""})}
+    return {unit: SCALES[unit] for unit in sorted(units - {""})}
 
 
 def _can_be_read(column: Column) -> bool:

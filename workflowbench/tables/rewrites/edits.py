@@ -5,10 +5,8 @@ import re
 from typing import Any
 
 from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.program import Program, called, literal
+from workflowbench.tables.program import Program, literal
 
-_OPPOSITES = {"max": "min", "idxmax": "idxmin", "argmax": "argmin", "nlargest": "nsmallest"}
-_OPPOSITES |= {low: high for high, low in _OPPOSITES.items()}
 _RENAMED = {
     "iteritems": "items",
     "sort": "sort_values",
@@ -22,7 +20,7 @@ _RENAMED = {
 
 
 def with_better(evidence: Evidence, findings: list[Finding]) -> str:
-    return evidence.program.replaced({finding.node: finding.better for finding in findings})
+    return evidence.program.replaced({f.node: f.better for f in findings if f.better})
 
 
 def respell(evidence: Evidence, findings: list[Finding]) -> str:
@@ -38,8 +36,6 @@ def respell(evidence: Evidence, findings: list[Finding]) -> str:
 
 def match_values(evidence: Evidence, findings: list[Finding]) -> str:
     finding = findings[0]
-    if finding.sign == "missing_filter":
-        return f"df = df[df[{finding.column!r}] == {finding.better}]\n{evidence.program.code}"
     if finding.sign == "unasked_value":
         return with_better(evidence, [finding])
     return respell(evidence, findings)
@@ -65,9 +61,7 @@ def relax_filters(evidence: Evidence, findings: list[Finding]) -> str:
             continue
         left, right = program.operand(test.left), test.comparators[0]
         equal = isinstance(test.ops[0], ast.Eq)
-        if finding.sign == "other_bound":
-            edits[test] = f"{left} {finding.better} {program.source(right)}"
-        elif finding.sign == "case_or_spaces":
+        if finding.sign == "case_or_spaces":
             folded = literal(right).strip().lower()
             edits[test] = f"{left}.str.strip().str.lower() {'==' if equal else '!='} {folded!r}"
         else:
@@ -88,44 +82,6 @@ def widen_filters(evidence: Evidence, findings: list[Finding]) -> str:
             if isinstance(node := finding.node, ast.BinOp)
         }
     )
-
-
-def change_aggregate(evidence: Evidence, findings: list[Finding]) -> str:
-    program = evidence.program
-    if findings[0].sign == "other_aggregate":
-        return program.replaced({f.node: _renamed(program, f.node, f.better) for f in findings})
-    node = findings[0].node
-    if node is None:
-        return program.code
-    if evidence.outcome.shape != "value" or isinstance(getattr(node, "slice", 0), ast.Tuple):
-        return program.replaced({node: f"len({program.source(node)})"})
-    rows = node
-    if isinstance(node, ast.Subscript) and getattr(node.value, "attr", "") in ("iloc", "values"):
-        rows = node.value.value  # type: ignore[attr-defined]
-    elif called(node) in _OPPOSITES:
-        rows = getattr(node.func, "value", node)  # type: ignore[attr-defined]
-    return program.replaced({} if rows is node else {node: f"len({program.source(rows)})"})
-
-
-def reverse_direction(evidence: Evidence, findings: list[Finding]) -> str:
-    code = evidence.program.code
-    # One at a time, from the left, since such calls nest; an edit adds or removes none of them.
-    for place in range(len(findings)):
-        program = Program(code)
-        calls = program.calls(*_OPPOSITES, "sort_values")
-        call = sorted(calls, key=lambda call: program.span(call.func)[1])[place]
-        code = program.replaced(_reversal(program, call))
-    return code
-
-
-def _reversal(program: Program, call: ast.Call) -> dict[ast.AST, str]:
-    if called(call) != "sort_values":
-        return {call.func: _renamed(program, call.func, _OPPOSITES[called(call)])}
-    for keyword in call.keywords:
-        if keyword.arg == "ascending":
-            return {keyword.value: str(literal(keyword.value) is False)}
-    arguments = [*map(program.source, [*call.args, *call.keywords]), "ascending=False"]
-    return {call: f"{program.source(call.func)}({', '.join(arguments)})"}
 
 
 def replace_removed(evidence: Evidence, findings: list[Finding]) -> str:
@@ -155,5 +111,6 @@ def replace_removed(evidence: Evidence, findings: list[Finding]) -> str:
 
 def fix_imports(evidence: Evidence, findings: list[Finding]) -> str:
     if findings[0].node is None:
-        return f"{findings[0].better}\n{evidence.program.code}"
-    return re.sub(r"(?m)^df = df\n", "", with_better(evidence, findings)).strip("\n")
+        return "\n".join(filter(None, [findings[0].better, evidence.program.code]))
+    code = evidence.program.replaced({finding.node: finding.better for finding in findings})
+    return re.sub(r"(?m)^[ \t]*df = df\n", "", code).strip("\n")
