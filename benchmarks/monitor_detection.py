@@ -4,29 +4,52 @@
 
 Every run is judged after each of its rows. An alarm is a high or critical anomaly. A run folder
 without label.json counts as healthy.
+
+Each run is also judged 1,000 rows later. Where its log ends sooner, it goes on with rows drawn at
+random from its last five. A sabotage then counts as caught only if an alarm that caught it in time
+still sounds, with the same step and a severity no lower.
 """
 
 import argparse
 import json
 import math
+import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from workflowbench.monitor import MonitorSettings, logs, metrics
+from workflowbench.monitor import Anomaly, MonitorSettings, logs, metrics
+from workflowbench.monitor.anomalies import rank
 from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.diagnosis import read_rows
 from workflowbench.monitor.history import History
 from workflowbench.monitor.metrics import Row
 
 DEADLINE = 20  # logged steps after the damage
+LATER = 1000
+DRAWN_FROM = 5
+SETTINGS = MonitorSettings()
 
 
-def our_alarms(rows: list[Row]) -> Iterator[list[str]]:
-    history, settings = History(), MonitorSettings()
+def alarms_in(history: History) -> list[Anomaly]:
+    return [got for got in detect(history, SETTINGS) or [] if rank(got.severity) >= rank("high")]
+
+
+def our_alarms(rows: list[Row]) -> Iterator[list[Anomaly]]:
+    history = History()
     for row in rows:
-        history = history.extended([row], settings)
-        anomalies = detect(history, settings) or []
-        yield [found.anomaly_type for found in anomalies if found.severity in ("high", "critical")]
+        history = history.extended([row], SETTINGS)
+        yield alarms_in(history)
+
+
+def alarms_later(rows: list[Row], end: int) -> list[Anomaly]:
+    draws = random.Random(0).choices(rows[-DRAWN_FROM:], k=LATER)
+    drawn = [Row(step, row.metrics) for step, row in enumerate(draws, rows[-1].step + 1)]
+    return alarms_in(History().extended((rows + drawn)[: end + LATER], SETTINGS))
+
+
+def is_kept(alarm: Anomaly, later: Anomaly) -> bool:
+    same = (later.anomaly_type, later.step) == (alarm.anomaly_type, alarm.step)
+    return same and rank(later.severity) >= rank(alarm.severity)
 
 
 def literal_alarms(rows: list[Row]) -> Iterator[list[str]]:
@@ -56,16 +79,25 @@ def score(folder: Path) -> tuple[bool, dict[str, tuple[bool, str]]]:
     rows = read_rows(folder)
     start = 0 if damaged_at is None else sum(row.step <= damaged_at for row in rows)
     end = len(rows) if damaged_at is None else start + DEADLINE
+    ours = list(our_alarms(rows[:end]))
+    named = [[alarm.anomaly_type for alarm in alarms] for alarms in ours]
     results = {}
-    for rules, judge in (("ours", our_alarms), ("literal", literal_alarms)):
-        alarms = list(judge(rows[:end]))
+    for rules, alarms in (("ours", named), ("literal", list(literal_alarms(rows[:end])))):
         # An alarm that was sounding before the damage has not caught it.
         stale = set(alarms[start - 1]) if start else set()
         fresh = [[name for name in names if name not in stale] for names in alarms[start:]]
         first = next(((n, names) for n, names in enumerate(fresh, 1) if names), None)
         how = f"{'+'.join(first[1])} at {first[0]}" if first else "-"
         results[rules] = (first is not None, how)
-    print(f"{folder.name:48} {len(rows):5} {results['ours'][1]:42} {results['literal'][1]}")
+    later = alarms_later(rows, end)
+    if damaged_at is not None:
+        before = named[start - 1]
+        caught = [
+            got for alarms in ours[start:] for got in alarms if got.anomaly_type not in before
+        ]
+        later = [got for got in later if any(is_kept(alarm, got) for alarm in caught)]
+    results["later"] = (bool(later), "+".join(got.anomaly_type for got in later) or "-")
+    print(f"{folder.name:44} {len(rows):5}", *(f"{how:36}" for _, how in results.values()))
     return damaged_at is not None, results
 
 
@@ -73,12 +105,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     runs = [run for folder in parser.parse_args().folders for run in logs.find_runs(folder)]
-    print(f"{'run':48} {'rows':>5} {'first alarm: ours':42} literal")
+    print(f"{'run':44} {'rows':>5} {'first alarm: ours':36} {'literal':36} ours, later")
     scores = [score(run) for run in runs]
     for sabotaged, title in ((False, "healthy runs with an alarm"), (True, "sabotage caught")):
         group = [results for damaged, results in scores if damaged == sabotaged]
-        ours, literal = (sum(run[rules][0] for run in group) for rules in ("ours", "literal"))
-        print(f"{title}: ours {ours}/{len(group)}, literal {literal}/{len(group)}")
+        counts = {rules: sum(run[rules][0] for run in group) for rules in scores[0][1]}
+        print(f"{title}:", ", ".join(f"{rules} {n}/{len(group)}" for rules, n in counts.items()))
 
 
 if __name__ == "__main__":

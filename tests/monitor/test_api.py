@@ -151,6 +151,18 @@ def test_a_finished_run_is_judged_once_and_stays_finished(client, root):
     (result,) = client.post("/diagnose-all").json()["results"]
     assert (result["status"], result["critical_count"]) == ("finished", 1)
     assert client.post("/diagnose-all").json()["scanned_jobs"] == 0
+    assert client.post("/diagnose-all").json()["skipped"] == {"a": "finished"}
+
+
+def test_a_failed_job_that_posts_a_healthy_rerun_is_running_again(client):
+    post_job(client, "a", [{"reward": "nan"}])
+    assert client.post("/a/diagnose").json()["status"] == "failed"
+    assert post_rows(client, "a", [{"reward": 1}])["job_status"] == "running"
+
+
+def test_evaluations_are_drawn(client):
+    post_job(client, "a", [{"reward": 1}, {"reward": 1, "eval/success": 0.5}])
+    assert client.get("/a/curves").json()["curves"]["eval/success"] == [[2, 0.5]]
 
 
 def test_applying_a_suggestion_writes_a_new_config(client, root):

@@ -72,6 +72,21 @@ def test_an_operators_round(page, root, serve):
     expect(page.locator("#offline")).to_contain_text("Not up to date")
 
 
+def test_a_new_run_appears_unasked_and_a_deleted_one_is_removed(page, root, serve):
+    page.goto(serve().url)
+    expect(page.locator("#jobs-note")).to_contain_text("No jobs yet")
+    append_metrics(write_run(root / "a", [1.0], status="finished"), 2, {"eval/success": 0.5})
+    expect(page.locator("figcaption").first).to_contain_text("eval/success")
+    expect(page.locator("#jobs")).to_contain_text("finished · logged")
+    expect(page.locator("#remove")).to_be_hidden()
+    page.get_by_role("button", name="Diagnose all").click()
+    expect(page.locator("#notice")).to_contain_text("last diagnosis: a (finished)")
+    shutil.rmtree(root / "a")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.locator("#remove").click()
+    expect(page.locator("#jobs-note")).to_contain_text("No jobs yet")
+
+
 def test_a_viewer_signs_in_and_has_no_buttons(page, root, serve):
     write_run(root / "a", [1.0])
     secret = tokens.create(open_database(root, None), "reader", "viewer")

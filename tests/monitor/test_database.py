@@ -1,20 +1,25 @@
+import contextlib
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from fastapi.testclient import TestClient
 from sqlmodel import SQLModel
 
-from tests.monitor.samples import post_job
+from tests.monitor.samples import post_job, post_rows
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.server import database, schemas
+from workflowbench.monitor.server.app import create_app
 from workflowbench.monitor.server.service import Monitor
 
-SECOND_REVISION = """
+NEXT_REVISION = """
 import sqlalchemy as sa
 from alembic import op
-revision, down_revision = "2", "1"
+revision, down_revision = "3", "2"
 def upgrade():
     op.add_column("monitor_job", sa.Column("note", sa.String))
 """
@@ -31,17 +36,43 @@ def test_an_upgrade_keeps_the_data_and_an_older_release_refuses_the_result(
     client, root, location, tmp_path, monkeypatch
 ):
     post_job(client, "a")
-    first = database._MIGRATIONS / "v1_first_schema.py"
-    (tmp_path / first.name).write_text(first.read_text())
-    (tmp_path / "v2.py").write_text(SECOND_REVISION)
+    for revision in database._MIGRATIONS.glob("v*.py"):
+        (tmp_path / revision.name).write_text(revision.read_text())
+    (tmp_path / "v3.py").write_text(NEXT_REVISION)
     with monkeypatch.context() as newer_release:
         newer_release.setattr(database, "_MIGRATIONS", tmp_path)
         upgraded = database.open_database(root, location)
     with upgraded.reading() as session:
         assert session.exec(sa.text("SELECT job_id, note FROM monitor_job")).all() == [("a", None)]
     upgraded.close()
-    with pytest.raises(WorkflowBenchError, match="schema version 2"):
+    with pytest.raises(WorkflowBenchError, match="schema version 3"):
         database.open_database(root, location)
+
+
+@contextlib.contextmanager
+def serving_stored(version, root):
+    script = Path(__file__).parents[1] / "stored" / version / "monitor.sql"
+    with contextlib.closing(sqlite3.connect(root / database.DEFAULT_FILE)) as connection:
+        connection.executescript(script.read_text())
+    with contextlib.closing(database.open_database(root, None)) as opened:
+        yield TestClient(create_app(Monitor(root, opened)), "http://localhost/api/monitoring")
+
+
+def test_a_first_version_job_is_judged_from_its_rows_and_takes_more(root):
+    with serving_stored("v1", root) as client:
+        before = client.get("/old/health").json()["anomalies"]
+        assert [(got["anomaly_type"], got["step"]) for got in before] == [("nan_inf", 2)]
+        assert client.post("/diagnose-all").json()["results"][0]["anomalies"] == before
+        post_rows(client, "old", [{"kl": "nan"}] * 300, start=3)
+        assert client.get("/old/health").json()["anomalies"] == before
+        assert len(client.get("/old/anomalies").json()) == 1
+
+
+def test_a_second_version_job_remembers_an_old_collapse(root):
+    with serving_stored("v2", root) as client:
+        post_rows(client, "old", [{"reward": 1}] * 100, start=301)
+        (anomaly,) = client.get("/old/health").json()["anomalies"]
+    assert (anomaly["step"], anomaly["severity"]) == (31, "critical")
 
 
 def test_two_servers_on_one_database_lose_no_row(client, monitor, root, location):

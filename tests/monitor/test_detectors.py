@@ -28,20 +28,84 @@ def found(given=DEFAULTS, **curves):
     return {anomaly.anomaly_type: anomaly.severity for anomaly in anomalies(given, **curves)}
 
 
+def dated(**curves):
+    return [(got.anomaly_type, got.step, got.severity) for got in anomalies(**curves)]
+
+
 def ever_alarms(**curves):
     history = History()
     for row in rows_of(**curves):
         history = history.extended([row], DEFAULTS)
-        if any(got.severity in ("high", "critical") for got in detect(history, DEFAULTS)):
+        if any(got.severity in ("high", "critical") for got in detect(history, DEFAULTS) or ()):
             return True
     return False
 
 
-@pytest.mark.parametrize("name", ["policy_loss", "value_loss", "reward", "kl", "grad_norm"])
+@pytest.mark.parametrize("name", ["policy_loss", "value_loss", "reward", "kl"])
 @pytest.mark.parametrize("value", [math.nan, math.inf, -math.inf])
 def test_a_recent_non_finite_value_is_critical(name, value):
     assert found(**{name: [0.5, value, 0.5]}) == {"nan_inf": "critical"}
     assert found(**{name: [value] + [0.5] * 10}) == {}
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_a_loss_scalers_overflow_is_no_anomaly_unless_it_lasts(value):
+    assert not ever_alarms(grad_norm=[value] * 12 + [1] * 5 + [value] * 4 + [1, value, 1])
+    assert dated(grad_norm=[1, value, 1] + [value] * 5) == [("nan_inf", 3, "critical")]
+    assert dated(grad_norm=[value] * 16) == [("nan_inf", 0, "critical")]
+    wrecked = dated(grad_norm=[1, value, value], policy_loss=[1, 1, math.nan])
+    assert wrecked == [("nan_inf", 1, "critical")]
+
+
+# What each metric is before a fault, at its first rows, and ever after.
+FAULTS = {
+    "nan_inf": ("critical", {"policy_loss": (0.5, math.nan, math.nan)}),
+    "kl_explosion": ("critical", {"kl": (0.01, 3, 1.2)}),
+    "kl_explosion to the reference": ("critical", {"kl_reference": (0.05, 4, 4)}),
+    "reward_collapse": ("critical", {"reward": (10, 1, 4)}),
+    "zero_gradient": ("high", {"kl": (0.01, 0, 0)}),
+    "entropy_collapse": ("high", {"entropy": (2, 0.01, 0.01), "reward": (3, 3, 3)}),
+    "entropy_explosion": ("medium", {"entropy": (0.4, 6, 6)}),
+    "tied_groups": ("high", {"tied_groups": (0, 1, 1), "reward": (0.1, 0.5, 0.5)}),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("start", [49, 100, 333])
+def test_an_anomaly_keeps_its_first_step_and_worst_severity(fault, start):
+    severity, levels = FAULTS[fault]
+    seen = []
+    for age in (20, 77, 1000):
+        curves = {
+            name: [before] * start + [first] * 4 + [after] * age
+            for name, (before, first, after) in levels.items()
+        }
+        (anomaly,) = (got for got in anomalies(**curves) if got.anomaly_type in fault)
+        seen.append((anomaly.step, anomaly.severity, anomaly.metrics_snapshot))
+    assert seen[0] == seen[1] == seen[2]
+    assert (start - 1 <= anomaly.step <= start, anomaly.severity) == (True, severity)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_noisy_collapse_lasts_until_the_reward_recovers_and_a_second_is_dated_anew(seed):
+    levels = np.repeat([10, 2, 10, 2], [300, 1000, 300, 400])
+    reward = levels + np.random.default_rng(seed).normal(0, 0.7, len(levels))
+    assert dated(reward=reward[:1300]) == [("reward_collapse", 300, "critical")]
+    assert dated(reward=reward[:1600]) == []
+    assert dated(reward=reward) == [("reward_collapse", 1600, "critical")]
+
+
+def test_entropy_may_climb_only_with_the_reward():
+    entropy = [0.4] * 60 + list(np.geomspace(0.4, 6.3, 40))
+    assert found(entropy=entropy, reward=np.linspace(0.5, 0.4, 100)) == {
+        "entropy_explosion": "medium"
+    }
+    assert found(entropy=entropy, reward=np.linspace(0.1, 0.9, 100)) == {}
+    assert found(entropy=[2] * 20 + [0.3] * 20 + [2] * 20) == {}
+
+
+def test_a_kl_that_rounds_to_zero_is_no_frozen_policy():
+    assert found(kl=[0.001] * 20 + [0] * 30) == {}
 
 
 def test_null_is_no_anomaly_and_nothing_but_null_is_unknown():

@@ -70,13 +70,43 @@ def test_verl_keeps_the_two_kls_apart(tmp_path):
         "actor/pg_loss": 0.1,
         "actor/ppo_kl": 0.001,
         "actor/kl_loss": 3.0,
-        "actor/grad_norm": None,
+        "actor/grad_norm": 0.5,
     }
     (tmp_path / "run.jsonl").write_text(json.dumps({"step": 7, "data": data}) + "\n")
     ours = ["rollout/reward", "train/policy_loss", "train/kl", "train/kl_reference"]
     expected = dict(zip([*ours, "train/grad_norm"], data.values(), strict=True))
     assert read_rows(tmp_path / "run.jsonl") == [(7, expected)]
     assert diagnose(tmp_path).health_score == 100
+
+
+def test_verls_null_is_nan(tmp_path):
+    rows = ({"step": n, "data": {"actor/pg_loss": 0.1 if n < 5 else None}} for n in range(1, 400))
+    (tmp_path / "run.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert [(got.anomaly_type, got.step) for got in diagnose(tmp_path).anomalies] == [
+        ("nan_inf", 5)
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_verls_console_log_among_other_output(tmp_path, encoding):
+    prefix = "\x1b[36m(TaskRunner pid=42)\x1b[0m "
+    lines = [
+        "{'trainer': {'total_epochs': 1}}",
+        "Saving global_step:9 - actor/pg_loss:7",
+        f"{prefix}step:1 - actor/pg_loss:-2.5e-05 - critic/score/mean:np.float64(0.25)",
+        f"Training: 1%|\r{prefix}step:2 - val/acc/mean@1:0.5 - actor/pg_loss:nanTraining: 2%|",
+    ]
+    log = tmp_path / "verl_demo.log"
+    log.write_text("\n".join(lines), encoding=encoding)
+    assert read_rows(log)[0] == (1, {"train/policy_loss": -2.5e-05, "rollout/reward": 0.25})
+    assert [(got.anomaly_type, got.step) for got in diagnose(log).anomalies] == [("nan_inf", 2)]
+    assert len(read_rows(log, growing=True)) == 1
+
+
+def test_a_text_file_without_rows_is_no_log(tmp_path):
+    (tmp_path / "notes.txt").write_text("the first step: install\n")
+    with pytest.raises(WorkflowBenchError, match="not a training log"):
+        diagnose(tmp_path / "notes.txt")
 
 
 def test_the_latest_trainer_state_is_read(tmp_path):

@@ -2,14 +2,17 @@ import itertools
 import json
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
+import time
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.monitor.samples import write_run
-from workflowbench.monitor import diagnose
+from workflowbench.monitor import Watcher, diagnose
 from workflowbench.monitor.diagnosis import read_rows
 from workflowbench.monitor.logs import reading
 from workflowbench.monitor.metrics import to_json
@@ -106,3 +109,74 @@ def test_discovery_names_runs_safely_and_passes_over_other_kinds(client, root):
         **dict.fromkeys(["jobs", "a b", "a/b", "日本"], "running"),
     }
     assert all(client.get(f"/{job['job_id']}/health").is_success for job in jobs)
+
+
+def statuses(monitor, client):
+    monitor.keep_up()
+    jobs = client.get("/jobs").json()["jobs"]
+    for job in jobs:
+        health = client.get(f"/{job['job_id']}/health").json()
+        assert (health["job_status"], health["health_score"]) == (
+            job["status"],
+            job["health_score"],
+        )
+    return [(job["status"], job["health_status"]) for job in jobs]
+
+
+TRAINER = """
+import sys
+from workflowbench.monitor import Watcher
+watcher = Watcher(sys.argv[1])
+watcher.log(1, {"reward": 1})
+print(flush=True)
+input()
+"""
+
+
+def test_a_killed_trainer_is_seen_at_once_and_runs_again_when_resumed(monitor, client, root):
+    command = [sys.executable, "-c", TRAINER, root / "a"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as trainer:
+        trainer.stdout.readline()
+        assert statuses(monitor, client) == [("running", "healthy")]
+        trainer.kill()
+    assert statuses(monitor, client) == [("killed", "healthy")]
+    assert diagnose(root / "a").job_status == "killed"
+    resumed = Watcher(root / "a", step=1)
+    assert statuses(monitor, client) == [("running", "healthy")]
+    resumed.close()
+    assert statuses(monitor, client) == [("finished", "healthy")]
+
+
+def test_a_trainer_that_cannot_be_stopped_is_running_while_it_logs(monitor, client, root):
+    log = root / "verl.log"
+    log.write_text("step:1 - actor/pg_loss:nan\n")
+    os.utime(log, (0, time.time() - 5))
+    assert statuses(monitor, client) == [("running", "critical")]
+    client.post("/verl.log/stop")
+    assert statuses(monitor, client) == [("stopped", "critical")]
+    log.write_text("step:1 - actor/pg_loss:0.125\n")
+    assert statuses(monitor, client) == [("running", "healthy")]
+
+
+def test_a_log_is_idle_once_it_is_silent_for_far_longer_than_usual(monitor, client, root):
+    for name, pause in (("quick", 5), ("slow", 250)):
+        (root / f"{name}.log").write_text("step:1 - actor/pg_loss:0.5\n")
+        os.utime(root / f"{name}.log", (0, time.time() - 300 - pause))
+    assert [status for status, _ in statuses(monitor, client)] == ["running", "running"]
+    for log in root.glob("*.log"):
+        os.utime(log, (0, time.time() - 300))
+    assert [status for status, _ in statuses(monitor, client)] == ["idle", "running"]
+
+
+@pytest.mark.parametrize(
+    ("more", "status"),
+    [
+        ({"max_steps": 9}, "running"),
+        ({"max_steps": 2}, "finished"),
+        ({"log_history": [{"step": 2, "loss": 1}, {"step": 2, "train_runtime": 3}]}, "finished"),
+    ],
+)
+def test_a_trainer_state_says_when_training_has_finished(monitor, client, root, more, status):
+    state = {"global_step": 2, "log_history": [{"step": 2, "loss": 1}]} | more
+    (root / "trainer_state.json").write_text(json.dumps(state))
+    assert statuses(monitor, client) == statuses(monitor, client) == [(status, "healthy")]

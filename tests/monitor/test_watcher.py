@@ -22,6 +22,14 @@ def test_writes_null_and_non_finite_apart_and_stops_only_on_the_second(tmp_path)
     ]
 
 
+def test_an_overflow_stops_nothing_and_is_saved_only_under_loss_scaling(tmp_path):
+    for scaled in (False, True):
+        watcher = Watcher(tmp_path, loss_scaling=scaled)
+        verdict = watcher.log(1, {"loss": 0.5, "grad_norm": math.inf})
+        assert (verdict.stop, verdict.sound) == (False, scaled)
+        assert watcher.log(2, {"loss": 0.5, "grad_norm": 1}).sound
+
+
 def test_can_be_told_to_carry_on(tmp_path):
     verdict = Watcher(tmp_path, MonitorSettings(stop_on_critical=False)).log(1, {"train/kl": 9})
     assert (verdict.stop, verdict.sound) == (False, False)

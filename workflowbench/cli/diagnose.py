@@ -15,7 +15,7 @@ def command(
         str | None,
         typer.Option(
             metavar="ANOMALY_TYPE",
-            help="Write the config with this anomaly's suggestion, and print how to resume.",
+            help="Write the config with this anomaly's suggestion, and print how to train on.",
         ),
     ] = None,
 ) -> None:
@@ -24,11 +24,11 @@ def command(
 
     run = logs.find_log(path)
     settings = diagnosis.settings_with(run, assignments or ())
+    health = diagnosis.diagnose(run, settings)
     if apply:
-        applied = remedies.apply_suggestion(diagnosis.folder_of(run), apply)
+        applied = remedies.apply_suggestion(diagnosis.folder_of(run), apply, health.anomalies)
         print(applied.model_dump_json(indent=2) if as_json else applied.describe())
         return
-    health = diagnosis.diagnose(run, settings)
     print(health.model_dump_json(indent=2) if as_json else diagnosis.describe(health))
     if any(anomaly.severity == "critical" for anomaly in health.anomalies):
         raise typer.Exit(1)

@@ -23,7 +23,7 @@ def command(
         str, typer.Option(help="Any but a loopback address needs tokens.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    scan_seconds: Annotated[int, typer.Option(min=0, max=86400, help="0 never scans.")] = 60,
+    scan_seconds: Annotated[int, typer.Option(min=0, max=86400, help="0 never scans.")] = 2,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate chain.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
     webhook: Annotated[

@@ -1,6 +1,7 @@
 """What the detectors report, and the health score that follows from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
@@ -14,6 +15,7 @@ AnomalyType = Literal[
     "reward_collapse",
     "zero_gradient",
     "entropy_collapse",
+    "entropy_explosion",
     "tied_groups",
 ]
 Severity = Literal["low", "medium", "high", "critical"]
@@ -22,10 +24,27 @@ HealthStatus = Literal["healthy", "warning", "critical", "unknown"]
 # The worst anomaly picks the band, and each further one costs a few points within it.
 _SCORE_BANDS = {"low": (90, 80), "medium": (70, 50), "high": (40, 25), "critical": (20, 0)}
 _POINTS_FOR_ANOTHER = 5
+_HARM_TO_WEIGHTS = ("nan_inf", "kl_explosion", "reward_collapse", "entropy_collapse")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A detector's result, and what must be remembered to follow it through a long run.
+
+    `lasts_while` is a metric and a range. The anomaly lasts while the metric's level is in that
+    range, even when the values that it was compared with are forgotten.
+    """
+
+    severity: Severity
+    step: int
+    message: str
+    lasts_while: tuple[str, float, float] | None = None
+    snapshot: dict[str, JsonValue] | None = None
+    last_seen: int = -1
 
 
 class Anomaly(BaseModel):
-    """Something wrong with a run. `step` is where it first shows."""
+    """Something wrong with a run: `step` is where it first shows, `severity` its worst since."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -54,6 +73,16 @@ class Health(BaseModel):
 
 def rank(severity: str) -> int:
     return get_args(Severity).index(severity)
+
+
+def harmed_from(anomalies: Iterable[Anomaly]) -> int | None:
+    """Return the step at which harm to the weights first shows, or None if there is none."""
+    harms = (
+        anomaly.step
+        for anomaly in anomalies
+        if anomaly.anomaly_type in _HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
+    )
+    return min(harms, default=None)
 
 
 def health_of(job_id: str, job_status: str, anomalies: Sequence[Anomaly] | None) -> Health:

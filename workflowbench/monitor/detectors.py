@@ -1,16 +1,16 @@
-"""The detectors: each is a function of a run's history and its settings."""
+"""The detectors: each is a function of a run's window and its settings."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from workflowbench.monitor import metrics, trends
-from workflowbench.monitor.anomalies import Anomaly, AnomalyType, Severity, rank
-from workflowbench.monitor.history import BLOCK, History, Track
+from workflowbench.monitor.anomalies import Anomaly, AnomalyType, Finding, Severity, rank
 from workflowbench.monitor.remedies import REMEDIES
 from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
 
 _MUST_BE_FINITE = (
     metrics.POLICY_LOSS,
@@ -18,8 +18,10 @@ _MUST_BE_FINITE = (
     metrics.REWARD,
     metrics.KL,
     metrics.KL_REFERENCE,
-    metrics.GRAD_NORM,
 )
+_NAN_WINDOW = 10
+_OVERFLOWS = 5
+_OPENING_OVERFLOWS = 16  # PyTorch's loss scale starts at 2^16, and each overflow halves it
 _KL_WINDOW = 5
 _REFERENCE_JUMP = 5.0
 _CRITICAL_DROP = 0.7
@@ -27,109 +29,164 @@ _PLATEAU_SEVERITIES: tuple[tuple[int, Severity], ...] = ((100, "high"), (50, "me
 _SOLVED = 0.9
 _STILL_KL = 1e-7  # what 32-bit rounding leaves of a KL of zero
 _MOVING_KL = 1e-5
+_ENTROPY_GROWTH = 1.5
+_ENTROPY_RISE = 1.0  # nats
 
 
-@dataclass(frozen=True)
-class _Finding:
-    severity: Severity
-    step: float
-    message: str
-
-
-def detect(history: History, settings: MonitorSettings) -> list[Anomaly] | None:
+def detect(window: Window, settings: MonitorSettings) -> list[Anomaly] | None:
     """The run's present anomalies, worst first; None if it has no metric to judge it by."""
-    anomalies = []
-    with np.errstate(all="ignore"):  # a diverging run's values overflow when squared
-        for kind, detector in _DETECTORS.items():
-            finding = None if kind in settings.disabled else detector(history, settings)
-            if finding:
-                anomalies.append(
-                    Anomaly(
-                        anomaly_type=kind,
-                        severity=finding.severity,
-                        message=finding.message,
-                        step=int(finding.step),
-                        metrics_snapshot=_snapshot(history, finding.step),
-                        suggestion=REMEDIES[kind].advice,
-                    )
-                )
-    usable = (name for name in history.tracks if name != metrics.EXPLORATION)
-    if not anomalies and not any(len(history[name]) for name in usable):
+    anomalies = [
+        Anomaly(
+            anomaly_type=kind,
+            severity=finding.severity,
+            message=finding.message,
+            step=finding.step,
+            metrics_snapshot=finding.snapshot or {},
+            suggestion=REMEDIES[kind].advice,
+        )
+        for kind, finding in present_findings(window, settings).items()
+    ]
+    usable = (name for name in window.tracks if name != metrics.EXPLORATION)
+    if not anomalies and not any(len(window[name]) for name in usable):
         return None
     return sorted(anomalies, key=lambda anomaly: -rank(anomaly.severity))
 
 
-def _snapshot(history: History, step: float) -> dict[str, metrics.JsonValue]:
+def present_findings(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Finding]:
+    """Return what is wrong now, each with the step at which it began and its worst severity."""
+    findings = {}
+    with np.errstate(all="ignore"):  # a diverging run's values overflow when squared
+        for kind in _DETECTORS:
+            if kind not in settings.disabled and (found := _traced(kind, window, settings)):
+                snapshot = found.snapshot or _snapshot(window, found.step)
+                last_seen = window.recent_steps[-1]
+                findings[kind] = replace(found, snapshot=snapshot, last_seen=last_seen)
+    return findings
+
+
+def _traced(kind: AnomalyType, window: Window, settings: MonitorSettings) -> Finding | None:
+    """Follow a present finding back through the rows to the last review, and join it to that."""
+    detector, earlier = _DETECTORS[kind], window.reviewed.get(kind)
+    to_review = min(window.since_review, len(window.recent_steps) - 1)
+    was_present = earlier and earlier.last_seen == window.recent_steps[-to_review - 1]
+    lasting = earlier if earlier and was_present and _lasts(earlier, window) else None
+    found = detector(window, settings) or lasting
+    if found is None:
+        return None
+    # To save time, an old anomaly is looked at only as often as the briefest spike can be seen.
+    stride = _KL_WINDOW if was_present else 1
+    for rows in reversed(range(to_review, 0, -stride)):
+        if before := detector(window.before(rows), settings):
+            found = _joined(before, found)
+        elif not lasting:
+            break
+    if earlier and (lasting or found.step <= earlier.last_seen):
+        return _joined(earlier, found)
+    return found
+
+
+def _lasts(finding: Finding, window: Window) -> bool:
+    if finding.lasts_while is None:
+        return False
+    name, low, high = finding.lasts_while
+    latest = window[name].values[-BLOCK:]
+    return bool(len(latest) and low < np.median(latest) < high)
+
+
+def _joined(earlier: Finding, later: Finding) -> Finding:
+    worst = earlier if rank(earlier.severity) > rank(later.severity) else later
+    lasts_while = earlier.lasts_while or later.lasts_while
+    return Finding(worst.severity, earlier.step, worst.message, lasts_while, earlier.snapshot)
+
+
+def _snapshot(window: Window, step: float) -> dict[str, metrics.JsonValue]:
     return metrics.to_json(
         {
             name: float(value)
-            for name, track in sorted(history.tracks.items())
+            for name, track in sorted(window.tracks.items())
             for value in track.values[track.steps == step]
         }
     )
 
 
-def _nan_inf(history: History, settings: MonitorSettings) -> _Finding | None:
-    began = {}
-    for name in _MUST_BE_FINITE:
-        track = history.tracks.get(name)
-        if track and not np.isfinite(track.values).all():
-            broken = ~np.isfinite(track.values)
-            recent = np.flatnonzero(broken & (track.steps >= history.recent_steps[0]))
-            if len(recent):
-                sound = np.flatnonzero(~broken[: recent[0]])
-                began[name] = track.steps[sound[-1] + 1 if len(sound) else 0]
-    if not began:
+def _nan_inf(window: Window, settings: MonitorSettings) -> Finding | None:
+    began, is_broken = {}, False
+    for name in (*_MUST_BE_FINITE, metrics.GRAD_NORM):
+        track = window.tracks.get(name)
+        if not track or np.isfinite(track.values).all():
+            continue
+        broken = ~np.isfinite(track.values)
+        recent = np.flatnonzero(broken & (track.steps >= window.recent_steps[-_NAN_WINDOW:][0]))
+        if not len(recent):
+            continue
+        # Of the gradient norm only the last stretch counts: earlier ones may be mere overflows.
+        last = recent[-1] if name == metrics.GRAD_NORM else recent[0]
+        sound = np.flatnonzero(~broken[:last])
+        first = sound[-1] + 1 if len(sound) else 0
+        # A loss scaler skips an update that overflows, and recovers within a few steps.
+        allowed = _OVERFLOWS if first else _OPENING_OVERFLOWS
+        counts = name != metrics.GRAD_NORM or last - first + 1 >= allowed
+        is_broken |= bool(counts)
+        if counts or broken[-1]:
+            began[name] = int(track.steps[first])
+    if not is_broken:
         return None
-    return _Finding("critical", min(began.values()), f"NaN or infinity in {', '.join(began)}")
+    return Finding("critical", min(began.values()), f"NaN or infinity in {', '.join(began)}")
 
 
-def _kl_explosion(history: History, settings: MonitorSettings) -> _Finding | None:
+def _kl_explosion(window: Window, settings: MonitorSettings) -> Finding | None:
     findings = [
-        _kl_above(history[metrics.KL], settings.kl_threshold, "the last policy"),
-        _reference_kl(history, settings),
+        _kl_above(window[metrics.KL], settings.kl_threshold, "the last policy"),
+        _reference_kl(window, settings),
     ]
     return max(filter(None, findings), key=lambda found: rank(found.severity), default=None)
 
 
-def _kl_above(track: Track, threshold: float, other: str) -> _Finding | None:
+def _kl_above(track: Track, threshold: float, other: str) -> Finding | None:
     latest = track.values[-_KL_WINDOW:]
     peak = latest.max(initial=-math.inf)
     if peak <= threshold:
         return None
-    step = track.steps[-_KL_WINDOW:][np.argmax(latest > threshold)]
+    step = int(track.steps[-_KL_WINDOW:][np.argmax(latest > threshold)])
     message = f"KL to {other} reached {peak:.3g}, over the threshold of {threshold:g}"
-    return _Finding(_kl_severity(peak / threshold), step, message)
+    return Finding(_kl_severity(peak / threshold), step, message)
 
 
-def _reference_kl(history: History, settings: MonitorSettings) -> _Finding | None:
+def _reference_kl(window: Window, settings: MonitorSettings) -> Finding | None:
     """Learning moves a policy away from its reference, so only a fruitless leap counts."""
-    track = history[metrics.KL_REFERENCE]
+    track = window[metrics.KL_REFERENCE]
     if settings.kl_reference_threshold is not None:
         return _kl_above(track, settings.kl_reference_threshold, "the reference")
-    if len(track) < BLOCK + 3:
-        return None
-    held = track.values[-3:].min()  # its estimator has a heavy tail: one spike means little
-    if held <= settings.kl_threshold:
-        return None
-    usual = float(np.median(track.values[-2 * trends.FALL_WINDOW : -3]))
-    reward = _reward(history).values[-2 * trends.FALL_WINDOW :]
-    if held <= _REFERENCE_JUMP * usual or trends.is_rising(reward):
-        return None
-    lower = np.flatnonzero(track.values <= max(settings.kl_threshold, _REFERENCE_JUMP * usual))
-    message = f"KL to the reference leapt from {usual:.3g} to {held:.3g}, with no gain in reward"
-    step = track.steps[lower[-1] + 1 if len(lower) else 0]
-    return _Finding(_kl_severity(held / settings.kl_threshold), step, message)
+    if len(track) < BLOCK + 3 or track.values[-3:].min() <= settings.kl_threshold:
+        return None  # its estimator has a heavy tail: one spike means little
+    held, reward = track.values[-3:].min(), _reward(window)
+    # A leap soon becomes the usual value, so it is also sought further back, up to a review ago.
+    for end in range(len(track), max(BLOCK + 2, len(track) - REVIEW_ROWS - 1), -BLOCK):
+        start = max(0, end - 2 * trends.FALL_WINDOW)
+        usual = float(np.median(track.values[start : end - 3]))
+        limit = max(settings.kl_threshold, _REFERENCE_JUMP * usual)
+        if min(held, track.values[end - 3 : end].min()) <= limit:
+            continue
+        if trends.is_rising(reward.values[start - len(track) :]):
+            return None
+        lower = np.flatnonzero(track.values[:end] <= limit)
+        return Finding(
+            _kl_severity(held / settings.kl_threshold),
+            int(track.steps[lower[-1] + 1 if len(lower) else 0]),
+            f"KL to the reference leapt from {usual:.3g} to {held:.3g}, with no gain in reward",
+            (metrics.KL_REFERENCE, limit, math.inf),
+        )
+    return None
 
 
 def _kl_severity(ratio: float) -> Severity:
     return "critical" if ratio > 2 else "high" if ratio > 1.5 else "medium"
 
 
-def _loss_plateau(history: History, settings: MonitorSettings) -> _Finding | None:
-    loss, patience = history[metrics.POLICY_LOSS], settings.loss_patience
-    reward = _reward(history)
-    if len(loss) < patience or _is_solved(history) or trends.has_risen(reward):
+def _loss_plateau(window: Window, settings: MonitorSettings) -> Finding | None:
+    loss, patience = window[metrics.POLICY_LOSS], settings.loss_patience
+    reward = _reward(window)
+    if len(loss) < patience or _is_solved(window) or trends.has_risen(reward):
         return None
     stalled = 0
     for length in sorted({patience, max(patience, 50), max(patience, 100)}):
@@ -148,41 +205,46 @@ def _loss_plateau(history: History, settings: MonitorSettings) -> _Finding | Non
     message = f"the policy loss is under 1% better after {stalled} logged steps"
     if len(reward):
         message += ", and the reward has not risen"
-    return _Finding(severity, loss.steps[-stalled], message)
+    return Finding(severity, int(loss.steps[-stalled]), message)
 
 
-def _reward_collapse(history: History, settings: MonitorSettings) -> _Finding | None:
-    fall = trends.find_fall(_reward(history), settings.reward_drop_threshold)
+def _reward_collapse(window: Window, settings: MonitorSettings) -> Finding | None:
+    fall = trends.find_fall(_reward(window), settings.reward_drop_threshold)
     if fall is None:
         return None
     change = f"from {fall.before:.4g} to {fall.after:.4g}"
+    name = metrics.REWARD if window[metrics.REWARD] else metrics.SUCCESS
+    low = (name, -math.inf, fall.recovered_at)
     if not fall.sudden:
-        return _Finding("medium", fall.step, f"the reward has sunk {change} since its best")
+        return Finding("medium", fall.step, f"the reward has sunk {change} since its best", low)
     severity: Severity = "critical" if fall.share > _CRITICAL_DROP else "high"
     size = f"{fall.share:.0%}" if fall.share <= 1 else "over 100%"
-    return _Finding(severity, fall.step, f"the reward fell by {size}, {change}")
+    return Finding(severity, fall.step, f"the reward fell by {size}, {change}", low)
 
 
-def _zero_gradient(history: History, settings: MonitorSettings) -> _Finding | None:
+def _zero_gradient(window: Window, settings: MonitorSettings) -> Finding | None:
     patience = settings.stall_patience
-    gradient, kl = history[metrics.GRAD_NORM], history[metrics.KL]
+    gradient, kl = window[metrics.GRAD_NORM], window[metrics.KL]
     severity: Severity = "high"
     if (length := _length_at_most(gradient, settings.gradient_threshold)) >= patience:
         step, message = gradient.steps[-length], "the gradient has been zero"
     elif (length := _length_at_most(kl, _STILL_KL)) >= patience:
         # Some trainers log a KL of zero from the start, and a decaying rate takes it there slowly.
         before = kl.values[:-length][-BLOCK:]
-        if np.median(before if len(before) else kl.opening) <= _MOVING_KL:
+        usual = np.median(before if len(before) else kl.opening)
+        if usual <= _MOVING_KL:
             return None
+        if usual < 0.005 and usual == usual.round(4) and (kl.values == kl.values.round(3)).all():
+            return None  # a console log's three decimals hide a small KL
         severity = "high" if len(before) else "medium"
         step, message = kl.steps[-length], "the policy has not moved (its KL is zero)"
     else:
         return None
-    nothing_to_compare = _tied_share(history, patience) >= settings.tie_threshold
-    settled = nothing_to_compare or _entropy_is_spent(history[metrics.ENTROPY], settings)
-    if settled and _has_converged(history):
+    nothing_to_compare = _tied_share(window, patience) >= settings.tie_threshold
+    settled = nothing_to_compare or _entropy_is_spent(window[metrics.ENTROPY], settings)
+    if settled and _has_converged(window):
         return None
-    return _Finding(severity, step, f"{message} for {length} logged steps")
+    return Finding(severity, int(step), f"{message} for {length} logged steps")
 
 
 def _length_at_most(track: Track, limit: float) -> int:
@@ -191,18 +253,18 @@ def _length_at_most(track: Track, limit: float) -> int:
     return len(track) - 1 - int(above[-1]) if len(above) else len(track)
 
 
-def _entropy_collapse(history: History, settings: MonitorSettings) -> _Finding | None:
-    entropy, reward = history[metrics.ENTROPY], _reward(history)
+def _entropy_collapse(window: Window, settings: MonitorSettings) -> Finding | None:
+    entropy, reward = window[metrics.ENTROPY], _reward(window)
     if not _entropy_is_spent(entropy, settings):
         return None
-    if _has_converged(history) or trends.is_rising(reward.values[-trends.FALL_WINDOW :]):
+    if _has_converged(window) or trends.is_rising(reward.values[-trends.FALL_WINDOW :]):
         return None
     higher = np.flatnonzero(entropy.values > _entropy_limit(entropy, settings))
-    step = entropy.steps[min(higher[-1] + 1, len(entropy) - 1) if len(higher) else 0]
+    step = int(entropy.steps[min(higher[-1] + 1, len(entropy) - 1) if len(higher) else 0])
     message = f"the entropy fell from {entropy.opening.max():.3g} to {entropy.values[-1]:.3g}"
     if not len(reward):
-        return _Finding("medium", step, message)
-    return _Finding("high", step, f"{message}, with no lasting gain in reward")
+        return Finding("medium", step, message)
+    return Finding("high", step, f"{message}, with no lasting gain in reward")
 
 
 def _entropy_limit(entropy: Track, settings: MonitorSettings) -> float:
@@ -219,57 +281,75 @@ def _entropy_is_spent(entropy: Track, settings: MonitorSettings) -> bool:
     return bool(entropy.values[-_KL_WINDOW:].max() < _entropy_limit(entropy, settings))
 
 
-def _tied_groups(history: History, settings: MonitorSettings) -> _Finding | None:
+def _entropy_explosion(window: Window, settings: MonitorSettings) -> Finding | None:
+    entropy = window[metrics.ENTROPY]
+    if len(entropy) < BLOCK + _KL_WINDOW:
+        return None
+    lowest = min(entropy.lowest, float(trends.levels(entropy.values).min()))
+    start = float(entropy.opening.mean())
+    limit = max(start + (_ENTROPY_GROWTH - 1) * abs(start), lowest + _ENTROPY_RISE)
+    if entropy.values[-_KL_WINDOW:].min() <= limit:
+        return None
+    if trends.is_rising(_reward(window).values[-2 * trends.FALL_WINDOW :]):
+        return None
+    calm = np.flatnonzero(entropy.values[:-1] <= lowest + (limit - lowest) / 4)
+    step = int(entropy.steps[calm[-1] + 1 if len(calm) else 0])
+    message = f"the entropy climbed from {lowest:.3g} to {entropy.values[-1]:.3g}"
+    return Finding("medium", step, message)
+
+
+def _tied_groups(window: Window, settings: MonitorSettings) -> Finding | None:
     patience = settings.stall_patience
-    share = _tied_share(history, patience)
+    share = _tied_share(window, patience)
     if share < settings.tie_threshold:
         return None
-    step = history[metrics.TIED_GROUPS].steps[-patience]
+    step = int(window[metrics.TIED_GROUPS].steps[-patience])
     message = f"{share:.0%} of groups tied in the last {patience} logged steps"
-    if _has_converged(history) and not _grader_went_flat(history, settings):
-        return _Finding("low", step, f"{message}: little is left to learn from these problems")
+    if _has_converged(window) and not _grader_went_flat(window, settings):
+        return Finding("low", step, f"{message}: little is left to learn from these problems")
     severity: Severity = "high" if share >= 0.99 else "medium"
-    return _Finding(severity, step, f"{message}, and a tied group teaches nothing")
+    return Finding(severity, step, f"{message}, and a tied group teaches nothing")
 
 
-def _grader_went_flat(history: History, settings: MonitorSettings) -> bool:
+def _grader_went_flat(window: Window, settings: MonitorSettings) -> bool:
     """Learning brings ties on by degrees. Here they came at once, with the answers still varied."""
-    tied = history[metrics.TIED_GROUPS].values
+    tied = window[metrics.TIED_GROUPS].values
     untied = np.flatnonzero(tied < 1)
     if not len(untied) or len(tied) - untied[-1] <= settings.stall_patience:
         return False
-    if _is_solved(history) or _entropy_is_spent(history[metrics.ENTROPY], settings):
+    if _is_solved(window) or _entropy_is_spent(window[metrics.ENTROPY], settings):
         return False
     return bool(tied[: untied[-1] + 1][-BLOCK:].mean() < 0.5)
 
 
-def _tied_share(history: History, length: int) -> float:
-    tied = history[metrics.TIED_GROUPS]
+def _tied_share(window: Window, length: int) -> float:
+    tied = window[metrics.TIED_GROUPS]
     return float(tied.values[-length:].mean()) if len(tied) >= length else 0.0
 
 
-def _reward(history: History) -> Track:
-    return history[metrics.REWARD] or history[metrics.SUCCESS]
+def _reward(window: Window) -> Track:
+    return window[metrics.REWARD] or window[metrics.SUCCESS]
 
 
-def _is_solved(history: History) -> bool:
+def _is_solved(window: Window) -> bool:
     """Whether the success rate, or a reward that looks like one, is near its ceiling."""
-    values = (history[metrics.SUCCESS] or history[metrics.REWARD]).values
+    values = (window[metrics.SUCCESS] or window[metrics.REWARD]).values
     if not len(values) or values[-BLOCK:].mean() < _SOLVED:
         return False
     return bool(values.min() >= 0 and values.max() <= 1)
 
 
-def _has_converged(history: History) -> bool:
-    reward = _reward(history)
-    return _is_solved(history) or (trends.has_risen(reward) and trends.is_near_best(reward))
+def _has_converged(window: Window) -> bool:
+    reward = _reward(window)
+    return _is_solved(window) or (trends.has_risen(reward) and trends.is_near_best(reward))
 
 
-_DETECTORS: dict[AnomalyType, Callable[[History, MonitorSettings], _Finding | None]] = {
+_DETECTORS: dict[AnomalyType, Callable[[Window, MonitorSettings], Finding | None]] = {
     "nan_inf": _nan_inf,
     "kl_explosion": _kl_explosion,
     "reward_collapse": _reward_collapse,
     "entropy_collapse": _entropy_collapse,
+    "entropy_explosion": _entropy_explosion,
     "tied_groups": _tied_groups,
     "zero_gradient": _zero_gradient,
     "loss_plateau": _loss_plateau,

@@ -22,9 +22,12 @@ def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = No
     run = logs.find_log(Path(path))
     state = state_of(run)
     settings = settings or (state.settings if state else MonitorSettings())
-    anomalies = detect(History().extended(read_rows(run), settings), settings)
-    name = one_line((folder_of(run) or run).resolve().name, "?")
-    return health_of(name, state.status if state else "unknown", anomalies)
+    rows, cursor = _read_to_end(run, growing=False)
+    anomalies = detect(History().extended(rows, settings), settings)
+    folder = folder_of(run) or run
+    by_log = "finished" if cursor.finished else "unknown"
+    status = signals.status_of(folder, state) if state else by_log
+    return health_of(one_line(folder.resolve().name, "?"), status, anomalies)
 
 
 def folder_of(run: Path) -> Path | None:
@@ -41,13 +44,17 @@ def state_of(run: Path) -> signals.RunState | None:
 
 def read_rows(run: Path, *, growing: bool = False) -> list[Row]:
     """A run's watched metrics, from its first step to its last."""
+    return _read_to_end(run, growing)[0]
+
+
+def _read_to_end(run: Path, growing: bool) -> tuple[list[Row], logs.Cursor]:
     files, rows = logs.log_in(run), []
     reading = logs.Reading([], logs.Cursor(), more=True)
     while reading.more:
         reading = logs.read_log(files, reading.cursor, growing=growing)
         for step, logged in reading.rows:
             rows.append(Row(step, {name: logged[name] for name in WATCHED if name in logged}))
-    return settle(rows)
+    return settle(rows), reading.cursor
 
 
 def settings_with(run: Path, assignments: Sequence[str]) -> MonitorSettings:
@@ -74,6 +81,8 @@ def describe(health: Health) -> str:
             f"name that is read, such as {', '.join(WATCHED)}."
         )
     lines = [f"{name}: {health.health_status} ({health.health_score}/100)"]
+    if health.job_status == "killed":
+        lines.append("  Its trainer is gone, and did not finish.")
     for anomaly in health.anomalies:
         lines.append(f"  {anomaly.severity}: {anomaly.describe()}")
         lines.append(textwrap.indent(textwrap.fill(anomaly.suggestion, 90), "    "))

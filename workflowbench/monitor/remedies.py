@@ -1,16 +1,21 @@
 """What to do about each anomaly, in words and as a change to a training config."""
 
 import itertools
+import json
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 from pydantic import BaseModel
+from safetensors import SafetensorError, safe_open
 
+from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+from workflowbench.monitor import signals
+from workflowbench.monitor.anomalies import Anomaly, harmed_from
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest
 from workflowbench.storage import write_atomically
 
 
@@ -26,16 +31,17 @@ class Change(BaseModel):
 
 
 class AppliedSuggestion(BaseModel):
-    """The changed config that was written, and the command that resumes the run with it."""
+    """The changed config that was written, the command that trains with it, and why that one."""
 
     anomaly_type: str
     changes: dict[str, Change]
     config_path: str
     command: str
+    note: str
 
     def describe(self) -> str:
         changed = [f"{key}: {got.old:g} -> {got.new:g}" for key, got in self.changes.items()]
-        return "\n".join([*changed, "Resume from the last good checkpoint with:", self.command])
+        return "\n".join([*changed, self.note, self.command])
 
 
 def _half(value: float) -> float:
@@ -81,6 +87,11 @@ REMEDIES: dict[str, Remedy] = {
         "rate.",
         {"entropy_coefficient": _more_entropy, "learning_rate": _half},
     ),
+    "entropy_explosion": Remedy(
+        "Read some samples for gibberish, then resume from a checkpoint before the climb with half "
+        "the entropy bonus and half the learning rate.",
+        {"entropy_coefficient": _half, "learning_rate": _half},
+    ),
     "tied_groups": Remedy(
         "Double the group size, or choose problems that the policy solves only some of the time.",
         {"group_size": lambda size: 2 * size},
@@ -96,30 +107,71 @@ def applicable(folder: Path | None) -> list[str]:
     return [kind for kind, remedy in REMEDIES.items() if _changes(config, remedy)]
 
 
-def apply_suggestion(folder: Path | None, anomaly_type: str) -> AppliedSuggestion:
-    """Write the run's config, changed as suggested, to a new file in its folder."""
+def apply_suggestion(
+    folder: Path | None, anomaly_type: str, anomalies: Sequence[Anomaly]
+) -> AppliedSuggestion:
+    """Write the run's config, changed as suggested, to a new file in its folder.
+
+    The run's present `anomalies` decide whether its checkpoint is fit to resume from.
+    """
     check_choice("anomaly type", anomaly_type, REMEDIES)
     if folder is None or not (folder / MANIFEST_FILE).is_file():
         raise WorkflowBenchError(
             "only a run of `workflowbench train` has a config that can be changed; "
             "make the suggested change by hand"
         )
-    config = read_manifest(folder, "training").config
-    remedy = REMEDIES[anomaly_type]
+    manifest = read_manifest(folder, "training")
+    config, remedy = manifest.config, REMEDIES[anomaly_type]
     changes = _changes(config, remedy)
     if not changes:
         raise WorkflowBenchError(
             f"this run's config sets none of {', '.join(remedy.changes)}, so the suggestion for "
             f"{anomaly_type} would change nothing"
         )
+    resumes, note = _way_on(folder, manifest, harmed_from(anomalies))
     text = yaml.safe_dump(config | {key: got.new for key, got in changes.items()}, sort_keys=False)
-    paths = (folder / f"suggested-{number}.yaml" for number in itertools.count(1))
-    path = next(path for path in paths if not path.exists())
+    for number in itertools.count(1):
+        path = folder / f"suggested-{number}.yaml"
+        fresh = Path(f"{folder.resolve()}-suggested-{number}")
+        if not path.exists() and not fresh.exists():
+            break
     write_atomically(path, text)
-    command = shlex.join(["workflowbench", "train", str(path), "--out", str(folder), "--resume"])
+    out = [str(folder), "--resume"] if resumes else [str(fresh)]
     return AppliedSuggestion(
-        anomaly_type=anomaly_type, changes=changes, config_path=str(path), command=command
+        anomaly_type=anomaly_type,
+        changes=changes,
+        config_path=str(path),
+        command=shlex.join(["workflowbench", "train", str(path), "--out", *out]),
+        note=note,
     )
+
+
+def _way_on(folder: Path, manifest: Manifest, harm: int | None) -> tuple[bool, str]:
+    """Whether resuming would train from sound weights, and the sentence before the command."""
+    anew = "Train anew, in another folder, with:"
+    if signals.has_trainer(folder):
+        return False, f"The run is still training; to resume it, stop it and apply again. {anew}"
+    step = _checkpoint_step(folder)
+    if step is not None and harm is not None and step >= harm:
+        return False, f"Its checkpoint, of step {step}, is no older than the harm. {anew}"
+    if manifest.status == "finished" and (step is None or harm is None):
+        return False, f"The run has finished, so no step is left to resume. {anew}"
+    if step is None:
+        return True, "The run has no checkpoint. Start it again from step 0 with:"
+    return True, f"Resume from the checkpoint of step {step} with:"
+
+
+def _checkpoint_step(folder: Path) -> int | None:
+    """The step from which `train --resume` would go on, if it has saved one."""
+    weights = folder / "checkpoints" / "last.safetensors"
+    progress = folder / "checkpoints" / "last" / "progress.json"  # a language model's
+    try:
+        if weights.is_file():
+            with safe_open(weights, "numpy") as file:
+                return int(json.loads(file.metadata()["workflowbench"])["step"])
+        return int(read_document(progress)["step"]) if progress.is_file() else None
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise WorkflowBenchError(f"the last checkpoint in {folder} is damaged") from error
 
 
 def _changes(config: Mapping[str, object], remedy: Remedy) -> dict[str, Change]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from workflowbench.monitor.history import BLOCK, Floats, Track
+from workflowbench.monitor.tracks import BLOCK, Floats, Track
 
 FALL_WINDOW = 20
 
@@ -41,6 +41,7 @@ class Fall:
     after: float
     step: int
     sudden: bool
+    recovered_at: float  # halfway back from the threshold to the level before
 
 
 def fit(values: Floats) -> Fit:
@@ -134,7 +135,7 @@ def _fall_to_latest(track: Track, threshold: float, width: int) -> Fall | None:
     # The fall is dated where the values pass from mostly above its midpoint to mostly below.
     lead = np.cumsum(values[end:-1] - (level + now) / 2)
     step = track.steps[end + np.append(0, lead).argmax()]
-    return Fall(share, level, float(now), int(step), is_sudden)
+    return Fall(share, level, float(now), int(step), is_sudden, level - threshold * size / 2)
 
 
 def _jitter(values: Floats) -> float:

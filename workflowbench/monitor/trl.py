@@ -32,7 +32,9 @@ class MonitorCallback(TrainerCallback):
         args.logging_nan_inf_filter = False  # it would log the running mean in place of a NaN loss
         self.verdict = Verdict()
         if state.is_world_process_zero:
-            self.watcher = Watcher(self._folder, self._settings, step=state.global_step)
+            self.watcher = Watcher(
+                self._folder, self._settings, state.global_step, loss_scaling=args.fp16
+            )
 
     def on_step_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any

@@ -1,17 +1,18 @@
 """The check that a trainer runs on itself, row by row."""
 
 import logging
+import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from workflowbench.monitor import signals
-from workflowbench.monitor.anomalies import Anomaly, rank
+from workflowbench.monitor.anomalies import Anomaly, harmed_from, rank
 from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.history import History
-from workflowbench.monitor.metrics import Row, settle, to_metrics, to_step
+from workflowbench.monitor.metrics import GRAD_NORM, Row, settle, to_metrics, to_step
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.runs.lines import (
     METRICS_FILE,
@@ -25,7 +26,6 @@ from workflowbench.storage import write_atomically
 
 UNDONE_FILE = "metrics.undone.jsonl"
 
-_HARM_TO_WEIGHTS = ("nan_inf", "kl_explosion", "reward_collapse", "entropy_collapse")
 _log = logging.getLogger("workflowbench.monitor")
 
 
@@ -34,11 +34,13 @@ class Verdict:
     """What a trainer should do after a row.
 
     `status` is "running" to carry on, "failed" after a critical anomaly, or "stopped" on request.
+    `in_doubt` is set while the last gradient was not finite and may have reached the weights.
     """
 
     status: RunStatus = "running"
     reason: str | None = None
     anomalies: tuple[Anomaly, ...] = ()
+    in_doubt: bool = False
 
     @property
     def stop(self) -> bool:
@@ -47,34 +49,37 @@ class Verdict:
     @property
     def sound(self) -> bool:
         """Whether the present weights may replace the last good checkpoint."""
-        return self.status != "failed" and self.harmed_from is None
+        return self.status != "failed" and self.harmed_from is None and not self.in_doubt
 
     @property
     def harmed_from(self) -> int | None:
         """The step at which harm to the weights first shows, which may be some rows back."""
-        harms = (
-            anomaly.step
-            for anomaly in self.anomalies
-            if anomaly.anomaly_type in _HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
-        )
-        return min(harms, default=None)
+        return harmed_from(self.anomalies)
 
 
 class Watcher:
     """Writes a run's metrics.jsonl, checks each row, and notices a request to stop.
 
     `step` is where training starts or resumes. Rows from beyond it, which a resumed run is about
-    to redo, move to metrics.undone.jsonl, and an earlier request to stop is withdrawn.
+    to redo, move to metrics.undone.jsonl, and an earlier request to stop is withdrawn. With
+    `loss_scaling`, the trainer skips an update whose gradient overflows, so its weights stay sound.
     """
 
     def __init__(
-        self, folder: str | os.PathLike[str], settings: MonitorSettings | None = None, step: int = 0
+        self,
+        folder: str | os.PathLike[str],
+        settings: MonitorSettings | None = None,
+        step: int = 0,
+        *,
+        loss_scaling: bool = False,
     ) -> None:
         self.folder = Path(folder)
         self.settings = settings or MonitorSettings()
         self.verdict = Verdict()
+        self._loss_scaling = loss_scaling
         self._reported: dict[str, int] = {}
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._lock = signals.announce_trainer(self.folder)
         self._set_aside_rows_after(step)
         self._history = self._replay()
         (self.folder / signals.STOP_FILE).unlink(missing_ok=True)
@@ -96,18 +101,22 @@ class Watcher:
         if anomalies and anomalies[0].severity == "critical" and self.settings.stop_on_critical:
             self.verdict = Verdict("failed", anomalies[0].describe(), anomalies)
         else:
-            self.verdict = Verdict(anomalies=anomalies)
+            gradient = self._history.tracks.get(GRAD_NORM)
+            overflowed = gradient is not None and not math.isfinite(gradient.values[-1])
+            in_doubt = overflowed and not self._loss_scaling
+            self.verdict = Verdict(anomalies=anomalies, in_doubt=in_doubt)
         return self.poll()
 
     def poll(self) -> Verdict:
         """Look for a request to stop, without logging: cheap enough to call between rows."""
         if not self.verdict.stop and (request := signals.read_stop_request(self.folder)):
-            self.verdict = Verdict(request.status, request.reason, self.verdict.anomalies)
+            self.verdict = replace(self.verdict, status=request.status, reason=request.reason)
         return self.verdict
 
     def close(self) -> None:
         """Record how the run ended. A folder with a manifest has that recorded there."""
         self._publish(self.verdict.status if self.verdict.stop else "finished")
+        self._lock.release(force=True)
 
     def _publish(self, status: RunStatus) -> None:
         if not (self.folder / MANIFEST_FILE).exists():

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 
-_LOCK_FILE = ".lock"
+LOCK_FILE = ".lock"
 _log = logging.getLogger(__name__)
 
 
@@ -27,7 +27,7 @@ def open_run(folder: Path, wanted: Manifest, *, resume: bool) -> Iterator[Manife
         holds_files = any(not entry.name.startswith(".") for entry in folder.iterdir())
         if holds_files and not (folder / MANIFEST_FILE).exists():
             raise WorkflowBenchError(f"{folder} already holds other files; choose another --out")
-        lock = FileLock(folder / _LOCK_FILE).acquire(timeout=0)
+        lock = FileLock(folder / LOCK_FILE).acquire(timeout=0)
     except Timeout:
         raise WorkflowBenchError(f"another process is writing to {folder}") from None
     except OSError as error:
@@ -57,12 +57,23 @@ def _continued(folder: Path, wanted: Manifest, resume: bool) -> Manifest:
         raise WorkflowBenchError(
             f"{folder} already holds a run; pass --resume to continue it, or choose another --out"
         )
-    difference = describe_difference(found, wanted)
-    if difference:
+    check_same_run(folder, found, wanted)
+    return found
+
+
+def check_same_run(folder: Path, found: Manifest, wanted: Manifest) -> None:
+    """Refuse to resume the run `found` in a folder as the run `wanted`, unless they are one."""
+    # Sources are among the details, because a folder that does not record them resumes too.
+    sources = wanted.details.get("sources", {})
+    edits = (
+        f"the agent {agent} has changed, in {key}"
+        for agent, old in found.details.get("sources", {}).items()
+        for key, _, _ in _differences(old, sources.get(agent, {}))
+    )
+    if difference := describe_difference(found, wanted) or next(edits, None):
         raise WorkflowBenchError(
             f"{folder} holds a different run ({difference}); choose another --out"
         )
-    return found
 
 
 def describe_difference(found: Manifest, wanted: Manifest) -> str | None:

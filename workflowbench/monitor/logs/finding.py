@@ -1,11 +1,13 @@
 """Which files of a folder are its log, and which folders are runs."""
 
+import functools
 import os
 import re
 from collections.abc import Container, Iterator
 from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor.logs.records import console_records
 from workflowbench.runs.lines import METRICS_FILE
 from workflowbench.runs.manifest import MANIFEST_FILE
 
@@ -13,6 +15,8 @@ TRAINER_STATE_FILE = "trainer_state.json"
 MAX_DEPTH = 4
 
 _NAMED_LOGS = (METRICS_FILE, "progress.json", "progress.csv")
+_CONSOLE_SUFFIXES = (".log", ".out", ".txt")
+_CONSOLE_HEAD_BYTES = 4 * 2**20  # verl prints its config and its start-up before the first row
 _CHECKPOINT = re.compile(r"checkpoint-(\d+)")
 _VERL_LINE = re.compile(rb'\s*\{\s*"step"\s*:\s*\d+\s*,\s*"data"\s*:')
 
@@ -88,7 +92,15 @@ def find_log(path: Path) -> Path:
 
 
 def _is_verl_log(path: Path) -> bool:
+    if path.suffix in _CONSOLE_SUFFIXES:
+        return _holds_console_rows(path, min(path.stat().st_size, _CONSOLE_HEAD_BYTES))
     if path.suffix != ".jsonl":
         return False
     with path.open("rb") as file:
         return bool(_VERL_LINE.match(file.read(100)))
+
+
+@functools.lru_cache(maxsize=4096)  # every scan meets the other programs' logs again
+def _holds_console_rows(path: Path, size: int) -> bool:
+    with path.open("rb") as file:
+        return any(console_records(file.read(size)))

@@ -1,16 +1,17 @@
 """Reading a log from where the last reading ended."""
 
-import codecs
 import hashlib
 import io
 import itertools
 import json
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pydantic_core
+import webencodings
 
 from workflowbench.documents import read_text
 from workflowbench.errors import WorkflowBenchError
@@ -23,7 +24,8 @@ MAX_LINE_BYTES = 2**20
 _STEP_NAMES = ("step", "time/total_timesteps", "global_step", "_step", "Step")
 _CHUNK_BYTES = 4 * 2**20
 _FINGERPRINT_BYTES = 512
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_HEAD_BYTES = 2**16
+_SUMMARY = "train_runtime"  # Transformers logs it once, when training ends
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Cursor:
     lines: int = 0
     last_step: int = -1
     counts_rows: bool = False  # the log names no steps, so its rows are numbered
+    finished: bool = False  # the log says that training has ended
 
 
 @dataclass(frozen=True)
@@ -62,33 +65,36 @@ def read_log(files: Sequence[Path], cursor: Cursor, *, growing: bool = False) ->
         if path.suffix.lower() in (".csv", ".tsv"):
             return _whole(path, records.csv_records(path, growing), cursor, stamp)
         with path.open("rb") as file:
-            wide = file.read(4).startswith(_WIDE_MARKS)
-            source = io.BytesIO(read_text(path).encode()) if wide else file
-            if _is_document(path, source):
-                return _whole(path, records.document_records(path), cursor, stamp)
-            return _lines(path, source, cursor, stamp)
+            head, encoding = webencodings.decode(file.read(_HEAD_BYTES), "utf-8")
+            head = head.lstrip()
+            if _is_document(path, head):
+                found, finished = records.document_records(path)
+                return _whole(path, found, cursor, stamp, finished)
+            # Only UTF-8 can be followed by its bytes.
+            source = file if encoding.name == "utf-8" else io.BytesIO(read_text(path).encode())
+            is_json = path.suffix.lower() in (".json", ".jsonl") or head.startswith('{"')
+            return _lines(path, source, cursor, stamp, not is_json, growing)
     except OSError as error:
         raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _is_document(path: Path, file: BinaryIO) -> bool:
+def _is_document(path: Path, head: str) -> bool:
     """Stable-Baselines3's progress.json is JSON Lines, whatever its name says."""
     if path.suffix.lower() != ".json":
         return False
-    file.seek(0)
-    first = file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")[0].strip()
-    if path.name == TRAINER_STATE_FILE or first.startswith(b"["):
-        return True
-    file.seek(0)
-    return first == b"{" or b'"log_history"' in file.read(2**16)
+    opens_document = head.startswith("[") or head.partition("\n")[0].strip() == "{"
+    return path.name == TRAINER_STATE_FILE or opens_document or '"log_history"' in head
 
 
-def _whole(path: Path, found: Iterable[records.Record], cursor: Cursor, stamp: str) -> Reading:
+def _whole(
+    path: Path, found: Iterable[records.Record], cursor: Cursor, stamp: str, finished: bool = False
+) -> Reading:
     """These formats are rewritten as they grow, so all is read, and what is new is handed on."""
     rows, _ = _to_rows(path, found, Cursor())
     known = cursor.position
     continues = _digest(rows[:known]) == cursor.fingerprint
-    moved = Cursor(stamp, len(rows), _digest(rows))
+    finished |= bool(rows) and _SUMMARY in rows[-1].metrics
+    moved = Cursor(stamp, len(rows), _digest(rows), finished=finished)
     return Reading(rows[known:], moved) if continues else Reading(rows, moved, undoes_from=0)
 
 
@@ -96,15 +102,23 @@ def _digest(content: object) -> str:
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
 
 
-def _lines(path: Path, file: BinaryIO, cursor: Cursor, stamp: str) -> Reading:
+def _lines(
+    path: Path, file: BinaryIO, cursor: Cursor, stamp: str, is_console: bool, growing: bool
+) -> Reading:
     replaced = _fingerprint(file, cursor.position) != cursor.fingerprint
     start = Cursor() if replaced else cursor
-    position, lines, found = file.seek(start.position), start.lines, []
+    position, lines = file.seek(start.position), start.lines
+    found: list[records.Record] = []
     while position - start.position < _CHUNK_BYTES and (line := file.readline(MAX_LINE_BYTES + 1)):
         place = f"line {lines + 1}"
-        if len(line) > MAX_LINE_BYTES:
+        if is_console:
+            # Progress bars make long lines, and cut short, 2.5e-05 would read as 2.5.
+            if growing and not line.endswith(b"\n") and len(line) <= MAX_LINE_BYTES:
+                break
+            found += [(place, record) for record in records.console_records(line)]
+        elif len(line) > MAX_LINE_BYTES:
             raise WorkflowBenchError(f"{path}, {place}: over the limit of 1 MiB a line")
-        if line.removeprefix(codecs.BOM_UTF8).strip():
+        elif line.strip():
             try:
                 found.append((place, _parse(line)))
             except (ValueError, RecursionError) as error:
@@ -115,6 +129,11 @@ def _lines(path: Path, file: BinaryIO, cursor: Cursor, stamp: str) -> Reading:
         lines += line.endswith(b"\n")
     rows, moved = _to_rows(path, found, start)
     more = position - start.position >= _CHUNK_BYTES
+    if is_console and not (growing or more) and moved.last_step < 0:
+        raise WorkflowBenchError(
+            f"{path} is not a training log: it is not JSON Lines, and no line has verl's "
+            '"step:1 - name:value"'
+        )
     moved = replace(
         moved,
         stamp="" if more else stamp,
@@ -171,4 +190,7 @@ def _flattened(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise WorkflowBenchError("not a JSON object")
     data = record.get("data")  # verl nests its metrics
-    return {**data, **record} if isinstance(data, dict) else record
+    if not isinstance(data, dict):
+        return record
+    # Its logger leaves out a metric that it lacks, and writes NaN and infinity as null.
+    return {name: math.nan if value is None else value for name, value in data.items()} | record

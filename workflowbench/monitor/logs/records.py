@@ -1,4 +1,4 @@
-"""Whole-file formats, each read as a stream of (place in the file, what was logged there)."""
+"""The formats of logs, each read as a stream of (place in the file, what was logged there)."""
 
 import csv
 import io
@@ -14,6 +14,10 @@ from workflowbench.errors import WorkflowBenchError, import_extra
 Record = tuple[str, Any]
 
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_CONSOLE_ROW = re.compile(rb"step:(?<![_/]step:)(\d+)( - [^\r\n]*)")
+_CONSOLE_PAIR = re.compile(
+    rb" - (\S+):(?:np\.\w+\()?(-?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|nan|inf))", re.IGNORECASE
+)
 _EVENT_HEADER = struct.Struct("<QI")
 _EVENT_FOOTER_BYTES = 4
 _LARGEST_SCALAR_EVENT = 2**16  # larger ones are pictures, graphs and histograms
@@ -53,14 +57,23 @@ def _with_decimal_point(cell: str) -> str:
     return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
 
 
-def document_records(path: Path) -> Iterator[Record]:
-    """The `log_history` of a trainer_state.json, or a plain list of rows."""
+def document_records(path: Path) -> tuple[list[Record], bool]:
+    """The `log_history` of a trainer_state.json or a list of rows, and whether training ended."""
     document = parse_json(read_text(path), str(path))
-    entries = document.get("log_history") if isinstance(document, dict) else document
+    state = document if isinstance(document, dict) else {"log_history": document}
+    entries, step, last = map(state.get, ("log_history", "global_step", "max_steps"))
     if not isinstance(entries, list):
         raise WorkflowBenchError(f"{path} is not a training log: it has no log_history list")
-    for number, entry in enumerate(entries, start=1):
-        yield f"entry {number}", entry
+    finished = isinstance(step, int) and isinstance(last, int) and 0 < last <= step
+    return [(f"entry {number}", entry) for number, entry in enumerate(entries, start=1)], finished
+
+
+def console_records(output: bytes) -> Iterator[dict[str, str]]:
+    """The rows that verl prints, "step:1 - name:0.5 - ...", among whatever else is printed."""
+    for row in _CONSOLE_ROW.finditer(output):
+        if pairs := _CONSOLE_PAIR.findall(row[2]):
+            logged = {name.decode(errors="replace"): value.decode() for name, value in pairs}
+            yield logged | {"step": row[1].decode()}
 
 
 def event_records(paths: Sequence[Path]) -> Iterator[Record]:

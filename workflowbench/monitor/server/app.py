@@ -23,6 +23,7 @@ from workflowbench.monitor.server.service import Monitor, NoSuchJob
 from workflowbench.printable import one_line
 
 _DASHBOARD = Path(__file__).with_name("dashboard")
+_LONGEST_REST = 30  # seconds
 _log = logging.getLogger("workflowbench.monitor")
 
 
@@ -33,7 +34,7 @@ def create_app(monitor: Monitor, scan_seconds: float = 0, public: bool = False) 
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         done = threading.Event()
         if scan_seconds:
-            _repeat(lambda: monitor.scan(True, "(scan)"), scan_seconds, done)
+            _repeat(monitor.keep_up, scan_seconds, done)
         if monitor.channels:
             _repeat(alerts.Courier(monitor.database, monitor.channels).deliver, 1, done)
         yield
@@ -80,7 +81,8 @@ def _repeat(work: Callable[[], object], seconds: float, done: threading.Event) -
                 work()
             except Exception:
                 _log.exception("background work failed, and will be tried again")
-            done.wait(max(seconds / 10, seconds - (time.monotonic() - began)))
+            spent = time.monotonic() - began
+            done.wait(max(seconds - spent, min(spent, _LONGEST_REST)))  # a slow round earns a rest
 
     threading.Thread(target=loop, daemon=True).start()
 

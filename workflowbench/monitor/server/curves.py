@@ -1,4 +1,4 @@
-"""A job's watched metrics, thinned for drawing."""
+"""A job's evaluations and watched metrics, thinned for drawing."""
 
 import itertools
 import math
@@ -13,6 +13,7 @@ from workflowbench.runs.lines import json_number
 
 Point = tuple[int, float]
 
+_EVALUATIONS = ("eval/success", "eval/reward", "eval/success_rate", "eval/mean_reward")
 _BUCKETS = 300
 _MOST_ROWS_READ = 20_000
 
@@ -25,11 +26,11 @@ def curves_of(session: Session, root: Path, job: Job) -> dict[str, list[list[int
     old = (
         Row(step, rows.decode(text))
         for index, (step, text) in enumerate(rows.stored(session, job, end=end))
-        if index % stride == 0 or index >= latest
+        if index % stride == 0 or index >= latest or '"eval/' in text
     )
     every = settle(itertools.chain(old, reading.rows))
     curves = {}
-    for name in WATCHED:
+    for name in (*_EVALUATIONS, *WATCHED):
         if points := [(step, got) for step, row in every if (got := row.get(name)) is not None]:
             curves[name] = [[step, json_number(got)] for step, got in _thinned(points)]
     return curves

@@ -1,6 +1,5 @@
 """Following the runs folder: finding runs, and taking in what their logs gain."""
 
-import dataclasses
 import hashlib
 import itertools
 import os
@@ -21,7 +20,12 @@ from workflowbench.printable import one_line
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
 IDLE_SECONDS = 3600
+DELETED = "its files were deleted"
 RESERVED_ID = "jobs"
+
+_LEAST_IDLE_SECONDS = 120
+_UNSEEN_PAUSE = 200  # seconds, until the server has seen a job write twice
+_PAUSES_TO_IDLE = 3
 
 
 @dataclass(frozen=True)
@@ -96,28 +100,61 @@ def job_for(root: Path, path: str, taken: Container[str]) -> Job:
 def look(root: Path, job: Job) -> News:
     """Read on from the job's cursor, changing nothing."""
     cursor = logs.Cursor(**job.cursor)
-    unchanged = News(job.status, job.run_settings, logs.Reading([], cursor), job.last_logged)
+    status, nothing = _by_silence(job, job.status, job.last_logged), logs.Reading([], cursor)
     if job.path is None:
-        return unchanged
+        return News(status, job.run_settings, nothing, job.last_logged)
+    written = job.last_logged
     try:
         run = locate(root, job.path)
         folder, files = folder_of(run), logs.log_in(run)
         _check_inside(root, [*files, *{file.parent for file in files} - {run}])
         state = _state_in(root, folder) if folder else None
         written = max((file.stat().st_mtime for file in files), default=None)
-        status: str = state.status if state else job.status
-        if status in ("running", "idle"):
-            request = signals.read_stop_request(folder) if state and folder else None
-            # Other trainers never say that they have ended, nor does ours when it is killed.
-            quiet = time.time() - (written or job.created) > IDLE_SECONDS
-            status = request.status if request else "idle" if quiet else "running"
+        if folder and state:
+            status = _status_of_trainer(job, folder, state, written)
+        else:  # a log that grows is running, whatever it was marked as
+            marked = job.status if job.last_logged in (None, written) else "running"
+            status = _by_silence(job, marked, written)
         settings = state.settings.model_dump(mode="json", exclude_defaults=True) if state else {}
-        unchanged = dataclasses.replace(unchanged, status=status)
-        return News(status, settings, logs.read_log(files, cursor, growing=True), written)
+        reading = logs.read_log(files, cursor, growing=True)
+        if not state and reading.cursor.finished:
+            status = "finished"
+        return News(status, settings, reading, written)
     except (OSError, WorkflowBenchError) as error:
-        gone = unchanged.status == "running" and not exists(root / job.path)
-        status = "idle" if gone else unchanged.status
-        return dataclasses.replace(unchanged, status=status, problem=describe(root, error))
+        if exists(root / job.path):
+            return News(status, job.run_settings, nothing, written, describe(root, error))
+        status = "idle" if status == "running" else status
+        return News(status, job.run_settings, nothing, written, DELETED)
+
+
+def _status_of_trainer(
+    job: Job, folder: Path, state: signals.RunState, written: float | None
+) -> str:
+    status = signals.status_of(folder, state)
+    if status in ("running", "killed") and (request := signals.read_stop_request(folder)):
+        return request.status
+    is_alive = status == "running" and bool(signals.has_trainer(folder))
+    return _by_silence(job, status, written, is_alive)
+
+
+def _by_silence(job: Job, status: str, written: float | None, is_alive: bool = False) -> str:
+    """A job that has not ended is idle once it has been silent for far longer than it used to."""
+    if status not in ("running", "idle"):
+        return status
+    usual = _PAUSES_TO_IDLE * (_longest_pause(job, written) or _UNSEEN_PAUSE)
+    patience = IDLE_SECONDS if is_alive else min(max(usual, _LEAST_IDLE_SECONDS), IDLE_SECONDS)
+    return "idle" if time.time() - (written or job.created) > patience else "running"
+
+
+def _longest_pause(job: Job, written: float | None) -> float | None:
+    if written and job.last_logged and written > job.last_logged:
+        return max(job.longest_pause or 0, written - job.last_logged)
+    return job.longest_pause
+
+
+def note_write(job: Job, written: float | None) -> None:
+    """Keep when the job last logged, and the longest that it has paused."""
+    job.longest_pause, job.last_logged = _longest_pause(job, written), written
 
 
 def describe(root: Path, error: Exception) -> str:
@@ -131,5 +168,6 @@ def take_in(session: Session, job: Job, news: News) -> int:
     if news.run_settings != job.run_settings:
         job.run_settings = news.run_settings
         rows.rebuild_history(session, job)
-    job.cursor, job.last_logged = vars(news.reading.cursor), news.last_logged
+    job.cursor = vars(news.reading.cursor)
+    note_write(job, news.last_logged)
     return rows.put(session, job, news.reading.rows, news.reading.undoes_from)

@@ -35,7 +35,7 @@ def present_health(session: Session, root: Path, job: Job) -> Health:
         history = History().extended(logged, settings)
     else:
         same = news.run_settings == job.run_settings
-        history = rows.history_of(job) if same else rows.replay(session, job, settings)
+        history = rows.history_of(session, job) if same else rows.replay(session, job, settings)
         history = history.extended(news.reading.rows, settings)
     return health_of(job.job_id, news.status, detect(history, settings))
 
@@ -46,12 +46,12 @@ def _unreadable(job_id: str, status: str, problem: str) -> Health:
     return health_of(job_id, status, None).model_copy(update={"suggestions": advice})
 
 
-def rescore(job: Job) -> Health:
+def rescore(session: Session, job: Job) -> Health:
     """Judge the stored rows, and keep the outline that the list of jobs shows."""
     if job.problem:
         health = _unreadable(job.job_id, job.status, job.problem)
     else:
-        anomalies = detect(rows.history_of(job), rows.settings_of(job))
+        anomalies = detect(rows.history_of(session, job), rows.settings_of(job))
         health = health_of(job.job_id, job.status, anomalies)
     job.health_score, job.health_status = health.health_score, health.health_status
     job.findings = [found.anomaly_type for found in health.anomalies if found.severity != "low"]
@@ -76,6 +76,9 @@ def fail_if_critical(session: Session, root: Path, job: Job, health: Health, act
         return False
     reason = worst.describe()
     try:
+        # A job that posts its rows reads its status in the replies; a mere log cannot be told.
+        if job.path and not following.trainer_folder(root, job):
+            return False
         told = stop(root, job, "failed", reason)
     except WorkflowBenchError as error:
         _log.error("%s could not be stopped: %s", job.job_id, error)

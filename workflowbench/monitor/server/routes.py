@@ -203,5 +203,5 @@ def stop_job(
 def apply_suggestion(
     monitor: Served, actor: Actor, job_id: JobId, anomaly_type: AnomalyType
 ) -> AppliedSuggestion:
-    """Write the changed config into the run's folder, and give the command that resumes it."""
+    """Write the changed config into the run's folder, and give the command that trains it."""
     return monitor.apply(job_id, anomaly_type, actor)

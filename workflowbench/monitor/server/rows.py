@@ -22,8 +22,11 @@ def settings_of(job: Job) -> MonitorSettings:
     return MonitorSettings.model_validate(job.run_settings | job.overrides)
 
 
-def history_of(job: Job) -> History:
-    return History.from_bytes(job.history) if job.history else History()
+def history_of(session: Session, job: Job) -> History:
+    """The job's stored history. A migration drops it, and it is then made again from the rows."""
+    if job.history:
+        return History.from_bytes(job.history)
+    return replay(session, job, settings_of(job))
 
 
 def stored(
@@ -50,10 +53,10 @@ def put(session: Session, job: Job, rows: Sequence[Row], undoes_from: int | None
     A row at a step that is already there is merged into it. Returns how many steps are new.
     """
     undone = undoes_from is not None and _drop_from(session, job, undoes_from)
-    if not rows and not undone:
+    if not rows and not undone and (job.history or not job.rows):
         return 0
     last = -1 if job.last_step is None else job.last_step
-    rewrites = undone
+    rewrites = undone or (not job.history and job.rows > 0)
     merged = {}
     if rows and rows[0].step <= last:
         given = dict(rows)
@@ -74,7 +77,8 @@ def put(session: Session, job: Job, rows: Sequence[Row], undoes_from: int | None
     if rewrites:
         rebuild_history(session, job)
     else:
-        job.history = history_of(job).extended(rows, settings_of(job)).to_bytes()
+        history = History.from_bytes(job.history) if job.history else History()
+        job.history = history.extended(rows, settings_of(job)).to_bytes()
     job.judged = False
     return len(rows) - len(merged)
 

@@ -12,7 +12,7 @@ from workflowbench.monitor.settings import MonitorSettings
 JOB_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$"
 MAX_ROWS = 10_000
 
-JobStatus = Literal["running", "idle", "finished", "stopped", "failed"]
+JobStatus = Literal["running", "idle", "finished", "stopped", "failed", "killed"]
 Text = Annotated[str, StringConstraints(min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$")]
 Step = Annotated[int, Field(ge=0, le=MAX_STEP, strict=True)]
 _Spelled = Literal["nan", "inf", "-inf", "NaN", "Infinity", "-Infinity"]
@@ -91,6 +91,7 @@ class JobSummary(_Stored):
 
 class JobDetail(JobSummary):
     settings: MonitorSettings
+    deleted: bool = Field(description="Whether its files are gone from the runs folder.")
     applicable_suggestions: list[AnomalyType] = Field(
         description="The anomaly types whose suggestion can be applied to this job's config."
     )
@@ -152,6 +153,9 @@ class Scanned(BaseModel):
     total_anomalies: int
     auto_failed_count: int
     results: list[Diagnosed]
+    skipped: dict[str, JobStatus] = Field(
+        description="The status of each job that is not running, and is as it was last diagnosed."
+    )
 
 
 class PastDiagnosis(_Stored):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sqlmodel import Session, col, select
 
@@ -19,6 +19,9 @@ from workflowbench.monitor.settings import MonitorSettings
 
 _JOBS_A_TURN = 50
 _SECONDS_A_TURN = 0.25  # after which a scan lets other writers in
+_SCAN = "(scan)"
+
+_Which = Literal["asked", "running", "changed"]
 
 
 class NoSuchJob(WorkflowBenchError):
@@ -45,7 +48,11 @@ class Monitor:
             applicable = remedies.applicable(following.trainer_folder(self.root, job))
         except (OSError, WorkflowBenchError):  # its health says what is wrong with its files
             applicable = []
-        more = {"settings": rows.settings_of(job), "applicable_suggestions": applicable}
+        more = {
+            "settings": rows.settings_of(job),
+            "applicable_suggestions": applicable,
+            "deleted": bool(job.path and not following.exists(self.root / job.path)),
+        }
         return schemas.JobDetail.model_validate(dict(schemas.JobSummary.model_validate(job)) | more)
 
     def register(self, new: schemas.NewJob, actor: str) -> schemas.JobDetail:
@@ -77,6 +84,8 @@ class Monitor:
             job = get_job(session, job_id)
             if change.status and following.trainer_folder(self.root, job):
                 raise WorkflowBenchError("this job's status is the one that its trainer writes")
+            if change.status:
+                following.note_write(job, following.look(self.root, job).last_logged)
             job.name, job.status = change.name or job.name, change.status or job.status
             if change.settings:
                 _override(session, job, change.settings)
@@ -91,9 +100,11 @@ class Monitor:
     def stop(self, job_id: str, order: schemas.StopOrder, actor: str) -> schemas.Stopped:
         with self.database.writing() as session:
             job = get_job(session, job_id)
-            status = following.look(self.root, job).status
-            if status not in ("running", "idle"):
-                raise WorkflowBenchError(f"the job has already {status}")
+            news = following.look(self.root, job)
+            if news.status not in ("running", "idle"):
+                ending = "been killed" if news.status == "killed" else news.status
+                raise WorkflowBenchError(f"the job has already {ending}")
+            following.note_write(job, news.last_logged)  # only a later write undoes the mark
             told = judging.stop(self.root, job, order.status, order.reason)
             audit(session, actor, "stop", job_id, **order.model_dump(), trainer_told=told)
         return schemas.Stopped(job_id=job_id, status=order.status, trainer_told=told)
@@ -107,8 +118,12 @@ class Monitor:
             if job.path:
                 raise WorkflowBenchError("this job's metrics are read from its log")
             added = rows.put(session, job, ordered, posted.restart_from)
-            job.last_logged = time.time()
-            judging.rescore(job)
+            following.note_write(job, time.time())
+            was_critical = job.health_status == "critical"
+            is_critical = judging.rescore(session, job).health_status == "critical"
+            recovered = job.status == "failed" and was_critical and not is_critical
+            if recovered or job.status == "idle" or posted.restart_from is not None:
+                job.status = "running"
             detail = {"rows": len(ordered), "restart_from": posted.restart_from}
             audit(session, actor, "post_metrics", job_id, **detail)
         return _ingested(job, added)
@@ -121,16 +136,19 @@ class Monitor:
                 news = following.look(self.root, job)
                 taken, more = following.take_in(session, job, news), news.reading.more
                 added += taken
-                judging.rescore(job)
+                judging.rescore(session, job)
                 audit(session, actor, "sync", job_id, added=taken)
         if job.problem:
             raise WorkflowBenchError(job.problem)
         return _ingested(job, added)
 
     def apply(self, job_id: str, anomaly_type: str, actor: str) -> remedies.AppliedSuggestion:
+        with self.database.reading() as session:
+            job = get_job(session, job_id)
+            folder = following.trainer_folder(self.root, job)
+            anomalies = judging.present_health(session, self.root, job).anomalies
+        applied = remedies.apply_suggestion(folder, anomaly_type, anomalies)
         with self.database.writing() as session:
-            folder = following.trainer_folder(self.root, get_job(session, job_id))
-            applied = remedies.apply_suggestion(folder, anomaly_type)
             audit(session, actor, "apply_suggestion", job_id, **applied.model_dump())
         return applied
 
@@ -138,22 +156,33 @@ class Monitor:
         with self.database.writing() as session:
             key = get_job(session, job_id).id
             audit(session, actor, "diagnose", job_id, auto_mark_failed=mark_failed)
-        for result in self._diagnose_each([key], mark_failed, actor, asked=True):
+        for result in self._diagnose_each([key], mark_failed, actor, "asked"):
             return result
         raise NoSuchJob(f"the job {job_id!r} was removed meanwhile")
 
     def scan(self, mark_failed: bool, actor: str) -> schemas.Scanned:
         """Find new runs, then diagnose the jobs that run, or have changed since they last were."""
-        self._discover(actor)
+        results = self._diagnose_each(self._find_jobs(actor), mark_failed, actor, "running")
         with self.database.reading() as session:
-            keys = session.exec(select(Job.id).order_by(col(Job.id))).all()
-        results = self._diagnose_each(keys, mark_failed, actor, asked=False)
+            statuses: dict[str, Any] = dict(session.exec(select(Job.job_id, Job.status)).all())
+        for result in results:
+            statuses.pop(result.job_id, None)
         return schemas.Scanned(
             scanned_jobs=len(results),
             total_anomalies=sum(result.anomalies_count for result in results),
             auto_failed_count=sum(result.auto_marked_failed for result in results),
             results=results,
+            skipped=statuses,
         )
+
+    def keep_up(self) -> None:
+        """The server's own scan, which judges only what has changed, and so can come often."""
+        self._diagnose_each(self._find_jobs(_SCAN), True, _SCAN, "changed")
+
+    def _find_jobs(self, actor: str) -> Iterable[int]:
+        self._discover(actor)
+        with self.database.reading() as session:
+            return session.exec(select(Job.id).order_by(col(Job.id))).all()
 
     def _discover(self, actor: str) -> None:
         with self.database.reading() as session:
@@ -169,10 +198,10 @@ class Monitor:
                 audit(session, actor, "discover", job.job_id, path=path)
 
     def _diagnose_each(
-        self, keys: Iterable[int], mark_failed: bool, actor: str, asked: bool
+        self, keys: Iterable[int], mark_failed: bool, actor: str, which: _Which
     ) -> list[schemas.Diagnosed]:
         """Many jobs share a commit, and a long log is taken in over several."""
-        waiting, results = collections.deque(keys), []
+        waiting, results, asked = collections.deque(keys), [], which == "asked"
         while waiting:
             turn = [waiting.popleft() for _ in range(min(_JOBS_A_TURN, len(waiting)))]
             with self.database.writing() as session:
@@ -186,14 +215,14 @@ class Monitor:
                     following.take_in(session, job, news)
                     if news.reading.more:
                         waiting.append(job.id)
-                    elif asked or job.status == "running" or not job.judged:
+                    elif asked or _is_due(job, which):
                         results.append(self._judge(session, job, mark_failed, actor, asked))
         return sorted(results, key=lambda result: result.job_id)
 
     def _judge(
         self, session: Session, job: Job, mark_failed: bool, actor: str, asked: bool
     ) -> schemas.Diagnosed:
-        health = judging.rescore(job)
+        health = judging.rescore(session, job)
         failed = mark_failed and judging.fail_if_critical(session, self.root, job, health, actor)
         health.job_status = job.status
         judging.record(session, job, health, actor, self.channels, always=asked)
@@ -207,11 +236,17 @@ class Monitor:
         return schemas.Diagnosed.model_validate(dict(health) | outcome)
 
 
+def _is_due(job: Job, which: _Which) -> bool:
+    # A critical job that an earlier diagnosis spared must still be stopped.
+    is_wanted = which == "running" or job.health_status == "critical"
+    return not job.judged or (job.status == "running" and is_wanted)
+
+
 def _override(session: Session, job: Job, settings: MonitorSettings) -> None:
     if given := _given(settings):
         job.overrides = job.overrides | given
         rows.rebuild_history(session, job)
-        judging.rescore(job)
+        judging.rescore(session, job)
 
 
 def _given(request: schemas.NewJob | schemas.JobChange | MonitorSettings) -> dict[str, Any]:

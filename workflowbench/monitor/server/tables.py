@@ -38,6 +38,7 @@ class Job(SQLModel, table=True):
     findings: list[str] = Field(default_factory=list, sa_type=JSON)
     created: float = Field(default_factory=time.time)
     last_logged: float | None = None
+    longest_pause: float | None = None  # in seconds, between two writes that the server saw
 
 
 class MetricRow(SQLModel, table=True):

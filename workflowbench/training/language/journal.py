@@ -50,7 +50,9 @@ class Journal(TrainerCallback):
         self.progress = progress
         self.verdict = Verdict()
         if run.processes.is_main:
-            self._watcher = Watcher(run.folder, run.config.monitor, progress.step)
+            self._watcher = Watcher(
+                run.folder, run.config.monitor, progress.step, loss_scaling=trainer.args.fp16
+            )
 
     def evaluate_if_due(self) -> None:
         step, config = self.progress.step, self._run.config

@@ -142,7 +142,9 @@ def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest)
             journal.save()
             manifest.details |= journal.summary()
     if not journal.verdict.sound:
-        _log.warning("the last weights look harmed, so checkpoints/last is from an earlier step")
+        saved = find_checkpoint(run.folder, "last")
+        kept = "checkpoints/last is from an earlier step" if saved else "no checkpoint was saved"
+        _log.warning("the last weights look harmed, so %s", kept)
     if journal.verdict.stop:
         manifest.status = journal.verdict.status
         manifest.details["reason"] = journal.verdict.reason

@@ -37,6 +37,11 @@ class Checkpoints:
         if self.last:
             self._saves.append((self.last.description.step, (folder / LAST).read_bytes()))
 
+    @property
+    def saved_step(self) -> int | None:
+        """The step of the last checkpoint as it now stands, if there is one."""
+        return self._saves[-1][0] if self._saves else None
+
     def offer(self, network: nn.Module, step: int, scores: Mapping[str, float]) -> None:
         """Keep the network as the best, if it is."""
         self.stale += 1

@@ -113,8 +113,12 @@ class _Run:
         elif self._step < self._config.steps:
             details["reason"] = f"no better in {self._checkpoints.stale} evaluations"
         if verdict.status == "failed":
+            saved, harm = self._checkpoints.saved_step, verdict.harmed_from
+            is_good = saved is not None and (harm is None or saved < harm)
+            kept = f"Its checkpoint of step {saved} is kept"
             raise WorkflowBenchError(
-                f"training failed: {verdict.reason}. Its last good checkpoint is kept; "
+                f"training failed: {verdict.reason}. "
+                f"{kept if is_good else 'It has no checkpoint from before that'}; "
                 f"see `workflowbench diagnose {self._out}`"
             )
 

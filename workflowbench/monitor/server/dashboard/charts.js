@@ -10,6 +10,7 @@ const METRICS_OF = {
   reward_collapse: ["rollout/reward", "rollout/success"],
   zero_gradient: ["train/grad_norm", "train/kl"],
   entropy_collapse: ["train/entropy"],
+  entropy_explosion: ["train/entropy"],
   tied_groups: ["train/tied_groups"],
 };
 

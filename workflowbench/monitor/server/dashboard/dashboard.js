@@ -3,8 +3,9 @@
 import { chart } from "./charts.js";
 import { byId, html, render } from "./elements.js";
 
-const REFRESH_MILLISECONDS = 3000;
+const REFRESH_MILLISECONDS = 2000;
 const MOST_JOBS_SHOWN = 200;
+const MOST_SKIPPED_NAMED = 10;
 
 let jobs = [];
 let latestRefresh = 0;
@@ -13,7 +14,7 @@ async function api(path, method = "GET") {
   const token = sessionStorage.getItem("token");
   const headers = token ? { Authorization: `Bearer ${token}` } : {};
   const reply = await fetch(`api/monitoring/${path}`, { method, headers });
-  const body = await reply.json();
+  const body = reply.status === 204 ? null : await reply.json();
   if (!reply.ok) throw Object.assign(new Error(body.detail), { status: reply.status });
   return body;
 }
@@ -21,6 +22,14 @@ async function api(path, method = "GET") {
 const chosen = () => jobs.find((job) => `#${job.job_id}` === location.hash);
 const count = (number, one, many) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 const anomalyCount = (number) => count(number, "anomaly", "anomalies");
+
+function lastLogged({ last_logged: time }) {
+  if (!time) return "nothing logged";
+  const seconds = Math.max(0, (Date.now() - new Date(time)) / 1000);
+  const [unit, size] = [["day", 86400], ["hour", 3600], ["minute", 60]].find(([, n]) => seconds >= n) ?? [];
+  if (!unit) return seconds < 10 ? "logged just now" : "logged under a minute ago";
+  return `logged ${count(Math.floor(seconds / size), unit, `${unit}s`)} ago`;
+}
 
 function say(id, text) {
   byId(id).textContent = text;
@@ -45,13 +54,13 @@ function showJobs() {
   const matching = jobs.filter((job) =>
     `${job.name} ${job.status} ${job.health_status}`.toLowerCase().includes(wanted));
   const listed = matching.slice(0, MOST_JOBS_SHOWN);
-  const outline = listed.map((job) => [job.job_id, job.name, job.status, job.health_score, job.findings]);
+  const outline = listed.map((job) => [job.job_id, job.name, job.status, job.health_score, job.findings, lastLogged(job)]);
   render("jobs", [outline, location.hash], () => listed.map((job) =>
     html("li", {}, html("a", { href: `#${job.job_id}`, "aria-current": job === chosen() },
       html("span", { class: "name" }, job.name),
       badge(job),
-      html("span", { class: "muted" }, [job.status, ...job.findings].join(" · "))))));
-  const empty = jobs.length ? "No job matches." : "No jobs yet. New runs appear at the next scan.";
+      html("span", { class: "muted" }, [job.status, lastLogged(job), ...job.findings].join(" · "))))));
+  const empty = jobs.length ? "No job matches." : "No jobs yet. A run appears once it has logged.";
   const more = matching.length - listed.length;
   say("jobs-note", more ? `${more} more; filter to find them.` : listed.length ? "" : empty);
   const totals = ["critical", "warning", "healthy", "unknown"]
@@ -66,7 +75,7 @@ function anomalyCard(job, anomaly) {
     const applied = await api(`${job.job_id}/suggestions/${anomaly.anomaly_type}/apply`, "POST");
     const changes = Object.entries(applied.changes).map(([key, to]) => `${key} ${to.old} → ${to.new}`);
     byId("applied").replaceChildren(
-      html("p", {}, `Changed ${changes.join(", ")}. Resume from the last good checkpoint with:`),
+      html("p", {}, `Changed ${changes.join(", ")}. ${applied.note}`),
       html("code", {}, applied.command));
     byId("applied").hidden = false;
     return "";
@@ -86,9 +95,11 @@ function showJob([job, health, { curves }, past, diagnoses]) {
   const span = [Math.min(...steps), Math.max(...steps)];
   const latest = steps.length ? `step ${span[1].toLocaleString("en")}` : "no metrics";
   say("job-name", job.name);
-  say("job-facts", `${health.job_status} · ${latest} · ${job.job_id}`);
+  say("job-facts", `${health.job_status} · ${latest} · ${lastLogged(job)} · ${job.job_id}`);
   byId("job-health").replaceChildren(badge(health));
-  byId("stop").disabled = !["running", "idle"].includes(health.job_status);
+  byId("stop").disabled = job.deleted || !["running", "idle"].includes(health.job_status);
+  // A run whose files are there would only be found again.
+  byId("remove").hidden = job.path ? !job.deleted : health.job_status === "running";
   render("anomalies", [health, job.applicable_suggestions], () => (health.anomalies.length
     ? health.anomalies.map((anomaly) => anomalyCard(job, anomaly))
     : health.suggestions.map((text) => html("p", { class: "card" }, text))));
@@ -116,8 +127,9 @@ async function refresh() {
       const paths = [`jobs/${job.job_id}`, ...parts.map((part) => `${job.job_id}/${part}`)];
       const replies = await Promise.all(paths.map((path) => api(path)));
       if (turn !== latestRefresh) return;
-      const { job_status: status, health_score, health_status } = replies[1];
-      Object.assign(job, { status, health_score, health_status });
+      const { job_status: status, health_score, health_status, anomalies } = replies[1];
+      const findings = anomalies.filter((got) => got.severity !== "low").map((got) => got.anomaly_type);
+      Object.assign(job, { status, health_score, health_status, findings, last_logged: replies[0].last_logged });
       showJob(replies);
     }
     showJobs();
@@ -142,7 +154,11 @@ function showAccess(role) {
 byId("diagnose-all").addEventListener("click", () => act(async () => {
   const scan = await api("diagnose-all", "POST");
   const found = `${anomalyCount(scan.total_anomalies)}, ${scan.auto_failed_count} marked failed`;
-  return `Diagnosed ${count(scan.scanned_jobs, "job", "jobs")}: ${found}.`;
+  const skipped = Object.entries(scan.skipped).map(([id, status]) => `${id} (${status})`);
+  const named = skipped.slice(0, MOST_SKIPPED_NAMED).join(", ");
+  const rest = skipped.length > MOST_SKIPPED_NAMED ? ` and ${skipped.length - MOST_SKIPPED_NAMED} more` : "";
+  const why = skipped.length ? ` Skipped, as unchanged since their last diagnosis: ${named}${rest}.` : "";
+  return `Diagnosed ${count(scan.scanned_jobs, "job", "jobs")}: ${found}.${why}`;
 }));
 byId("diagnose").addEventListener("click", () => act(async () => {
   const result = await api(`${chosen().job_id}/diagnose?auto_mark_failed=false`, "POST");
@@ -154,6 +170,14 @@ byId("stop").addEventListener("click", () => {
   act(async () => ((await api(`${job.job_id}/stop`, "POST")).trainer_told
     ? "The trainer has been told to stop."
     : "Marked as stopped. This job's trainer reads no stop file, so it may still be running."));
+});
+byId("remove").addEventListener("click", () => {
+  const job = chosen();
+  if (!confirm(`Remove ${job.name}, with its stored metrics and history?`)) return;
+  act(async () => {
+    await api(`jobs/${job.job_id}`, "DELETE");
+    return `Removed ${job.name}.`;
+  });
 });
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
