@@ -8,8 +8,11 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from workflowbench.agents.copying import Copier
+from workflowbench.agents.failures import Crash, describe_error, is_provider_failure
+from workflowbench.agents.sources import source_hashes
 from workflowbench.agents.text import Play, TextAgent
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import ProviderError
 from workflowbench.simulator.text.dialogue import ENDED
 
 EPISODE_SECONDS = 1800
@@ -32,10 +35,16 @@ Run = Callable[[str, dict[str, TaskTool]], Awaitable[object]]
 
 
 class OwnLoopAgent(TextAgent):
-    """Returning hands in the work. One that goes on calling tools after the end is cancelled."""
+    """Returning hands in the work. One that goes on calling tools after the end is cancelled.
 
-    def __init__(self, run: Run) -> None:
+    Each episode is played by a fresh copy of `run`. `spec` names it, if anything does.
+    """
+
+    def __init__(self, run: Run, spec: str | None = None) -> None:
         self._run = run
+        self._fresh = Copier(run)
+        self._fresh()  # so that one that cannot be copied is refused before anything is stored
+        self.sources = source_hashes(run, spec)
 
     def identity(self) -> dict[str, Any]:
         module = inspect.getmodule(self._run)
@@ -46,14 +55,14 @@ class OwnLoopAgent(TextAgent):
         return {}
 
     async def play(self, play: Play) -> None:
-        dialogue = play.dialogue
+        dialogue, run = play.dialogue, self._fresh()
         limit = asyncio.timeout(EPISODE_SECONDS)
         loop = asyncio.get_running_loop()
         # Frameworks hand a tool's exception to the model, which would be scored for our failure.
         failures: list[Exception] = []
 
         async def call(name: str, arguments: Mapping[str, Any]) -> str:
-            if dialogue.ended or failures:
+            if dialogue.ended or failures or limit.expired():
                 loop.call_soon_threadsafe(stop)
                 await asyncio.sleep(0)
                 return ENDED
@@ -71,19 +80,31 @@ class OwnLoopAgent(TextAgent):
             function.name: TaskTool(function.name, function.description, function.parameters, call)
             for function in dialogue.functions()
         }
-        running = True
+
+        async def attempt() -> BaseException | None:
+            try:
+                await run(dialogue.opening, tools)
+            except (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup) as error:
+                return error
+            return None
+
+        running, raised = True, None
         try:
-            async with limit:
-                await self._run(dialogue.opening, tools)
-        except (Exception, SystemExit, asyncio.CancelledError) as error:
-            if (task := asyncio.current_task()) and task.cancelling():
-                raise  # the run is being interrupted
-            if not (dialogue.ended or failures):
-                cause = f"raised {type(error).__name__}: {error}"
-                if limit.expired():
-                    cause = f"did not return within {EPISODE_SECONDS} s"
-                raise WorkflowBenchError(f"the agent {cause}") from error
+            with contextlib.suppress(TimeoutError):
+                async with limit:
+                    # In a task of its own, so that what the agent cancels is not taken for Ctrl-C.
+                    raised = await asyncio.create_task(attempt())
         finally:
             running = False
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError  # the run is being interrupted
         if failures:
             raise failures[0]
+        if dialogue.ended:
+            return
+        if limit.expired():
+            raise Crash(f"timed out: it did not return within {EPISODE_SECONDS} s")
+        if raised is not None and is_provider_failure(raised):
+            raise ProviderError(f"the agent {describe_error(raised)}") from raised
+        if raised is not None:
+            raise Crash(describe_error(raised)) from raised

@@ -1,10 +1,13 @@
 """Agents by their spec: a name, a training folder or ``module:attribute``."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from workflowbench.agents.copying import Copier
 from workflowbench.agents.scripted import Expert, Follower, RandomAgent
+from workflowbench.agents.sources import source_hashes
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.plugins import import_attribute
 from workflowbench.simulator.agent import Agent
@@ -18,7 +21,9 @@ BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
 class Entrant:
     """An agent as a benchmark knows it. Runs that differ only in `seed` share a `family`.
 
-    `fingerprint` changes with its weights, so that a resumed run cannot mix two agents.
+    `fingerprint` changes with its weights and `sources` with the user's code, so that a resumed
+    run cannot mix two agents. `fresh` makes an instance that has played nothing; it is None for
+    our own agents, which keep nothing from one episode to the next.
     """
 
     name: str
@@ -26,6 +31,8 @@ class Entrant:
     family: str | None = None
     seed: int | None = None
     fingerprint: str | None = None
+    fresh: Callable[[], Agent] | None = None
+    sources: dict[str, str] = field(default_factory=dict)
 
 
 def load_agent(spec: str | Path) -> Agent:
@@ -45,11 +52,33 @@ def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
         agent = LoadedAgent(spec, env)
         return Entrant(spec, agent, agent.family, agent.seed, agent.fingerprint)
     if ":" in spec:
-        return Entrant(spec, _as_agent(spec, import_attribute(spec)))
+        return users_entrant(import_attribute(spec), spec)
     if len(Path(spec).parts) > 1:
         raise WorkflowBenchError(f"there is no training folder at {spec}")
     refusal = unknown_name("agent", spec, BUILTIN_AGENTS)
     raise WorkflowBenchError(f"{refusal}; a language model is named as openai:NAME or hf:REPO")
+
+
+def users_entrant(found: Any, spec: str | None = None) -> Entrant:
+    """From an agent, or a class or function that makes one. `spec` names it, if anything does."""
+    name = spec or name_of(found)
+    agent, sources = _as_agent(name, found), source_hashes(found, spec)
+    if type(agent).__module__.startswith(f"{__package__}."):
+        return Entrant(name, agent, sources=sources)
+    copier = Copier(agent)
+
+    def fresh() -> Agent:
+        made = agent if found is agent else _as_agent(name, found)
+        # A function may hand out the same object every time.
+        return copier() if made is agent else copier.with_own_class_state(made)
+
+    return Entrant(name, agent, fresh=fresh, sources=sources)
+
+
+def name_of(agent: object) -> str:
+    """The default name of an agent that is given as an object."""
+    name = getattr(agent, "__name__", None) or getattr(agent, "name", None)
+    return name if isinstance(name, str) else type(agent).__name__
 
 
 def _as_agent(spec: str, found: Any) -> Agent:

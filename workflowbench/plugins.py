@@ -1,11 +1,22 @@
 """Users' own code, named as ``module:attribute``."""
 
 import importlib
+import site
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
+
+_PACKAGE = Path(__file__).parent
+_NOT_THE_USERS = [
+    Path(folder).resolve()
+    for folder in (
+        *(_PACKAGE, _PACKAGE / "agents", _PACKAGE / "envs"),  # links, in a checkout
+        *(sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()),
+    )
+]
 
 
 def import_attribute(spec: str) -> Any:
@@ -26,3 +37,15 @@ def import_attribute(spec: str) -> Any:
         public = [name for name in vars(module) if not name.startswith("_")]
         raise unknown_name(f"attribute of {module_name}", attribute, public)
     return getattr(module, attribute)
+
+
+def is_users_file(path: str | Path) -> bool:
+    """Whether a file belongs to neither Python, an installed package nor WorkflowBench."""
+    path = Path(path).resolve()
+    return "site-packages" not in path.parts and not any(map(path.is_relative_to, _NOT_THE_USERS))
+
+
+def is_users_module(name: str) -> bool:
+    """Whether the imported module of this name is the running script, or a file of the user's."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return name == "__main__" or (isinstance(file, str) and is_users_file(file))

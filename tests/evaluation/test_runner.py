@@ -147,13 +147,14 @@ def test_a_worker_that_dies_is_reported_and_the_run_resumes(tiny, tmp_path, monk
         run_suite(tiny, agents, tmp_path / "lost", workers=2)
     run_suite(tiny, agents, tmp_path / "lost")
     run_suite(tiny, {"same": "follower"}, tmp_path / "whole")
-    assert stored(tmp_path / "lost") == stored(tmp_path / "whole")
+    lost, whole = (sorted(stored(tmp_path / name).splitlines()) for name in ("lost", "whole"))
+    assert lost == whole
 
 
 def test_a_worker_that_builds_other_tasks_is_caught(tiny):
     job = shares.Job(tiny.model_dump_json(), 0, "another hash", ())
     with pytest.raises(WorkflowBenchError, match="a worker built other tasks"):
-        shares.play_share(shares.Share(job, "expert", "expert", "", 0, 0, 1, 0))
+        shares.play_share(shares.Share(job, "expert", "expert", "", {}, 0, range(1)))
 
 
 def test_agents_take_the_names_they_are_given(tiny, tmp_path):
@@ -228,5 +229,5 @@ def test_a_folder_of_training_seeds_stands_for_each(tmp_path):
 )
 def test_only_long_runs_of_built_in_agents_get_workers(monkeypatch, spec, count, cores, workers):
     monkeypatch.setattr(shares, "usable_cores", lambda: cores)
-    share = shares.Share(shares.Job("", 0, "", ()), spec, spec, "", 0, 0, 1024, 0)
+    share = shares.Share(shares.Job("", 0, "", ()), spec, spec, "", {}, 0, range(1024))
     assert shares.workers_worth_starting([share] * count) == workers

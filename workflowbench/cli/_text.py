@@ -12,7 +12,6 @@ from workflowbench.errors import WorkflowBenchError
 
 if TYPE_CHECKING:
     from workflowbench.evaluation.text_estimate import Estimate
-    from workflowbench.evaluation.text_runner import TextOptions
 
 _MANY_EPISODES = 10_000
 
@@ -25,23 +24,31 @@ Strategy = Annotated[
 Models = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Names models, with endpoints and prices.")
 ]
-Concurrency = Annotated[int, typer.Option(min=1, max=1024, help="Text episodes in flight.")]
+Concurrency = Annotated[
+    int | None, typer.Option(min=1, max=1024, help="Text episodes in flight; 32 by default.")
+]
+MaxTokens = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        help="A model's longest reply, reasoning included. By default as in --models, or else "
+        "32,768 (512 for hf:).",
+    ),
+]
+Temperature = Annotated[
+    float | None,
+    typer.Option(min=0, help="A model's temperature. By default as in --models, or 0."),
+]
+ShareReplies = Annotated[
+    bool | None,
+    typer.Option(
+        "--share-replies/--no-share-replies", help="Reuse, and add to, the replies of other runs."
+    ),
+]
 MaxCost = Annotated[
     float | None, typer.Option(metavar="DOLLARS", help="Stop before spending more than this.")
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Start a paid run without asking.")]
-
-
-def strategies_in(given: Sequence[str] | None) -> list[str]:
-    return [name.strip() for name in ",".join(given or ["optimal"]).split(",")]
-
-
-def text_options(
-    strategy: Sequence[str] | None, models: Path | None, concurrency: int, max_cost: float | None
-) -> "TextOptions":
-    from workflowbench.evaluation.text_runner import TextOptions
-
-    return TextOptions(strategies_in(strategy), models, concurrency, max_cost)
 
 
 def confirm_spending(estimates: Sequence["Estimate"], yes: bool) -> None:

@@ -19,9 +19,12 @@ def command(
         ),
     ] = None,
     suite: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="smoke, standard, validation, llm or a file.")
-    ] = "standard",
-    seed: Annotated[int, typer.Option(min=0, help="Decides the luck.")] = 0,
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE", help="smoke, standard (the default), validation, llm or a file."
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Decides the luck; 0 by default.")] = None,
     sweep: Annotated[
         list[str] | None,
         typer.Option(
@@ -54,32 +57,48 @@ def command(
     overlay: OverlayFile = None,
     strategy: _text.Strategy = None,
     models: _text.Models = None,
-    concurrency: _text.Concurrency = 32,
+    concurrency: _text.Concurrency = None,
     max_cost: _text.MaxCost = None,
+    max_tokens: _text.MaxTokens = None,
+    temperature: _text.Temperature = None,
+    share_replies: _text.ShareReplies = None,
     yes: _text.Yes = False,
 ) -> None:
-    """Benchmark agents on a suite, and write the report."""
+    """Benchmark agents on a suite, and write the report.
+
+    A run in --out is resumed, and keeps each setting that is not given again.
+    """
     from rich.console import Console
 
     from workflowbench.agents.registry import BUILTIN_AGENTS
     from workflowbench.cli._progress import progress_bar, resume_hint
+    from workflowbench.cli._resuming import agents_of, seed_for, strategies_for, suite_for
     from workflowbench.evaluation.report import write_report
-    from workflowbench.evaluation.runner import estimate_suite, run_suite
-    from workflowbench.evaluation.suite import load_suite, with_planners
+    from workflowbench.evaluation.runner import estimate_suite, run_suite, stored_manifest
+    from workflowbench.evaluation.suite import with_planners
     from workflowbench.evaluation.sweep import parse_sweep
     from workflowbench.evaluation.terminal import summary_table
+    from workflowbench.evaluation.text_runner import TextOptions
     from workflowbench.runs.naming import new_folder
     from workflowbench.workflows.source import source_notes, without_load_note
 
-    chosen = load_suite(
-        suite, sweep=parse_sweep(sweep or []), catalog=catalog, tasks=tasks, overlay=overlay
-    )
+    stored = stored_manifest(out)
+    files = {"catalog": catalog, "tasks": tasks, "overlay": overlay}
+    chosen = suite_for(stored, suite, "standard", sweep=parse_sweep(sweep or []), **files)
     chosen = with_planners(chosen, planner or [])
     for note in source_notes(chosen.source()):
         print(note)
     out = out or new_folder(chosen.name)
-    agents = agent or BUILTIN_AGENTS
-    text = _text.text_options(strategy, models, concurrency, max_cost)
+    agents, seed = agent or agents_of(stored) or BUILTIN_AGENTS, seed_for(stored, seed)
+    text = TextOptions(
+        strategies_for(stored, strategy),
+        models,
+        concurrency,
+        max_cost,
+        max_tokens,
+        temperature,
+        share_replies,
+    )
     with without_load_note():
         _text.confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)
         with (
@@ -87,9 +106,11 @@ def command(
             resume_hint(out, "--out"),
             progress_bar("Episodes") as bar,
         ):
-            run_suite(
+            played = run_suite(
                 chosen, agents, out, seed=seed, workers=workers, ray=ray, text=text, progress=bar
             )
     report = write_report([out], out)
+    if stored and not played:
+        print(f"These are the stored results of the run that began at {stored.created}.")
     Console().print(summary_table(report))
     print(f"Report: {report.page}")

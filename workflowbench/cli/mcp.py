@@ -11,11 +11,14 @@ from workflowbench.cli._options import BenchmarkFolder, CatalogFile, OverlayFile
 
 def command(
     suite: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="A built-in suite or a YAML file.")
-    ] = "llm",
-    name: Annotated[str, typer.Option(help="The agent's name in the results.")] = "mcp",
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="A built-in suite or a YAML file; llm by default."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The agent's name in the results; mcp by default.")
+    ] = None,
     strategy: _text.Strategy = None,
-    seed: Annotated[int, typer.Option(min=0, help="Decides the luck.")] = 0,
+    seed: Annotated[int | None, typer.Option(min=0, help="Decides the luck; 0 by default.")] = None,
     out: BenchmarkFolder = None,
     catalog: CatalogFile = None,
     tasks: TasksFile = None,
@@ -25,14 +28,18 @@ def command(
     from workflowbench.errors import import_extra
 
     import_extra("mcp.server", "mcp")
+    from workflowbench.cli._resuming import seed_for, strategies_for, suite_for
     from workflowbench.evaluation.mcp_server import build_server
     from workflowbench.evaluation.mcp_session import open_session
-    from workflowbench.evaluation.suite import load_suite
+    from workflowbench.evaluation.runner import stored_manifest
     from workflowbench.runs.naming import new_folder
 
-    chosen = load_suite(suite, catalog=catalog, tasks=tasks, overlay=overlay)
+    stored = stored_manifest(out)
+    name = name or next(iter(stored.config.get("text_agents", ()) if stored else ()), "mcp")
+    strategies, seed = strategies_for(stored, strategy), seed_for(stored, seed)
+    chosen = suite_for(stored, suite, "llm", catalog=catalog, tasks=tasks, overlay=overlay)
     out = out or new_folder(chosen.name)
-    with open_session(chosen, name, out, _text.strategies_in(strategy), seed) as session:
+    with open_session(chosen, name, out, strategies, seed) as session:
         print(
             f"{session.waiting:,} of {session.total:,} episodes to play into {out}", file=sys.stderr
         )

@@ -1,8 +1,12 @@
 """One line of episodes.jsonl."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 EPISODES_FILE = "episodes.jsonl"
+LONGEST_QUOTE = 1000  # characters of an error or a reply
+
+_ONLY_IF_SET = ("crash", "cut_off", "dropped_turns", "unreadable_reply")
 
 
 @dataclass(frozen=True)
@@ -52,3 +56,17 @@ class Episode:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    cut_off: int | None = None  # replies that ended at the limit of tokens
+    dropped_turns: int | None = None  # earlier turns left out of a prompt to fit the context
+    unreadable_reply: str | None = None  # the first one
+    # How the agent itself failed, and so lost the episode: "raised ...", "timed out: ..." or, of
+    # an MCP client, "left ...".
+    crash: str | None = None
+
+    def as_row(self) -> dict[str, Any]:
+        """The line's keys and values."""
+        row = vars(self).copy()
+        for name in _ONLY_IF_SET:
+            if row[name] is None:
+                del row[name]
+        return row

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from workflowbench.evaluation.intervals import grouped
+from workflowbench.evaluation.mishaps import mishap_warnings
 from workflowbench.evaluation.plots import choose_plan, plan_name
 from workflowbench.evaluation.results import Run
 from workflowbench.evaluation.scores import FLAWED
@@ -68,6 +69,7 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[Run]) -> tuple[str, ...]:
             f"{len(lost):,} of the {(results['agent'] == agent[0]).sum():,} episodes of {agent[0]} "
             f"could not be run, and are left out of its rates.{cause}"
         )
+    found += mishap_warnings(results, runs)
     scored = results.loc[results["success"].notna(), ["agent", "plan", "id"]]
     shared = grouped(scored, ["plan", "id"])["agent"].transform("size")
     if (shared < grouped(scored, ["plan"])["agent"].transform("nunique")).any():

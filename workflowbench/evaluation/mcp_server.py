@@ -15,7 +15,7 @@ from workflowbench.simulator.text.functions import FINISH, SEARCH
 _INSTRUCTIONS = (
     "A benchmark of tool use. Call next_episode for a task, do it with search and call, and hand "
     "it in with finish. Repeat until next_episode says done. Begin each episode with no memory of "
-    "the others."
+    "the others. Leaving in the middle of an episode loses it."
 )
 
 
@@ -70,5 +70,15 @@ def build_server(session: Session) -> MCPServer[Any]:
     async def finish() -> Result:
         """Hand in the goal artifacts and end the task."""
         return act(FINISH)
+
+    @server.tool()
+    async def provider_error(message: str) -> Result:
+        """For the client's own code, not its model: the provider failed, so leave this unscored."""
+        try:
+            session.in_play()
+        except WorkflowBenchError as error:
+            raise ToolError(str(error)) from error
+        session.abandon(f"the client's provider failed: {message}")
+        return Result(result="Not scored; the next session serves it again.", episode_ended=True)
 
     return server

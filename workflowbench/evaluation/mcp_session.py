@@ -22,6 +22,8 @@ from workflowbench.llm.loading import masker_for, models_in
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import Manifest, write_manifest
 
+_LEFT = "left in the middle of the episode"
+
 
 class Session:
     """Episodes come in a shuffled order and without their ids, which name the flaw."""
@@ -34,6 +36,12 @@ class Session:
         self._mask = masker_for(models_in(None))
         self._current: tuple[Job, Play] | None = None
         self._errored = False
+        # A client that dies may take this server with it, before the episode is recorded.
+        in_play = manifest.details.get("in_play")
+        for job in [job for job in self._waiting if [job.agent, job.id] == in_play]:
+            self._waiting.remove(job)
+            self._current = job, job.begin("mcp")
+            self.forfeit()
 
     @property
     def waiting(self) -> int:
@@ -48,13 +56,19 @@ class Session:
             return None
         job = self._waiting.popleft()
         self._current = job, job.begin("mcp")
+        self._manifest.details["in_play"] = [job.agent, job.id]
+        write_manifest(self.out, self._manifest)
         return self._current[1].dialogue.opening
+
+    def in_play(self) -> Play:
+        """The episode in play, which there must be."""
+        if self._current is None:
+            raise WorkflowBenchError("no episode is in play; call next_episode")
+        return self._current[1]
 
     def call(self, name: str, arguments: object) -> tuple[str, bool]:
         """The result, and whether the episode has ended."""
-        if self._current is None:
-            raise WorkflowBenchError("no episode is in play; call next_episode")
-        dialogue = self._current[1].dialogue
+        dialogue = self.in_play().dialogue
         try:
             result = dialogue.call(name, arguments)
         except WorkflowBenchError as error:
@@ -70,13 +84,19 @@ class Session:
             self._errored = True
             self._close_episode(cause)
 
-    def _close_episode(self, error: str | None = None) -> None:
+    def forfeit(self) -> None:
+        """Record the episode in play as lost by a client that has left."""
+        if self._current is not None:
+            self._close_episode(crash=_LEFT)
+
+    def _close_episode(self, error: str | None = None, crash: str | None = None) -> None:
         assert self._current is not None
-        record(self.out, *self._current, self._mask, error)
+        record(self.out, *self._current, self._mask, error, crash)
         self._current = None
+        self._manifest.details.pop("in_play", None)
         if not self._waiting and not self._errored:  # a client may kill us rather than hang up
             self._manifest.status = "finished"
-            write_manifest(self.out, self._manifest)
+        write_manifest(self.out, self._manifest)
 
 
 @contextlib.contextmanager
@@ -86,14 +106,17 @@ def open_session(
     """Start or resume the benchmark folder of the outside agent called `name`."""
     check_strategies(strategies)
     jobs = jobs_for(name, strategies, suite, seed)
-    wanted = manifest_for(suite, seed)
+    wanted = manifest_for(suite, seed, {}, {})
     add_text_agents(wanted, {name: {"through": "mcp"}}, strategies, len(jobs))
     with open_run(out, wanted, resume=True) as manifest:
         session = Session(out, manifest, jobs)
         was_complete = not session.waiting
         try:
             yield session
+        except BaseException as error:  # Ctrl-C, or a fault of ours
+            session.abandon(f"the server was stopped by {type(error).__name__}")
+            raise
         finally:
-            session.abandon("the MCP client left in the middle of the episode")
+            session.forfeit()
             if manifest.status == "running" and not was_complete:
                 manifest.status = "stopped"

@@ -2,12 +2,13 @@
 
 import functools
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from workflowbench.agents.failures import is_provider_failure
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.episode import Episode
 from workflowbench.simulator.agent import Agent
@@ -27,17 +28,23 @@ from workflowbench.simulator.stepping import (
     step_rows,
 )
 
+OUTAGE_EPISODES = 8  # so many failures of a provider in a row show that it is down
+
 _REACTIONS = bytes.maketrans(bytes(range(3)), b".fd")
 
 
 @dataclass(frozen=True)
 class Played:
-    """For each row of `tickets`: the world as the episode left it, the actions and their pay."""
+    """For each row of `tickets`: the world as the episode left it, the actions and their pay.
+
+    `raised` holds, by row, what the agent raised in the episodes that it broke off.
+    """
 
     tickets: Array
     worlds: Array
     actions: Sequence[list[int]]
     returns: Array
+    raised: Mapping[int, BaseException] = field(default_factory=dict)
 
     @classmethod
     def of(cls, simulation: Simulation) -> "Played":
@@ -45,25 +52,96 @@ class Played:
         return cls(simulation.tickets, simulation.worlds, [simulation.actions], np.full(1, np.nan))
 
 
-def play(agent: Agent, bank: Bank, tickets: Array) -> Played:
-    if hasattr(agent, "act_batch"):
-        return _play_together(agent, bank, tickets)
+class _AgentError(Exception):
+    """Carries what a user's agent raised, as its cause, past our own errors."""
+
+
+class _Guarded:
+    """A user's agent, whose methods raise nothing but `_AgentError`."""
+
+    def __init__(self, agent: Agent) -> None:
+        batched = ("act_batch", "reset_batch") if _plays_batches(agent) else ()
+        for name in ("act", "reset", *batched):
+            if hasattr(agent, name):
+                setattr(self, name, functools.partial(self._call, getattr(agent, name)))
+
+    @staticmethod
+    def _call(method: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return method(*arguments)
+        except (Exception, SystemExit) as error:
+            raise _AgentError from error
+
+
+def play(agent: Any, bank: Bank, tickets: Array) -> Played:
+    """Play these episodes with one agent object, in a batch if it can."""
+    return (_play_together if _plays_batches(agent) else _play_in_turn)(agent, bank, tickets)
+
+
+def play_guarded(fresh: Callable[[], Agent], bank: Bank, tickets: Array) -> Played:
+    """Play these episodes, of different tasks, with a new instance of an agent that may raise.
+
+    After `OUTAGE_EPISODES` failures of its provider in a row, the rest are left out.
+    """
+    try:
+        return play(_Guarded(fresh()), bank, tickets)
+    except _AgentError:  # a batch does not tell which of its episodes the error belongs to
+        pass
+    return _play_in_turn(_OneRow(_Guarded(fresh())), bank, tickets)
+
+
+class _OneRow:
+    """A batched agent, playing batches of one episode."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+
+    def reset(self, seed: int) -> None:
+        if hasattr(self._agent, "reset_batch"):
+            self._agent.reset_batch([seed])
+
+    def act(self, observation: Array, mask: Array) -> int:
+        return int(_batch_actions(self._agent, observation[None], mask[None])[0])
+
+
+def _plays_batches(agent: Any) -> bool:
+    if hasattr(agent, "reset") and not hasattr(agent, "reset_batch"):
+        return False  # one memory cannot serve many episodes at once
+    # An inherited act_batch would pass over a subclass's own act.
+    for kind in type(agent).__mro__:
+        if vars(kind).keys() & {"act", "act_batch"}:
+            return "act_batch" in vars(kind) or "act_batch" in getattr(agent, "__dict__", ())
+    return hasattr(agent, "act_batch")
+
+
+def _agent_seed(bank: Bank, ticket: Sequence[int]) -> int:
+    """The same under every plan, and no clue to the luck."""
+    return key_of((ticket[SEED_KEY], str(bank.labels["id"][ticket[TASK]]), ticket[TRIAL]))
+
+
+def _play_in_turn(agent: Any, bank: Bank, tickets: Array) -> Played:
     simulation = Simulation(bank)
     worlds, returns = np.empty(len(tickets), bank.worlds.dtype), np.zeros(len(tickets))
-    actions = []
+    actions: list[list[int]] = []
+    raised: dict[int, BaseException] = {}
+    outages = 0
     for row, ticket in enumerate(tickets.tolist()):
         simulation.start(ticket[TASK], ticket[CONDITION], ticket[TRIAL], ticket[SEED_KEY])
-        if hasattr(agent, "reset"):
-            # The same under every plan, and no clue to the luck.
-            agent.reset(
-                key_of((ticket[SEED_KEY], str(bank.labels["id"][ticket[TASK]]), ticket[TRIAL]))
-            )
         total = 0.0
-        while not simulation.ended:
-            total += simulation.step(_whole(agent.act(simulation.observation, simulation.mask)))
+        try:
+            if hasattr(agent, "reset"):
+                agent.reset(_agent_seed(bank, ticket))
+            while not simulation.ended:
+                total += simulation.step(_whole(agent.act(simulation.observation, simulation.mask)))
+        except _AgentError as error:
+            raised[row] = error.__cause__ or error
         worlds[row], returns[row] = simulation.world, total
         actions.append(simulation.actions)
-    return Played(tickets, worlds, actions, returns)
+        outages = outages + 1 if row in raised and is_provider_failure(raised[row]) else 0
+        if outages == OUTAGE_EPISODES:
+            break
+    count = len(actions)
+    return Played(tickets[:count], worlds[:count], actions, returns[:count], raised)
 
 
 def _whole(action: Any) -> int:
@@ -71,6 +149,15 @@ def _whole(action: Any) -> int:
         return operator.index(action)
     except TypeError:
         raise WorkflowBenchError(f"act must return a whole number, got {action!r:.60}") from None
+
+
+def _batch_actions(agent: Any, seen: Array, masks: Array) -> Array:
+    rows, choices = masks.shape
+    actions = np.asarray(agent.act_batch(seen, masks))
+    is_whole = actions.shape == (rows,) and actions.dtype.kind in "iu"
+    if not is_whole or actions.min() < 0 or actions.max() >= choices:
+        raise WorkflowBenchError(f"act_batch must return an action under {choices} for each row")
+    return actions
 
 
 def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
@@ -85,14 +172,16 @@ def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
     taken = np.empty((count, worlds["budget"].max()), np.int64)
     rows, step = np.arange(count), 0
     next_seen, next_masks = np.empty_like(seen), np.empty_like(masks)
+    # An agent with a memory for each row goes on being shown the last step of ended episodes.
+    keeps_rows, all_seen, all_masks = hasattr(agent, "reset_batch"), seen, masks
+    if keeps_rows:
+        agent.reset_batch([_agent_seed(bank, ticket) for ticket in tickets.tolist()])
     while len(rows):
-        actions = np.asarray(agent.act_batch(seen, masks))
-        is_whole = actions.shape == rows.shape and actions.dtype.kind in "iu"
-        if not is_whole or actions.min() < 0 or actions.max() >= choices:
-            raise WorkflowBenchError(
-                f"act_batch must return an action under {choices} for each row"
-            )
-        taken[rows, step] = actions
+        if keeps_rows:
+            all_seen[rows], all_masks[rows] = seen, masks
+            taken[rows, step] = _batch_actions(agent, all_seen.copy(), all_masks.copy())[rows]
+        else:
+            taken[rows, step] = _batch_actions(agent, seen, masks)
         step_rows(worlds, records, rows, taken[rows, step], next_seen, next_masks, rewards)
         returns[rows] += rewards[: len(rows)]
         goes_on = np.flatnonzero(worlds["ended"][rows] == 0)

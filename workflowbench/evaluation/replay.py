@@ -53,6 +53,8 @@ def replay(folder: Path, episode: Episode) -> str:
     if draft := episode.severity and inject_flaw(task, episode.condition, episode.severity):
         lines.append("Edits to the clean plan, hidden from the agent:")
         lines += [f"  step {edit.at + 1}: {edit.kind} {edit.detail}" for edit in draft.edits]
+    if episode.crash:
+        lines.append(f"The agent {visible(episode.crash)}")
     if episode.success is None:
         lines.append(f"Not scored: {visible(episode.error or '')}")
     else:
@@ -71,9 +73,8 @@ def _played_again(episode: Episode, bank: Bank, seed: int) -> str:
         if not simulation.ended:
             simulation.step(action)
     (again,) = describe(episode.agent, bank, Played.of(simulation))
-    if any(
-        getattr(again, name) != getattr(episode, name) for name in ("success", "steps", "calls")
-    ):
+    compared = ("steps", "calls") if episode.success is None else ("success", "steps", "calls")
+    if any(getattr(again, name) != getattr(episode, name) for name in compared):
         raise WorkflowBenchError(
             f"{episode.id} no longer plays as it was stored: have its tasks or its flaw changed?"
         )

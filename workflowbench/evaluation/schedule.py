@@ -1,4 +1,4 @@
-"""Every episode that a suite asks of an agent, in the order they are played and stored."""
+"""Every episode that a suite asks of an agent, in the order that built-in agents play them."""
 
 import hashlib
 from collections.abc import Iterator
@@ -14,8 +14,8 @@ from workflowbench.evaluation.suite import Suite, tickets_for
 from workflowbench.evaluation.sweep import Point, label_of, points_of
 from workflowbench.simulator.bank import Bank
 from workflowbench.simulator.layout import Array
-from workflowbench.simulator.stepping import CONDITION, TASK
-from workflowbench.workflows.flaw_registry import is_generated
+from workflowbench.simulator.stepping import CONDITION, TASK, TRIAL
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, is_generated
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,17 @@ class Round:
     @cached_property
     def id_suffix(self) -> str:
         return f"@{label_of(self.point)}" if self.point else ""
+
+    def ids(self) -> list[str]:
+        return [episode_id(self.bank, ticket) + self.id_suffix for ticket in self.tickets.tolist()]
+
+    def passes(self) -> Iterator[tuple[str, list[int]]]:
+        """Each condition's name and rows of `tickets`, a trial at a time: no task comes twice."""
+        rows: dict[tuple[int, int], list[int]] = {}
+        for row, ticket in enumerate(self.tickets.tolist()):
+            rows.setdefault((ticket[CONDITION], ticket[TRIAL]), []).append(row)
+        for condition, trial in sorted(rows):
+            yield self.bank.conditions[condition].name, rows[condition, trial]
 
     def label(self, episode: Episode) -> Episode:
         paired = not is_generated(episode.condition)
@@ -46,10 +57,13 @@ class Schedule:
     def __len__(self) -> int:
         return sum(len(each.tickets) for each in self.rounds)
 
-    def ids(self) -> Iterator[str]:
-        for each in self.rounds:
-            for ticket in each.tickets:
-                yield episode_id(each.bank, ticket.tolist()) + each.id_suffix
+
+def revealing(condition: str) -> int:
+    """How much a condition's plan tells of the answer.
+
+    A user's agent plays the least revealing first, as it may keep notes where we cannot clear them.
+    """
+    return {NO_PLAN: 0, CLEAN: 2}.get(condition, 1)
 
 
 def schedule_of(suite: Suite, seed: int) -> Schedule:

@@ -12,15 +12,20 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workflowbench import __version__
+from workflowbench.agents.failures import describe_error, is_provider_failure
 from workflowbench.agents.registry import BUILTIN_AGENTS, Entrant, load_entrant
 from workflowbench.cores import usable_cores
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.play import describe, play
+from workflowbench.evaluation.episode import LONGEST_QUOTE, Episode
+from workflowbench.evaluation.play import describe, play, play_guarded
 from workflowbench.evaluation.schedule import Schedule, schedule_of
 from workflowbench.evaluation.suite import Suite
+from workflowbench.llm.loading import masker_for, models_in
+from workflowbench.llm.messages import well_formed
+from workflowbench.llm.privacy import Masker
 from workflowbench.runs.cluster import map_on_ray
 from workflowbench.runs.lines import as_lines
 from workflowbench.workflows.flaw_registry import OwnFlaw
@@ -41,42 +46,77 @@ class Job:
 
 @dataclass(frozen=True)
 class Share:
-    """Episodes `first` to `stop` of one agent in one round; the first `done` are on disk."""
+    """Some `rows` of one round's tickets, for one agent. Those `stored` are on disk already.
+
+    An agent that was given as an object has no `spec`, and plays only in this process.
+    """
 
     job: Job
-    spec: str
+    spec: str | None
     name: str
     fingerprint: str
+    sources: dict[str, str]
     round: int
-    first: int
-    stop: int
-    done: int
+    rows: Sequence[int]
+    stored: frozenset[int] = frozenset()
+    entrant: Entrant | None = None
 
 
-def play_share(share: Share) -> str:
-    """The share's lines of episodes.jsonl. It needs nothing from the process that cut it."""
+@dataclass(frozen=True)
+class ShareResult:
+    """Lines of episodes.jsonl, and for each the provider's failure that left it unscored."""
+
+    name: str
+    lines: str
+    errors: list[str | None]
+
+
+def play_share(share: Share) -> ShareResult:
+    """Play a share. It needs nothing from the process that cut it."""
     schedule = cached_schedule(share.job.suite, share.job.seed)
     if schedule.suite_hash != share.job.suite_hash:
         raise WorkflowBenchError(
             "a worker built other tasks or plans from this suite: its files or its version of "
             "WorkflowBench differ, or a flaw is not repeatable (try check_flaw)"
         )
-    if fingerprint_of(share.spec) != share.fingerprint:
+    entrant = share.entrant or cached_entrant(str(share.spec))
+    if (fingerprint_of(share.spec), entrant.sources) != (share.fingerprint, share.sources):
         raise WorkflowBenchError(f"a worker's copy of {share.spec} differs from this process's")
     own = schedule.rounds[share.round]
+    tickets = own.tickets[share.rows]
     try:
-        agent = cached_entrant(share.spec).agent
-        played = play(agent, own.bank, own.tickets[share.first : share.stop])
+        if entrant.fresh is None:
+            played = play(entrant.agent, own.bank, tickets)
+        else:
+            played = play_guarded(entrant.fresh, own.bank, tickets)
     except WorkflowBenchError as error:
         raise WorkflowBenchError(f"{share.name}: {error}") from error
-    episodes = map(own.label, describe(share.name, own.bank, played)[share.done :])
-    return as_lines(map(vars, episodes))
+    episodes = describe(share.name, own.bank, played)
+    if played.raised:
+        mask = masker_for(models_in(None))
+        for place, raised in played.raised.items():
+            episodes[place] = _broken_off(episodes[place], raised, mask)
+    new = [
+        own.label(e)
+        for row, e in zip(share.rows, episodes, strict=False)
+        if row not in share.stored
+    ]
+    return ShareResult(share.name, as_lines(e.as_row() for e in new), [e.error for e in new])
+
+
+def _broken_off(episode: Episode, raised: BaseException, mask: Masker) -> Episode:
+    cause = well_formed(mask(describe_error(raised))[:LONGEST_QUOTE])
+    if is_provider_failure(raised):
+        return replace(episode, success=None, error=f"the agent {cause}")
+    return replace(episode, success=False, crash=cause)
 
 
 def play_shares(
     shares: Sequence[Share], workers: int | None, ray: str | None
-) -> Generator[str, None, None]:
+) -> Generator[ShareResult, None, None]:
     """Results in order, with only a few waiting in memory."""
+    if any(share.spec is None for share in shares):
+        workers = ray = None
     if workers == 0:
         workers = None if ray else workers_worth_starting(shares)
     if ray is not None and shares:
@@ -91,7 +131,7 @@ def workers_worth_starting(shares: Sequence[Share]) -> int:
     """A user's own agent or flaw may not expect a second process, so it is given one alone."""
     if any(share.spec not in BUILTIN_AGENTS or share.job.flaws for share in shares):
         return 1
-    episodes = sum(share.stop - share.first for share in shares)
+    episodes = sum(len(share.rows) for share in shares)
     return max(1, min(usable_cores(), _MOST_UNASKED, episodes // _EPISODES_WORTH_A_WORKER))
 
 
@@ -106,8 +146,10 @@ def cached_entrant(spec: str) -> Entrant:
 
 
 @functools.cache
-def fingerprint_of(spec: str) -> str:
-    """Of its weights or its source, so that an edited agent never inherits old episodes."""
+def fingerprint_of(spec: str | None) -> str:
+    """Of its weights or its own module, so that an edited agent never inherits old episodes."""
+    if spec is None:
+        return __version__
     entrant, (module, is_plugin, _) = cached_entrant(spec), spec.partition(":")
     if entrant.fingerprint:
         return entrant.fingerprint
@@ -126,9 +168,9 @@ def forget() -> None:
         cache.cache_clear()
 
 
-def _in_processes(shares: Sequence[Share], workers: int) -> Generator[str, None, None]:
+def _in_processes(shares: Sequence[Share], workers: int) -> Generator[ShareResult, None, None]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
-    waiting: deque[Future[str]] = deque()
+    waiting: deque[Future[ShareResult]] = deque()
     try:
         for share in shares:
             waiting.append(pool.submit(play_share, share))

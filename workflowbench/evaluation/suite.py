@@ -127,6 +127,7 @@ def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
 
 def with_planners(suite: Suite, planners: Sequence[str]) -> Suite:
     added = [f"{GENERATED}:{planner}" for planner in planners]
+    added = [name for name in added if name not in suite.conditions]
     return suite.model_copy(update={"conditions": [*suite.conditions, *added]})
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from workflowbench.evaluation import plots, style, summary
+from workflowbench.evaluation.mishaps import mishap_shares
 from workflowbench.evaluation.page import Plot
 from workflowbench.evaluation.scores import FLAWED
 from workflowbench.evaluation.tables import Table, percent, with_interval
@@ -103,19 +104,23 @@ def overview(view: View) -> Table:
         name for name in ("drop", *steadiness, "efficiency") if name != "drop" or lead == FLAWED
     ]
     cells = {(row["agent"], row["plan"]): row for row in figures.to_dict("records")}
+    mishaps = mishap_shares(view.results)
     rows = tuple(
         (
             agent,
             with_interval(cells.get((agent, lead), {}), "success"),
             *(percent(cells.get((agent, plan), {}).get("success")) for plan in others),
             *(percent(cells.get((agent, lead), {}).get(name)) for name in extras),
+            *(percent(mishaps[name].get(agent)) for name in mishaps),
         )
         for agent in view.agents
     )
     columns = ("agent", *(plan.replace("_", " ") for plan in (lead, *others)), *extras)
     then = f"{', '.join(extras)} with {plots.plan_name(lead)}"
     caption = f"Percent: success by plan [95% interval], then {then}"
-    return Table(caption, columns, rows)
+    if len(mishaps.columns):
+        caption += f", then the share of all episodes with each mishap ({', '.join(mishaps)})"
+    return Table(caption, (*columns, *mishaps), rows)
 
 
 def sweep_overview(whole: View, factor: str) -> Table:

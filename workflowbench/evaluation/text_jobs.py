@@ -9,9 +9,9 @@ from typing import Any
 
 from workflowbench.agents.text import BASELINE, COT, STRATEGIES, Play
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.evaluation.episode import EPISODES_FILE, Episode
+from workflowbench.evaluation.episode import EPISODES_FILE, LONGEST_QUOTE, Episode
 from workflowbench.evaluation.play import Played, describe, episode_id
-from workflowbench.evaluation.schedule import Round, schedule_of
+from workflowbench.evaluation.schedule import Round, revealing, schedule_of
 from workflowbench.evaluation.suite import Suite
 from workflowbench.evaluation.transcripts import TRANSCRIPTS_FILE, Transcript
 from workflowbench.llm import Usage
@@ -28,7 +28,6 @@ from workflowbench.simulator.text.prompts import Protocol
 from workflowbench.simulator.text.turn import Turn
 from workflowbench.workflows.flaw_registry import NO_PLAN
 
-_LONGEST_ERROR = 1000
 _LAST_JOBS = 96
 
 
@@ -43,6 +42,10 @@ class Job:
     @property
     def task(self) -> str:
         return str(self.round.bank.labels["id"][self.ticket[TASK]])
+
+    @property
+    def condition(self) -> str:
+        return self.round.bank.conditions[self.ticket[CONDITION]].name
 
     @property
     def budget(self) -> int:
@@ -95,7 +98,7 @@ def jobs_for(name: str, strategies: Sequence[str], suite: Suite, seed: int) -> l
         ]
     tasks = sorted({job.task for job in jobs})
     places = dict(zip(tasks, Random(0).sample(range(len(tasks)), len(tasks)), strict=True))
-    jobs.sort(key=lambda job: places[job.task])
+    jobs.sort(key=lambda job: (places[job.task], revealing(job.condition)))
     cut = len(jobs) - min(_LAST_JOBS, len(jobs) // 3)
     return jobs[:cut] + sorted(jobs[cut:], key=lambda job: -job.budget)
 
@@ -109,8 +112,19 @@ def jobs_left(jobs: Iterable[Job], out: Path) -> list[Job]:
     return sorted(left, key=lambda job: (job.agent, job.id) in scored)
 
 
-def record(out: Path, job: Job, play: Play, mask: Masker, error: str | None = None) -> None:
-    """Append the episode and its transcript. With an `error` it has no score."""
+def record(
+    out: Path,
+    job: Job,
+    play: Play,
+    mask: Masker,
+    error: str | None = None,
+    crash: str | None = None,
+) -> None:
+    """Append the episode and its transcript. An `error` leaves it unscored; a `crash` loses it."""
+
+    def quoted(text: str | None) -> str | None:
+        return None if text is None else mask(text)[:LONGEST_QUOTE]
+
     dialogue = play.dialogue
     (episode,) = describe(job.agent, job.round.bank, Played.of(dialogue.simulation))
     usage = sum((reply.usage for reply in play.replies), Usage())
@@ -119,9 +133,13 @@ def record(out: Path, job: Job, play: Play, mask: Masker, error: str | None = No
         job.round.label(episode),
         interface="text",
         success=episode.success if error is None else None,
-        error=None if error is None else mask(error)[:_LONGEST_ERROR],
+        error=quoted(error),
+        crash=quoted(crash),
         searches=dialogue.searches,
         unreadable=dialogue.unreadable,
+        unreadable_reply=quoted(dialogue.first_unreadable),
+        cut_off=sum(reply.cut_off for reply in play.replies) if play.replies else None,
+        dropped_turns=play.dropped_turns if play.replies else None,
         input_tokens=usage.input_tokens if metered else None,
         output_tokens=usage.output_tokens if metered else None,
         cost=usage.cost if usage.calls else None,
@@ -129,4 +147,4 @@ def record(out: Path, job: Job, play: Play, mask: Masker, error: str | None = No
     turns = [Turn(turn.speaker, mask(turn.text)[:MAX_REPLY_CHARACTERS]) for turn in dialogue.turns]
     transcript = Transcript(job.agent, job.id, turns, [reply.endpoint for reply in play.replies])
     append_lines(out / TRANSCRIPTS_FILE, [well_formed(dataclasses.asdict(transcript))])
-    append_lines(out / EPISODES_FILE, [well_formed(vars(episode))])
+    append_lines(out / EPISODES_FILE, [well_formed(episode.as_row())])

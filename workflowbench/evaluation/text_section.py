@@ -19,9 +19,13 @@ def text_blocks(results: pd.DataFrame, runs: Sequence[Run]) -> list[Block]:
     if played.empty:
         return []
     rows = tuple(_row(str(agent), own) for agent, own in played.groupby("agent", observed=True))
-    columns = ("agent", "scored", "not run", "searches", "unreadable", "tokens in", "tokens out")
-    caption = "Episodes; searches and unreadable replies in an episode; tokens and dollars in all"
-    tables = {"text_agents": Table(caption, (*columns, "cost"), rows)}
+    columns = ("agent", "scored", "crashed", "not run", "searches", "unreadable")
+    totals = ("cut off", "dropped turns", "tokens in", "tokens out", "cost")
+    caption = (
+        "Episodes; searches and unreadable replies in an episode; cut-off replies, dropped turns, "
+        "tokens and dollars in all"
+    )
+    tables = {"text_agents": Table(caption, (*columns, *totals), rows)}
     paid = tuple(
         (run.name, name, str(used)) for run in runs for name, used in paid_in(run.manifest).items()
     )
@@ -32,7 +36,7 @@ def text_blocks(results: pd.DataFrame, runs: Sequence[Run]) -> list[Block]:
         Block(
             "Text agents",
             "Searches and unreadable replies take no step. The transcripts are each agent's first "
-            "successes, failures and errors; workflowbench replay shows any other.",
+            "successes, failures, crashes and errors; workflowbench replay shows any other.",
             tables=tables,
             texts={title: text for run in runs for title, text in _samples(played, run).items()},
         )
@@ -42,7 +46,7 @@ def text_blocks(results: pd.DataFrame, runs: Sequence[Run]) -> list[Block]:
 def _row(agent: str, episodes: pd.DataFrame) -> tuple[str, ...]:
     scored = episodes[episodes["success"].notna()]
     if scored.empty:
-        return (agent, "0", count(len(episodes)), *[ABSENT] * 5)
+        return (agent, "0", "0", count(len(episodes)), *[ABSENT] * 7)
 
     def total(name: str, form: str) -> str:
         return "unknown" if scored[name].isna().any() else form.format(scored[name].sum())
@@ -50,8 +54,11 @@ def _row(agent: str, episodes: pd.DataFrame) -> tuple[str, ...]:
     return (
         agent,
         count(len(scored)),
+        count(int(scored["crash"].notna().sum())),
         count(len(episodes) - len(scored)),
         *(f"{scored[name].astype(float).mean():.2f}" for name in ("searches", "unreadable")),
+        total("cut_off", "{:,}"),
+        total("dropped_turns", "{:,}"),
         total("input_tokens", "{:,}"),
         total("output_tokens", "{:,}"),
         total("cost", "${:,.4f}"),
@@ -61,6 +68,7 @@ def _row(agent: str, episodes: pd.DataFrame) -> tuple[str, ...]:
 def _samples(played: pd.DataFrame, run: Run) -> dict[str, str]:
     own = played[played["run"] == run.name]
     endings = own["success"].map({True: "success", False: "failure"}).fillna("not run")
+    endings = endings.where(own["crash"].isna(), "crash")
     chosen = own.assign(ending=endings).groupby(["agent", "ending"], observed=True)
     titles = {
         # An agent that is in several folders has the folder's name added to its own.

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -60,10 +61,27 @@ def direct(four, tmp_path):
     return outcomes(tmp_path / "direct")
 
 
-def test_a_client_that_leaves_resumes_and_gets_the_same_results(visit, direct, tmp_path, undrawn):
+def test_a_client_that_leaves_loses_the_episode_for_good(visit, tmp_path):
+    visit(lambda client: use(client, "next_episode"))
+    (left,) = episodes(tmp_path / "run").values()
+    assert (left.success, left.crash) == (False, "left in the middle of the episode")
+    assert visit(lambda client: use(client, "next_episode"))["episodes_left"] == 6
+
+
+def test_killing_the_server_earns_no_second_try(four, tmp_path):
+    with open_session(four, "mine", tmp_path / "run", ["optimal"]) as session:
+        session.next_episode()
+        shutil.copytree(tmp_path / "run", tmp_path / "killed")
+    with open_session(four, "mine", tmp_path / "killed", ["optimal"]) as session:
+        assert session.waiting == 7
+    assert episodes(tmp_path / "killed") == episodes(tmp_path / "run")
+
+
+def test_an_episode_that_the_provider_failed_is_served_again(visit, direct, tmp_path, undrawn):
     async def leave(client):
         await use(client, "next_episode")
         await use(client, "call", name="create_checkpoint")
+        await use(client, "provider_error", message="503")
 
     visit(leave)
     (left,) = episodes(tmp_path / "run").values()

@@ -1,15 +1,20 @@
 import asyncio
+import contextlib
+import functools
 import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import jsonschema
+import openai
 import pytest
 
 from tests.evaluation.text import players
 from tests.evaluation.text.players import episodes, in_tool_calls, outcomes
-from workflowbench import RunStopped, TextOptions, run_suite
+from workflowbench import RunStopped, TextOptions, load_results, run_suite, write_report
 from workflowbench.agents import own_loop
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.replay import replay
@@ -88,20 +93,109 @@ async def cancels_itself(request, tools):
     raise asyncio.CancelledError
 
 
+async def outlasts_its_time(request, tools):
+    with contextlib.suppress(asyncio.CancelledError):
+        await asyncio.Event().wait()
+
+
+async def fails_in_a_group(request, tools):
+    async with asyncio.TaskGroup() as group:
+        group.create_task(asyncio.to_thread(int, "x"))
+
+
 @pytest.mark.parametrize(
     ("agent", "cause"),
     [
-        (raises, "raised ConnectionError: the provider is down"),
-        (exits, "raised SystemExit: 3"),
-        (hangs, "did not return within"),
+        (exits, "raised SystemExit: 3 (test_own_loop.py:"),
+        (hangs, "timed out"),
+        (outlasts_its_time, "timed out"),
         (cancels_itself, "raised CancelledError"),
+        (fails_in_a_group, "raised ValueError"),
     ],
 )
-def test_one_that_breaks_is_not_scored(bench, tmp_path, monkeypatch, agent, cause):
-    monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 0.01)
-    with pytest.raises(RunStopped, match=cause):
-        bench(agent)
-    assert [e.success for e in episodes(tmp_path / "run").values()] == [None] * 8
+def test_one_that_breaks_loses_the_episode(bench, monkeypatch, agent, cause):
+    if cause == "timed out":
+        monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 0.01)
+    played = bench(agent)
+    assert [(e.success, e.error) for e in played] == [(False, None)] * 8
+    assert all(e.crash.startswith(cause) for e in played)
+
+
+def test_raising_at_a_tools_error_scores_as_returning_there_does(four, tmp_path, undrawn):
+    async def until_an_error(request, tools):
+        async def act(name, arguments):
+            result = await tools[name](**arguments)
+            if "failed" in result.lower() or "error" in result.lower():
+                raise RuntimeError("a tool failed")
+            return result
+
+        await players.follow(request, act)
+
+    async def returns(request, tools):
+        with contextlib.suppress(RuntimeError):
+            await until_an_error(request, tools)
+
+    run_suite(four, {"raises": until_an_error, "returns": returns}, tmp_path / "run")
+    own = load_results(tmp_path / "run").groupby("agent")
+    raising, returning = (own.get_group(f"{name}+optimal") for name in ("raises", "returns"))
+    assert dict(raising[["id", "success"]].values) == dict(returning[["id", "success"]].values)
+    crashes = raising["crash"].notna().sum()
+    assert 0 < crashes < 8
+    report = write_report(tmp_path / "run", tmp_path / "run")
+    overview = report.sections[0].overview
+    shares = {row[0]: row[overview.columns.index("crashed")] for row in overview.rows}
+    assert shares == {"raises+optimal": f"{crashes / 8:.1%}"[:-1], "returns+optimal": "0.0"}
+    assert f"crashed or timed out in {crashes} of its 8 episodes" in report.page.read_text()
+
+
+def test_a_crash_forfeits_work_that_was_not_handed_in(bench):
+    async def raises_for_finishing(request, tools):
+        async def act(name, arguments):
+            return await tools[name.replace("finish", "no such tool")](**arguments)
+
+        await players.follow(request, act)
+
+    assert [e.success for e in bench(raises_for_finishing)] == [False] * 8
+
+
+def test_ctrl_c_is_not_the_agents_crash(bench, tmp_path):
+    async def interrupted(request, tools):
+        signal.raise_signal(signal.SIGINT)
+        await asyncio.Event().wait()
+
+    with pytest.raises(KeyboardInterrupt):
+        bench(interrupted, concurrency=1)
+    assert not (tmp_path / "run" / "episodes.jsonl").exists()
+
+
+def test_a_providers_failure_is_not_scored(bench, tmp_path):
+    with pytest.raises(RunStopped, match="raised ConnectionError: the provider is down"):
+        bench(raises)
+    assert [(e.success, e.crash) for e in episodes(tmp_path / "run").values()] == [(None, None)] * 8
+
+
+class Remembers:
+    """Gives up on any task but the first that it meets. It holds what no copy can be made of."""
+
+    def __init__(self):
+        self.client = openai.AsyncOpenAI(api_key="unused", base_url="http://127.0.0.1:9")
+        self.lock = threading.Lock()
+        self.met = []
+        self.note = lambda request: self.met.append(request)
+
+    async def __call__(self, request, tools):
+        self.note(request)
+        assert self.met == [request]
+        await players.run(request, tools)
+
+
+@pytest.mark.parametrize("form", [lambda a: a, lambda a: a.__call__, functools.partial])
+def test_a_callable_with_state_starts_each_episode_afresh(bench, form):
+    agent = Remembers()
+    played = bench(form(agent))
+    assert [e.crash for e in played] == [None] * 8
+    assert any(e.success for e in played)
+    assert agent.met == []
 
 
 def test_our_failure_is_not_scored_even_if_the_agent_swallows_it(bench, monkeypatch):
