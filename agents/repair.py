@@ -41,10 +41,11 @@ class _TrainedSelector:
         known = np.array(mask, dtype=bool)
         if not self._knows_model:
             known[REGENERATE] = False
-            if mask[ACCEPT]:
-                known &= np.isin(np.arange(len(known)), [ACCEPT, *certain_actions(features)])
-                if known.sum() == 1:
-                    return RULES(features, mask)
+            defects = np.isin(np.arange(len(known)), certain_actions(features))
+            if known[ACCEPT] and not (known & defects).any():
+                return RULES(features, known)
+            if known[ACCEPT]:
+                known[ACCEPT + 1 :] &= defects[ACCEPT + 1 :]
         if known.any():
             return self._agent.act(features, known)
         return REGENERATE if mask[REGENERATE] else ACCEPT

@@ -81,6 +81,16 @@ def test_masked_actions_waste_the_three_rounds(on_case):
         env.step(ACCEPT)
 
 
+def test_no_action_rewrites_an_answer_on_a_guess(on_case):
+    code = "answer = df['Visitors'].mean()"
+    env, seen, info = on_case(code)
+    assert seen[env.unwrapped.feature_names.index("cause/other_aggregate")] == 0.5
+    assert np.flatnonzero(info["action_mask"]).tolist() == [ACCEPT]
+    for action in range(1, 20):
+        env.reset()
+        assert env.step(action)[4]["code"] == code
+
+
 def test_the_gold_answer_and_the_labels_do_not_show(on_case):
     code = "answer = df['Visitors'].mean()"
     _, seen, info = on_case(code)
@@ -124,4 +134,4 @@ def test_the_shipped_selectors_repair_held_out_cases(name):
             seen, _, ended, _, info = env.step(select(seen, info["action_mask"]))
         assert info["is_success"] or not info["was_right"]
         successes += info["is_success"]
-    assert successes >= 50
+    assert successes >= 36  # of which 16 were right already

@@ -33,6 +33,13 @@ How many units are there?: |
   except NameError:
       df = pd.DataFrame({'Units': [4, 10, 6]})
   answer = df['Units'].sum()
+How many orders date from 2023?: |
+  years = pd.DataFrame({'Year': df['Date'].dt.strftime('%Y')})
+  answer = len(years[years['Year'] == '2023'])
+How many units did we sell?: |
+  def units(df=df):
+      return pd.DataFrame({'n': df['Units']})['n'].sum()
+  answer = units()
 What is twice the number of units?: |
   rows = []
   for units in df['Units']:
@@ -62,6 +69,9 @@ What share has the biggest shop?: {table: *totalled, code: "answer = df[df['Shop
 How many shops are there?: {table: *totalled, code: "answer = len(df) - 1"}
 How many rows has the table?: {table: *totalled, code: "answer = len(df)"}
 What are the mean sales?: {table: *totalled, code: "answer = df.head(len(df) - 1)['Sales'].mean()"}
+Which shop sold the most?: {table: *totalled, code: "answer = df.nlargest(2, 'Sales').iloc[-1]['Shop']"}
+What is the last name listed?: {table: *totalled, code: "answer = df.loc[df.index.max(), 'Shop']"}
+Does the total match?: {table: *totalled, code: "*parts, whole = df['Sales']\nanswer = sum(parts) == whole"}
 Which oil company has the most stations?:
   table: {Company: [Shell, Esso, Eni, Total], Stations: [40, 25, 30, 55]}
   code: answer = df.loc[df['Stations'].idxmax(), 'Company']

@@ -21,13 +21,15 @@ from workflowbench.training.language.grading import Sample, rates
 from workflowbench.training.repair_prompts import RepairTask
 
 RIGHT = "answer = df['Visitors'].sum()"
-# One sign is true and the other a false alarm, so that no fixed habit wins.
-TRUE_SIGN = "What is the total of visitors?", "answer = df['Visitors'].mean()", "16890"
-FALSE_ALARM = "What is the best number of hotels?", "answer = df['Hotels'].min()", "3"
+DOUBTED = "What is the total of visitors?", "answer = df['Visitors'].mean()", "16890"
+# The same repair is needed for one and spoils the other, so that no fixed habit wins.
+TRUE_SIGN = "Which city has most rooms?", "answer = df.loc[df['Rooms'].idxmax(), 'City']", "Lyon"
+FALSE_ALARM = "How many cities pass?", "answer = sum(df['Rooms'] > '50')", "3"
+ROOMS = ["9", "80", "100", "7", "20"]
 
 
 def case_file(folder, *programs):
-    table = Table(cities())
+    table = Table(cities(Rooms=ROOMS))
     cases = [
         Case(question, table, Question(question), code, Gold.of([gold]), "semantic")
         for question, code, gold in programs
@@ -37,8 +39,8 @@ def case_file(folder, *programs):
 
 
 def choice(selector, question, code, _):
-    first = attempt(cities(), question, code)
-    session = Session(Table(cities()), Question(question), (first,))
+    first = attempt(cities(Rooms=ROOMS), question, code)
+    session = Session(Table(cities(Rooms=ROOMS)), Question(question), (first,))
     assert session.mask().sum() == 2
     return selector(features_of(session), session.mask())
 
@@ -64,7 +66,7 @@ def test_a_selector_learns_which_signs_to_trust(tmp_path, settings):
         "evaluation": {"episodes": 8, "every": 250},
     }
     selector = load_selector(train(config, tmp_path / "run"))
-    assert choice(selector, *TRUE_SIGN) == ACTIONS["aggregation"]
+    assert choice(selector, *TRUE_SIGN) == ACTIONS["type_conversion"]
     assert choice(selector, *FALSE_ALARM) == ACCEPT
 
 
@@ -73,6 +75,13 @@ def test_the_shipped_selector_regenerates_only_as_a_last_resort():
     for features in np.eye(64, dtype=np.float32):
         assert select(features, mask) == REGENERATE
         assert select(features, mask | (np.arange(20) == ACCEPT)) == ACCEPT
+
+
+def test_a_selector_that_never_met_a_model_leaves_doubts_to_the_rules():
+    first = attempt(cities(), *DOUBTED[:2])
+    session = Session(Table(cities()), Question(DOUBTED[0]), (first,), has_model=True)
+    assert session.mask()[ACTIONS["aggregation"]]
+    assert load_selector("trained")(features_of(session), session.mask()) == ACCEPT
 
 
 def test_the_presets_hold_their_recipes():
@@ -84,7 +93,7 @@ def test_the_presets_hold_their_recipes():
 
 
 def test_a_completion_gets_the_environments_reward(tmp_path):
-    task = RepairTask({"cases": case_file(tmp_path, TRUE_SIGN)}, None)
+    task = RepairTask({"cases": case_file(tmp_path, DOUBTED)}, None)
     (case,) = task.training
     assert "ask for sum, not mean" in task.prompt(case, [])[-1]["content"]
     right, broken = (run_sync(task.grade(case, text)) for text in (f"```\n{RIGHT}\n```", "(("))
@@ -102,7 +111,7 @@ def test_the_language_preset_trains_a_tiny_model(tmp_path):
 
     small = {
         "policy": str(save_tiny_model(tmp_path / "policy", (f"{RIGHT}\n", "(((\n"))),
-        "env_options.cases": case_file(tmp_path, *[TRUE_SIGN] * 16),
+        "env_options.cases": case_file(tmp_path, *[DOUBTED] * 16),
         "dtype": "float32",
         "mixed_precision": "none",
         "max_completion_tokens": 1,

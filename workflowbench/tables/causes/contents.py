@@ -25,6 +25,9 @@ _REDUCING = {"sum", "mean", "median", "std", "max", "min"}
 _EXTREMES = ("max", "idxmax", "argmax", "nlargest", "sort_values", "sorted", "rank")
 _OVER_ROWS = {*_REDUCING, *_ORDERING, "len", "count", "nunique", "value_counts", "size", "agg"}
 _FINDING_ROWS = ("drop", "tail", "isna", "isnull", "query", "shift", "diff", "take", "pop", "last")
+_TOTAL_WANTED = (
+    r"includ\w+|(with|counting|plus) the total|anywhere|rows?|lines?|records?|entries|cells?"
+)
 _GAP_WORDS = ("NaN", "NA ", "float' object", "float found", "'float' and 'str'")
 
 
@@ -56,6 +59,9 @@ def _is_retyped(name: str, program: Program) -> bool:
         named = any(name in (literal(part), getattr(part, "arg", None)) for part in parts)
         if named or name in columns or not columns:
             return True
+    keys = [literal(key) for node in program.nodes(ast.Dict) for key in node.keys]
+    if name in keys or program.nodes(ast.DictComp) or program.calls("DataFrame", "dict"):
+        return True  # the name may be that of a column or key of the code's own
     return any(keyword.arg == "key" for keyword in program.nodes(ast.keyword))
 
 
@@ -92,7 +98,7 @@ def _stored_as_text(column: Column, uses: list[Use], evidence: Evidence) -> Iter
         return
     outcome, retyped = evidence.outcome, _is_retyped(column.name, evidence.program)
     misused = [] if retyped else [use for use in uses if _is_misused(use, column)]
-    as_text = evidence.question.says(r"alphabetic\w*|lexic\w+|as (text|strings?)")
+    as_text = evidence.question.says(r"alphabetic\w*|lexic\w+|as (text|strings?)|text order")
     proven = not as_text and all(use in misused or _is_only_read(use) for use in uses)
     if not misused and outcome.error in BAD_TYPE:
         failed_to = re.search("convert|literal|parse|format", outcome.message)
@@ -180,24 +186,32 @@ def _totals(evidence: Evidence) -> Iterator[Finding]:
 def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
     """Whether the code has no way to read the total or allow for it: by place, size or sum."""
     program, question = evidence.program, evidence.question
-    if program.calls(*_FINDING_ROWS) or program.nodes(ast.Slice):
+    if program.calls(*_FINDING_ROWS) or program.nodes(ast.Slice) or program.nodes(ast.Starred):
         return False
-    if question.says(r"includ\w+|(with|counting|plus) the total|rows?|lines?|entries|cells?"):
+    if question.says(_TOTAL_WANTED):
         return False
-    cells = [column.cells[total.place] for column in evidence.table.columns.values()]
-    if {*map(cell_text, cells)} & {cell_text(n.value) for n in program.nodes(ast.Constant)} - {""}:
+    cells = {cell_text(column.cells[total.place]) for column in evidence.table.columns.values()}
+    cells -= {""}
+    if cells & {cell_text(node.value) for node in program.nodes(ast.Constant)}:
         return False
-    if extremes := program.calls(*_EXTREMES):  # the largest value is the total
-        computed = program.computes(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv)
-        relative = any(
-            not isinstance(test.ops[0], ast.Eq) and literal(test.comparators[0]) is None
-            for test in program.nodes(ast.Compare)
-        )
-        asked = question.direction(firm=True) or question.direction(firm=False)
-        if len(extremes) > 1 or computed or relative or not asked:
-            return False
+    if program.calls(*_EXTREMES) and not _wins_by_mistake(total, cells, evidence):
+        return False
     numbers = [node for node in program.nodes(ast.Constant) if type(node.value) in (int, float)]
     return all(_is_innocent(number, total, program) for number in numbers)
+
+
+def _wins_by_mistake(total: TotalRow, cells: set[str], evidence: Evidence) -> bool:
+    """Whether the total row came out on top of a ranking, and is not what was looked for."""
+    program, question, outcome = evidence.program, evidence.question, evidence.outcome
+    extreme, *others = program.calls(*_EXTREMES)
+    of_a_column = any(called(extreme) in use.steps for use, _ in evidence.uses)
+    computed = program.computes(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv)
+    if others or computed or not of_a_column or outcome.shape == "frame":
+        return False
+    if not (question.direction(firm=True) or question.direction(firm=False)):
+        return False
+    is_figure = not cells.isdisjoint(outcome.items) and not question.says("total|sum|overall")
+    return total.label in outcome.items or is_figure
 
 
 def _is_innocent(number: ast.Constant, total: TotalRow, program: Program) -> bool:

@@ -54,7 +54,7 @@ def reads_table(program: Program) -> bool:
         n: program.span(n)[0] for n in names if n.id in tables and isinstance(n.ctx, ast.Load)
     }
     for function in functions:
-        within = set(ast.walk(function))
+        within = set(ast.walk(function)) - set(ast.walk(function.args))
         parameters = [argument.arg for argument in function.args.args]
         is_global = any(isinstance(node, ast.Global) for node in within)
         is_own = "df" in parameters or (not is_global and not within.isdisjoint(stores))
@@ -67,7 +67,8 @@ def reads_table(program: Program) -> bool:
                 del read_at[name]
             else:
                 read_at[name] = min(calls, default=read_at[name])
-    printed = {node for call in program.calls("print") for node in ast.walk(call)}
+    prints = [] if program.nodes(ast.NamedExpr) else program.calls("print")
+    printed = {node for call in prints for node in ast.walk(call)}
     return any(at < lost for name, at in read_at.items() if name not in printed)
 
 
