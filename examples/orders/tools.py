@@ -40,13 +40,15 @@ def are_positive(rates: dict[str, float]) -> bool:
 def read_orders(path: str) -> list[Row]:
     """Reads the orders from a comma-separated file."""
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file, restval="")
-        if reader.fieldnames != COLUMNS:
-            raise ToolError("bad_arguments", f"{path} must start with {','.join(COLUMNS)}")
-        rows = list(reader)
-    if any(None in row for row in rows):
-        raise ToolError("bad_arguments", f"{path} has a row of over {len(COLUMNS)} cells")
-    return rows
+        lines = [[cell.strip() for cell in line] for line in csv.reader(file)]
+    header, *rows = [line for line in lines if any(line)] or [[]]
+    header = [name.lower() for name in header]
+    if any(header.count(name) != 1 for name in COLUMNS):
+        raise ToolError("bad_arguments", f"{path} must start with {','.join(COLUMNS)}")
+    if any(len(row) > len(header) for row in rows):
+        raise ToolError("bad_arguments", f"{path} has a row of over {len(header)} cells")
+    padded = [row + [""] * len(header) for row in rows]
+    return [{name: row[header.index(name)] for name in COLUMNS} for row in padded]
 
 
 class Rates(Plugin):
@@ -83,7 +85,7 @@ class Rates(Plugin):
 @tool(side_effect=False)
 async def join_rates(orders: list[Row], rates: dict[str, float]) -> list[Row]:
     """Sets each order's rate beside it; 0 if its currency has none."""
-    return [{**order, "rate": rates.get(order["currency"], 0)} for order in orders]
+    return [{**order, "rate": rates.get(order["currency"].upper(), 0)} for order in orders]
 
 
 @tool(side_effect=False, validate=lambda checked: all(map(are_complete, checked.values())))

@@ -40,6 +40,14 @@ def test_the_example_runs(options, tmp_path, capsys):
     assert report == json.loads((tmp_path / "results/workflow/report.json").read_text())
 
 
+def test_the_example_reads_its_orders_as_people_save_them(tmp_path, capsys):
+    lines = (EXAMPLE / "orders.csv").read_text().swapcase().splitlines()
+    untidy = [", ".join([*reversed(line.split(",")), "note"]) for line in lines]
+    (tmp_path / "untidy.csv").write_text("\n,,\n".join(untidy))
+    assert main([*COMMAND, "--json", "--given", "orders_csv=untidy.csv"]) == 0
+    assert json.loads(capsys.readouterr().out)["outputs"] == {"summary": SUMMARY}
+
+
 def test_check_calls_nothing(tmp_path, capsys):
     assert main([*COMMAND, "--check"]) == 0
     assert main([*COMMAND, "--check", "--given", "database=3"]) == 2

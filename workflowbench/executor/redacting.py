@@ -77,7 +77,7 @@ def redact(text: str) -> str:
     text = _masked(text, _SHORTEST_IN_MESSAGES)
     for secret in _known.get(()):  # a message may quote only the start of a long value
         while len(secret) > _SHORTEST_START and (at := text.find(secret[:_SHORTEST_START])) >= 0:
-            start = os.path.commonprefix([secret, text[at:]])
+            start = os.path.commonprefix([secret, text[at:]])  # noqa: RUF071 - by character
             text = text[:at] + MASK + text[at + len(start) :]
     for form in _FORMS:
         text = form.sub(_with_mask, text)
