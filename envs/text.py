@@ -10,7 +10,7 @@ from workflowbench.envs.text_space import AnyText
 from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.state import TaskState
-from workflowbench.simulator.text.calls import Call
+from workflowbench.simulator.text.calls import ARGUMENT_KEYS, Call
 from workflowbench.simulator.text.dialogue import Dialogue
 from workflowbench.simulator.text.functions import ACTIONS
 from workflowbench.simulator.text.phrasing import call_for
@@ -25,8 +25,9 @@ class TextEnv(gymnasium.Env[str, Any]):
     ## Actions
     A reply that holds one call, as `name(key=value)` or as JSON, with any prose or fences around
     it; or a native tool call, as a mapping or an object with `name` and `arguments` (OpenAI's,
-    under `function`, too). Malformed arguments fail the call, and well-formed wrong ones give a
-    wrong artifact. Five searches and three unreadable replies are allowed, and take no step.
+    under `function`, Anthropic's and LangChain's too). Malformed arguments fail the call, and
+    well-formed wrong ones give a wrong artifact. Five searches and three unreadable replies are
+    allowed, and take no step.
 
     ## Observations
     First the rules, the tools, the request and the plan; then the result of each call. The agent
@@ -135,4 +136,4 @@ def _parts(call: Any) -> tuple[str, object]:
     name = field(function, "name")
     if not isinstance(name, str):
         raise WorkflowBenchError(f"an action is a text or a tool call, got {call!r:.80}")
-    return name, field(function, "arguments") or field(function, "input")
+    return name, next(filter(None, (field(function, key) for key in ARGUMENT_KEYS)), None)

@@ -204,6 +204,53 @@ def test_native_calls_in_their_usual_shapes(started):
         env.step(3)
 
 
+def test_langchains_shape_a_namespace_and_double_encoding_make_the_same_call(started):
+    fresh, call = started
+    given = dict(call.arguments)
+    inputs = {need: given.pop(need) for need in task_of(fresh).tool(call.name).needs}
+    for action in (
+        {"name": call.name, "args": call.arguments, "id": "1", "type": "tool_call"},
+        {"name": f"functions.{call.name}", "arguments": call.arguments},
+        {"name": call.name, "arguments": json.dumps(json.dumps(call.arguments))},
+        {"name": call.name, "arguments": {"inputs": json.dumps(inputs), **given}},
+    ):
+        env = copy.deepcopy(fresh)
+        assert env.step(action)[0].startswith(f"{call.name}: ok")
+        checked = {"name": "functions.validate_output", "args": {"tool": f"functions.{call.name}"}}
+        assert "is right" in env.step(checked)[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options", [{"difficulty": "hard"}, {"fault_rate": 0.4}, {"fault_rate": 0}]
+)
+def test_the_stated_reliability_is_the_share_of_calls_that_succeed(options):
+    env = TextEnv(split=SPLIT, flaw="clean", **options)
+    stated, right = [], []
+    for seed in range(400):
+        opening, _ = env.reset(seed=seed)
+        tool = env.task_state.plan.steps[0].tool
+        (percent,) = re.findall(rf"^- {tool}\(.*\((\d+)% reliable", opening, re.MULTILINE)
+        stated.append(int(percent) / 100)
+        assert any(f"{percent}% reliable" in each["function"]["description"] for each in env.tools)
+        env.step(plan_calls(opening)[0])
+        right.append("is right" in env.step(f'validate_output(tool="{tool}")')[0])
+    # Luck that nobody could win with is drawn again, so calls do a little better than is stated.
+    assert -0.04 < sum(right) / 400 - sum(stated) / 400 < 0.08
+    assert (set(stated) == {1}) == (options.get("fault_rate") == 0)
+
+
+def test_reliability_does_not_tell_an_alternative_from_a_look_alike():
+    env = TextEnv(split=SPLIT, flaw="clean", fault_rates={"unavailable": 0.5}, fault_rate=0)
+    for seed in range(10):
+        opening, _ = env.reset(seed=seed)
+        toolbox = task_of(env).toolbox
+        for tool in toolbox:
+            has_sibling = sum(other.gives == tool.gives for other in toolbox) > 1
+            is_certain = re.search(rf"^- {tool.name}\(.*100% reliable", opening, re.MULTILINE)
+            assert bool(is_certain) != (has_sibling and "unavailable" in tool.error_codes)
+
+
 def test_a_native_plan_fits_the_schemas():
     env = calm(protocol="native")
     for seed in range(20):

@@ -5,6 +5,7 @@ spellings. Nothing is ever evaluated.
 """
 
 import ast
+import itertools
 import json
 import re
 import warnings
@@ -16,23 +17,45 @@ from workflowbench.documents import parse_json
 
 MAX_REPLY_CHARACTERS = 100_000
 UNNAMED = ""  # the key of the one argument in a call such as search_tools("orders")
+ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "action_input")
 
 _MOST_CANDIDATES = 200
-_NAME_KEYS = ("name", "tool", "tool_name", "action", "function")
-_ARGUMENT_KEYS = ("arguments", "args", "parameters", "input", "action_input")
+_MOST_PASSAGES = 5
+_MOST_ENCODINGS = 3
+_NAMESPACES = ("functions", "function", "tools", "default_api")
+_NAME_KEYS = ("name", "tool", "tool_name", "recipient_name", "action", "function")
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 _NAME = r"[A-Za-z_][\w.-]*"
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_OPENING = re.compile(rf"""(?<![\w.-])({_NAME})\(|\{{(?=\s*["'])""")
+_OPENING = re.compile(rf"""(?<![\w.-])({_NAME})\(|\{{(?=\s*["'}}])""")
+_LIST = re.compile(rf"""\[(?=\s*(?:["'`]?{_NAME}\(|\{{))""")
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[][(){{}}]")
 _STRING_OR_KEY = re.compile(rf"{_STRING}|(?<=[(,])\s*({_NAME})\s*=")
-_VALUE_OR_THINK_TAG = re.compile(rf"[=:(\[{{,] ?(?:{_STRING})|</?think>")
+_TAG = r"<[^<>\s]+>|\[[A-Z_]+\]"
+_THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reasoning|reflection|scratchpad|inner_monologue)"
+_VALUE_OR_THOUGHT_TAG = re.compile(
+    rf"""[=:(\[{{,]\ ?(?:{_STRING})
+    | (?P<opens> [<◁]\|?(?:start_|begin_of_)?{_THOUGHT}\|?[>▷] | (?-i:\[THINK\])
+        | <\|channel\|?>(?:analysis|thought) )
+    | (?P<closes> [<◁\[]\|?(?:/|end_(?:of_)?){_THOUGHT}\|?[>▷\]]
+        | <\|channel\|>(?:final|commentary) | <channel\|> | assistant(?:final|commentary)
+        | \[BEGIN\ FINAL\ RESPONSE\] | Here\ is\ my\ response: )""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _NAME_THEN_INPUT = re.compile(rf"^Action: *({_NAME})\s*\nAction Input:\s*(\{{.*\}})", re.MULTILINE)
 _BARE_NAME = re.compile(rf"(\A\s*|\bCALL: *)`?({_NAME})`?\s*\Z")
-_MARKER = re.compile(r"(\b(CALL|Call|ACTION|Action)\**:|<tool_call>)[\s*`]*(\w+\n\s*)?\Z")
-_LINE_START = re.compile(r"(\A|\n)[\s>*`-]*(\d+[.)] *)?`?\Z")
-_LOOK_BACK = 60
+# A name that stands apart from its arguments, as in [TOOL_CALLS]name[ARGS]{...}.
+_NAME_THEN_MARKUP = re.compile(
+    rf"(?:[>\]=]|(?:CALL|Action): *)({_NAME})(?::\d+)?"
+    rf"(?:\[CALL_ID\]\w+|{_TAG}|[\s>`]|json|Action Input:)*+\Z"
+)
+_CALL_TAG = (
+    r"(?i:[<\[][^<>\[\]\s/]*(?:tool.?call|function.?call|action|python_tag)[^<>\[\]\s]*[>\]])"
+)
+_MARKER = re.compile(rf"(\b(CALL|Call|ACTION|Action)\**:|{_CALL_TAG})[\s*`]*(\w+\n\s*)?\Z")
+_LINE_START = re.compile(rf"(\A|\n|{_TAG}|<function=|\bto=)[\s>*`-]*(\d+[.)] *)?`?\Z")
+_LOOK_BACK = 160
 
 
 @dataclass(frozen=True)
@@ -62,76 +85,123 @@ def read_call(reply: str, names: Collection[str]) -> Call:
 
     That is the first call after ``CALL:``; failing that, the first that begins a line; failing
     that, the last in the prose. Whoever lists several calls means to begin with the first, and
-    whoever reasons aloud ends with the decision.
+    whoever reasons aloud ends with the decision. A list in brackets stands for its first call, and
+    nothing within marked thoughts is a call.
     """
     if len(reply) > MAX_REPLY_CHARACTERS:
         raise UnreadableError(f"the reply is over {MAX_REPLY_CHARACTERS:,} characters long")
-    text = _NAME_THEN_INPUT.sub(r"CALL: \1(\2)", _without_thoughts(reply))
-    if (bare := _BARE_NAME.search(text)) and bare[2] in names:
-        text = f"{text[: bare.start()]}\nCALL: {bare[2]}()"
-    ranked: list[tuple[tuple[int, int], Call | UnreadableError]] = []
-    for start, name, found in _candidates(text):
-        before = text[max(0, start - _LOOK_BACK) : start]
-        if _MARKER.search(before):
-            ranked.append(((0, start), found))
-        elif _LINE_START.search(before):
-            ranked.append(((1 if name in names else 4, start), found))
-        elif name in names:
-            ranked.append(((2 if isinstance(found, Call) else 3, -start), found))
+    ranked = [
+        ((rank, age, place), found)
+        for age, text in enumerate(reversed(_outside_thoughts(reply)[-_MOST_PASSAGES:]))
+        for rank, place, found in _ranked(text, names)
+    ]
     if not ranked:
         raise UnreadableError("the reply holds no call")
     best = min(ranked, key=lambda entry: entry[0])[1]
     if isinstance(best, UnreadableError):
         raise best
-    return best
+    return Call(known_name(best.name, names), best.arguments)
 
 
 def native_call(name: str, arguments: object) -> Call:
-    """A call from a name and arguments that are a mapping, or the JSON of one."""
-    try:
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
-        if len(text) > MAX_REPLY_CHARACTERS:
-            raise ValueError("too long")
-        parsed = parse_json(text.strip() or "{}", "arguments")
-    except (ValueError, TypeError, RecursionError):
-        parsed = None
-    if not isinstance(parsed, dict):
+    """A call from a name and arguments that are a mapping, or one encoded as JSON once or more."""
+    parsed = as_mapping(arguments or {})
+    if parsed is None:
         raise UnreadableError(f"the arguments of {name:.80} are not a JSON object")
     return Call(name, parsed)
 
 
-def _without_thoughts(reply: str) -> str:
-    """What follows a reasoning model's thoughts. A tag within an argument's quotes is text."""
-    start, end = 0, len(reply)
-    for token in _VALUE_OR_THINK_TAG.finditer(reply):
-        if token[0] == "</think>":
-            start, end = token.end(), len(reply)
-        elif token[0] == "<think>":
-            end = min(end, token.start())
-    return reply[start:end]
+def as_mapping(value: object) -> dict[str, Any] | None:
+    """Return the JSON object that `value` is or encodes, or None if it is anything else."""
+    try:
+        found = value if isinstance(value, str) else json.dumps(value)
+        for _ in range(_MOST_ENCODINGS):
+            if isinstance(found, str) and len(found) <= MAX_REPLY_CHARACTERS:
+                found = parse_json(found.strip() or "{}", "arguments")
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
 
 
-def _candidates(text: str) -> Iterator[tuple[int, str, Call | UnreadableError]]:
+def known_name(name: str, names: Collection[str]) -> str:
+    """Return `name` without a namespace such as ``functions.``, if only then it is in `names`."""
+    namespace, _, rest = name.partition(".")
+    return rest if name not in names and namespace in _NAMESPACES and rest in names else name
+
+
+def _outside_thoughts(reply: str) -> list[str]:
+    """The passages around a reasoning model's thoughts. A tag within an argument's quotes is text.
+
+    Thoughts may lack their opening tag, which was in the prompt, or be cut off before their end.
+    """
+    passages: list[str] = []
+    start: int | None = 0
+    for token in _VALUE_OR_THOUGHT_TAG.finditer(reply):
+        if token["opens"] and start is not None:
+            passages.append(reply[start : token.start()])
+            start = None
+        elif token["closes"]:
+            start = token.end()
+    return passages if start is None else [*passages, reply[start:]]
+
+
+def _ranked(text: str, names: Collection[str]) -> Iterator[tuple[int, int, Call | UnreadableError]]:
+    """Each reading of a passage, after two numbers that are least for the likeliest."""
+    text = _NAME_THEN_INPUT.sub(r"CALL: \1(\2)", text)
+    if (bare := _BARE_NAME.search(text)) and known_name(bare[2], names) in names:
+        text = f"{text[: bare.start()]}\nCALL: {bare[2]}()"
+    brackets = itertools.islice(_LIST.finditer(text), _MOST_CANDIDATES)
+    lists = [range(each.start(), _list_end(text, each.start())) for each in brackets]
+    taken = range(0)
+    for start, name, found in _candidates(text, names):
+        if start in taken:
+            continue
+        taken = next((span for span in lists if start in span), range(start, start))
+        start = taken.start
+        before, is_known = (
+            text[max(0, start - _LOOK_BACK) : start],
+            known_name(name, names) in names,
+        )
+        if _MARKER.search(before):
+            yield 0, start, found
+        elif _LINE_START.search(before):
+            yield 1 if is_known else 4, start, found
+        elif is_known:
+            yield 2 if isinstance(found, Call) else 3, -start, found
+
+
+def _list_end(text: str, start: int) -> int:
+    """A list that is never closed ends with its line."""
+    source = _bracketed(text, start)
+    return start + len(source if source.endswith("]") else source.partition("\n")[0])
+
+
+def _candidates(
+    text: str, names: Collection[str]
+) -> Iterator[tuple[int, str, Call | UnreadableError]]:
     """Each outermost thing that looks like a call: where it starts, its name, and its reading."""
     position = 0
     for _ in range(_MOST_CANDIDATES):
         opening = _OPENING.search(text, position)
         if opening is None:
             return
-        name = opening[1]
+        start, name = opening.start(), opening[1] or ""
         bracket, position = opening.end() - 1, opening.end()
         source = _bracketed(text, bracket)
+        apart = None if name else _NAME_THEN_MARKUP.search(text, max(0, start - _LOOK_BACK), start)
+        if apart and known_name(apart[1], names) in names:
+            start, name = apart.start(1), apart[1]
         try:
-            call = _from_function(name, source) if name else _from_object(_literal(source))
+            call = _from_function(name, source) if opening[1] else _from_object(name, source)
         except UnreadableError as error:
-            yield opening.start(), name or "", error
+            yield start, name, error
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             problem = f"the arguments of {name:.80}" if name else "the JSON"
-            yield opening.start(), name or "", UnreadableError(f"{problem} could not be read")
+            yield start, name, UnreadableError(f"{problem} could not be read")
         else:
             if call is not None:
                 position = bracket + len(source)
-                yield opening.start(), call.name, call
+                yield start, call.name, call
 
 
 def _bracketed(text: str, start: int) -> str:
@@ -168,7 +238,8 @@ def _from_function(name: str, source: str) -> Call:
     assert isinstance(node, ast.Call)
     if len(node.args) == 1 and not node.keywords:
         only = _value(node.args[0])
-        return native_call(name, only if isinstance(only, dict) else {UNNAMED: only})
+        named = as_mapping(only) if only != "" else None
+        return native_call(name, {UNNAMED: only} if named is None else named)
     if node.args or len(set(keys)) != len(node.keywords):
         raise UnreadableError(f"name each argument of {name:.80} once, as key=value")
     values = [_value(each.value) for each in node.keywords]
@@ -188,14 +259,18 @@ def _value(node: ast.expr | None) -> Any:
     return ast.literal_eval(node)
 
 
-def _from_object(found: Any) -> Call | None:
+def _from_object(name: str, source: str) -> Call | None:
+    """The object is the arguments of `name`, if one stands before it, or else a whole call."""
+    found = _literal(source)
     if not isinstance(found, dict):
         return None
+    if name and found.get("name") != name:
+        return native_call(name, found)
     if isinstance(found.get("function"), dict):
         found = found["function"]
     name_key = next((key for key in _NAME_KEYS if isinstance(found.get(key), str)), None)
     if name_key is None:
         return None
     beside = {key: value for key, value in found.items() if key != name_key}
-    arguments = next((found[key] for key in _ARGUMENT_KEYS if key in found), beside)
+    arguments = next((found[key] for key in ARGUMENT_KEYS if key in found), beside)
     return native_call(found[name_key], arguments)

@@ -13,6 +13,7 @@ from workflowbench.simulator.text.calls import (
     Call,
     UnreadableError,
     as_json,
+    known_name,
     native_call,
     read_call,
 )
@@ -24,6 +25,7 @@ from workflowbench.simulator.text.functions import (
     Function,
     function_of,
     is_called_directly,
+    reliabilities,
     step_of,
 )
 from workflowbench.simulator.text.results import describe_step
@@ -55,11 +57,16 @@ class Dialogue:
         self.state = simulation.state()
         self.searches = 0
         self.unreadable = 0
+        self.first_unreadable: str | None = None  # the reply, as the agent wrote it
         self.reward = 0.0  # of the last reply; for training, and never shown to the agent
         self.gave_up = False
         self._task = simulation.task
         self._protocol = protocol
-        self.opening = prompts.opening(self._task, self.state, protocol, reason_first)
+        self._names = {*ACTIONS, *self._task.slots}
+        self._reliabilities = reliabilities(self._task, simulation.record)
+        self.opening = prompts.opening(
+            self._task, self.state, self._reliabilities, protocol, reason_first
+        )
         self.turns = [Turn("environment", self.opening)]
 
     @property
@@ -69,14 +76,15 @@ class Dialogue:
     def functions(self) -> list[Function]:
         """The listed tools and the actions, for native tool calls."""
         tools = filter(is_called_directly, prompts.listed_tools(self._task))
-        return [*map(function_of, tools), *ACTIONS.values()]
+        return [*(function_of(t, self._reliabilities[t.name]) for t in tools), *ACTIONS.values()]
 
     def say(self, reply: str) -> str:
         """Act on the call within a reply in plain text, and return its result."""
-        return self._answer(reply, lambda: read_call(reply, {*ACTIONS, *self._task.slots}))
+        return self._answer(reply, lambda: read_call(reply, self._names))
 
     def call(self, name: str, arguments: object = None, preamble: str = "") -> str:
         """Act on a native call, whose arguments are a mapping or the JSON of one."""
+        name = known_name(name, self._names)
         try:
             said = str(native_call(name, arguments))
         except UnreadableError:
@@ -96,6 +104,8 @@ class Dialogue:
         try:
             result = self._act(read())
         except UnreadableError as error:
+            if self.first_unreadable is None:
+                self.first_unreadable = said
             self.unreadable += 1
             self.gave_up = self.unreadable > prompts.UNREADABLE_REPLIES
             result = f"Nothing was done: {error}."
@@ -134,6 +144,7 @@ class Dialogue:
         return self._tool(name), {**rest, **inner.arguments}
 
     def _tool(self, name: str) -> Tool:
+        name = known_name(name, self._task.slots)
         if name not in self._task.slots:
             close = difflib.get_close_matches(name[:80], [*ACTIONS, *self._task.slots], 1, 0.8)
             hint = f" (the nearest name is {close[0]})" if close else ""
@@ -182,7 +193,7 @@ class Dialogue:
             raise UnreadableError(f"all {prompts.SEARCHES} searches have been used")
         found = ToolIndex(self._task.toolbox).search(query[:_LONGEST_QUERY], _SEARCH_RESULTS)
         self.searches += 1
-        return prompts.tool_lines([match.tool for match in found])
+        return prompts.tool_lines([match.tool for match in found], self._reliabilities)
 
 
 def _only_text(call: Call, key: str) -> str:

@@ -4,14 +4,19 @@ What a tool needs is learnt by checking or by calling, so its schema names its l
 and leaves its inputs open.
 """
 
+import math
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from workflowbench.simulator.text.calls import Call
+from workflowbench.simulator.codes import Fault
+from workflowbench.simulator.layout import Record
+from workflowbench.simulator.text.calls import Call, as_mapping
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import Step
+from workflowbench.workflows.task import Task
 
 INPUTS = "inputs"
 INVOKE = "invoke_tool"
@@ -70,12 +75,30 @@ def is_called_directly(tool: Tool) -> bool:
     return tool.name not in ACTIONS and _NATIVE_NAME.fullmatch(tool.name) is not None
 
 
-def traits(tool: Tool) -> str:
+def reliabilities(task: Task, record: Record) -> dict[str, float]:
+    """Return each tool's chance that a call meets no fault, from the risks that agents are told.
+
+    An outage strikes only a tool that has an alternative, and which of the tools that give one
+    artifact are alternatives is for the agent to work out. So it counts for all of them.
+    """
+    givers = Counter(tool.gives for tool in task.toolbox)
+    return {
+        tool.name: math.prod(
+            1 - risk
+            for fault, risk in enumerate(risks)
+            if fault != Fault.UNAVAILABLE or givers[tool.gives] > 1
+        )
+        for tool, risks in zip(task.toolbox, record["risk"].tolist(), strict=False)
+    }
+
+
+def traits(tool: Tool, reliability: float) -> str:
     """What is said of a tool beside its description."""
-    return f"{tool.reliability:.0%} reliable{', irreversible' if tool.side_effect else ''}"
+    stated = min(reliability, 0.99) if reliability < 1 else 1  # never rounded up to certainty
+    return f"{stated:.0%} reliable{', irreversible' if tool.side_effect else ''}"
 
 
-def function_of(tool: Tool) -> Function:
+def function_of(tool: Tool, reliability: float) -> Function:
     properties: dict[str, Any] = {
         INPUTS: {
             "type": "object",
@@ -89,7 +112,8 @@ def function_of(tool: Tool) -> Function:
         properties[parameter.name] = {"type": parameter.type, **described, **items}
     required = [parameter.name for parameter in tool.parameters if parameter.required]
     schema = _schema(properties, required) | {"additionalProperties": {"type": "string"}}
-    return Function(tool.name, f"{tool.description} Gives {tool.gives}; {traits(tool)}.", schema)
+    description = f"{tool.description} Gives {tool.gives}; {traits(tool, reliability)}."
+    return Function(tool.name, description, schema)
 
 
 def step_of(tool: Tool, arguments: Mapping[str, Any]) -> Step:
@@ -97,12 +121,12 @@ def step_of(tool: Tool, arguments: Mapping[str, Any]) -> Step:
     literal = {parameter.name for parameter in tool.parameters}
     optional = {parameter.name for parameter in tool.parameters if not parameter.required}
     given = dict(arguments)
-    nested: dict[str, Any] = {}
-    if _can_nest(tool) and isinstance(given.get(INPUTS, False), dict | None):
-        nested = given.pop(INPUTS) or {}
+    nested = as_mapping(given.get(INPUTS) or {}) if _can_nest(tool) else None
+    if nested is not None:
+        given.pop(INPUTS, None)
     # Models write null for an optional parameter that they mean to leave out.
     given = {name: v for name, v in given.items() if not (v is None and name in optional)}
-    inputs = {name: value for name, value in given.items() if name not in literal} | nested
+    inputs = {name: value for name, value in given.items() if name not in literal} | (nested or {})
     literals = {name: value for name, value in given.items() if name in literal}
     return Step(tool.name, tool.gives, inputs, literals)
 

@@ -1,6 +1,6 @@
 """The words that open an episode. The plan comes last, and nothing else depends on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from workflowbench.simulator.state import TaskState
@@ -51,13 +51,19 @@ def listed_tools(task: Task) -> list[Tool]:
     return [task.toolbox[slot] for slot in sorted(nearest[:LISTED_TOOLS])]
 
 
-def opening(task: Task, state: TaskState, protocol: Protocol, reason_first: bool) -> str:
+def opening(
+    task: Task,
+    state: TaskState,
+    reliabilities: Mapping[str, float],
+    protocol: Protocol,
+    reason_first: bool,
+) -> str:
     """`task` serves only for what is said of its tools."""
     parts = [_RULES, _HOW_TO_CALL[protocol], *[_REASON_FIRST] * reason_first]
     listed = listed_tools(task)
     if protocol != "native":
         actions = [_action_line(action) for action in ACTIONS.values() if action.name != INVOKE]
-        parts += ["\n".join(["Actions:", *actions]), f"Tools:\n{tool_lines(listed)}"]
+        parts += ["\n".join(["Actions:", *actions]), f"Tools:\n{tool_lines(listed, reliabilities)}"]
     if unlisted := len(task.toolbox) - len(listed):
         parts.append(f"There are {unlisted} more tools, which search_tools can find.")
     parts.append(
@@ -76,8 +82,8 @@ def opening(task: Task, state: TaskState, protocol: Protocol, reason_first: bool
     return "\n\n".join(parts)
 
 
-def tool_lines(tools: Sequence[Tool]) -> str:
-    return "\n".join(map(_tool_line, tools))
+def tool_lines(tools: Sequence[Tool], reliabilities: Mapping[str, float]) -> str:
+    return "\n".join(f"{_tool_line(t)} ({traits(t, reliabilities[t.name])})" for t in tools)
 
 
 def _tool_line(tool: Tool) -> str:
@@ -85,7 +91,7 @@ def _tool_line(tool: Tool) -> str:
     call = f"{tool.name}({parameters})"
     if not is_called_directly(tool):
         call = f"{INVOKE}(tool={as_json(tool.name)}, arguments={{{parameters}}})"
-    return f"- {call} -> {tool.gives}: {' '.join(tool.description.split())} ({traits(tool)})"
+    return f"- {call} -> {tool.gives}: {' '.join(tool.description.split())}"
 
 
 def parameter_text(parameter: Parameter) -> str:
