@@ -64,6 +64,7 @@ class EnvOptions:
             catalog=catalog,
             tasks=_path(self.tasks),
             overlay=_path(self.overlay),
+            hold_out=True,
         )
 
     def settings(self) -> Settings:
@@ -77,7 +78,14 @@ class EnvOptions:
         settings, _ = self.settings(), self._wanted()
         held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *dealt]))
         bank = load_bank(self.source(), held).under(settings)
-        return bank, build_deck(bank, self.chosen(bank.labels), dealt)
+        try:
+            return bank, build_deck(bank, self.chosen(bank.labels), dealt)
+        except WorkflowBenchError as error:
+            if self.split == "test" or self.source().is_builtin:
+                raise
+            raise WorkflowBenchError(
+                f"{error}; the {self.split} split has {len(bank.labels):,} of your tasks"
+            ) from error
 
     def chosen(self, labels: Array) -> Array:
         """Which of a bank's tasks have the type and difficulty asked for."""

@@ -5,7 +5,7 @@ import functools
 import logging
 import multiprocessing
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,8 +36,9 @@ _log = logging.getLogger(__name__)
 class TaskSource:
     """`counts` is the number of tasks of each type; without it, the split is taken whole.
 
-    A file of `tasks` is always taken whole. A `catalog` alone has tasks grown from its graph, which
-    may be fewer than `counts`.
+    A `catalog` alone has tasks grown from its graph, which may be fewer than `counts`. A file of
+    `tasks`, and a catalog with few plans, give the same tasks for every split. With `hold_out`,
+    "train" and "validation" then divide them.
     """
 
     split: str = "train"
@@ -46,6 +47,7 @@ class TaskSource:
     catalog: Catalog | Path | None = None
     tasks: Path | None = None
     overlay: Path | None = None
+    hold_out: bool = False
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, SPLITS)
@@ -118,23 +120,36 @@ def without_load_note() -> Iterator[None]:
 def survey_source(source: TaskSource) -> tuple["LoadedCatalog", "Survey | None"]:
     """Read the source's files, which needs no model. The built-in tasks have no survey."""
     from workflowbench.tools.formats import load_catalog
+    from workflowbench.workflows.imported.growth import Grower
     from workflowbench.workflows.imported.survey import (
         from_one_folder,
+        held_out,
         playable,
         survey_catalog,
         survey_file,
     )
 
     loaded = playable(load_catalog(source.catalog, source.overlay))
+    divides = source.hold_out and source.split != "test"
+    # Both sides must divide the same tasks, so they are asked for in the same numbers.
+    whole = replace(source, split="train") if divides else source
     if source.tasks is not None:
         tasks = Path(source.tasks)
-        survey = survey_file(tasks, loaded, source.sizes(), source.toolbox_size)
+        survey = survey_file(tasks, loaded, whole.sizes(), source.toolbox_size)
         if isinstance(source.catalog, str | Path) and tasks.samefile(source.catalog):
-            return from_one_folder(tasks, loaded, survey)
-        return loaded, survey
-    if source.catalog is None:
+            loaded, survey = from_one_folder(tasks, loaded, survey)
+    elif source.catalog is None:
         return loaded, None
-    return loaded, survey_catalog(loaded.catalog, source.split, source.sizes(), source.toolbox_size)
+    else:
+        grower = Grower(loaded.catalog, source.toolbox_size)
+        if grower.is_split:
+            return loaded, survey_catalog(grower, source.split, source.sizes())
+        survey = survey_catalog(grower, whole.split, whole.sizes())
+    if divides and len(survey.sketches) == 1:
+        _log.warning("note: with one task, none is held out: validation is on the training task")
+    elif divides:
+        survey = held_out(survey, source.split)
+    return loaded, survey
 
 
 def _generated(generator: "TaskGenerator", source: TaskSource) -> list[Task]:

@@ -1,5 +1,6 @@
 """The tasks that a user's files give, with the account of what was skipped and assumed."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,9 @@ from workflowbench.workflows.imported.growth import FEWEST_PLANS_TO_SPLIT, Growe
 from workflowbench.workflows.imported.references import sketch_of
 from workflowbench.workflows.imported.sketch import MAX_NEEDS, Sketch, task_type_of
 from workflowbench.workflows.routes import signature
+from workflowbench.workflows.task import TASK_TYPES
+
+_HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -82,11 +86,33 @@ def from_one_folder(
     )
 
 
-def survey_catalog(
-    catalog: Catalog, split: str, sizes: Mapping[str, int], toolbox_size: int
-) -> Survey:
-    """Up to `sizes` tasks of each type, grown from the catalog's graph."""
-    grower = Grower(catalog, toolbox_size)
+def held_out(survey: Survey, split: str) -> Survey:
+    """Return the "train" or the "validation" part of a survey of two tasks or more.
+
+    Validation has a fifth of the plans of each type of task, with all the tasks that share them.
+    Only where every task has the same plan are the tasks themselves divided.
+    """
+    sketches = survey.sketches
+    units = [signature([call.tool for call in sketch.calls]) for sketch in sketches]
+    if len(set(units)) == 1:
+        units = [sketch.id for sketch in sketches]
+    types = {unit: task_type_of(s.calls) for unit, s in zip(units, sketches, strict=True)}
+    shuffled = sorted(types, key=lambda unit: hashlib.sha256(ascii(unit).encode()).digest())
+    held: set[str] = set()
+    for task_type in TASK_TYPES:
+        own = [unit for unit in shuffled if types[unit] == task_type]
+        if len(own) > 1:
+            held.update(own[: max(1, round(_HELD_OUT_SHARE * len(own)))])
+    held = held or {shuffled[0]}
+    is_validation = split == "validation"
+    kept = [s for unit, s in zip(units, sketches, strict=True) if (unit in held) == is_validation]
+    ids = {sketch.id for sketch in sketches} - {sketch.id for sketch in kept}
+    assumptions = [a for a in survey.assumptions if a.field != "split" and a.name not in ids]
+    return replace(survey, sketches=tuple(kept), assumptions=tuple(assumptions))
+
+
+def survey_catalog(grower: Grower, split: str, sizes: Mapping[str, int]) -> Survey:
+    """Up to `sizes` tasks of each type, grown from a catalog's graph."""
     sketches: list[Sketch] = []
     skipped = []
     for task_type, count in sizes.items():
