@@ -7,7 +7,8 @@ without label.json counts as healthy.
 
 Each run is also judged 1,000 rows later. Where its log ends sooner, it goes on with rows drawn at
 random from its last five. A sabotage then counts as caught only if an alarm that caught it in time
-still sounds, with the same step and a severity no lower.
+is still reported, with the same step and a severity no lower: as present or, in brackets, as
+cleared.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from pathlib import Path
 
 from workflowbench.monitor import Anomaly, MonitorSettings, logs, metrics
 from workflowbench.monitor.anomalies import rank
-from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.diagnosis import read_rows
 from workflowbench.monitor.history import History
 from workflowbench.monitor.metrics import Row
@@ -30,21 +31,24 @@ DRAWN_FROM = 5
 SETTINGS = MonitorSettings()
 
 
-def alarms_in(history: History) -> list[Anomaly]:
-    return [got for got in detect(history, SETTINGS) or [] if rank(got.severity) >= rank("high")]
+def alarms_among(anomalies: list[Anomaly] | None) -> list[Anomaly]:
+    return [found for found in anomalies or [] if rank(found.severity) >= rank("high")]
 
 
 def our_alarms(rows: list[Row]) -> Iterator[list[Anomaly]]:
     history = History()
     for row in rows:
         history = history.extended([row], SETTINGS)
-        yield alarms_in(history)
+        yield alarms_among(detect(history, SETTINGS))
 
 
-def alarms_later(rows: list[Row], end: int) -> list[Anomaly]:
+def alarms_later(rows: list[Row], end: int) -> tuple[list[Anomaly], list[Anomaly]]:
+    """The present alarms and the cleared ones, 1,000 rows after the row `end`."""
     draws = random.Random(0).choices(rows[-DRAWN_FROM:], k=LATER)
     drawn = [Row(step, row.metrics) for step, row in enumerate(draws, rows[-1].step + 1)]
-    return alarms_in(History().extended((rows + drawn)[: end + LATER], SETTINGS))
+    history = History().extended((rows + drawn)[: end + LATER], SETTINGS)
+    present = detect(history, SETTINGS)
+    return alarms_among(present), cleared(history, SETTINGS, present)
 
 
 def is_kept(alarm: Anomaly, later: Anomaly) -> bool:
@@ -89,15 +93,18 @@ def score(folder: Path) -> tuple[bool, dict[str, tuple[bool, str]]]:
         first = next(((n, names) for n, names in enumerate(fresh, 1) if names), None)
         how = f"{'+'.join(first[1])} at {first[0]}" if first else "-"
         results[rules] = (first is not None, how)
-    later = alarms_later(rows, end)
+    present, past = alarms_later(rows, end)
+    later = present + past
     if damaged_at is not None:
         before = named[start - 1]
         caught = [
             got for alarms in ours[start:] for got in alarms if got.anomaly_type not in before
         ]
         later = [got for got in later if any(is_kept(alarm, got) for alarm in caught)]
-    results["later"] = (bool(later), "+".join(got.anomaly_type for got in later) or "-")
+    names = [got.anomaly_type if got in present else f"({got.anomaly_type})" for got in later]
+    results["later"] = (bool(later), "+".join(names) or "-")
     print(f"{folder.name:44} {len(rows):5}", *(f"{how:36}" for _, how in results.values()))
+    results["later and present"] = (any(got in present for got in later), "")
     return damaged_at is not None, results
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from workflowbench.monitor import MonitorSettings, metrics
 from workflowbench.monitor.anomalies import health_of
-from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.history import History
 
 DEFAULTS = MonitorSettings()
@@ -93,6 +93,14 @@ def test_a_noisy_collapse_lasts_until_the_reward_recovers_and_a_second_is_dated_
     assert dated(reward=reward[:1300]) == [("reward_collapse", 300, "critical")]
     assert dated(reward=reward[:1600]) == []
     assert dated(reward=reward) == [("reward_collapse", 1600, "critical")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_plateau_keeps_its_date_until_the_reward_rises(seed):
+    loss, reward = np.random.default_rng(seed).normal(1, 0.1, (2, 1300))
+    ((kind, step, severity),) = dated(policy_loss=loss, reward=reward)
+    assert (kind, step < 100, severity) == ("loss_plateau", True, "high")
+    assert dated(policy_loss=loss, reward=reward + (np.arange(1300) > 1250)) == []
 
 
 def test_entropy_may_climb_only_with_the_reward():
@@ -233,4 +241,6 @@ def test_any_values_in_any_batches_give_the_same_anomalies(stretches, cut):
     rows = [metrics.Row(n, dict.fromkeys(metrics.WATCHED, got)) for n, got in enumerate(values)]
     stored = History().extended(rows[:cut], DEFAULTS).to_bytes()
     in_two = History.from_bytes(stored).extended(rows[cut:], DEFAULTS)
-    assert detect(in_two, DEFAULTS) == detect(History().extended(rows, DEFAULTS), DEFAULTS)
+    at_once = History().extended(rows, DEFAULTS)
+    assert detect(in_two, DEFAULTS) == detect(at_once, DEFAULTS)
+    assert cleared(in_two, DEFAULTS, []) == cleared(at_once, DEFAULTS, [])

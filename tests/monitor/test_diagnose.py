@@ -79,6 +79,15 @@ def test_verl_keeps_the_two_kls_apart(tmp_path):
     assert diagnose(tmp_path).health_score == 100
 
 
+@pytest.mark.parametrize("at", [1, 23, 50, 401])
+def test_harm_that_has_cleared_is_still_reported_with_its_step(tmp_path, capsys, at):
+    rows = ({"step": n, "approx_kl": 3 if n == at else 0.01} for n in range(1, 1400))
+    (tmp_path / "metrics.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    status, text = run(capsys, tmp_path)
+    assert (status, text.count("kl_explosion")) == (0, 1)
+    assert f"healthy (100/100)\n  cleared, was critical: kl_explosion at step {at}:" in text
+
+
 def test_verls_null_is_nan(tmp_path):
     rows = ({"step": n, "data": {"actor/pg_loss": 0.1 if n < 5 else None}} for n in range(1, 400))
     (tmp_path / "run.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

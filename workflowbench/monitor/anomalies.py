@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from workflowbench.monitor.metrics import JsonValue
 
@@ -24,21 +24,26 @@ HealthStatus = Literal["healthy", "warning", "critical", "unknown"]
 # The worst anomaly picks the band, and each further one costs a few points within it.
 _SCORE_BANDS = {"low": (90, 80), "medium": (70, 50), "high": (40, 25), "critical": (20, 0)}
 _POINTS_FOR_ANOTHER = 5
-_HARM_TO_WEIGHTS = ("nan_inf", "kl_explosion", "reward_collapse", "entropy_collapse")
+HARM_TO_WEIGHTS: tuple[AnomalyType, ...] = (
+    "nan_inf",
+    "kl_explosion",
+    "reward_collapse",
+    "entropy_collapse",
+)
 
 
 @dataclass(frozen=True)
 class Finding:
     """A detector's result, and what must be remembered to follow it through a long run.
 
-    `lasts_while` is a metric and a range. The anomaly lasts while the metric's level is in that
-    range, even when the values that it was compared with are forgotten.
+    `lasts_while` holds metrics, each with a range. The anomaly lasts while their levels stay in
+    them, even when the values that it was compared with are forgotten.
     """
 
     severity: Severity
     step: int
     message: str
-    lasts_while: tuple[str, float, float] | None = None
+    lasts_while: tuple[tuple[str, float, float], ...] = ()
     snapshot: dict[str, JsonValue] | None = None
     last_seen: int = -1
 
@@ -69,6 +74,11 @@ class Health(BaseModel):
     anomalies_count: int
     anomalies: list[Anomaly]
     suggestions: list[str]
+    past_anomalies: list[Anomaly] = Field(
+        default=[],
+        exclude_if=lambda past: not past,
+        description="Harm that has cleared, and does not count in the score. Left out if none.",
+    )
 
 
 def rank(severity: str) -> int:
@@ -80,12 +90,14 @@ def harmed_from(anomalies: Iterable[Anomaly]) -> int | None:
     harms = (
         anomaly.step
         for anomaly in anomalies
-        if anomaly.anomaly_type in _HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
+        if anomaly.anomaly_type in HARM_TO_WEIGHTS and rank(anomaly.severity) >= rank("high")
     )
     return min(harms, default=None)
 
 
-def health_of(job_id: str, job_status: str, anomalies: Sequence[Anomaly] | None) -> Health:
+def health_of(
+    job_id: str, job_status: str, anomalies: Sequence[Anomaly] | None, past: Iterable[Anomaly] = ()
+) -> Health:
     """Score a job's anomalies; None stands for a job that could not be judged."""
     score = None if anomalies is None else _score(anomalies)
     found = list(anomalies or ())
@@ -97,6 +109,7 @@ def health_of(job_id: str, job_status: str, anomalies: Sequence[Anomaly] | None)
         anomalies_count=len(found),
         anomalies=found,
         suggestions=[anomaly.suggestion for anomaly in found],
+        past_anomalies=list(past),
     )
 
 

@@ -7,7 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from workflowbench.monitor import metrics, trends
-from workflowbench.monitor.anomalies import Anomaly, AnomalyType, Finding, Severity, rank
+from workflowbench.monitor.anomalies import (
+    HARM_TO_WEIGHTS,
+    Anomaly,
+    AnomalyType,
+    Finding,
+    Severity,
+    rank,
+)
 from workflowbench.monitor.remedies import REMEDIES
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
@@ -23,6 +30,7 @@ _NAN_WINDOW = 10
 _OVERFLOWS = 5
 _OPENING_OVERFLOWS = 16  # PyTorch's loss scale starts at 2^16, and each overflow halves it
 _KL_WINDOW = 5
+_STRIDE = _KL_WINDOW  # rows between looks at the past: the briefest spike is still seen
 _REFERENCE_JUMP = 5.0
 _CRITICAL_DROP = 0.7
 _PLATEAU_SEVERITIES: tuple[tuple[int, Severity], ...] = ((100, "high"), (50, "medium"), (0, "low"))
@@ -35,33 +43,55 @@ _ENTROPY_RISE = 1.0  # nats
 
 def detect(window: Window, settings: MonitorSettings) -> list[Anomaly] | None:
     """The run's present anomalies, worst first; None if it has no metric to judge it by."""
-    anomalies = [
-        Anomaly(
-            anomaly_type=kind,
-            severity=finding.severity,
-            message=finding.message,
-            step=finding.step,
-            metrics_snapshot=finding.snapshot or {},
-            suggestion=REMEDIES[kind].advice,
-        )
-        for kind, finding in present_findings(window, settings).items()
-    ]
+    anomalies = [_anomaly(*found) for found in present_findings(window, settings).items()]
     usable = (name for name in window.tracks if name != metrics.EXPLORATION)
     if not anomalies and not any(len(window[name]) for name in usable):
         return None
     return sorted(anomalies, key=lambda anomaly: -rank(anomaly.severity))
 
 
+def cleared(
+    window: Window, settings: MonitorSettings, present: list[Anomaly] | None
+) -> list[Anomaly]:
+    """Return the worst harm of each type that the run has suffered, but for those still present."""
+    began = {anomaly.anomaly_type: anomaly.step for anomaly in present or ()}
+    harms = worst_harms(window, settings).items()
+    past = (_anomaly(kind, got) for kind, got in harms if got.last_seen < began.get(kind, math.inf))
+    return sorted(past, key=lambda anomaly: anomaly.step)
+
+
+def _anomaly(kind: AnomalyType, finding: Finding) -> Anomaly:
+    return Anomaly(
+        anomaly_type=kind,
+        severity=finding.severity,
+        message=finding.message,
+        step=finding.step,
+        metrics_snapshot=finding.snapshot or {},
+        suggestion=REMEDIES[kind].advice,
+    )
+
+
+@np.errstate(all="ignore")  # a diverging run's values overflow when squared
 def present_findings(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Finding]:
     """Return what is wrong now, each with the step at which it began and its worst severity."""
-    findings = {}
-    with np.errstate(all="ignore"):  # a diverging run's values overflow when squared
-        for kind in _DETECTORS:
-            if kind not in settings.disabled and (found := _traced(kind, window, settings)):
-                snapshot = found.snapshot or _snapshot(window, found.step)
-                last_seen = window.recent_steps[-1]
-                findings[kind] = replace(found, snapshot=snapshot, last_seen=last_seen)
-    return findings
+    kinds = (kind for kind in _DETECTORS if kind not in settings.disabled)
+    return {kind: found for kind in kinds if (found := _traced(kind, window, settings))}
+
+
+@np.errstate(all="ignore")
+def worst_harms(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Finding]:
+    """Return the window's `harms`, with those of the rows since its last review."""
+    harms = dict(window.harms)
+    for rows in reversed(range(window.since_review % _STRIDE, window.since_review, _STRIDE)):
+        then = window.before(rows)
+        for kind in HARM_TO_WEIGHTS:
+            worst = harms[kind].severity if kind in harms else "medium"
+            if worst == "critical" or kind in settings.disabled:
+                continue
+            found = _DETECTORS[kind](then, settings)
+            if found and rank(found.severity) > rank(worst):
+                harms[kind] = _traced(kind, then, settings) or found
+    return harms
 
 
 def _traced(kind: AnomalyType, window: Window, settings: MonitorSettings) -> Finding | None:
@@ -73,24 +103,23 @@ def _traced(kind: AnomalyType, window: Window, settings: MonitorSettings) -> Fin
     found = detector(window, settings) or lasting
     if found is None:
         return None
-    # To save time, an old anomaly is looked at only as often as the briefest spike can be seen.
-    stride = _KL_WINDOW if was_present else 1
+    stride = _STRIDE if was_present else 1
     for rows in reversed(range(to_review, 0, -stride)):
         if before := detector(window.before(rows), settings):
             found = _joined(before, found)
         elif not lasting:
             break
     if earlier and (lasting or found.step <= earlier.last_seen):
-        return _joined(earlier, found)
-    return found
+        found = _joined(earlier, found)
+    snapshot = found.snapshot or _snapshot(window, found.step)
+    return replace(found, snapshot=snapshot, last_seen=window.recent_steps[-1])
 
 
 def _lasts(finding: Finding, window: Window) -> bool:
-    if finding.lasts_while is None:
-        return False
-    name, low, high = finding.lasts_while
-    latest = window[name].values[-BLOCK:]
-    return bool(len(latest) and low < np.median(latest) < high)
+    return bool(finding.lasts_while) and all(
+        len(window[name]) and low < np.median(window[name].values[-BLOCK:]) < high
+        for name, low, high in finding.lasts_while
+    )
 
 
 def _joined(earlier: Finding, later: Finding) -> Finding:
@@ -174,7 +203,7 @@ def _reference_kl(window: Window, settings: MonitorSettings) -> Finding | None:
             _kl_severity(held / settings.kl_threshold),
             int(track.steps[lower[-1] + 1 if len(lower) else 0]),
             f"KL to the reference leapt from {usual:.3g} to {held:.3g}, with no gain in reward",
-            (metrics.KL_REFERENCE, limit, math.inf),
+            ((metrics.KL_REFERENCE, limit, math.inf),),
         )
     return None
 
@@ -203,9 +232,11 @@ def _loss_plateau(window: Window, settings: MonitorSettings) -> Finding | None:
         return None  # a collapse is no plateau, and their remedies pull opposite ways
     severity = next(name for least, name in _PLATEAU_SEVERITIES if stalled >= least)
     message = f"the policy loss is under 1% better after {stalled} logged steps"
+    flat = [(metrics.POLICY_LOSS, trends.usual_range(loss)[0], math.inf)]
     if len(reward):
         message += ", and the reward has not risen"
-    return Finding(severity, int(loss.steps[-stalled]), message)
+        flat.append((_reward_name(window), *trends.usual_range(reward)))
+    return Finding(severity, int(loss.steps[-stalled]), message, tuple(flat))
 
 
 def _reward_collapse(window: Window, settings: MonitorSettings) -> Finding | None:
@@ -213,8 +244,7 @@ def _reward_collapse(window: Window, settings: MonitorSettings) -> Finding | Non
     if fall is None:
         return None
     change = f"from {fall.before:.4g} to {fall.after:.4g}"
-    name = metrics.REWARD if window[metrics.REWARD] else metrics.SUCCESS
-    low = (name, -math.inf, fall.recovered_at)
+    low = ((_reward_name(window), -math.inf, fall.recovered_at),)
     if not fall.sudden:
         return Finding("medium", fall.step, f"the reward has sunk {change} since its best", low)
     severity: Severity = "critical" if fall.share > _CRITICAL_DROP else "high"
@@ -264,7 +294,9 @@ def _entropy_collapse(window: Window, settings: MonitorSettings) -> Finding | No
     message = f"the entropy fell from {entropy.opening.max():.3g} to {entropy.values[-1]:.3g}"
     if not len(reward):
         return Finding("medium", step, message)
-    return Finding("high", step, f"{message}, with no lasting gain in reward")
+    spent = (metrics.ENTROPY, -math.inf, _entropy_limit(entropy, settings))
+    no_gain = (_reward_name(window), -math.inf, trends.usual_range(reward)[1])
+    return Finding("high", step, f"{message}, with no lasting gain in reward", (spent, no_gain))
 
 
 def _entropy_limit(entropy: Track, settings: MonitorSettings) -> float:
@@ -325,6 +357,10 @@ def _grader_went_flat(window: Window, settings: MonitorSettings) -> bool:
 def _tied_share(window: Window, length: int) -> float:
     tied = window[metrics.TIED_GROUPS]
     return float(tied.values[-length:].mean()) if len(tied) >= length else 0.0
+
+
+def _reward_name(window: Window) -> str:
+    return metrics.REWARD if window[metrics.REWARD] else metrics.SUCCESS
 
 
 def _reward(window: Window) -> Track:

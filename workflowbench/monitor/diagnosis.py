@@ -9,7 +9,7 @@ from workflowbench.documents import parse_yaml, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import logs, signals
 from workflowbench.monitor.anomalies import Health, health_of
-from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.history import History
 from workflowbench.monitor.metrics import WATCHED, Row, settle
 from workflowbench.monitor.settings import MonitorSettings
@@ -23,11 +23,13 @@ def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = No
     state = state_of(run)
     settings = settings or (state.settings if state else MonitorSettings())
     rows, cursor = _read_to_end(run, growing=False)
-    anomalies = detect(History().extended(rows, settings), settings)
+    history = History().extended(rows, settings)
+    anomalies = detect(history, settings)
+    past = cleared(history, settings, anomalies)
     folder = folder_of(run) or run
     by_log = "finished" if cursor.finished else "unknown"
     status = signals.status_of(folder, state) if state else by_log
-    return health_of(one_line(folder.resolve().name, "?"), status, anomalies)
+    return health_of(one_line(folder.resolve().name, "?"), status, anomalies, past)
 
 
 def folder_of(run: Path) -> Path | None:
@@ -86,4 +88,5 @@ def describe(health: Health) -> str:
     for anomaly in health.anomalies:
         lines.append(f"  {anomaly.severity}: {anomaly.describe()}")
         lines.append(textwrap.indent(textwrap.fill(anomaly.suggestion, 90), "    "))
+    lines += [f"  cleared, was {got.severity}: {got.describe()}" for got in health.past_anomalies]
     return "\n".join(lines)

@@ -8,13 +8,13 @@ import safetensors.numpy
 from pydantic import TypeAdapter
 
 from workflowbench.monitor.anomalies import AnomalyType, Finding
-from workflowbench.monitor.detectors import present_findings
+from workflowbench.monitor.detectors import present_findings, worst_harms
 from workflowbench.monitor.metrics import WATCHED, Row
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
 
 _LEAST_KEPT = 200
-_FINDINGS = TypeAdapter(dict[AnomalyType, Finding], config={"ser_json_inf_nan": "constants"})
+_FINDINGS = TypeAdapter(list[dict[AnomalyType, Finding]], config={"ser_json_inf_nan": "constants"})
 
 
 class History(Window):
@@ -33,7 +33,8 @@ class History(Window):
             repeats = rows[start].step in history.recent_steps[-1:]
             if history.since_review == REVIEW_ROWS and not repeats:
                 reviewed = history.reviewed | present_findings(history, settings)
-                history = replace(history, since_review=0, reviewed=reviewed)
+                harms = worst_harms(history, settings)
+                history = replace(history, since_review=0, reviewed=reviewed, harms=harms)
             end = start + repeats + REVIEW_ROWS - history.since_review
             history, start = history._with(rows[start:end], settings), end
         return history
@@ -47,12 +48,12 @@ class History(Window):
                 tracks[name] = tracks.get(name, Track()).extended(points, kept)
         new = [step for step, _ in rows if step not in self.recent_steps[-1:]]
         steps = (*self.recent_steps, *new)[-REVIEW_ROWS - BLOCK :]
-        return History(tracks, steps, self.since_review + len(new), self.reviewed)
+        return History(tracks, steps, self.since_review + len(new), self.reviewed, self.harms)
 
     def to_bytes(self) -> bytes:
         arrays = {
             "steps": np.array([self.since_review, *self.recent_steps], dtype=np.float64),
-            "reviewed": np.frombuffer(_FINDINGS.dump_json(self.reviewed), dtype=np.uint8),
+            "findings": np.frombuffer(_FINDINGS.dump_json([self.reviewed, self.harms]), np.uint8),
         }
         for name, track in self.tracks.items():
             head = [len(track), track.lowest, track.highest]
@@ -63,10 +64,10 @@ class History(Window):
     def from_bytes(cls, stored: bytes) -> "History":
         arrays = safetensors.numpy.load(stored)
         since_review, *recent_steps = map(int, arrays.pop("steps"))
-        reviewed = _FINDINGS.validate_json(arrays.pop("reviewed").tobytes())
+        reviewed, harms = _FINDINGS.validate_json(arrays.pop("findings").tobytes())
         tracks = {}
         for name, array in arrays.items():
             count, rest = int(array[0]), array[3:]
             steps, values, first = rest[:count], rest[count : 2 * count], rest[2 * count :]
             tracks[name] = Track(steps, values, first, float(array[1]), float(array[2]))
-        return cls(tracks, tuple(recent_steps), since_review, reviewed)
+        return cls(tracks, tuple(recent_steps), since_review, reviewed, harms)

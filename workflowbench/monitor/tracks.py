@@ -70,6 +70,7 @@ class Window:
     """The tracks of the watched metrics, and the anomalies that began before them.
 
     A run is reviewed every `REVIEW_ROWS` rows, and `reviewed` keeps the last finding of each type.
+    `harms` keeps, of each type that harms the weights, the first at the worst severity so far.
     `recent_steps` are those of the last rows, and `since_review` counts the rows after the review.
     """
 
@@ -77,12 +78,14 @@ class Window:
     recent_steps: tuple[int, ...] = ()
     since_review: int = 0
     reviewed: dict[AnomalyType, Finding] = field(default_factory=dict)
+    harms: dict[AnomalyType, Finding] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Track:
         """A metric's finite values; empty if it has none."""
         return self.tracks[name].finite() if name in self.tracks else Track()
 
     def before(self, rows: int) -> "Window":
-        """Return the tracks as they were `rows` rows ago."""
-        steps = self.recent_steps[:-rows]
-        return Window({name: got.until(steps[-1]) for name, got in self.tracks.items()}, steps)
+        """Return the window as it was `rows` rows ago, which is no earlier than the last review."""
+        steps = self.recent_steps[: len(self.recent_steps) - rows]
+        tracks = {name: track.until(steps[-1]) for name, track in self.tracks.items()}
+        return Window(tracks, steps, self.since_review - rows, self.reviewed, self.harms)

@@ -95,6 +95,9 @@ def levels(values: Floats, width: int = BLOCK) -> Floats:
 
 def find_fall(track: Track, threshold: float) -> Fall | None:
     """The fall of over `threshold` from which the curve has not recovered, if it is real."""
+    best = max(track.highest, track.values.max(initial=-math.inf))
+    if not len(track) or track.values[-BLOCK:].min() >= best - threshold * abs(best):
+        return None  # most looks end here, which is quick
     falls = [_fall_to_latest(track, threshold, width) for width in (3, 5, BLOCK)]
     return max(filter(None, falls), key=lambda fall: (fall.sudden, fall.share), default=None)
 
@@ -136,6 +139,14 @@ def _fall_to_latest(track: Track, threshold: float, width: int) -> Fall | None:
     lead = np.cumsum(values[end:-1] - (level + now) / 2)
     step = track.steps[end + np.append(0, lead).argmax()]
     return Fall(share, level, float(now), int(step), is_sudden, level - threshold * size / 2)
+
+
+def usual_range(track: Track) -> tuple[float, float]:
+    """Return the range that the curve's level stays in unless it really moves."""
+    latest = track.values[-_NOISE_WINDOW:]
+    level = float(np.median(latest[-2 * BLOCK :]))
+    margin = max(1.5 * _jitter(latest) if len(latest) > 1 else 0, 0.01 * abs(level), 1e-12)
+    return level - margin, level + margin
 
 
 def _jitter(values: Floats) -> float:

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import signals
 from workflowbench.monitor.anomalies import Anomaly, Health, health_of, rank
-from workflowbench.monitor.detectors import detect
+from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.diagnosis import read_rows
 from workflowbench.monitor.history import History
 from workflowbench.monitor.server import following, rows
@@ -37,7 +37,8 @@ def present_health(session: Session, root: Path, job: Job) -> Health:
         same = news.run_settings == job.run_settings
         history = rows.history_of(session, job) if same else rows.replay(session, job, settings)
         history = history.extended(news.reading.rows, settings)
-    return health_of(job.job_id, news.status, detect(history, settings))
+    anomalies = detect(history, settings)
+    return health_of(job.job_id, news.status, anomalies, cleared(history, settings, anomalies))
 
 
 def _unreadable(job_id: str, status: str, problem: str) -> Health:

@@ -100,10 +100,17 @@ function showJob([job, health, { curves }, past, diagnoses]) {
   byId("stop").disabled = job.deleted || !["running", "idle"].includes(health.job_status);
   // A run whose files are there would only be found again.
   byId("remove").hidden = job.path ? !job.deleted : health.job_status === "running";
-  render("anomalies", [health, job.applicable_suggestions], () => (health.anomalies.length
-    ? health.anomalies.map((anomaly) => anomalyCard(job, anomaly))
-    : health.suggestions.map((text) => html("p", { class: "card" }, text))));
-  const cleared = past.filter((found) => found.resolved).slice(0, 5);
+  const harms = health.past_anomalies ?? [];
+  render("anomalies", [health, job.applicable_suggestions], () => [
+    ...(health.anomalies.length
+      ? health.anomalies.map((anomaly) => anomalyCard(job, anomaly))
+      : health.suggestions.map((text) => html("p", { class: "card" }, text))),
+    ...harms.map(({ severity, anomaly_type: type, step, message }) =>
+      html("p", { class: "card anomaly cleared" }, `Cleared, was ${severity}: ${type} at step ${step}: ${message}`)),
+  ]);
+  const isMarked = (found) => [...harms, ...health.anomalies]
+    .some((other) => other.anomaly_type === found.anomaly_type && other.step === found.step);
+  const cleared = [...harms, ...past.filter((found) => found.resolved && !isMarked(found)).slice(0, 5)];
   const marked = [...health.anomalies, ...cleared.map((found) => ({ ...found, severity: "cleared" }))];
   render("charts", [curves, marked], () =>
     Object.entries(curves).map(([name, points]) => chart(name, points, marked, span)));
