@@ -40,8 +40,9 @@ class ProgramEnv(gymnasium.Env[str, str]):
 
     ## Rewards
     1.0 correct, 0.7 equivalent by the judge, 0.4 partly right, 0.2 well-formed but wrong, and 0
-    for a program that is invalid, crashes or gives no answer. A provider error also returns 0,
-    with `info["scored"]` false: a learner must drop that episode.
+    for a program that is invalid, crashes or gives no answer. A provider error, or a problem
+    whose tests are broken, also returns 0, with `info["scored"]` false: a learner must drop that
+    episode.
 
     ## Ending
     The episode terminates when a program has run, or after `max_attempts` invalid ones. It is
@@ -49,9 +50,10 @@ class ProgramEnv(gymnasium.Env[str, str]):
 
     ## Info
     Always `problem_id`, `problem_type` and `entry_point`. After a step also `outcome` (`graded`,
-    `invalid`, `crashed` or `provider_error`), `scored`, `correct`, `level`, `answer`, `error`,
-    `repairs`, `operators` (those called, in order), `attempt`, `model_calls`, `input_tokens`,
-    `output_tokens`, `cost` (dollars, or None if the price is unknown) and `fallback_answer`.
+    `invalid`, `crashed`, `provider_error` or `problem_error`), `scored`, `correct`, `level`,
+    `answer`, `error`, `repairs`, `operators` (those called, in order), `attempt`, `model_calls`,
+    `input_tokens`, `output_tokens`, `cost` (dollars, or None if the price is unknown) and
+    `fallback_answer`.
     `last_result` holds the whole trace.
 
     ## Arguments

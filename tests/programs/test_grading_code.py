@@ -6,7 +6,8 @@ import pytest
 from benchmarks.program_grading import CHEATS, cheat, gsm8k_verdicts
 from tests.programs.samples import CODE, DOUBLE
 from tests.public_data import DATA, needs_data
-from workflowbench.programs import Problem, load_problems
+from workflowbench.programs import Problem, example_program, load_problems, score
+from workflowbench.programs.execution import BrokenTests
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,14 @@ from workflowbench.programs import Problem, load_problems
         DOUBLE,
         "    return 2 * x",
         "return 2 * x",
+        "  return 2 * x",
+        "\treturn 2 * x",
+        "  if x:\n    return 2 * x\n  return 0",
+        "\tif x:\r\n\t\treturn 2 * x\r\n\treturn 0",
+        "Here:\n```python\n  # twice\n  y = 2 * x\n  return y\n```",
+        "y = 2 * x\n    return y",
+        "  return add(x, x)\n\ndef add(a, b):\n  return a + b",
+        '  return len("""\n """) * x',
         f"Here it is:\n```python\n{DOUBLE}```\nUse it so:\n```python\ndouble(2)\n```",
         f"```python\n{DOUBLE}",
         DOUBLE.replace("    ", "\t").replace("\n", "\r\n"),
@@ -113,8 +122,58 @@ def test_a_comparison_that_python_would_not_check_is_checked(grader, test):
     assert not grader.grade(problem, "def double(x): return 0").correct
 
 
-def test_tests_that_never_call_the_solution_pass_nothing(grader):
-    assert not grader.grade(dataclasses.replace(CODE, test="assert 1 < 2"), DOUBLE).correct
+@pytest.mark.parametrize(
+    "text", ['def double(x):\n\t"""Twice x."""', "Double it.\n\ndef double(x):"]
+)
+def test_a_body_completes_any_signature(grader, text):
+    assert grader.grade(dataclasses.replace(CODE, text=text), "    return 2 * x").correct
+
+
+@pytest.mark.parametrize(
+    ("test", "cause"),
+    [
+        ("assert 1 < 2", "never call double"),
+        ("import absent\nassert double(2) == 4", "No module named 'absent'"),
+        ("assert double(2) == 4\nassert double(3) == expected", "use expected"),
+        ("assert close(double(2), 4)", "use close"),
+        ("assert double(2) == 4\nassert double(3) == 6 // 0", "ZeroDivisionError"),
+        ("cases = {}['a']\nassert double(2) in cases", "KeyError"),
+        ("assert double(2) == 4\nassert 1 == 2", "AssertionError"),
+        ("def check(c):\n    for n in range(3):\n        assert c(n) == math.twice(n)", "Attr"),
+        ("def check(c):\n    n = int('x')\n    assert c(n) == n", "ValueError"),
+        ("def test_it():\n    import absent\n    assert double(2) == 4", "absent"),
+        ("if double(2) != 4:\n    fail()", "use fail"),
+    ],
+)
+def test_broken_tests_grade_no_solution(grader, test, cause):
+    for solution in (DOUBLE, "def double(x): return 0"):
+        with pytest.raises(BrokenTests, match=f"tests of c are broken.*{cause}"):
+            grader.grade(dataclasses.replace(CODE, test=test), solution)
+
+
+def test_a_problem_with_broken_tests_is_not_scored_and_costs_nothing(play):
+    broken = dataclasses.replace(CODE, test="assert double(2) == four")
+    result = play(example_program("direct"), DOUBLE, broken, fallback=True)
+    assert (result.outcome, result.reward, result.usage.calls) == ("problem_error", None, 0)
+    assert (score([result]).scored, result.fallback_answer) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("test", "solution"),
+    [
+        ("assert double(2) == 4", "def double(x): return undefined"),
+        ("assert double(2) == 4", "import absent\n" + DOUBLE),
+        ("assert 8 / double(2) == 2", "def double(x): return 0"),
+        ("y = double(2)\nassert y.real == 4", "def double(x): return 'a'"),
+        ("assert double(2) > 3, undefined", "def double(x): return 0"),
+        ("seen = []\ndef note(): seen.append(1)\ndouble(note)\nassert seen[0]", DOUBLE),
+        ("assert Twice(2).value == double(2)", DOUBLE),
+        ("try:\n    import absent\nexcept ImportError:\n    pass\nassert double(2) == 5", DOUBLE),
+    ],
+)
+def test_a_solution_cannot_pass_its_fault_off_as_the_tests(grader, test, solution):
+    problem = dataclasses.replace(CODE, text="Write double and a class Twice.", test=test)
+    assert grader.grade(problem, solution).level in ("partial", "wrong", "failed")
 
 
 def test_every_built_in_reference_is_right(grader):

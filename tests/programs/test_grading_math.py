@@ -66,6 +66,56 @@ RIGHT = {
     r"45^\circ": ["45 degrees"],
     r"50\%": ["0.5", "50"],
     r"(-\infty, 3]": [r"x \le 3"],
+    "47215": [
+        rf"\boxed{{47{gap}215}}"
+        for gap in (r",\! ", r",\!", "{,}", r"{,}\!", r"\, ", r"\;", "~", r"\thinspace ")
+    ],
+    r"1,\! 047,\! 215": ["1047215", r"So it is $1,\! 047,\! 215$ ways."],
+    "-4, 3": [
+        r"\boxed{-4} \text{ and } \boxed{3}",
+        r"$x_1 = \boxed{3}, \quad x_2 = \boxed{-4}$",
+        r"\boxed{3} \;\text{or}\; \boxed{-4}",
+        r"\boxed{-4 \text{ and } 3}",
+        r"One root is $\boxed{3}$ and the other is $\boxed{-4}$.",
+        r"\boxed{x = 3 \text{ or } x = -4}",
+        "The roots are 3 and -4.",
+    ],
+    "-4 and 3": ["-4 and 3", r"\boxed{3, -4}", "The answer is 3 and -4."],
+    r"\sqrt{2} \text{ and } \frac{1}{2}": [
+        r"\boxed{1/2, \sqrt{2}}",
+        r"\boxed{\sqrt2} and \boxed{0.5}",
+    ],
+    "1, 2, and 5": ["5, 2, 1"],
+    "Ann and Bob": ["The answer is Ann and Bob.", r"\boxed{\text{Bob, Ann}}", "Bob and Ann"],
+    "3 apples and 4 pears": [r"\boxed{3 \text{ apples and } 4 \text{ pears}}"],
+    "2 hours and 30 minutes": ["The answer is 2 hours 30 minutes.", "2 hours and 30 minutes"],
+    "between 3 and 5": [r"\boxed{\text{between 3 and 5}}"],
+    "47,215": [r"\boxed{47,\,215}"],
+    r"\$5": ["5 dollars", "$5", "$5$", "Step 1: add 2 and 3.\nStep 2: we get 5."],
+    "2 and 1/2": ["2.5"],
+    "g(t) = t": [
+        "g(t) = t",
+        "The answer is g(t) = t.",
+        "So we get $g(t) = t$.",
+        "g(t) = t for all t",
+    ],
+    "t": ["g(t) = t", "Put 0 for x.\nTherefore, g(t) = t."],
+    "x + 1": ["So we get x + 1.", "The answer is f(x) = 1 + x"],
+    "3:00": ["3:00", "03:00", "It is at 3:00 p.m.", r"\boxed{3\!:\!00}", "The answer is 3 pm"],
+    r"3:30 \text{ p.m.}": ["15:30", "3:30 PM", "3:30"],
+    "3:4": ["3 : 4", "The ratio is 3:4.", r"\frac{3}{4}", "0.75"],
+    "5 cm": ["5", "It is 5 centimetres long."],
+    "18": [
+        "She sells 16 - 7 = 9 eggs.\nSo she makes $18.",
+        "She sells 9 eggs. 9 * 2 = 18. She makes $18 a day.",
+        "She makes 9 eggs * $2 per egg = $18.",
+        "16 - 7 = 9, so she makes 9 * 2 = 18 dollars.",
+        "She has 90 eggs, so she makes 90/5 = <<90/5=18>>18 a day.",
+        "If she has 90 eggs, she makes $18.",
+        "90 divided by 5 equals 18 dollars.",
+        "18kg",
+        "She makes $18. I hope that helps.",
+    ],
 }
 
 NOT_RIGHT = {
@@ -123,6 +173,39 @@ NOT_RIGHT = {
     "(1,2)": ["(2,1)"],
     "[1,2)": ["[1,2]"],
     r"\text{east}": ["seat"],
+    "9": [
+        "She makes $18 by selling 9 eggs",
+        "Final answer: She makes $18 by selling 9 eggs.",
+        "She makes $18. She sells 9 eggs.",
+        "She makes $18.\nShe sells 9 eggs.",
+        "She makes $18 by selling 16 - 7 = 9 eggs.",
+        "She makes eighteen dollars by selling 9 eggs.",
+        "So we get x + 9.",
+        "So she makes $18 by selling 9 eggs.",
+        "It might be 8, so maybe 9.",
+        "So it is 9x in all.",
+        r"\boxed{x=3,y=9}",
+        r"\boxed{-4} \text{ or } \boxed{9}",
+        r"One root is \boxed{3} and the other is \boxed{9}.",
+        "The answer is 9 apples and 4 pears.",
+    ],
+    "3:00": ["8:00", r"\boxed{8:00}", "The answer is 8:00.", "3:30", "3:00:10"],
+    "3:00 pm": ["3:00 am", "It is at 3:00 a.m.", "8:00 pm"],
+    "2:30": ["1:15", "1/15", "4:60"],
+    "2:1": ["4:2", "1:2"],
+    "1:2:3": ["1:3:2"],
+    "1.2.3": ["1.2.30", "0.36"],
+    "3/4/2020": ["6/8/2020"],
+    r"\$5": ["€5", "5%", "5 cents"],
+    r"5\%": ["$5"],
+    "3": ["1. $\\boxed{-4}$\n2. $\\boxed{3}$", "So x is not equal to 3."],
+    "1/0": ["2/0"],
+    "5 cm": ["5 m", r"\boxed{5 \text{ km}}", "It is 5 inches long."],
+    "-4 and 3": ["3", "-4", "4 and 3"],
+    "Ann and Bob": ["Ann", "Ann or Bob"],
+    "x < 1 or x > 3": ["x < 1 and x > 3"],
+    "2 hours and 30 minutes": ["30 hours and 2 minutes", "2"],
+    "g(t) = t": ["g(t) = -t", "So g(t) = 2t."],
 }
 
 
@@ -172,6 +255,27 @@ def test_levels(grader, answer, level, reward):
 def test_a_scale_that_the_question_asks_for_is_a_unit(grader, question, right):
     asked = Problem("m", question, "math", ("7",))
     assert grader.grade(asked, "She eats 7 dozen eggs.").correct == right
+
+
+def test_a_number_from_the_question_is_no_rival_to_the_answer(grader):
+    sentence = "He pays $64 for 16 glasses."
+    for gold, right in (("64", True), ("16", False)):
+        asked = Problem("m", "What do 16 glasses cost at $4 each?", "math", (gold,))
+        assert grader.grade(asked, sentence).correct == right
+
+
+@given(st.lists(st.integers(0, 10**6), min_size=2, max_size=2, unique=True), st.booleans())
+def test_of_two_unmarked_numbers_neither_is_taken(grader, numbers, as_two_sentences):
+    form = (
+        "She makes ${}. She sells {} eggs." if as_two_sentences else "She makes ${} from {} eggs."
+    )
+    assert not any(grader.grade(problem(gold), form.format(*numbers)).correct for gold in numbers)
+
+
+@given(st.times(), st.times())
+def test_a_time_equals_only_itself(grader, first, second):
+    gold, answer = (f"{each.hour}:{each.minute:02}" for each in (first, second))
+    assert grader.grade(problem(gold), f"The answer is {answer}.").correct == (gold == answer)
 
 
 FORMS = ["{}", "#### {}", "Of 3 ways: \\boxed{{{}}}", "7 + 8\nFinal Answer: **{}**", "It is {} km."]

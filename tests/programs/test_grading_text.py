@@ -1,6 +1,10 @@
 """Questions, the judge and the extractor."""
 
+import itertools
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.programs.samples import MATH, QA
 from workflowbench.llm import Reply, scripted_model
@@ -33,6 +37,83 @@ from workflowbench.programs.grading.grader import Grader
 )
 def test_questions(grader, golds, answer, level):
     assert grader.grade(Problem("q", "?", "qa", tuple(golds)), answer).level == level
+
+
+DIFFERENT = [
+    ["C", "C#", "C++"],
+    ["A", "A+", "A-", "A*"],
+    ["3:00", "8:00", "300", "3.00", "3/00"],
+    ["12", "1.2", "1,2", "1-2", "1:2", "1/2", "-12", "1^2", "<12", ">12", "12+", "±12"],
+    ["5", "5%", "$5", "€5", "-$5", "5°", ".5"],
+    ["Python 3.1", "Python 3.10", "Python 31"],
+    ["v1.2", "v12", "v1.20"],
+    ["1.2.3", "12.3", "1.23", "123"],
+    ["3.5km", "35km", "-3.5km", "3.5 m"],
+    ["F", "F♯", "F♭"],
+    ["007", "7"],
+    ["2²", "22"],
+    ["1½", "11/2"],
+    ["vitamin A", "vitamin"],
+    ["x+y", "x=y", "xy"],
+]
+SAME = [
+    ["C#", "c#.", "**C#**", r"\boxed{C\#}", "Answer: C#"],
+    ["-5", "\u22125", "$-5$", "-5.0"],
+    ["50%", "50 %", "50 percent", r"\boxed{50\%}", "50.0%"],
+    ["$5 million", "5 million dollars"],
+    ["$3.50", "$3.5", "3.50 dollars"],
+    ["-$5", "$-5"],
+    ["0.5", ".5", "0.50"],
+    ["3:00 p.m.", "3 PM", "03:00pm"],
+    ["1947\u201391", "1947-91"],
+    ["Pratt & Whitney", "Pratt and Whitney"],
+    ["Ann, Bob and Cy", "Ann, Bob, Cy", r"\boxed{Ann}, \boxed{Bob} \text{ and } \boxed{Cy}"],
+    ["U.S.", "US", "*the US*", '"US"'],
+    ["5 km", "5km"],
+    ["June 13, 1960", "June 13 1960", "June 13,1960"],
+    ["Teen Titans Go!", "Teen Titans Go"],
+]
+
+
+def is_right(grader, gold, answer, question="?"):
+    return grader.grade(Problem("q", question, "qa", (gold,)), answer).correct
+
+
+@pytest.mark.parametrize("texts", DIFFERENT, ids=lambda texts: texts[0])
+def test_symbols_that_carry_meaning_are_kept(grader, texts):
+    paid = [pair for pair in itertools.product(texts, texts) if is_right(grader, *pair)]
+    assert paid == [(text, text) for text in texts]
+
+
+@pytest.mark.parametrize("texts", SAME, ids=lambda texts: texts[0])
+def test_other_spellings_of_an_answer_are_right(grader, texts):
+    assert [text for text in texts if not is_right(grader, texts[0], text)] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "gold", "answer", "right"),
+    [
+        ("How many percent were Irish?", "87.9", "87.9%", True),
+        ("How much does it cost?", "$5", "5", True),
+        ("How much does it cost?", "$5", "€5", False),
+        ("How much, in percent?", "5%", "$5", False),
+        ("Which version added match?", "3.10", "3.1", False),
+        ("Who scored?", "Ann and Bob", "Bob and Ann", True),
+        ("In what order did they score?", "Ann and Bob", "Bob and Ann", False),
+        ("Which city?", "Paris", "> Paris", True),
+        ("How many more?", "3.10", "3.1", True),
+        ("Which city?", "Paris", r"\boxed{Rome} or \boxed{Paris}", False),
+        ("Which city?", "Paris", "Answer: Rome\nAnswer: Paris", False),
+        ("Which city?", "Paris", r"The answer is \boxed{Paris}.", True),
+    ],
+)
+def test_the_question_and_the_marks_decide(grader, question, gold, answer, right):
+    assert is_right(grader, gold, answer, question) == right
+
+
+@given(st.text(st.sampled_from("aC1053.,:/-+#$%*² "), max_size=12))
+def test_any_gold_with_a_letter_matches_itself(grader, text):
+    assert is_right(grader, f"x{text}", f"x{text}")
 
 
 @pytest.mark.parametrize("reply", ["yes", " **Yes.**\n", "Equivalent"])

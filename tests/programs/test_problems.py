@@ -34,8 +34,9 @@ def load(tmp_path):
         (LINES.encode("utf-16"), "a.jsonl"),
         (json.dumps(ROWS, indent=2), "a.json"),
         (gzip.compress(LINES.encode(), mtime=0), "a.jsonl.gz"),
+        (gzip.compress(LINES.encode("utf-16"), mtime=0), "a.jsonl.gz"),
     ],
-    ids=["plain", "Windows", "UTF-16", "a list", "gzipped"],
+    ids=["plain", "Windows", "UTF-16", "a list", "gzipped", "gzipped UTF-16"],
 )
 def test_rows_come_back_as_they_were_written(load, content, name):
     assert load(content, name) == [MATH, CODE, QA]
@@ -46,6 +47,13 @@ def test_rows_come_back_as_they_were_written(load, content, name):
     [
         ({"question": "Q?", "answer": "2 + 3\n#### -1,200"}, "math", ("-1,200",)),
         ({"problem": "Q?", "solution": r"So $\boxed{\frac{x}{2}}$."}, "math", (r"\frac{x}{2}",)),
+        ({"question": "Q?", "answer": r"\frac{1}{2}"}, "math", (r"\frac{1}{2}",)),
+        ({"question": "Q?", "answer": r"Add 2, so $\boxed{x+1}$."}, "math", ("x+1",)),
+        ({"question": "Q?", "answer": "(3, -1)"}, "math", ("(3, -1)",)),
+        ({"question": "Q?", "answer": "-4 and 3"}, "math", ("-4 and 3",)),
+        ({"question": "Q?", "answer": "even", "level": 1, "subject": "A"}, "math", ("even",)),
+        ({"question": "Q?", "solution": r"\boxed{5}"}, "math", ("5",)),
+        ({"problem": "Q?", "answer": 204}, "math", ("204",)),
         ({"problem": "Q?", "problem_type": "Math", "ground_truth": 0}, "math", ("0",)),
         ({"question": "Q?", "answer": "Oslo", "context": [["T", ["S."]]]}, "qa", ("Oslo",)),
         ({"context": "Q?", "ref_text": "3|three"}, "qa", ("3", "three")),
@@ -99,6 +107,7 @@ def test_a_file_of_public_tests_replaces_them(load, tmp_path):
         (ROWS[1] | {"test": "assert ("}, "test is not valid Python"),
         (ROWS[1] | {"test": "x = 1"}, "test checks nothing"),
         ({"question": "Q?", "answer": "Oslo"}, "this is not GSM8K"),
+        ({"question": "Q?", "answer": "13 June"}, "this is not GSM8K or MATH"),
         ({"code": 1, "test_list": []}, "the keys of MBPP, but not its values"),
     ],
     ids=lambda value: str(value)[:30],

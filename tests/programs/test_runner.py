@@ -247,7 +247,13 @@ def test_scores_leave_out_provider_errors_and_count_crashes(play):
     assert (scores.problems, scores.scored, scores.accuracy) == (5, 4, 0.25)
     assert scores.reward == pytest.approx(1.2 / 4)
     assert scores.interval == pytest.approx((0.0456, 0.6994), abs=1e-4)
-    assert scores.outcomes == {"graded": 2, "invalid": 1, "crashed": 1, "provider_error": 1}
+    assert scores.outcomes == {
+        "graded": 2,
+        "invalid": 1,
+        "crashed": 1,
+        "provider_error": 1,
+        "problem_error": 0,
+    }
     assert str(score([down])) == "nothing was scored (1 provider_error)"
 
 

@@ -54,6 +54,7 @@ def test_a_fence_inside_a_prompt_is_kept():
         (workflow("pass"), "must return the answer"),
         ("import os\n" + GOOD, "line 1: remove the import of os"),
         ("from . import x\n" + GOOD, "remove the import of ."),
+        ("from scripts.operators import Costume\n" + GOOD, "unknown operator 'Costume'"),
         ("from scripts.logs import x\n" + GOOD, "scripts.logs has no x; it offers logger"),
         (workflow("return open('a').read()"), "remove the call of open()"),
         (GOOD.replace("operator.Custom", "operator.Costume"), "choose from Custom,"),
@@ -118,6 +119,50 @@ def test_several_slips_in_one_call_of_test_are_repaired(play):
 def test_a_call_that_is_awaited_later_is_left_alone(play, call):
     result = play(workflow(call, CUSTOM, "import asyncio"))
     assert (result.correct, result.repairs) == (True, ())
+
+
+@pytest.mark.parametrize(
+    ("head", "custom", "prompt"),
+    [
+        ("from scripts.operators import Custom\nfrom .prompt import ASK", "Custom", "ASK"),
+        ("from scripts.operators import *\nfrom .prompt import *", "Custom", "ASK * pow(1, 1, 2)"),
+        ("import scripts.operators as ops\nfrom . import prompt", "ops.Custom", "prompt.ASK"),
+        ("from scripts import operators", "operators.Custom", "prompt_custom.ASK"),
+        ("import scripts.operators", "scripts.operators.Custom", "prompt_custom.ASK"),
+        ("from ..template import operator as op", "op.Custom", "prompt_custom.ASK"),
+        ("from metagpt.ext.aflow.scripts.operator import Custom as C", "C", "prompt_custom.ASK"),
+    ],
+)
+def test_aflows_import_lines_run(play, head, custom, prompt):
+    call = f"return (await self.ask(input=problem, instruction={prompt}))['response']"
+    result = play(Program(workflow(call, f"self.ask = {custom}(self.llm)", head), "ASK = 'Go.'"))
+    assert (result.error, result.correct) == ("", True)
+    assert result.trace[0].arguments["instruction"] == "Go."
+
+
+def test_aflows_base_class_builds_the_model(play):
+    source = workflow(
+        "return await self.llm(problem)", head="from scripts.workflow import Workflow"
+    )
+    source = source.replace("class Workflow:", "class Workflow(Workflow):")
+    build = "self.llm = create_llm_instance(llm_config)"
+    assert play(source.replace(build, "super().__init__(name, llm_config, dataset)")).correct
+
+
+@pytest.mark.parametrize(
+    ("call", "key"),
+    [
+        ("AnswerGenerate(self.llm)(problem, mode='xml_fill')", "answer"),
+        ("Review(self.llm)(problem, '1', mode='xml_fill')", "feedback"),
+        ("Revise(self.llm)(problem, '1', 'No.', 'xml_fill')", "solution"),
+        ("MdEnsemble(self.llm)(['42', '42'], problem, mode=None)", "solution"),
+        ("Format(self.llm)(problem, '42', mode='single_fill')", "response"),
+        ("Format(self.llm)(problem, '42', mode='xml_fill')", "solution"),
+    ],
+)
+def test_aflows_mode_is_accepted(play, call, key):
+    result = play(workflow(f"return (await operator.{call})[{key!r}]"))
+    assert (result.error, result.correct) == ("", True)
 
 
 def test_bad_arguments_are_named():

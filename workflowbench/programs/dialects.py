@@ -12,10 +12,12 @@ OPERATORS, PROMPTS = "operators", "prompts"
 
 # What each of the other modules offers.
 MEMBERS = {
-    "scripts.async_llm": ("create_llm_instance",),
+    "scripts.async_llm": ("AsyncLLM", "create_llm_instance"),
     "scripts.evaluator": ("DatasetType",),
     "scripts.formatter": ("CodeFormatter", "FormatError", "TextFormatter", "XmlFormatter"),
     "scripts.logs": ("logger",),
+    "scripts.workflow": ("Workflow",),
+    "metagpt.ext.aflow.scripts.workflow": ("Workflow",),
     "metagpt.ext.aflow.scripts.evaluator": ("DatasetType",),
     "metagpt.logs": ("logger",),
     "metagpt.provider.llm_provider_registry": ("create_llm_instance",),
@@ -23,14 +25,24 @@ MEMBERS = {
 }
 
 _WORKFLOWS = r"(?:workspace|metagpt\.ext\.aflow\.scripts\.optimized)\.\w+\.workflows"
+_OPERATORS = (
+    rf"({_WORKFLOWS}\.template\.|\.\.template\.|metagpt\.ext\.aflow\.scripts\.)?operator"
+    r"|scripts\.operators"
+)
+_PROMPTS = rf"({_WORKFLOWS}\.round_\d+)?\.prompt"
 
 
 def role_of(module: str) -> str | None:
     """OPERATORS or PROMPTS, if that is what the dotted name stands for."""
     # A plain `import operator` means ours too, which also holds the standard module's functions.
-    if re.fullmatch(rf"({_WORKFLOWS}\.template\.)?operator", module):
+    if re.fullmatch(_OPERATORS, module):
         return OPERATORS
-    return PROMPTS if re.fullmatch(rf"{_WORKFLOWS}\.round_\d+\.prompt", module) else None
+    return PROMPTS if re.fullmatch(_PROMPTS, module) else None
+
+
+def dotted(module: str, member: str) -> str:
+    """The full name of what ``from module import member`` gives. The module may be ``.``."""
+    return module + member if module.endswith(".") else f"{module}.{member}"
 
 
 def is_provided(module: str) -> bool:

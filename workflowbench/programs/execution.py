@@ -3,11 +3,12 @@
 import asyncio
 import dataclasses
 import importlib.util
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from workflowbench.errors import import_extra
+from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.programs.grading.code import NoSolution, solution_module, stub_of
 from workflowbench.programs.grading.grade import Level
 from workflowbench.programs.grading.steps import split_tests
@@ -16,11 +17,15 @@ from workflowbench.programs.problems.problem import Problem
 from workflowbench.sandbox import Limits, Sandbox, SandboxResult
 from workflowbench.sandbox.host import Serve
 
-_WORKFLOW, _TESTING, _SOLVING, _SYMBOLIC = (
+_WORKFLOW, _TESTING, _REHEARSAL, _SOLVING, _SYMBOLIC = (
     f"workflowbench.programs.inside.{name}"
-    for name in ("workflow", "testing", "solving", "symbolic")
+    for name in ("workflow", "testing", "rehearsal", "solving", "symbolic")
 )
 _MOST_CALLS_IN_TESTS = 100_000
+
+
+class BrokenTests(WorkflowBenchError):
+    """A problem's hidden tests fail through their own fault, so no solution to it has a grade."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +47,12 @@ class Execution:
 
     def __init__(self, limits: ProgramLimits, allow_unconfined: bool) -> None:
         self.limits = limits
+        self._sound: set[Problem] = set()
         self._has_sympy = importlib.util.find_spec("math_verify") is not None
         short = Limits(limits.test_seconds, limits.memory_mb, limits.output_bytes)
-        self._plain = Sandbox([_WORKFLOW, _TESTING], short, allow_unconfined=allow_unconfined)
+        self._plain = Sandbox(
+            [_WORKFLOW, _TESTING, _REHEARSAL], short, allow_unconfined=allow_unconfined
+        )
         self._symbolic = Sandbox(
             [_SOLVING, _SYMBOLIC] if self._has_sympy else [_SOLVING],
             short,
@@ -76,6 +84,21 @@ class Execution:
         if result.ok and result.value in ("correct", "partial", "wrong"):
             return result.value, ""
         return "wrong", f"the comparison did not finish ({result.status})"
+
+    async def check_tests(self, problem: Problem) -> None:
+        """Raise BrokenTests if the problem's hidden tests would fail whatever the solution."""
+        if problem in self._sound:
+            return
+        job = {
+            "stub": stub_of(problem),
+            "entry_point": problem.entry_point,
+            "steps": split_tests(problem.test),
+            "mentioned": sorted({*re.findall(r"\w+", " ".join([problem.text, *problem.answers]))}),
+        }
+        result = await self._plain.run_async(f"{_REHEARSAL}:rehearse", job)
+        if fault := result.value if result.ok else f"they do not finish ({result.status})":
+            raise BrokenTests(f"the tests of {problem.id} are broken: {fault}")
+        self._sound.add(problem)
 
     async def test(self, problem: Problem, answer: str, script: str) -> TestReport:
         """Run the tests in one child and the solution in another, passing values between them.

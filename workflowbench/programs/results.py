@@ -12,7 +12,7 @@ from workflowbench.programs.grading.grade import Grade
 
 FORMAT_VERSION = 1
 
-Outcome = Literal["graded", "invalid", "crashed", "provider_error"]
+Outcome = Literal["graded", "invalid", "crashed", "provider_error", "problem_error"]
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class ProgramResult:
 
     @property
     def reward(self) -> float | None:
-        """None after a provider error, which says nothing about the program."""
-        if self.outcome == "provider_error":
+        """None if the provider or the problem failed, which says nothing about the program."""
+        if self.outcome in ("provider_error", "problem_error"):
             return None
         return self.grade.reward if self.grade else 0.0
 
@@ -66,7 +66,7 @@ class ProgramResult:
 
 @dataclass(frozen=True)
 class Scores:
-    """Means over the `scored` episodes: all but provider errors. They are None if there are none.
+    """Means over the `scored` episodes, those that have a reward. They are None if there are none.
 
     `interval` is Wilson's, at 95%, for `accuracy`. `usage` covers every episode.
     """
@@ -91,7 +91,7 @@ class Scores:
 
 
 def score(results: Iterable[ProgramResult]) -> Scores:
-    """Invalid and crashed programs count as wrong. Provider errors do not count."""
+    """Invalid and crashed programs count as wrong. Provider and problem errors do not count."""
     from scipy.stats import binomtest
 
     results = list(results)

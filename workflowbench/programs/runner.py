@@ -9,6 +9,7 @@ from typing import Any, Self
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.llm.messages import well_formed
+from workflowbench.programs.execution import BrokenTests
 from workflowbench.programs.grading.grader import Grader
 from workflowbench.programs.limits import ProgramLimits
 from workflowbench.programs.operators.context import Budget, TooManyModelCalls
@@ -64,6 +65,12 @@ class ProgramRunner:
         ]
         self._own_models = [made for spec, made in given if made and made is not spec]
 
+    @property
+    def models(self) -> list[Model]:
+        """The model, the judge and the extractor, each once."""
+        roles = (self.model, self.grader.judge, self.grader.extractor)
+        return list(dict.fromkeys(filter(None, roles)))
+
     def run(self, program: Program | str, problem: Problem, *, sample: int = 0) -> ProgramResult:
         """One episode. Another `sample` gives other draws from a model that samples."""
         return run_sync(self.run_async(program, problem, sample=sample))
@@ -88,7 +95,7 @@ class ProgramRunner:
             result = dataclasses.replace(
                 result, trace=server.trace, usage=budget.usage, cut_off=budget.cut_off, **ending
             )
-        unanswered = result.outcome != "provider_error" and not (result.answer or "").strip()
+        unanswered = result.reward is not None and not (result.answer or "").strip()
         if self._fallback and unanswered:
             return dataclasses.replace(result, fallback_answer=await self._answer_directly(problem))
         return result
@@ -161,6 +168,8 @@ class ProgramRunner:
         }
         execution, answer = self.grader.execution, None
         try:
+            if problem.domain == "code":
+                await execution.check_tests(problem)  # before any model is paid
             run = await execution.run_workflow(job, server.serve)
             match run.value:
                 case {"answer": str(text)}:
@@ -173,12 +182,14 @@ class ProgramRunner:
                     error = run.error or "sent a result that is not an answer"
         except TooManyModelCalls:
             error = f"made more than {execution.limits.model_calls:,} model calls"
+        except BrokenTests as failure:
+            return {"outcome": "problem_error", "error": well_formed(str(failure))}
         except ProviderError as failure:
             return {"outcome": "provider_error", "answer": answer, "error": str(failure)}
         return {"outcome": "crashed", "error": well_formed(error[:_LONGEST_ERROR])}
 
     async def _answer_directly(self, problem: Problem) -> str | None:
         try:
-            return (await self.model.complete(problem.text)).text
+            return (await self.model.complete(problem.text)).answer
         except ProviderError:
             return None

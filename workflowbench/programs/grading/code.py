@@ -1,6 +1,7 @@
 """From an answer to a code problem to a module that can be tested."""
 
 import ast
+import re
 import textwrap
 
 from workflowbench.programs.problems.problem import Problem
@@ -35,10 +36,11 @@ def solution_module(problem: Problem, answer: str) -> str:
     if tree and definition_of(name, tree.body):
         tree.body[:0] = parse(stub).body
         tree.body[:0] = _helpers_elsewhere(answer, tree.body)
-    elif stub and tree is None:  # a body, with its `return`, is no module
-        indented = textwrap.indent(code, "    ")
-        tree = try_parse(stub + code) if code.lstrip("\n")[:1].isspace() else None
-        tree = tree or (try_parse(stub + indented) if "return" in code else None)
+    else:
+        head = stub or _signature_of(problem)
+        tree = (
+            _completed(head, after_thinking(answer), name) or _completed(head, code, name) or tree
+        )
     if tree is None:
         try:
             tree = parse(code)
@@ -52,6 +54,40 @@ def solution_module(problem: Problem, answer: str) -> str:
     kept = [node for node in tree.body if not _is_a_demonstration(node)]
     kept.sort(key=lambda node: getattr(node, "module", None) != "__future__")
     return ast.unparse(ast.Module(kept, []))
+
+
+def _signature_of(problem: Problem) -> str:
+    """The ``def`` line that ends a problem in prose, as in MBPP."""
+    head = problem.text.rstrip().rpartition("\n")[2] + "\n    pass\n"
+    tree = try_parse(head)
+    return head if tree and definition_of(problem.entry_point, tree.body) else ""
+
+
+def _completed(stub: str, body: str, name: str) -> ast.Module | None:
+    """The stub with `body` as the rest of its function, however the body is indented."""
+    body = body.replace("\r\n", "\n")
+    body = re.sub(r"\A(?:[ \t]*(?:#.*)?\n)+", "", body)
+    if not stub or not body.strip():
+        return None
+    if body[0].isspace():
+        if continued := try_parse(stub + body):
+            return continued
+        forms = [body, body.expandtabs(4)]
+    elif try_parse(body):  # a module; a body has a `return` or a `yield`, and does not compile
+        return None
+    else:  # flush left, or with the first line alone stripped of its indent
+        forms = [textwrap.indent(body, " "), *(indent + body for indent in ("    ", "  ", "\t"))]
+    tree = parse(stub)
+    function = definition_of(name, tree.body)
+    if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+        return None
+    for form in forms:
+        match try_parse(f"async def _():\n{form}") or try_parse(f"def _():\n{form}"):
+            case ast.Module([ast.FunctionDef(body=rest) | ast.AsyncFunctionDef(body=rest), *after]):
+                function.body += rest
+                tree.body += after
+                return tree
+    return None
 
 
 def _helpers_elsewhere(answer: str, body: list[ast.stmt]) -> list[ast.stmt]:

@@ -1,11 +1,19 @@
 """Finding the final answer in a solution to a math problem. The gold answer plays no part."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workflowbench.programs.grading.notation import WORD, closing, undress, without_unit
-from workflowbench.programs.grading.numbers import NUMBER, read_number
+from workflowbench.programs.grading.notation import (
+    CONJUNCTION,
+    IN_WORDS,
+    WORD,
+    as_list,
+    closing,
+    undress,
+)
+from workflowbench.programs.grading.numbers import MERIDIEM, NUMBER, read_number
 from workflowbench.programs.syntax import after_thinking
 
 LONGEST_ANSWER = 500
@@ -25,10 +33,28 @@ _ANSWER = re.compile(rf"(?i:\banswers?(?: to [a-z ]{{1,30}}?)?(?: are\b|{_IS}))|
 _SENTENCE_END = re.compile(r"(?<=[^\s\\])[.!?](?= +[A-Z(*])|\n")
 _HEDGE = r"\b(?:or|maybe|perhaps|possibly|alternatively|(?:could|might|may) (?:also )?be)\b"
 _HEDGED = re.compile(rf"[^\d=]{{0,40}}{_HEDGE}[^\d]{{0,40}}", re.I)
-_JOINED = re.compile(r"(?:[\s,;.*$•|/-]|\\[()\[\]]|\\q?quad|\b(?:and|to|the)\b|\b[a-z] ?=)*", re.I)
+_JOINED = re.compile(r"(?:[\s,;.*$•|/&-]|\\\\|\b(?:and|to|the)\b|\b[a-z](?:_\{?\w\}?)? ?=)*", re.I)
+_CONCLUSION = re.compile(
+    r"\b(?:so|thus|therefore|hence|consequently|finally|in (?:all|total|conclusion)|altogether"
+    r"|(?:that|this|which) (?:means|gives|makes|leaves)|total|result"
+    r"|we (?:get|find|obtain))\b",
+    re.I,
+)
+_ALSO = re.compile(r"[^.!?\n]*\b(?:and|or|while|whereas)\b[^.!?\n]*")
 _GUESS = r"(?i:guess|option|candidate|possibility|attempt|answer) #?\w{1,2}[:.)]"
-_BULLET = rf"[ \t]*(?:[-*•]|\d{{1,2}}[.)]|{_GUESS})[ \t]+"
-_DENIALS = ("not ", "n't ", "less than ", "fewer than ", "more than ", "greater than ")
+_BULLET = rf"[ \t]*(?:[-*•]|\d{{1,2}}[.)]|{_GUESS}|Step \d{{1,2}}[:.])[ \t]+"
+_MATH = re.compile(r"\d|\\[a-z]|=")
+_DENIALS = (
+    "not equal to ",
+    "not ",
+    "n't ",
+    "less than ",
+    "fewer than ",
+    "more than ",
+    "greater than ",
+)
+
+_Values = frozenset[object]
 
 
 class _Mark(NamedTuple):
@@ -37,19 +63,20 @@ class _Mark(NamedTuple):
     answer: str
 
 
-def extract_answer(solution: str) -> str | None:
+def extract_answer(solution: str, question: str = "") -> str | None:
     """The answer, or None. Several answers given side by side come back as a list, "3, 4".
 
     The strongest kind of mark decides: the first ``####``; the last box, <answer>, JSON
-    "answer" or "final answer"; the last "answer is" or ``A:``; and without any, the text's end.
+    "answer" or "final answer"; the last "answer is" or ``A:``; and without any, the text's
+    conclusion. A number that a sentence repeats from `question` is no rival to its answer.
     """
-    solution = after_thinking(solution)
-    if not _NUMBERED_HEADING.search(solution) and (marks := list(_after(_HASHES, solution))):
+    solution, given = after_thinking(solution), _values(undress(question[-_TAIL:]))
+    if not _NUMBERED_HEADING.search(solution) and (marks := [*_after(_HASHES, solution, given)]):
         return _listed(_runs(marks, solution)[0])
-    finals = [mark for mark in _after(_FINAL, solution) if _has_value(mark.answer)]
+    finals = [mark for mark in _after(_FINAL, solution, given) if _has_value(mark.answer)]
     marks = sorted([*_boxes(solution), *_tags(solution), *_json_fields(solution), *finals])
-    marks = marks or [mark for mark in _after(_ANSWER, solution) if _has_value(mark.answer)]
-    return _listed(_runs(marks, solution)[-1]) if marks else _unmarked(solution)
+    marks = marks or [mark for mark in _after(_ANSWER, solution, given) if _has_value(mark.answer)]
+    return _listed(_runs(marks, solution)[-1]) if marks else _unmarked(solution, given)
 
 
 def gold_answer(truth: str) -> str:
@@ -62,7 +89,7 @@ def gold_answer(truth: str) -> str:
 
 def bare(answer: str) -> str:
     """An answer that is known to be nothing else, in the form in which it is compared."""
-    return without_unit(undress(answer[:LONGEST_ANSWER]))
+    return as_list(undress(answer[:LONGEST_ANSWER]))
 
 
 def _last(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -95,7 +122,7 @@ def _json_fields(text: str) -> Iterator[_Mark]:
             yield _Mark(found.start(), found.end(), _value_in(content))
 
 
-def _after(pattern: re.Pattern[str], text: str) -> Iterator[_Mark]:
+def _after(pattern: re.Pattern[str], text: str, given: _Values) -> Iterator[_Mark]:
     """The sentence that follows each match, or the list that does."""
     for found in _last(pattern, text):
         window = text[found.end() : found.end() + LONGEST_ANSWER]
@@ -108,7 +135,7 @@ def _after(pattern: re.Pattern[str], text: str) -> Iterator[_Mark]:
             sentence = rest[:length]
         if sentence.strip() and not _BOX.search(sentence):
             end = found.end() + len(window) - len(rest) + length
-            yield _Mark(found.start(), end, _value_in(sentence))
+            yield _Mark(found.start(), end, _value_in(sentence, given))
 
 
 def _sentence_length(text: str) -> int:
@@ -121,7 +148,9 @@ def _sentence_length(text: str) -> int:
 
 def _has_value(answer: str) -> bool:
     """Whether this is an answer, and not the rest of "the answer is found as follows"."""
-    return bool(re.search(r"\d|\\", answer)) or 0 < len(answer.split()) <= 2
+    if re.search(r"\d|\\", answer) or (answer and not WORD.search(answer)):
+        return True
+    return all(0 < len(part.split()) <= 2 for part in CONJUNCTION.sub(", ", answer).split(","))
 
 
 def _runs(marks: list[_Mark], text: str) -> list[list[_Mark]]:
@@ -129,11 +158,20 @@ def _runs(marks: list[_Mark], text: str) -> list[list[_Mark]]:
     runs = [[marks[0]]]
     for mark in marks[1:]:
         between = text[runs[-1][-1].end : mark.start]
-        if len(between) < 100 and (_JOINED.fullmatch(between) or _HEDGED.fullmatch(between)):
+        if len(between) < 100 and _joins(between):
             runs[-1].append(mark)
         else:
             runs.append([mark])
     return runs
+
+
+def _joins(between: str) -> bool:
+    plain = undress(re.sub(f"\n{_BULLET}", "\n", f"|{between}|"))
+    if _JOINED.fullmatch(plain) or _HEDGED.fullmatch(plain):
+        return True
+    return bool(_ALSO.fullmatch(plain)) and not re.search(
+        r"(?i)answer|" + _CONCLUSION.pattern, plain
+    )
 
 
 def _listed(marks: list[_Mark]) -> str:
@@ -143,17 +181,35 @@ def _listed(marks: list[_Mark]) -> str:
 def _distinct(answers: list[str]) -> str:
     by_value: dict[object, str] = {}
     for answer in answers:
-        number = read_number(answer)
-        by_value.setdefault(number.value / 100**number.percent if number else answer, answer)
+        by_value.setdefault(_value_of(answer), answer)
     return ", ".join(by_value.values())
 
 
-def _value_in(sentence: str, *, marked: bool = True) -> str:
-    """The value that a sentence gives: all of it, its formula, or the likeliest of its numbers."""
+def _value_of(text: str) -> object:
+    number = read_number(text)
+    return number.value / 100**number.percent if number else text
+
+
+def _values(plain: str) -> _Values:
+    """Every number in the text. "One" is left out, since it is mostly a pronoun."""
+    spelt = [IN_WORDS.get(word, "1") for word in re.findall(r"[a-z]+", plain.lower())]
+    digits = [found[0] for found in _QUANTITY.finditer(plain)]
+    return frozenset(map(_value_of, [*digits, *(each for each in spelt if each != "1")]))
+
+
+def _value_in(sentence: str, given: _Values = frozenset()) -> str:
+    """The value that a marked sentence gives, or where it gives no single one, all of it."""
+    return _sole_value(sentence, given, marked=True) or bare(sentence)
+
+
+def _sole_value(sentence: str, given: _Values, *, marked: bool) -> str | None:
+    """All of the sentence, its formula, or the one number that it puts forward."""
     plain = undress(sentence)
-    if not re.search(r"\d|\\", plain):
+    if not re.search(r"[\d\\=+^]", plain):
         return plain
-    if not WORD.search(value := without_unit(plain)) and "\n" not in value:
+    if not WORD.search(value := as_list(plain)) and "\n" not in value:
+        return value
+    if value.startswith("between "):  # a range, and not its two ends
         return value
     formulas = re.findall(r"\$([^$]+)\$|\\\((.+?)\\\)", sentence)
     values = [bare("".join(formula)) for formula in formulas]
@@ -166,22 +222,47 @@ def _value_in(sentence: str, *, marked: bool = True) -> str:
     ):
         is_list = re.search(rf"{_HEDGE}|\$ and \$|\$, \$", sentence)
         return _distinct(values) if is_list else values[-1]
+    if formula := _closing_formula(value):
+        return formula
     bold = [bare(part) for part in re.findall(r"\*\*([^*]*\d[^*]*)\*\*", sentence)]
     stressed = bold[0] if len(bold) == 1 and read_number(bold[0]) else None
-    return _number_in(plain, stressed, marked) or plain
+    return _number_in(plain, stressed, given, marked)
+
+
+def _closing_formula(plain: str) -> str | None:
+    """The algebra that follows words alone, as in ``So we get g(t) = t + 1``."""
+    found = re.fullmatch(r"((?:[A-Za-z']{2,}[,:]? |[aI] (?=[\da-z]))+)(.*(?:[=+^\\]| - ).*)", plain)
+    if not found or found[1].endswith(_DENIALS) or WORD.search(formula := as_list(found[2])):
+        return None
+    return None if read_number(formula.rpartition("=")[2].strip()) else formula
 
 
 _SMALLER_UNIT = (  # "2 hours and 30 minutes" is neither 2 nor 30
     r"\ (?:hours?|minutes?|years?|feet|foot|pounds?|dollars?)\ (?:and\ )?\d+"
     r"(?=\ (?:minutes?|seconds?|months?|inch(?:es)?|ounces?|cents?)\b)"
 )
-_SUFFIX = rf"\^\{{?-?\d+\}}?|!|[kKM]\b|:\d+|\ ?\\?pi\b|\ ?\\sqrt\{{\d+\}}|{_SMALLER_UNIT}"
+_SUFFIX = (
+    rf"\^\{{?-?\d+\}}?|!|[kKMnxyz]\b|(?::\d+)*{MERIDIEM}|(?:[:./]\d+)+|\ ?\\?pi\b"
+    rf"|\ ?\\sqrt\{{\d+\}}|{_SMALLER_UNIT}"
+)
 _TERM = rf"(?:{NUMBER.pattern})(?:{_SUFFIX})?"
 _QUANTITY = re.compile(rf"(?<![A-Za-z_^{{\d])(?:\\sqrt\{{\d+\}}|{_TERM})", re.VERBOSE)
+_OPERATOR = re.compile(
+    r"[+*/]|(?<![A-Za-z])[-x](?![A-Za-z])|\\(?:cdot|div)|times|^ (?:of|plus|minus|divided by) $"
+)
+_NEW_CLAUSE = re.compile(r"[,;]|\b(?:and|or|but|while|so|then)\b")
+_INFERENCE = re.compile(
+    r"(?:.*\b(?:so|then|thus|therefore)\b|(?:if|since|because|given)\b.*?,(?= ))"
+    r"(?! (?:maybe|perhaps|possibly))(?P<conclusion>.*\d.*)",
+    re.I,
+)
+_RESULT = re.compile(rf"=\ ?({_TERM})", re.VERBOSE)
 
 
-def _number_in(plain: str, stressed: str | None, marked: bool) -> str | None:
-    """The stressed number, the one that a marked sentence opens with, or the last one."""
+def _number_in(plain: str, stressed: str | None, given: _Values, marked: bool) -> str | None:
+    """The stressed number, the one that a marked sentence opens with, or the only candidate."""
+    if not (stressed or marked) and (inference := _INFERENCE.fullmatch(plain)):
+        plain = inference["conclusion"]
     found = [
         each
         for each in _QUANTITY.finditer(plain)
@@ -189,19 +270,45 @@ def _number_in(plain: str, stressed: str | None, marked: bool) -> str | None:
     ]
     if not found:
         return None
-    texts = [each[0] for each in found]
-    chosen = len(found) - 1
+    groups = [[found[0]]]
+    for left, right in itertools.pairwise(found):
+        if _are_alternatives(plain, left, right):
+            groups[-1].append(right)
+        else:
+            groups.append([right])
     claim = re.split(r"\b(?:because|since)\b", plain)[0]
-    if stressed in texts:
-        chosen = texts.index(stressed)
+    operands = _operands(plain, found)
+    if any(each[0] == stressed for each in found):
+        groups = [group for group in groups if any(each[0] == stressed for each in group)]
     elif marked and found[0].start() == 0 and not re.match(r"[^,(]*=", claim):
-        chosen = 0
-    first = last = chosen
-    while first > 0 and _are_alternatives(plain, found[first - 1], found[first]):
-        first -= 1
-    while last + 1 < len(found) and _are_alternatives(plain, found[last], found[last + 1]):
-        last += 1
-    return _distinct(texts[first : last + 1])
+        if len(found) > 1 and re.fullmatch(
+            r"(?: \w+){1,2},? and ", plain[found[0].end() : found[1].start()]
+        ):
+            return None  # "3 apples and 4 pears"
+        groups = groups[:1]
+    else:
+        groups = [group for group in groups if group[-1] not in operands]
+        results = {_value_of(each[1]) for each in _RESULT.finditer(plain)}
+        known = given - results
+        groups = [g for g in groups if any(_value_of(each[0]) not in known for each in g)] or groups
+        if not results and _values(plain) - given - {
+            _value_of(each[0]) for each in _QUANTITY.finditer(plain)
+        }:
+            return None  # a rival is spelt in words
+    answers = {_distinct([each[0] for each in group]) for group in groups}
+    return min(answers) if len(set(map(_value_of, answers))) == 1 else None
+
+
+def _operands(text: str, found: list[re.Match[str]]) -> list[re.Match[str]]:
+    """The numbers that go into a calculation: all but 14 in ``7 * 2 = 14``."""
+    operands: list[re.Match[str]] = []
+    for left, right in reversed(list(itertools.pairwise(found))):
+        between = text[left.end() : right.start()]
+        leads_on = "=" in between or (right in operands and _OPERATOR.search(between))
+        used_later = _value_of(left[0]) in {_value_of(each[0]) for each in operands}
+        if used_later or (leads_on and not _NEW_CLAUSE.search(between)):
+            operands.append(left)
+    return operands
 
 
 def _are_alternatives(text: str, left: re.Match[str], right: re.Match[str]) -> bool:
@@ -212,11 +319,11 @@ def _are_alternatives(text: str, left: re.Match[str], right: re.Match[str]) -> b
     return bool(is_list or _HEDGED.fullmatch(between))
 
 
-def _unmarked(solution: str) -> str | None:
+def _unmarked(solution: str, given: _Values) -> str | None:
     lines = [line for line in solution[-_TAIL:].splitlines() if undress(line)]
     if not lines:
         return None
-    with_digits = [index for index, line in enumerate(lines) if re.search(r"\d|\\[a-z]", line)]
+    with_digits = [index for index, line in enumerate(lines) if _MATH.search(line)]
     if not with_digits:
         answer = undress(" ".join(lines))
         return answer if _has_value(answer) else None
@@ -228,4 +335,21 @@ def _unmarked(solution: str) -> str | None:
         lines.pop()
     if guesses:
         return _distinct(guesses[::-1])
-    return _value_in(lines[-1][-LONGEST_ANSWER:], marked=False)
+    *earlier, last = re.split(r"(?<=[^\s\\][.!?]) +(?=[A-Z])", lines.pop()[-LONGEST_ANSWER:])
+    while earlier and not _MATH.search(last):
+        last = earlier.pop()
+    answer = _sole_value(last, given, marked=False)
+    before = undress("\n".join([*lines, *earlier]))
+    return answer if answer and _concludes(last, answer, before, given) else None
+
+
+def _concludes(sentence: str, answer: str, before: str, given: _Values) -> bool:
+    """Whether anything but its place at the end sets this answer above the numbers `before` it."""
+    results = [_value_of(each[1]) for each in _RESULT.finditer(before)]
+    return bool(
+        _values(before) - given <= {_value_of(answer)}
+        or _value_of(answer) in results[-1:]
+        or _CONCLUSION.search(sentence)
+        or re.search(r"=|\*\*[^*]*\d[^*]*\*\*", sentence)
+        or not WORD.search(bare(sentence))
+    )

@@ -9,8 +9,8 @@ from workflowbench.programs.execution import Execution
 from workflowbench.programs.grading.extraction import bare, extract_answer
 from workflowbench.programs.grading.grade import Grade
 from workflowbench.programs.grading.judge import extracted_by, judged_equivalent
-from workflowbench.programs.grading.notation import WORD
-from workflowbench.programs.grading.numbers import SCALES, compare_numbers, read_number
+from workflowbench.programs.grading.notation import CONJUNCTION, WORD, measure_after
+from workflowbench.programs.grading.numbers import SCALES, compare_numbers, read_number, same_time
 from workflowbench.programs.grading.qa import grade_qa
 from workflowbench.programs.limits import ProgramLimits
 from workflowbench.programs.problems.problem import Problem
@@ -19,6 +19,7 @@ MAX_ANSWER_CHARACTERS = 200_000
 
 _ASKED_SCALE = re.compile(rf"\b(?:how many|in) ({'|'.join(SCALES)})s?\b", re.I)
 _SHORT_SCALE = re.compile(r"(?<=\d)[kKM]$")
+_LABEL = re.compile(r"\d\.\d+\.\d|\d/\d+/\d|\d{4}-\d\d-\d\d|\d:\d+:\d")  # a version, date or ratio
 _IN_A_BASE = re.compile(r"\d[\dA-F]*_\{?(\d+)\}?")
 
 
@@ -27,6 +28,7 @@ class Grader:
 
     `judge` may raise a math or QA answer to `equivalent`. `extractor` reads a math answer where no
     rule finds one. If either fails, ProviderError is raised: the answer has then no grade.
+    Nor has an answer to a problem whose own tests are broken, which raises BrokenTests.
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class Grader:
         if problem.domain == "math":
             grade = await self._grade_math(problem, answer)
         else:
-            grade = grade_qa(answer, problem.answers)
+            grade = grade_qa(answer, problem.answers, problem.text)
         if (
             self.judge
             and _is_open_to_judgement(problem, grade)
@@ -76,6 +78,7 @@ class Grader:
         self.close()
 
     async def _grade_code(self, problem: Problem, answer: str) -> Grade:
+        await self.execution.check_tests(problem)
         report = await self.execution.test(problem, answer, problem.test)
         detail = report.fault or f"passed {report.passed} of {report.total} tests"
         if report.all_passed:
@@ -86,14 +89,22 @@ class Grader:
 
     async def _grade_math(self, problem: Problem, solution: str) -> Grade:
         golds = [bare(gold) for gold in problem.answers]
-        answer = extract_answer(solution)
+        answer = extract_answer(solution, problem.text)
         if _is_no_answer(answer, golds) and self.extractor:
             answer = await extracted_by(self.extractor, solution)
         if answer is None or _is_no_answer(answer, golds):
-            return Grade("failed", detail="no answer was found")
+            return Grade("failed", detail="no single answer was found")
         readings = _readings(answer, problem.text)
-        grades = [await self._compare(gold, each) for gold in golds for each in readings]
-        return max(grades, key=lambda grade: grade.reward)
+        if re.search(r"\d,\\[,;: ] ?\d{3}", solution):  # 47,\,215 is a number as well as a list
+            readings.append(answer.replace(", ", ","))
+        grades = [
+            await self._compare(gold, each)
+            for gold, written in zip(golds, problem.answers, strict=True)
+            if len({measure_after(gold, written), measure_after(answer, solution)} - {None}) < 2
+            for each in readings
+        ]
+        other_unit = Grade("wrong", answer, "the unit differs")
+        return max(grades, key=lambda grade: grade.reward, default=other_unit)
 
     async def _compare(self, gold: str, answer: str) -> Grade:
         wanted, said = read_number(gold), read_number(_result_of(answer))
@@ -104,7 +115,13 @@ class Grader:
         if _spelling(gold) == _spelling(answer):
             return Grade("correct", answer)
         if WORD.search(gold) or WORD.search(answer):  # SymPy would read "east" as "seat"
-            return Grade("wrong", answer)
+            return Grade("correct" if _items(gold) == _items(answer) else "wrong", answer)
+        if gold.replace("/", ":") == answer.replace("/", ":"):
+            return Grade("correct", answer)
+        if (same := same_time(gold, _result_of(answer))) is not None:
+            return Grade("correct" if same else "wrong", answer)
+        if (":" in gold and ":" in answer) or _LABEL.search(f"{gold} {answer}"):
+            return Grade("wrong", answer)  # SymPy would divide, and take 2:1 for 4:2
         if len({found[1] for found in map(_IN_A_BASE.fullmatch, (gold, answer)) if found}) > 1:
             return Grade("wrong", answer, "the base differs")  # math-verify drops it
         level, detail = await self.execution.compare(gold, answer)
@@ -127,7 +144,8 @@ def _readings(answer: str, question: str) -> list[str]:
 
 def _result_of(answer: str) -> str:
     """What ``x = 3 + 4 = 7`` comes to. ``x = 3, y = 4`` is left whole."""
-    return answer if re.search(r", |;|[<>!]=", answer) else answer.rpartition("=")[2].strip()
+    is_several = re.search(r",(?!\d{3}\b)|;|[<>!]=", answer) or WORD.search(answer)
+    return answer if is_several else answer.rpartition("=")[2].strip()
 
 
 def _is_a_list(answer: str) -> bool:
@@ -139,6 +157,14 @@ def _spelling(answer: str) -> str:
     """A word, or an option such as ``(C)``, in any case. Variables keep theirs."""
     answer = re.sub(r"^\(([A-Za-z])\)$", r"\1", answer)
     return re.sub(r"(?<!\d) | (?!\d)", "", answer.lower() if answer.isalpha() else answer)
+
+
+def _items(answer: str) -> list[str]:
+    """``Ann and Bob`` is ``Bob, Ann``. Numbers and brackets keep their order."""
+    if re.search(r"[\d(\[<>]", answer):
+        return [_spelling(answer.replace(" and ", " "))]
+    items = [_spelling(item.strip()) for item in CONJUNCTION.sub(",", answer).split(",")]
+    return ["or" * (" or " in answer), *sorted(items)]
 
 
 def _is_open_to_judgement(problem: Problem, grade: Grade) -> bool:

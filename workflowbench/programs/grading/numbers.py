@@ -25,6 +25,9 @@ NUMBER = re.compile(
     re.VERBOSE,
 )
 
+MERIDIEM = r"\ ?(?i:[ap]\.?m)\b"
+_TIME = re.compile(rf"([01]?\d|2[0-4])(?::([0-5]\d))?(?::([0-5]\d))?({MERIDIEM})?")
+
 
 @dataclass(frozen=True)
 class Number:
@@ -52,6 +55,21 @@ def read_number(text: str) -> Number | None:
         return None
     value *= SCALES.get(found["scale"], 1) * (-1 if found["sign"] == "-" else 1)
     return Number(value, slack, bool(found["percent"]))
+
+
+def same_time(gold: str, answer: str) -> bool | None:
+    """Whether two times of day agree, or None if neither text is one. 15:00 is 3 p.m."""
+    times = [_TIME.fullmatch(text) for text in (gold, answer)]
+    if not any(time and (time[2] or time[4]) for time in times):
+        return None
+    both_placed = all(time and (time[4] or int(time[1]) > 12) for time in times)
+    readings = []
+    for time in filter(None, times):
+        hour = int(time[1])
+        if both_placed and time[4]:
+            hour = hour % 12 + 12 * ("p" in time[4].lower())
+        readings.append((hour, int(time[2] or 0), int(time[3] or 0)))
+    return len(readings) == 2 and readings[0] == readings[1]
 
 
 def _exact(decimal: str) -> Fraction:

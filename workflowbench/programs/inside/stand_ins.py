@@ -79,6 +79,11 @@ class LanguageModel:
         return dict(_usage)
 
 
+class Workflow:
+    def __init__(self, name: str, llm_config: Any, dataset: str) -> None:
+        self.name, self.dataset, self.llm = name, dataset, LanguageModel(llm_config)
+
+
 class TextFormatter:
     def prepare_prompt(self, prompt: str) -> str:
         return prompt

@@ -54,6 +54,8 @@ def _compare_constants(gold: Any, answer: Any, texts: list[str]) -> Level:
         each.xreplace({f: sympy.Rational(str(f)) for f in each.atoms(sympy.Float)}).doit()
         for each in (gold, answer)
     )
+    if gold.has(sympy.zoo, sympy.nan):  # every division by zero comes to one of these
+        return "wrong"
     if gold == answer:
         return "correct"
     if not (gold.is_finite and answer.is_finite):

@@ -17,10 +17,11 @@ from workflowbench.programs.inside import stand_ins
 from workflowbench.programs.inside.solving import load
 from workflowbench.sandbox.child import describe
 
-_MEMBERS = {
+_IN_SCOPE = {
     "create_llm_instance": stand_ins.LanguageModel,
     "DatasetType": Literal["HumanEval", "MBPP", "GSM8K", "MATH", "HotpotQA", "DROP"],
 }
+_MEMBERS = _IN_SCOPE | {"AsyncLLM": stand_ins.LanguageModel}
 
 for _name in dialects.STANDARD_MODULES:
     importlib.import_module(_name)
@@ -48,7 +49,7 @@ async def _call(job: dict[str, Any]) -> Any:
     modules = _Modules(job["operators"])
     given = {"__builtins__": vars(builtins) | {"__import__": modules.import_module}}
     modules.prompts = load(job["prompts"], "prompt", given)
-    in_scope = {"operator": modules.operators, "prompt_custom": modules.prompts, **_MEMBERS}
+    in_scope = {"operator": modules.operators, "prompt_custom": modules.prompts, **_IN_SCOPE}
     graph = load(job["source"], "graph", given | in_scope)
     workflow = graph.Workflow(name=job["dataset"], llm_config={}, dataset=job["dataset"])
     arguments = [job["problem"], job["entry_point"]] if job["entry_point"] else [job["problem"]]
@@ -76,10 +77,15 @@ class _Modules:
         vars(self.operators).update({name: getattr(operator, name) for name in operator.__all__})
         for name in operator_names:
             setattr(self.operators, name, type(name, (stand_ins.Operator,), {}))
+        # `import *` must not replace the built-in `pow` by the standard module's.
+        names = {*operator.__all__, *operator_names} - vars(builtins).keys()
+        vars(self.operators)["__all__"] = sorted(names)
 
     def import_module(
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
+        if level:
+            return self.find("." * level + name)
         root = name.partition(".")[0]
         if root not in ("workspace", "scripts", "metagpt", "operator"):
             return builtins.__import__(name, globals, locals, fromlist, level)
@@ -92,7 +98,7 @@ class _Modules:
         for member in dialects.MEMBERS.get(name, ()):
             setattr(module, member, _MEMBERS.get(member) or getattr(stand_ins, member))
         if name not in dialects.MEMBERS:
-            vars(module)["__getattr__"] = lambda part: self.find(f"{name}.{part}")
+            vars(module)["__getattr__"] = lambda part: self.find(dialects.dotted(name, part))
         return module
 
 

@@ -59,7 +59,8 @@ class Operator:
 
 
 def _listed(signature: inspect.Signature) -> str:
-    return ", ".join(str(p.replace(annotation=p.empty)) for p in signature.parameters.values())
+    shown = [each for each in signature.parameters.values() if each.annotation is not stock.Mode]
+    return ", ".join(str(each.replace(annotation=each.empty)) for each in shown)
 
 
 def _converted(parameter: inspect.Parameter, value: Any) -> Any:

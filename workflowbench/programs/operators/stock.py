@@ -4,7 +4,7 @@ import asyncio
 import random
 import re
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 from workflowbench.programs.grading.extraction import extract_answer
 from workflowbench.programs.grading.qa import words
@@ -14,6 +14,8 @@ from workflowbench.programs.operators.replies import approves, choice_in, field,
 from workflowbench.programs.syntax import find_code
 
 Result = dict[str, Any]
+# AFlow's programs pass `mode` to choose how a reply is parsed. It is accepted, and not advertised.
+Mode = Annotated[object, "mode"]
 
 _PROGRAMMER_TRIES = 3
 _MOST_VOTES = 100
@@ -37,7 +39,7 @@ async def custom_code_generate(
     return {"response": find_code(await context.ask(prompt.lstrip()), entry_point)}
 
 
-async def answer_generate(context: OperatorContext, input: str) -> Result:
+async def answer_generate(context: OperatorContext, input: str, mode: Mode = None) -> Result:
     """Reasons, then answers briefly."""
     reply = await context.ask(prompts.ANSWER.format(input=input))
     thought, answer = field(reply, "thought", ["answer"]), field(reply, "answer")
@@ -76,14 +78,18 @@ async def run_tests(
     return {"result": report.all_passed, "solution": solution}
 
 
-async def review(context: OperatorContext, problem: str, solution: str) -> Result:
+async def review(
+    context: OperatorContext, problem: str, solution: str, mode: Mode = None
+) -> Result:
     """Says whether a solution is right."""
     reply = await context.ask(prompts.REVIEW.format(problem=problem, solution=solution))
     feedback = field(reply, "feedback", ["verdict"]) or reply
     return {"review_result": approves(reply), "feedback": feedback}
 
 
-async def revise(context: OperatorContext, problem: str, solution: str, feedback: str) -> Result:
+async def revise(
+    context: OperatorContext, problem: str, solution: str, feedback: str, mode: Mode = None
+) -> Result:
     """Rewrites a solution after feedback."""
     prompt = prompts.REVISE.format(problem=problem, solution=solution, feedback=feedback)
     return {"solution": _code_or_text(context, await context.ask(prompt))}
@@ -96,7 +102,12 @@ async def sc_ensemble(context: OperatorContext, solutions: list[str], problem: s
 
 
 async def md_ensemble(
-    context: OperatorContext, solutions: list[str], problem: str, *, vote_count: int = 5
+    context: OperatorContext,
+    solutions: list[str],
+    problem: str,
+    mode: Mode = None,
+    *,
+    vote_count: int = 5,
 ) -> Result:
     """Picks a solution by shuffled votes."""
     if not 1 <= vote_count <= _MOST_VOTES:
@@ -117,12 +128,17 @@ async def md_ensemble(
     }
 
 
-async def format_answer(context: OperatorContext, problem: str, solution: str) -> Result:
+async def format_answer(
+    context: OperatorContext, problem: str, solution: str, mode: Mode = None
+) -> Result:
     """Cuts a solution down to its answer."""
     if context.domain == "code":
-        return {"response": _code_or_text(context, solution)}
-    reply = await context.ask(prompts.FORMAT.format(problem=problem, solution=solution))
-    return {"response": reply.strip()}
+        answer = _code_or_text(context, solution)
+    else:
+        prompt = prompts.FORMAT.format(problem=problem, solution=solution)
+        answer = (await context.ask(prompt)).strip()
+    # In this mode, AFlow's Format has another key.
+    return {"response": answer} | ({"solution": answer} if mode == "xml_fill" else {})
 
 
 async def decompose(context: OperatorContext, problem: str) -> Result:

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.programs.grading.notation import CONJUNCTION, WORD
 from workflowbench.programs.problems.public_tests import examples_in
 from workflowbench.programs.syntax import parse
 
 Row = dict[str, Any]
+
+_BOXED = re.compile(r"\\(boxed|fbox)")
 
 
 def own_rows(row: Row) -> list[Row]:
@@ -43,22 +46,35 @@ def _row(domain: str, problem: Any, truth: Any, row: Row, *kept: str) -> Row:
     return {"problem": problem, "problem_type": domain, "ground_truth": truth, "meta": meta}
 
 
-def _gsm8k(row: Row) -> Row:
+def _short_answer(row: Row) -> Row:
+    """GSM8K and copies of MATH have a question and an answer, as has any set of questions."""
     answer = str(row["answer"])
-    # Any question set has these two keys, and words must not be graded as numbers.
-    if "####" not in answer and not re.fullmatch(r"\s*-?[\d,]*\.?\d+\s*", answer):
-        raise WorkflowBenchError(
-            "the answer is not a number and has no ####, so this is not GSM8K; give problem, "
-            "problem_type and ground_truth"
-        )
-    return _row("math", row["question"], answer, row) | {"id": row.get("id")}
+    labelled = "level" in row and not row.keys().isdisjoint({"subject", "solution"})
+    is_number = "####" in answer or re.fullmatch(r"\s*-?[\d,]*\.?\d+\s*", answer)
+    if is_number and "question" in row and not labelled:
+        return _row("math", row["question"], answer, row) | {"id": row.get("id")}
+    if is_number or labelled or _is_mathematics(answer):
+        return _math(row) | {"source": "math", "id": row.get("id")}
+    raise WorkflowBenchError(
+        "the answer is no number or formula and has no ####, so this is not GSM8K or MATH; give "
+        "problem, problem_type and ground_truth"
+    )
+
+
+def _is_mathematics(answer: str) -> bool:
+    """Words, such as "Oslo" or "13 June", must not be graded as numbers."""
+    if re.search(r"\\[A-Za-z]", answer):
+        return True
+    is_formula = re.search(r"\d|[=^]|\w ?[-+*/] ?\w|^\(?[A-Za-z]\)?$", answer.strip())
+    return bool(is_formula) and not WORD.search(CONJUNCTION.sub(", ", answer))
 
 
 def _math(row: Row) -> Row:
-    if "answer" not in row and not re.search(r"\\(boxed|fbox)", row["solution"]):
-        raise WorkflowBenchError("the solution has no \\boxed answer")
-    truth = row.get("answer", row["solution"])
-    return _row("math", row["problem"], truth, row, "level", "type", "subject")
+    truth = row.get("answer")
+    if truth is None and not _BOXED.search(truth := row.get("solution", "")):
+        raise WorkflowBenchError("there is no answer, nor a solution with a \\boxed one")
+    problem = row["problem"] if "problem" in row else row["question"]
+    return _row("math", problem, truth, row, "level", "type", "subject")
 
 
 def _humaneval(row: Row) -> Row:
@@ -130,5 +146,7 @@ _FORMATS: list[tuple[str, set[str], Callable[[Row], Row]]] = [
     ("HotpotQA", {"question", "answer", "context"}, _hotpotqa),
     ("DROP", {"context", "ref_text"}, _drop),
     ("MATH", {"problem", "solution"}, _math),
-    ("GSM8K", {"question", "answer"}, _gsm8k),
+    ("GSM8K", {"question", "answer"}, _short_answer),
+    ("MATH", {"question", "solution"}, _math),
+    ("MATH", {"problem", "answer"}, _short_answer),
 ]

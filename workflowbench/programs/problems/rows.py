@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from workflowbench.documents import MAX_BYTES, parse_json, read_text
+from workflowbench.documents import MAX_BYTES, decode_text, parse_json, read_text
 from workflowbench.errors import WorkflowBenchError
 
 _SEPARATORS = re.compile(r"[\s,\ufeff]*")
@@ -48,8 +48,8 @@ def _unzip(path: Path) -> str:
     try:
         with gzip.open(path) as file:
             raw = file.read(MAX_BYTES + 1)
-        if len(raw) <= MAX_BYTES:
-            return raw.decode("utf-8-sig")
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        raise WorkflowBenchError(f"cannot read {path} as gzipped UTF-8: {error}") from error
-    raise WorkflowBenchError(f"{path} unpacks to over the limit of {MAX_BYTES / 2**20:g} MiB")
+    except (OSError, EOFError, zlib.error) as error:
+        raise WorkflowBenchError(f"cannot read {path} as gzip: {error}") from error
+    if len(raw) > MAX_BYTES:
+        raise WorkflowBenchError(f"{path} unpacks to over the limit of {MAX_BYTES / 2**20:g} MiB")
+    return decode_text(raw, str(path))

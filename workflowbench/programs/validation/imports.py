@@ -4,6 +4,7 @@ import ast
 import operator as standard_operator
 from collections.abc import Iterator
 
+from workflowbench.errors import unknown_name
 from workflowbench.programs import dialects
 from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.validation.findings import Findings
@@ -22,7 +23,7 @@ class Names:
             if member == "*" and dialects.role_of(module) == dialects.OPERATORS:
                 self._paths |= {name: f"{module}.{name}" for name in OPERATORS}
             elif isinstance(node, ast.ImportFrom):
-                self._paths[alias or member] = f"{module}.{member}"
+                self._paths[alias or member] = dialects.dotted(module, member)
             elif alias:
                 self._paths[alias] = module
 
@@ -45,10 +46,14 @@ def check_imports(tree: ast.Module, findings: Findings) -> None:
         offered = dialects.MEMBERS.get(module)
         if offered and member not in ("", "*", *offered):
             findings.error(node, f"{module} has no {member}; it offers {', '.join(offered)}")
+        elif dialects.role_of(module) == dialects.OPERATORS and not (
+            member in ("", "*", *OPERATORS) or is_standard_operator(member)
+        ):
+            findings.error(node, str(unknown_name("operator", member, OPERATORS)))
         elif not (
             module.partition(".")[0] in dialects.STANDARD_MODULES
             or dialects.is_provided(module)
-            or dialects.is_provided(f"{module}.{member}")
+            or dialects.is_provided(dialects.dotted(module, member))
         ):
             findings.error(
                 node,

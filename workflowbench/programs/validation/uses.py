@@ -50,6 +50,8 @@ def build_missing(tree: ast.Module, shape: Shape, findings: Findings) -> None:
                 isinstance(node, ast.Name) and _is_local(node, shape)
             ):
                 known.add(name)
+            case ast.ImportFrom(str(module)) if "Workflow" in dialects.MEMBERS.get(module, ()):
+                known.add("llm")  # AFlow's base class builds it
             case ast.Call(ast.Name("setattr")):
                 return  # attributes are made as it runs, so none is known to be missing
     this = [*shape.init.args.posonlyargs, *shape.init.args.args][0].arg

@@ -110,6 +110,8 @@ def compute_score(
     domain = "math" if name in _MATH_SOURCES else name if name in DOMAINS else None
     row |= {"ground_truth": ground_truth, "problem_type": row.get("problem_type") or domain}
     result = _runner_for(executor).run(solution_str, _problem_of(row))
+    if result.outcome == "problem_error":
+        raise WorkflowBenchError(result.error)
     if result.reward is None:
         raise ProviderError(result.error)
     return result.reward
