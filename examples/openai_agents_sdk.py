@@ -36,8 +36,8 @@ async def run(request, tools):
         tools=[as_function_tool(tool) for tool in tools.values()],
     )
     config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
-    # These are the agent's own failures, so it returns and is scored. Anything else, such as an
-    # outage at the provider, is raised, and the episode is kept out of the rates.
+    # After these, what it has done is handed in. Any other error loses the episode, except an
+    # outage at the provider, which leaves it unscored.
     with contextlib.suppress(MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError):
         await Runner.run(agent, request, max_turns=MOST_TURNS, run_config=config)
 

@@ -11,7 +11,7 @@ from workflowbench.errors import WorkflowBenchError, unknown_name
 
 _PACKAGE = Path(__file__).parent
 _NOT_THE_USERS = [
-    Path(folder).resolve()
+    Path(str(folder)).resolve()
     for folder in (
         *(_PACKAGE, _PACKAGE / "agents", _PACKAGE / "envs"),  # links, in a checkout
         *(sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()),

@@ -80,7 +80,8 @@ class TextOptions:
     def resuming(self, stored: Manifest | None) -> "TextOptions":
         """These options, with those of the stored run wherever they are None."""
         kept = stored.details.get("text_options", {}) if stored else {}
-        return replace(self, **{k: kept.get(k) for k in _KEPT if getattr(self, k) is None})
+        unset: dict[str, Any] = {k: kept.get(k) for k in _KEPT if getattr(self, k) is None}
+        return replace(self, **unset)
 
 
 class TextRun:
