@@ -37,10 +37,11 @@ def csv_records(path: Path, growing: bool) -> Iterator[Record]:
     try:
         for row in reader:
             cells, place = [cell.strip().lower() for cell in row], f"line {reader.line_num}"
-            if not any(cells) or cells[0].startswith(("#", "sep=")) or cells == header:
+            names = [cell.replace(" ", "_") for cell in cells]
+            if not any(cells) or cells[0].startswith(("#", "sep=")) or names == header:
                 continue
             if not header:
-                header = cells if sum(map(bool, cells)) > 1 or "/" in cells[0] else []
+                header = names if sum(map(bool, cells)) > 1 or "/" in cells[0] else []
                 if repeated := {name for name in header if name and header.count(name) > 1}:
                     raise WorkflowBenchError(f"{path}: the column {min(repeated)!r} is repeated")
             elif any(cells[len(header) :]):
