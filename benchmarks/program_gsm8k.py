@@ -17,7 +17,7 @@ PROGRAMS = ("direct", "self-consistency", "review-and-revise")
 
 async def main(count: str, path: str = "../shared/data/gsm8k/test.jsonl") -> None:
     problems = load_problems(path)[: int(count)]
-    model = load_model("smollm2", Path(__file__).with_name("program_models.yaml"))
+    model = load_model("smollm2", Path(__file__).with_name("program_models.yaml"), cache=True)
     with ProgramRunner(model) as runner:
         runs = await asyncio.gather(
             *(runner.run_all_async(example_program(name), problems) for name in PROGRAMS)

@@ -164,6 +164,7 @@ def test_the_cap_holds_over_two_models_with_many_calls_in_flight():
 def test_a_cap_needs_a_price(serve, model_at):
     with pytest.raises(WorkflowBenchError, match="a spending cap needs the price of a"):
         model_at(serve(counting()), cap=SpendingCap(1))
+    assert ask(model_at(serve(counting()), cap=SpendingCap(float("inf")))).text == "0"
 
 
 def test_any_thread_and_any_loop_can_share_a_model():

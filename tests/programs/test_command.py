@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.llm.loopback import Server, completion, refusal
+from tests.llm.providers import thinker
 from tests.programs.samples import MATH, QA, workflow
 from workflowbench.cli import main
 
@@ -63,9 +64,38 @@ def test_a_search_is_not_resumed_with_other_replies(server, capsys):
     search = ["program", "search", "--problems=p.jsonl", "--model=openai:m", "--rounds=0"]
     assert main([*search, "--out=s", "--max-tokens=900"]) == 0
     assert 900 in server.received[-1].body.values()
-    assert main([*search, "--out=s", "--resume"]) == 2
+    assert main([*search, "--out=s", "--resume"]) == 0
+    assert main([*search, "--out=s", "--resume", "--max-tokens=800"]) == 2
     assert "sampling" in capsys.readouterr().err
     assert main([*search, "--operators=json:__name__"]) == 2
+
+
+def test_a_model_has_room_to_think_and_its_thoughts_are_not_its_answer(run, server):
+    server.script = [thinker(lambda _: completion("[THINK]\\boxed{41}[/THINK]42"), thinks=5000)]
+    assert run("direct")[1].startswith("accuracy 50.0%")
+
+
+def test_another_runs_replies_are_used_only_on_request(run, server):
+    run("direct", "--share-replies")
+    server.script = [completion("41")]
+    assert run("direct")[1].startswith("accuracy 0.0%")
+    shared = json.loads(run("direct", "--share-replies", "--json")[1])
+    assert (shared["accuracy"], shared["shared_replies"]) == (0.5, 2)
+
+
+def test_a_stopped_run_goes_on_with_its_replies_its_sampling_and_its_cap(run, server):
+    endpoint = {"model": "openai:m", "price": {"input": 0, "output": 1000}}
+    Path("m.json").write_text(json.dumps({"models": {"openai:m": {"endpoints": [endpoint]}}}))
+    command = ["direct", "--models=m.json", "--out=e.jsonl", "--concurrency=1"]
+    assert "cap of $0.025" in run(*command, "--max-cost=0.025", "--max-tokens=10")[2]
+    assert "cap of $0.025" in run(*command)[2]
+    assert "different run" in run(*command, "--max-cost=1", "--limit=1")[2]
+    assert len(Path("e.jsonl").read_text().splitlines()) == 1
+    assert run(*command, "--max-cost=1")[0] == 0
+    asked = [sent.body for sent in server.received if "Say OK." not in str(sent.body)]
+    assert [body["max_tokens"] for body in asked] == [10, 10]
+    assert len(Path("e.jsonl").read_text().splitlines()) == 2
+    assert not Path("e.jsonl.unfinished").exists()
 
 
 def test_an_invalid_program_says_why_and_calls_nothing(run, server):

@@ -42,24 +42,33 @@ def run(
     max_calls: _program.MaxCalls = 100,
     max_tokens: _program.MaxTokens = None,
     max_cost: Annotated[float | None, Option(help="Stop before spending more dollars.")] = None,
+    share_replies: _program.ShareReplies = False,
     concurrency: _program.Concurrency = 32,
-    out: Annotated[Path | None, Option(help="A new JSON Lines file for the episodes.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A JSON Lines file for the episodes: new, or of a stopped run.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score one program on a set of problems. Exits with 1 if no answer could be graded."""
     from workflowbench import programs
     from workflowbench.llm import SpendingCap, load_model
     from workflowbench.programs import command as steps
+    from workflowbench.programs.resuming import unfinished_run
     from workflowbench.programs.runner import DEFAULT_MODEL
 
     steps.register_operators(operators or ())
     source = steps.find_program(program)
     found = programs.load_problems(problems or None, public_tests=public_tests)
     chosen = steps.choose_problems(found, limit, ratio or (), seed)
-    cap = None if max_cost is None else SpendingCap(max_cost)
-    model = model or DEFAULT_MODEL
-    models = {s: load_model(s, models_file, cap=cap) for s in (model, judge, extractor) if s}
-    steps.limit_replies(models[model], max_tokens)
+    stored = unfinished_run(out)
+    kept = stored.details if stored else {}
+    max_cost = kept.get("max_cost") if max_cost is None else max_cost
+    cap = None if max_cost is None else SpendingCap(max_cost, kept.get("spent", 0.0))
+    model, cache = model or DEFAULT_MODEL, share_replies or None
+    specs = filter(None, (model, judge, extractor))
+    models = {spec: load_model(spec, models_file, cap=cap, cache=cache) for spec in specs}
+    models[model].set_sampling({"max_tokens": max_tokens})
+    models[model].resume_sampling(stored.config["sampling"] if stored else {})
     with programs.ProgramRunner(
         models[model],
         judge=models.get(judge or ""),
@@ -67,7 +76,8 @@ def run(
         fallback=fallback,
         limits=programs.ProgramLimits(timeout, test_timeout, model_calls=max_calls),
     ) as runner:
-        results = steps.run_and_store(runner, source, chosen, concurrency, out)
-    print(steps.summary_as_json(results) if as_json else steps.summary_as_text(results))
+        results = steps.run_and_store(runner, source, chosen, concurrency, out, cap)
+    shared = sum(each.shared_hits for each in models.values())
+    print((steps.summary_as_json if as_json else steps.summary_as_text)(results, shared))
     if not any(result.outcome == "graded" for result in results):
         raise typer.Exit(1)

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 Message = Mapping[str, Any]
 
 _LONGEST_FUNCTION_NAME = 64
+_END_OF_THOUGHTS = re.compile(r"</(?:seed:)?think>|\[/THINK\]|◁/think▷")
 
 
 def well_formed(value: object) -> Any:
@@ -129,7 +130,8 @@ class Reply:
     @property
     def answer(self) -> str:
         """The text without the reasoning that some servers leave in it."""
-        return self.text.rpartition("</think>")[2]
+        *thoughts, answer = _END_OF_THOUGHTS.split(self.text)
+        return answer.lstrip("\n") if thoughts else answer
 
     def as_message(self) -> dict[str, Any]:
         """The assistant message that continues the conversation."""

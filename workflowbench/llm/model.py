@@ -6,6 +6,7 @@ import dataclasses
 import hashlib
 import json
 import logging
+import math
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
@@ -51,11 +52,6 @@ class Model:
         cache: ReplyStore | None = None,
         audit_log: AuditLog | None = None,
     ) -> None:
-        unpriced = [endpoint.name for endpoint in endpoints if endpoint.price is None]
-        if cap is not None and unpriced:
-            raise WorkflowBenchError(
-                f"a spending cap needs the price of {unpriced[0]}; give it in a models file"
-            )
         self.name = name
         self.settings = settings
         self.mask = mask
@@ -64,7 +60,7 @@ class Model:
         self.cache_hits = 0
         self.shared_hits = 0
         self._endpoints = list(endpoints)
-        self._cap = cap
+        self.set_cap(cap)
         self._cache = cache
         self._audit_log = audit_log
         self._asking: dict[str, asyncio.Event] = {}
@@ -100,6 +96,16 @@ class Model:
             **dict(self.settings.sampling.with_choices(given)),
         )
         return await on_shared_loop(self._complete(request))
+
+    def set_cap(self, cap: SpendingCap | None) -> None:
+        """Hold the calls to come to `cap`. None, or an infinite cap, holds nothing."""
+        cap = None if cap is None or cap.limit == math.inf else cap
+        unpriced = [endpoint.name for endpoint in self._endpoints if endpoint.price is None]
+        if cap is not None and unpriced:
+            raise WorkflowBenchError(
+                f"a spending cap needs the price of {unpriced[0]}; give it in a models file"
+            )
+        self._cap = cap
 
     def set_sampling(self, choices: Mapping[str, Any]) -> None:
         """Override `temperature`, `top_p` or `max_tokens` from now on. A None changes nothing."""

@@ -16,7 +16,7 @@ class SpendingCap:
     """
 
     def __init__(self, limit: float, spent: float = 0.0) -> None:
-        if not (math.isfinite(limit) and limit >= 0):
+        if math.isnan(limit) or limit < 0:
             raise WorkflowBenchError(f"the spending cap must be 0 dollars or more, not {limit}")
         self.limit = limit
         self.spent = spent
@@ -28,14 +28,14 @@ class SpendingCap:
         """Set aside `most` dollars, or else all that is left, and yield the amount.
 
         It waits for the calls in flight to leave room. With less than `least` left, it raises
-        SpendingCapReached.
+        SpendingCapReached, but only once they have ended, so that none is abandoned uncounted.
         """
         while True:
             left = max(self.limit - self.spent, 0.0)
-            if least > left:
+            if least > left and not self._set_aside:
                 raise self.reached(f"the next call could cost ${least:.4f}")
             granted = min(most, left)
-            if not granted or sum(self._set_aside) + granted <= left:
+            if least <= left and sum(self._set_aside) + granted <= left:
                 break
             self._released.clear()
             await self._released.wait()

@@ -1,5 +1,6 @@
 """What `workflowbench program run` does around the runner: progress, the file and the summary."""
 
+import contextlib
 import dataclasses
 import json
 from collections import Counter
@@ -11,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.llm import Model
+from workflowbench.llm import SpendingCap
 from workflowbench.plugins import import_attribute
 from workflowbench.printable import one_line
 from workflowbench.programs.examples import SOURCES
@@ -19,9 +20,9 @@ from workflowbench.programs.problems.problem import Problem
 from workflowbench.programs.problems.sampling import sample_problems
 from workflowbench.programs.program import Program, example_program, read_program
 from workflowbench.programs.results import FORMAT_VERSION, ProgramResult, score
+from workflowbench.programs.resuming import storing
 from workflowbench.programs.runner import ProgramRunner
 from workflowbench.programs.validation.validate import validate_program
-from workflowbench.runs.lines import append_lines
 
 _MOST_NOTES = 5
 
@@ -48,10 +49,6 @@ def register_operators(specs: Iterable[str]) -> None:
                 f"{spec}() failed ({type(error).__name__}: {error}); name a function that takes "
                 "no arguments and calls register_operator"
             ) from error
-
-
-def limit_replies(model: Model, max_tokens: int | None) -> None:
-    model.set_sampling({"max_tokens": max_tokens})
 
 
 def choose_problems(
@@ -87,42 +84,45 @@ def run_and_store(
     problems: Sequence[Problem],
     concurrency: int,
     out: Path | None,
+    cap: SpendingCap | None,
 ) -> list[ProgramResult]:
     """Probe the models, then run. Each result is appended to `out` as it ends."""
-    if out is not None:
-        if out.exists():
-            raise WorkflowBenchError(f"{out} exists already; choose another --out")
-        out.parent.mkdir(parents=True, exist_ok=True)
     if any(validate_program(program, domain).ok for domain in {each.domain for each in problems}):
-        for model in filter(None, {runner.model, runner.grader.judge, runner.grader.extractor}):
+        for model in runner.models:
             model.probe()
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with (
+        storing(out, runner, program, problems, cap) if out else contextlib.nullcontext() as store,
+        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
+    ):
         task = progress.add_task("Running", total=len(problems))
 
         def record(result: ProgramResult) -> None:
             progress.advance(task)
-            if out is not None:
-                append_lines(out, [result.to_row()])
+            if store:
+                store(result)
 
         return runner.run_all(program, problems, concurrency=concurrency, on_result=record)
 
 
-def summary_as_json(results: Sequence[ProgramResult]) -> str:
+def summary_as_json(results: Sequence[ProgramResult], shared_replies: int) -> str:
     summary: dict[str, Any] = {"format_version": FORMAT_VERSION}
     summary |= dataclasses.asdict(score(results))
     summary["domains"] = {
         domain: dataclasses.asdict(score(found)) for domain, found in _by_domain(results).items()
     }
-    return json.dumps(summary | {"notes": dict(_notes(results))}, indent=2)
+    summary |= {"shared_replies": shared_replies, "notes": dict(_notes(results))}
+    return json.dumps(summary, indent=2)
 
 
-def summary_as_text(results: Sequence[ProgramResult]) -> str:
+def summary_as_text(results: Sequence[ProgramResult], shared_replies: int) -> str:
     scores, domains = score(results), _by_domain(results)
     lines = [str(scores)]
     if len(domains) > 1:
         lines += [f"  {domain}: {score(found)}" for domain, found in domains.items()]
     lines.append(f"the program's usage: {scores.usage}")
+    if shared_replies:
+        lines.append(f"{shared_replies:,} replies came from other runs")
     lines += [f"{count:,} × {note}" for note, count in _notes(results)]
     # A program chooses the words of its errors, and must not steer the terminal with them.
     return "\n".join(map(one_line, lines))

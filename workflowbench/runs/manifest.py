@@ -16,7 +16,7 @@ from workflowbench.storage import write_atomically
 MANIFEST_FILE = "manifest.json"
 FORMAT_VERSION = 1
 
-RunKind = Literal["benchmark", "training", "search", "execution"]
+RunKind = Literal["benchmark", "training", "search", "execution", "program"]
 RunStatus = Literal["running", "finished", "stopped", "failed"]
 
 _RECORDED_PACKAGES = ("gymnasium", "numba", "numpy", "stable-baselines3", "torch")

@@ -10,11 +10,13 @@ import pytest
 
 from tests.evaluation.text.players import episodes, in_tool_calls, in_words, outcomes
 from tests.llm.loopback import DROP, HANG, Response, completion, refusal
+from tests.llm.providers import ollama, strict_about_history, thinker, vllm
 from workflowbench import RunStopped, TextOptions, load_results, run_suite
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation import text_runner
 from workflowbench.evaluation.runner import estimate_suite
+from workflowbench.evaluation.text_ledger import shared_in
 from workflowbench.evaluation.transcripts import find_transcripts
 from workflowbench.runs.manifest import read_manifest
 
@@ -145,14 +147,14 @@ def test_a_killed_run_resumes_without_paying_for_finished_episodes(
 
 def test_the_cap_holds_over_resumptions_and_no_reply_is_bought_twice(serve, models, bench, out):
     server = serve(in_words)
-    file = models(server, endpoint={"price": {"input": 0, "output": 100}}, cache="replies")
-    for cap in (0.07, 0.07, 0.08):  # a call costs $0.001, and could cost $0.0512
+    file = models(server, endpoint={"price": {"input": 0, "output": 100}}, cache=None)
+    for cap in (0.12, 0.12, 0.13):  # a call costs $0.001, and its least room $0.0512
         with pytest.raises(RunStopped, match=f"cap of \\${cap} is reached.*higher --max-cost"):
             bench(file, max_cost=cap, concurrency=3)
         spent = read_manifest(out).details["models"]["m"]["spent"]
         assert cap - 0.0512 < spent == pytest.approx(len(server.received) * 0.001)
         assert spent <= cap
-    played = bench(file).values()
+    played = bench(file, max_cost=1).values()
     probes = sum(opening_of(request) == "Say OK." for request in server.received)
     assert len(server.received) - probes == sum(e.steps for e in played)
     assert all(e.cost == pytest.approx(e.steps * 0.001) for e in played)
@@ -166,6 +168,87 @@ def test_a_full_context_forgets_old_turns_and_is_still_scored(serve, models, ben
 
     played = bench(models(serve(short_of_memory))).values()
     assert all(e.success is False and e.steps > 7 for e in played)
+
+
+@pytest.fixture
+def plain(four, monkeypatch, tmp_path, serve):
+    """Benchmarks `openai:m` with no models file. One server stands for every script."""
+    server = serve(None)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("WORKFLOWBENCH_CACHE", str(tmp_path / "cache"))
+
+    def run(script, folder, **options):
+        server.script = [lambda body: completion("OK") if is_probe(body) else script(body)]
+        run_suite(four, ["openai:m"], tmp_path / folder, text=TextOptions(**options))
+        return outcomes(tmp_path / folder)
+
+    return run
+
+
+def is_probe(body):
+    return body["messages"][0]["content"] == "Say OK."
+
+
+def wins(played):
+    return sum(success for success, _ in played.values())
+
+
+def test_a_model_that_thinks_scores_as_one_that_does_not(plain):
+    direct = plain(in_words, "direct")
+    assert wins(direct) > 0
+    assert plain(thinker(in_words, thinks=5000), "hosted") == direct
+    assert plain(vllm(in_words, context=8192, thinks=1000), "served") == direct
+
+
+def test_a_better_model_under_the_same_name_gets_its_own_score(plain, tmp_path):
+    assert wins(plain(lambda _: completion("I would rather not."), "old", share_replies=True)) == 0
+    assert wins(plain(in_words, "new")) > 0
+    assert wins(plain(in_words, "shared", share_replies=True)) == 0
+    shared = [shared_in(read_manifest(tmp_path / name)) for name in ("new", "shared")]
+    assert shared == [{"openai:m": 0}, {"openai:m": 8 * 4}]
+
+
+def test_a_run_begun_with_512_tokens_goes_on_with_them(serve, models, bench):
+    server = serve(completion("OK"), in_words, refusal(500), in_words)
+    bench(models(server, model={"sampling": {"max_tokens": 512}}))
+    assert None not in [e.success for e in bench(models(server)).values()]
+    assert {request.body["max_tokens"] for request in server.received} == {512}
+
+
+@pytest.mark.parametrize("server", [vllm, ollama])
+def test_the_task_stays_in_a_small_context_and_dropped_turns_are_counted(
+    serve, models, bench, server
+):
+    def checkpoint(body):
+        is_whole = body["messages"][0]["role"] == "user" and len(body["messages"][0]["content"])
+        has_task = is_probe(body) or is_whole > 1000
+        return completion("Safety first. " * 60 + "\ncreate_checkpoint()" if has_task else "Eh?")
+
+    played = bench(models(serve(server(checkpoint, context=3000)))).values()
+    assert all(e.success is False and e.unreadable == 0 and e.dropped_turns for e in played)
+
+
+def test_thoughts_and_signatures_go_back_with_each_call(serve, models, bench):
+    def signing(body):
+        for said in (message for message in body["messages"] if message["role"] == "assistant"):
+            if not (said.get("reasoning_content") and said["tool_calls"][0].get("extra_content")):
+                return refusal(400, "The reasoning_content must be passed back to the API.")
+        response = in_tool_calls(body)
+        message = response.body["choices"][0]["message"]
+        message["reasoning_content"] = "Hm."
+        message["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "c2ln"}}
+        return response
+
+    played = bench(models(serve(completion("OK"), signing), model={"tool_calls": "native"}))
+    assert {e.success for e in played.values()} == {True, False}
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("finish", '{"a": '), ("a b<|x|>", "[1]")])
+def test_calls_that_cannot_be_parsed_are_the_models_failure(serve, models, bench, name, arguments):
+    call = {"id": "c", "type": "function", "function": {"name": name, "arguments": arguments}}
+    server = serve(strict_about_history(lambda _: completion(None, tool_calls=[call])))
+    played = bench(models(server, model={"tool_calls": "native"})).values()
+    assert {(e.success, e.error) for e in played} == {(False, None)}
 
 
 def test_two_models_have_their_own_endpoints_and_names(serve, bench, out, tmp_path):
@@ -195,6 +278,7 @@ def test_the_estimate_is_near_what_is_sent(serve, models, bench, four, out):
     file = models(server, endpoint=PRICE)
     (estimate,) = estimate_suite(four, ["m", "expert"], out, 0, TextOptions(models=file))
     assert (estimate.episodes, server.received) == (8, [])
+    assert "Reasoning tokens cannot be known" in str(estimate)
     bench(file)
     sent = sum(len(m["content"]) for request in server.received for m in request.body["messages"])
     assert estimate.tokens[0] < estimate.most_tokens[0] == pytest.approx(sent / 3.6, rel=0.2)

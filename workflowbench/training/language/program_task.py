@@ -1,6 +1,7 @@
 """`WorkflowBench-Program-v0` as a task for the trainer: a completion is the env's action."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from workflowbench.programs import (
     ProgramRunner,
     load_problems,
 )
-from workflowbench.programs.command import limit_replies
 from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.runner import DEFAULT_MODEL
 from workflowbench.programs.syntax import find_code
@@ -69,7 +69,7 @@ class ProgramTask(LanguageTask):
             if spec
         }
         executor = self._models["model"]
-        limit_replies(executor, found.max_tokens)
+        executor.set_sampling({"max_tokens": found.max_tokens})
         self._runner = ProgramRunner(
             executor,
             judge=self._models.get("judge"),
@@ -132,6 +132,12 @@ class ProgramTask(LanguageTask):
     def probe(self) -> None:
         for model in self._models.values():
             model.probe()
+
+    def start(self, folder: Path, described: Mapping[str, Any]) -> None:
+        for role, model in self._models.items():
+            if described.get(role, {}).get("name") == model.name:
+                model.resume_sampling(described[role]["sampling"])
+            model.keep_replies_in(folder)
 
     def paid(self) -> Usage:
         return sum((model.usage for model in self._models.values()), Usage())

@@ -57,6 +57,7 @@ def run_stages(
     out = processes.on_main(lambda: out)
     claim = open_training(out, config, resume, prompts.fingerprint(), _RECORDED_PACKAGES)
     with _claimed(processes, claim) as manifest:
+        task.start(out, processes.on_main(lambda: manifest.details.get("task", {})))
         saved = find_checkpoint(out, "last") or find_checkpoint(out, "start")
         progress = checkpoints.read_progress(saved) if saved else Progress()
         if cap is not None:

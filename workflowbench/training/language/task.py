@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,9 @@ class LanguageTask(ABC):
 
     def probe(self) -> None:  # noqa: B027
         """Raise a WorkflowBenchError if grading cannot work just now."""
+
+    def start(self, folder: Path, described: Mapping[str, Any]) -> None:  # noqa: B027
+        """Begin the run in `folder`. If it is resumed, `described` is what `describe` gave then."""
 
     def paid(self) -> Usage:
         """What grading has been charged for in this process; cached replies are free."""
