@@ -49,7 +49,7 @@ def _is_ordered(use: Use) -> bool:
 
 def _is_retyped(name: str, program: Program) -> bool:
     """Whether the code may itself change what the column holds, or how it is ordered."""
-    for node in [*program.nodes(ast.Subscript), *program.nodes(ast.Attribute)]:
+    for node in program.nodes(ast.Subscript) + program.nodes(ast.Attribute):
         label = node.attr if isinstance(node, ast.Attribute) else literal(node.slice)
         if isinstance(node.ctx, ast.Store) and label in (name, None, "columns"):
             return True
@@ -186,7 +186,8 @@ def _totals(evidence: Evidence) -> Iterator[Finding]:
 def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
     """Whether the code has no way to read the total or allow for it: by place, size or sum."""
     program, question = evidence.program, evidence.question
-    if program.calls(*_FINDING_ROWS) or program.nodes(ast.Slice) or program.nodes(ast.Starred):
+    takes_part = any(isinstance(node, ast.Slice | ast.Starred) for node in program.parents)
+    if takes_part or program.calls(*_FINDING_ROWS):
         return False
     if question.says(_TOTAL_WANTED):
         return False

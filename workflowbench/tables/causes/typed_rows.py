@@ -39,7 +39,7 @@ def copies_of_table(program: Program, table: Table) -> Iterator[ast.Call]:
 def reads_table(program: Program) -> bool:
     """Whether the code uses the given `df`, other than to print it, before it replaces it."""
     names = program.nodes(ast.Name)
-    functions = [*program.nodes(ast.FunctionDef), *program.nodes(ast.Lambda)]
+    functions = program.nodes(ast.FunctionDef) + program.nodes(ast.Lambda)
     # A function that is left as `answer` is called with the table, after the last line.
     main = program.answer or next((f for f in functions if _name(f) == "answer"), None)
     handed = {a.arg for function in functions if function is main for a in function.args.args}
