@@ -148,7 +148,7 @@ class Analyst:
 def _code_of(reply: Reply) -> str:
     if reply.cut_off:
         _log.warning("the model's reply was cut off at its token limit; raise --max-tokens")
-    return code_in(reply.text)
+    return code_in(reply.answer)
 
 
 def _summary(session: Session) -> TableAnswer:
