@@ -10,12 +10,13 @@ equally good agents differ by whole tasks, as language models do.
 """
 
 import argparse
+import itertools
 import sys
 
 import numpy as np
 import pandas as pd
 
-from workflowbench.evaluation.gate import judge, unguarded
+from workflowbench.evaluation.gate import drop_tests, unguarded
 from workflowbench.evaluation.intervals import Groups, difference, over_seeds
 from workflowbench.evaluation.results import load_results
 from workflowbench.evaluation.summary import agent_differences, summarize
@@ -29,6 +30,7 @@ PATCHY = 0.1
 DROP = 0.06
 FEW_TASKS = 40
 TASKS_AT_ONCE = 2400
+EPISODES_AT_ONCE = 300_000
 
 
 class World:
@@ -59,14 +61,16 @@ class World:
         base, new = (draws[:, self.trial] if kind == "streaky" else draws) < chances
         kept = rng.random(self.tasks)[self.task] if by_task else rng.random(len(new))
         new &= kept * chances.mean() >= drop
-        rows = self.rows[["agent", "id", "task", "trial", "condition"]]
-        return rows.assign(base=base.astype(float), new=new.astype(float))
+        return np.array([self.task, self.trial, self.condition, base, new])
 
     def part(self, rng, tasks, trials):
         """A smaller suite: some of the tasks, each with this many trials."""
         chosen = np.isin(self.task, rng.choice(self.tasks, tasks, replace=False))
-        first = self.rows.assign(success=self.chance)[chosen & (self.rows["trial"] == 0)]
-        return World(pd.concat([first.assign(trial=trial) for trial in range(trials)]))
+        chosen &= self.rows["trial"].to_numpy() == 0
+        first = self.rows[chosen].assign(success=self.chance[chosen])
+        return World(
+            first.loc[first.index.repeat(trials)].assign(trial=np.tile(range(trials), len(first)))
+        )
 
     def sample(self, rng, plans, repeats, suites, patchy):
         """Suites drawn from this one, with two agents' fresh outcomes on flawed plans.
@@ -98,38 +102,50 @@ class World:
         ]
 
 
-def fires(pairs, max_drop):
-    return any(change.regressed for change in judge(pairs, max_drop))
+def table_of(plays):
+    """Pairs of agents as the gate takes them, each under a name of its own."""
+    names = ["task", "trial", "condition", "base", "new"]
+    rows = pd.DataFrame(dict(zip(names, np.hstack(plays), strict=True)))
+    return rows.assign(agent=np.arange(len(plays)).repeat([play.shape[1] for play in plays]))
+
+
+def fires(plays, max_drop):
+    """Whether the gate finds a regression, for each pair on its own."""
+    plays, fired = iter(plays), []
+    for first in plays:
+        batch = [first, *itertools.islice(plays, EPISODES_AT_ONCE // first.shape[1])]
+        found = drop_tests(table_of(batch), max_drop, each_alone=True)
+        fired.extend(found.groupby("agent")["regressed"].any())
+    return fired
 
 
 def false_alarms(worlds, rng, kind):
     """At --max-drop 0: whatever fires at a larger one fires there too."""
-    return np.mean([fires(worlds[n % len(worlds)].play(rng, kind), 0) for n in range(PAIRS)])
+    return np.mean(fires((worlds[n % len(worlds)].play(rng, kind) for n in range(PAIRS)), 0))
 
 
 def caught(world, rng, kind, by_task):
-    return np.mean([fires(world.play(rng, kind, DROP, by_task), 0.03) for _ in range(FALLS)])
+    return np.mean(fires((world.play(rng, kind, DROP, by_task) for _ in range(FALLS)), 0.03))
 
 
 def falls_to_zero(worlds, rng):
     """Of agents that had over 3 points to lose: the shares called a regression, and not passed."""
-    falls = [world.play(rng, "noisy").assign(new=0.0) for world in worlds]
-    falls = [pairs for pairs in falls if pairs["base"].mean() > 0.03]
-    fired = [fires(pairs, 0.03) for pairs in falls]
-    failed = [own or bool(unguarded(pairs, 0.03)) for own, pairs in zip(fired, falls, strict=True)]
+    falls = [world.play(rng, "noisy", drop=1) for world in worlds]
+    falls = [play for play in falls if play[3].mean() > 0.03]
+    fired = fires(falls, 0.03)
+    failed = [
+        own or bool(unguarded(table_of([p]), 0.03)) for own, p in zip(fired, falls, strict=True)
+    ]
     return np.mean(fired), np.mean(failed)
 
 
 def gate_coverage(worlds, rng):
     """The gate's own interval, which is for the suite's tasks, under a drop by episode."""
-    held = []
-    for world in worlds:
-        drop = min(DROP, world.chance.mean())
-        each = [world.play(rng, "streaky", drop).assign(pair=n) for n in range(SAMPLES // FALLS)]
-        rows = pd.concat(each, ignore_index=True)
-        found = difference(Groups.of(rows, ["pair"], fixed_tasks=True), rows["base"] - rows["new"])
-        held.extend((found["low"] <= drop) & (drop <= found["high"]))
-    return np.mean(held)
+    worlds = worlds * (SAMPLES // len(worlds))
+    drops = np.array([min(DROP, world.chance.mean()) for world in worlds])
+    rows = table_of([w.play(rng, "streaky", drop) for w, drop in zip(worlds, drops, strict=True)])
+    found = difference(Groups.of(rows, ["agent"], fixed_tasks=True), rows["base"] - rows["new"])
+    return np.mean((found["low"] <= drops) & (drops <= found["high"]))
 
 
 def coverage(world, rng, plans, repeats=1, patchy=PATCHY):
@@ -180,7 +196,8 @@ def main():
     parser.add_argument("--agent", default="expert")
     options = parser.parse_args()
     results = load_results(options.run)
-    rows = results[results["agent"] == options.agent]
+    columns = ["sweep", "task", "plan", "condition", "severity", "trial", "success"]
+    rows = results.loc[results["agent"] == options.agent, columns]
     rng = np.random.default_rng(0)
     world = World(rows)
     print(f"{len(rows):,} episodes, {world.tasks} tasks, success {world.chance.mean():.3f}")

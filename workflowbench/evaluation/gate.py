@@ -135,30 +135,39 @@ def pair_episodes(base: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 
 def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[Change, ...]:
-    """Test each agent overall and under each condition, by Bonferroni's rule.
+    """Test each agent overall and under each condition."""
+    pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
+    changes = [_change(row, pairs) for row in drop_tests(pairs, max_drop).to_dict("records")]
+    agents = list(pairs["agent"].unique())
+    return tuple(sorted(changes, key=lambda change: agents.index(change.agent)))
+
+
+def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False) -> pd.DataFrame:
+    """Return a row for each agent, overall and under each condition, that says if it `regressed`.
 
     The suite's tasks are fixed, so the test is Student's on the paired differences of their trials.
+    The rows share the chance of a false alarm by Bonferroni's rule: all of them or, with
+    `each_alone`, those of one agent.
     """
-    pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
-    changes = []
-    for rows, chance in zip((pairs.assign(condition=OVERALL), pairs), FALSE_ALARMS, strict=True):
-        groups = intervals.Groups.of(rows, ["agent", "condition"], fixed_tasks=True)
-        found = intervals.difference(groups, rows["lost"])
-        found = found.assign(**{run: groups.mean(rows[run])["mean"] for run in ("base", "new")})
-        level, trials = chance / max(len(found), 1), found["clusters"]
+    lost, tables = pairs["base"] - pairs["new"], []
+    for by, chance in zip((["agent"], ["agent", "condition"]), FALSE_ALARMS, strict=True):
+        groups = intervals.Groups.of(pairs, by, fixed_tasks=True)
+        found = intervals.difference(groups, lost)
+        found = found.assign(**{run: groups.mean(pairs[run])["mean"] for run in ("base", "new")})
+        own_rows = intervals.grouped(found, ["agent"])["mean"].transform("size")
+        level, trials = chance / (own_rows if each_alone else max(len(found), 1)), found["clusters"]
         luck = intervals.t_quantile(trials - 1, 1 - level) * found["error"]
         # A few trials that are all lost have no spread, which Student's test takes for certainty.
         fewest = np.log(level) / np.log(_CHANCE_OF_A_LOSS)
-        is_lost = np.bincount(groups.cluster_of_row, rows["lost"]) > 0
+        is_lost = np.bincount(groups.cluster_of_row, lost) > 0
         enough = np.bincount(groups.group_of_cluster, is_lost) >= fewest
         # Rounded, so that a drop of exactly max_drop is not over it by a rounding error.
         found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > luck) & enough
         visible = luck + intervals.t_quantile(trials - 1, POWER) * found["error"]
         floor = np.maximum(intervals.unseen_share(trials), fewest / trials)
         found["visible"] = np.maximum(visible, floor).fillna(1).clip(upper=1)
-        changes += [_change(row, rows) for row in found.to_dict("records")]
-    agents = list(pairs["agent"].unique())
-    return tuple(sorted(changes, key=lambda change: agents.index(change.agent)))
+        tables.append(found if "condition" in by else found.assign(condition=OVERALL))
+    return pd.concat(tables, ignore_index=True)
 
 
 def unguarded(pairs: pd.DataFrame, max_drop: float) -> list[str]:
@@ -167,14 +176,16 @@ def unguarded(pairs: pd.DataFrame, max_drop: float) -> list[str]:
     success = intervals.grouped(pairs, ["agent"])["base"].transform("mean")
     # An agent with no more than max_drop to lose is no test of the suite; a perfect one stands in.
     failure = pairs.assign(base=pairs["base"].where(success.round(12) > max_drop, 1.0), new=0.0)
-    caught = {change.agent for change in judge(failure, max_drop) if change.regressed}
+    found = drop_tests(failure, max_drop)
+    caught = set(found["agent"][found["regressed"]])
     return [agent for agent in pairs["agent"].unique() if agent not in caught]
 
 
 def _change(row: dict[str, Any], pairs: pd.DataFrame) -> Change:
     replay: tuple[str, ...] = ()
     if row["regressed"]:
-        own = pairs[(pairs["agent"] == row["agent"]) & (pairs["condition"] == row["condition"])]
+        own = pairs[pairs["agent"] == row["agent"]]
+        own = own if row["condition"] == OVERALL else own[own["condition"] == row["condition"]]
         own = own.assign(task_lost=intervals.grouped(own, ["task"])["lost"].transform("sum"))
         worst = own[own["lost"] > 0].sort_values("task_lost", ascending=False, kind="stable")
         replay = tuple(worst.drop_duplicates("task")["id"][:_EXAMPLES])
