@@ -169,7 +169,7 @@ def test_a_small_catalog_gives_each_plan_once_a_difficulty_and_says_it_is_not_sp
     assert len({(*task.stages, task.difficulty) for task in tasks}) == len(tasks) == 4 * 3
     notes = "\n".join(source_notes(chosen))
     assert "none is held out" in notes
-    assert "plan defaulted for 8 tasks: another task's at a new difficulty" in notes
+    assert "plan defaulted for 8 tasks: another task's, at a new difficulty" in notes
 
 
 def test_a_large_catalog_keeps_its_splits_apart():

@@ -55,7 +55,9 @@ def read_dataset(
     """
     questions = read_wikitq(path, split) if path.is_dir() else _read_questions(path)
     random.Random(seed).shuffle(questions)
-    read = read_wikitq_table if path.is_dir() else functools.partial(read_table, **options or {})
+    read: Callable[[Path], Any] = read_wikitq_table
+    if not path.is_dir():
+        read = functools.partial(read_table, **dict(options or {}))
     return Dataset(questions[:limit], functools.cache(lambda table: Table(read(table))))
 
 
