@@ -173,6 +173,21 @@ def test_whole_prompts_pass_and_the_loss_of_the_opening_is_noticed_at_once(conte
         messages = [*messages, *said]
 
 
+@pytest.mark.parametrize(
+    ("count", "is_cut"),
+    [
+        (lambda turn: 1500 + 60 * turn + 90 * (turn % 2), False),  # two servers' templates
+        (lambda turn: 1000, False),  # a made-up count
+        (lambda turn: min(1500 + 60 * turn, 1700), True),  # cut to the context's size
+        (lambda turn: min(1500 + 60 * turn, 1700 - turn), True),  # old turns are dropped
+    ],
+)
+def test_counts_that_stop_growing_show_a_cut_and_uneven_ones_do_not(count, is_cut):
+    turn = [{"role": "assistant", "content": "go"}, {"role": "user", "content": "result " * 40}]
+    counts, opening = PromptCounts(), {"role": "user", "content": "the task " * 400}
+    assert any(counts.shows_a_cut([opening, *turn * n], count(n)) for n in range(10)) == is_cut
+
+
 def test_what_a_provider_wants_back_goes_back_and_no_other_gets_it(serve, model_at):
     signature = {"google": {"thought_signature": "c2ln"}}
     function = {"name": "f", "arguments": "{}"}

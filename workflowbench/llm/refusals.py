@@ -121,7 +121,7 @@ class Dialect:
         if limit and refusal.names(self.limit_name) and not self.renamed:
             other = TOKEN_LIMIT_NAMES[self.limit_name == "max_tokens"]
             return replace(self, limit_name=other, renamed=True)
-        sent = [name for name in ("top_p", "temperature", "stop") if name in body]
+        sent: list[str] = [name for name in ("top_p", "temperature", "stop") if name in body]
         if (request.temperature or 0) > 1 and "support" not in refusal.text.lower():
             sent = [name for name in sent if name != "temperature"]  # out of range: the user's slip
         parts = [part for m in body["messages"] for part in (m, *(m.get("tool_calls") or ()))]

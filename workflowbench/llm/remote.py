@@ -99,7 +99,7 @@ class RemoteBackend(Backend):
 
     def _checked(self, reply: Reply, request: Request, limit: int | None) -> Reply:
         read, written = reply.usage.input_tokens, reply.usage.output_tokens
-        if self._counts.shows_a_cut(request.messages, read):
+        if self._counts.shows_a_cut(request.messages, read, request.tools):
             raise PromptCut(
                 f"the server cut the prompt to {read:,} tokens; give it a longer context "
                 "(in Ollama, OLLAMA_CONTEXT_LENGTH)",

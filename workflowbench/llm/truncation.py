@@ -1,12 +1,14 @@
 """Noticing that a server has cut a prompt without saying so, as Ollama does, from its counts."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from workflowbench.llm.messages import Message
 
 _CONVERSATIONS_KEPT = 4096
 _SMALLEST_CONTEXT = 512
 _SPECIAL_TOKENS = 4
+# Servers behind one address may lay out the same prompt, and above all its tools, differently.
+_TEMPLATE_TOKENS, _TEMPLATE_TOKENS_A_TOOL = 96, 24
 _CHARACTERS_A_TOKEN = 4.4  # more than prompts with code or tool names have
 
 
@@ -17,9 +19,9 @@ class PromptCounts:
         self._highest = 0
         self._have_varied = False
         self._ceiling: int | None = None
-        self._by_conversation: dict[int, int] = {}
+        self._by_conversation: dict[int, tuple[int, int]] = {}  # counted, and least due
 
-    def shows_a_cut(self, messages: Sequence[Message], tokens: int) -> bool:
+    def shows_a_cut(self, messages: Sequence[Message], tokens: int, tools: Sized = ()) -> bool:
         """Note that the server counted `tokens` in `messages`, and return whether too few."""
         if not tokens:
             return False
@@ -27,18 +29,19 @@ class PromptCounts:
         self._highest = max(self._highest, tokens)
         # Some servers give the same made-up count every time, which shows nothing.
         if not (self._have_varied or _is_a_context_size(tokens)):
-            self._remember(messages, tokens)
+            self._remember(messages, tokens, tokens)
             return False
         if tokens == self._ceiling or tokens < _fewest_tokens(messages):
             return True
         if len(messages) == 1 and self._fills_the_context(messages[0], tokens):
             return True
-        earlier, added = self._previous_turn(messages)
-        if earlier and tokens < earlier + _fewest_tokens(added):
-            if tokens == earlier and tokens >= _SMALLEST_CONTEXT - _SPECIAL_TOKENS:
-                self._ceiling = tokens
+        earlier, due = self._after_previous_turn(messages)
+        if tokens == earlier >= _SMALLEST_CONTEXT - _SPECIAL_TOKENS:
+            self._ceiling = tokens
             return True
-        self._remember(messages, tokens)
+        if tokens < due - _TEMPLATE_TOKENS - _TEMPLATE_TOKENS_A_TOOL * len(tools):
+            return True
+        self._remember(messages, tokens, max(tokens, due))
         return False
 
     def _fills_the_context(self, message: Message, tokens: int) -> bool:
@@ -47,17 +50,18 @@ class PromptCounts:
         is_top = self._have_varied and tokens == self._highest >= 2 * _SMALLEST_CONTEXT
         return is_low and is_top and _is_a_context_size(tokens)
 
-    def _previous_turn(self, messages: Sequence[Message]) -> tuple[int | None, Sequence[Message]]:
-        """The count of the prompt that got the last reply, and the messages added since."""
+    def _after_previous_turn(self, messages: Sequence[Message]) -> tuple[int, int]:
+        """The count of the prompt that got the last reply, and the least that is due now."""
         roles = [message.get("role") for message in messages]
         last = max((i for i, role in enumerate(roles) if role == "assistant"), default=0)
         # Chat templates drop the reasoning behind tool calls once the user speaks again.
         if not last or (roles[last - 1], roles[-1]) == ("tool", "user"):
-            return None, ()
-        return self._by_conversation.get(_key(messages[:last])), messages[last:]
+            return 0, 0
+        counted, due = self._by_conversation.get(_key(messages[:last]), (0, 0))
+        return counted, due + _fewest_tokens(messages[last:])
 
-    def _remember(self, messages: Sequence[Message], tokens: int) -> None:
-        self._by_conversation[_key(messages)] = tokens
+    def _remember(self, messages: Sequence[Message], counted: int, due: int) -> None:
+        self._by_conversation[_key(messages)] = counted, due
         if len(self._by_conversation) > _CONVERSATIONS_KEPT:
             del self._by_conversation[next(iter(self._by_conversation))]
 

@@ -1,5 +1,6 @@
 """The whole loop: a tiny policy, the real sandbox and grader, and an executor on loopback."""
 
+import contextlib
 import dataclasses
 import json
 
@@ -188,3 +189,17 @@ def test_the_7b_recipe_reaches_the_optimiser(options, word_policy, tmp_path, mon
     assert sorted(map(domains.count, ("math", "code", "qa"))) == [12, 14, 14]
     full = load_config("program-grpo-7b")
     assert (full.steps, full.save_every, full.max_prompt_tokens) == (500, 50, 3072)
+
+
+def test_a_resumed_task_keeps_its_executors_replies_and_sampling(options, executor, tmp_path):
+    file = tmp_path / "models.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"cache": None}))
+    described = {"model": {"name": "adder", "sampling": {"max_tokens": 512}}}
+    paid = []
+    for folder in ("run", "run", "other"):
+        with contextlib.closing(ProgramTask(options, None)) as task:
+            task.start(tmp_path / folder, described)
+            run_sync(task.grade(task.training[0], program(PLAIN)))
+            paid.append(task.paid().calls)
+    assert paid == [1, 0, 1]
+    assert {sent.body["max_tokens"] for sent in executor.received} == {512}
