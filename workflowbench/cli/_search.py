@@ -4,11 +4,37 @@ import contextlib
 import functools
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from workflowbench.cli import _program
+
+
+def _take_stored_options(context: Context, out: Path | None) -> Path | None:
+    """Make the options of the search in `out` the defaults, so that resuming keeps them."""
+    from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+
+    if out is not None and (out / MANIFEST_FILE).exists():
+        manifest = read_manifest(out, "search")
+        config, limits = manifest.config, manifest.config.get("limits", {})
+        stored = {
+            **{role: config.get(role) for role in ("model", "judge", "extractor")},
+            "timeout": limits.get("seconds"),
+            "test_timeout": limits.get("test_seconds"),
+            "max_calls": limits.get("model_calls"),
+            **manifest.details.get("settings", {}),
+            **manifest.details.get("options", {}),
+        }
+        context.default_map = {name: value for name, value in stored.items() if value is not None}
+    return out
+
+
+def _anchored(value: Any) -> Any:
+    """A path, or a list of them, as it is found from any working folder."""
+    if isinstance(value, list):
+        return list(map(_anchored, value))
+    return str(Path(value).resolve()) if value and Path(value).exists() else value
 
 
 def search(
@@ -31,7 +57,9 @@ def search(
     rounds: Annotated[int, Option(min=0, help="The most changes to try.")] = 20,
     patience: Annotated[int, Option(min=1, help="Stop after this many without a gain.")] = 5,
     seed: Annotated[int, Option(min=0, help="Seeds the choice of parents and changes.")] = 0,
-    proposal_tokens: Annotated[int, Option(min=1, help="The optimizer's longest reply.")] = 4096,
+    proposal_tokens: Annotated[
+        int | None, Option(min=1, help="The optimizer's longest reply. Default: its own limit.")
+    ] = None,
     public_tests: _program.PublicTests = None,
     judge: _program.Judge = None,
     extractor: _program.Extractor = None,
@@ -40,10 +68,24 @@ def search(
     test_timeout: _program.TestTimeout = 15,
     max_calls: _program.MaxCalls = 100,
     max_tokens: _program.MaxTokens = None,
-    max_cost: Annotated[float | None, Option(help="Dollars, over all resumed sittings.")] = None,
+    max_cost: Annotated[
+        float | None, Option(help="Dollars, over all resumptions; inf lifts it.")
+    ] = None,
     concurrency: _program.Concurrency = 32,
-    out: Annotated[Path | None, Option(help="Default: a new folder under results/.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Continue the search in --out.")] = False,
+    share_replies: Annotated[
+        bool, Option(help="Reuse, and add to, the replies of other runs.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        Option(
+            help="Default: a new folder under results/.",
+            is_eager=True,
+            callback=_take_stored_options,
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Continue the search in --out, with its options.")
+    ] = False,
 ) -> None:
     """Have a model improve a program, one change at a time, and test the best."""
     from workflowbench.cli._progress import resume_hint
@@ -51,7 +93,7 @@ def search(
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.llm import SpendingCap, load_model
     from workflowbench.programs import ProgramLimits, ProgramRunner, load_problems
-    from workflowbench.programs.command import find_program, limit_replies, register_operators
+    from workflowbench.programs.command import find_program, register_operators
     from workflowbench.runs.naming import new_folder
     from workflowbench.training.search import SearchSettings, search_programs
     from workflowbench.training.search.outcome import describe_node
@@ -69,10 +111,21 @@ def search(
         "concurrency": concurrency,
         "proposal_tokens": proposal_tokens,
     }
+    files = {
+        "models_file": models_file,
+        "problems": problems,
+        "test_problems": test_problems,
+        "public_tests": public_tests,
+        "start": start,
+    }
+    options = {name: _anchored(value) for name, value in files.items()}
+    options |= {"operators": operators, "share_replies": share_replies}
     cap = None if max_cost is None else SpendingCap(max_cost)
     specs = filter(None, (model, optimizer, judge, extractor))
-    models = {spec: load_model(spec, models_file, cap=cap) for spec in specs}
-    limit_replies(models[model], max_tokens)
+    models = {
+        spec: load_model(spec, models_file, cap=cap, cache=share_replies or None) for spec in specs
+    }
+    models[model].set_sampling({"max_tokens": max_tokens})
     limits = ProgramLimits(timeout, test_timeout, model_calls=max_calls)
     load = functools.partial(load_problems, public_tests=public_tests)
     folder = out or new_folder("search")
@@ -97,5 +150,6 @@ def search(
             cap=cap,
             resume=resume,
             on_node=lambda node: print(describe_node(node), file=sys.stderr),
+            options=options,
         )
     print(result)

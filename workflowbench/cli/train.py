@@ -39,7 +39,7 @@ def command(
     from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.runs.naming import new_folder
-    from workflowbench.training.configuration import load_config, parse_changes
+    from workflowbench.training.configuration import load_config, parse_changes, stored_run
     from workflowbench.training.entry import run, run_seeds
     from workflowbench.training.outcome import describe_run
 
@@ -47,7 +47,9 @@ def command(
     if resume and out is None:
         raise WorkflowBenchError("--resume needs --out, the folder of the run to continue")
     if resume and out and seeds is None and seed_folders(out):
-        raise WorkflowBenchError(f"{out} was trained with --seeds; give it again to resume them")
+        stored = stored_run(out)
+        if not (seeds := stored and stored.details.get("seeds")):
+            raise WorkflowBenchError(f"{out} does not record its number of --seeds; give it again")
     if ray is not None and seeds is None:
         raise WorkflowBenchError("--ray spreads seeds over workers; give --seeds too")
     log = logging.getLogger("workflowbench.training")

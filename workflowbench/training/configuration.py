@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from workflowbench.agents.folders import each_run
 from workflowbench.documents import parse_yaml, validate
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.presets import read_preset
-from workflowbench.training.folder import settings_to_resume
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.rl.config import DqnConfig, GrpoConfig, PpoConfig, RlConfig
 
@@ -30,7 +32,7 @@ def load_config(
 ) -> Config:
     """A key of `changes` may have dots, as `env_options.flaw` does.
 
-    If the run in `resumed` came from this same source, the changes that it was given still hold.
+    The run in `resumed` keeps its settings, but for `changes` and what has changed in the source.
     """
     if isinstance(source, Mapping):
         name, document = "the config", dict(source)
@@ -40,8 +42,14 @@ def load_config(
             "training", "training preset", source if isinstance(source, str) else Path(source)
         )
     source_hash = hashlib.sha256(repr(document).encode()).hexdigest()[:16]
-    if resumed is not None:
-        document = settings_to_resume(each_run([resumed])[0], source_hash) or document
+    written = to_jsonable_python(document, fallback=str)
+    if resumed is not None and (stored := stored_run(resumed)):
+        if stored.details.get("source_hash") == source_hash:
+            document = stored.config
+        elif all(
+            document.get(key) in (None, stored.config.get(key)) for key in ("algorithm", "env")
+        ):
+            document = _edited(stored.config, stored.details.get("source", {}), written)
     kind = _KINDS.get(str(document.get("algorithm")), RlConfig)
     changes, env = changes or {}, document.get("env", kind.model_fields["env"].default)
     if changes.get("env", env) != env:
@@ -51,7 +59,30 @@ def load_config(
     if "algorithm" not in document:
         raise WorkflowBenchError(f"{name}: algorithm is required; choose from {', '.join(_KINDS)}")
     check_choice("algorithm", document["algorithm"], _KINDS)
-    return validate(_KINDS[document["algorithm"]], document, name).read_from(source_hash)
+    config = validate(_KINDS[document["algorithm"]], document, name)
+    return config.with_origin(source_hash=source_hash, source=written)
+
+
+def stored_run(out: Path) -> Manifest | None:
+    """Return the manifest of the training run in `out`, or of its first seed, if there is one."""
+    folder = each_run([out])[0]
+    return read_manifest(folder, "training") if (folder / MANIFEST_FILE).exists() else None
+
+
+def _edited(
+    settings: Mapping[str, Any], old: Mapping[str, Any], new: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Make in `settings` the edits that turned the source `old` into `new`."""
+    edited = dict(settings)
+    for key in {**old, **new}:
+        sections = settings.get(key), old.get(key, {}), new.get(key)
+        if key not in new:
+            edited.pop(key, None)
+        elif all(isinstance(section, Mapping) for section in sections):
+            edited[key] = _edited(settings[key], old.get(key, {}), new[key])
+        elif key not in old or old[key] != new[key]:
+            edited[key] = new[key]
+    return edited
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:

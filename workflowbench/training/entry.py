@@ -57,7 +57,7 @@ def run_seeds(
         raise WorkflowBenchError(
             f"{taken[0]} already holds a run; pass --resume to continue it, or choose another --out"
         )
-    configs = [config.model_copy(update={"seed": seed}) for seed in seeds]
+    configs = [config.with_origin(seeds=count).model_copy(update={"seed": seed}) for seed in seeds]
     if ray is not None:
         _run_on_ray(configs, folders, ray, progress)
         return folders

@@ -27,7 +27,7 @@ def open_training(
         kind="training",
         config=config.model_dump(mode="json"),
         suite_hash=suite_hash,
-        details={"source_hash": config.source_hash},
+        details=config.origin,
     )
     wanted.packages |= {name: metadata.version(name) for name in packages}
     if (out / MANIFEST_FILE).exists():
@@ -45,13 +45,5 @@ def record_start(
     settings = config.model_dump(mode="json")
     note_changes(out, manifest, step, manifest.config, settings)
     manifest.config, changes = settings, manifest.details["changes"]
-    manifest.details = {"source_hash": config.source_hash, "changes": changes, **details}
+    manifest.details = {**config.origin, "changes": changes, **details}
     write_manifest(out, manifest)
-
-
-def settings_to_resume(out: Path, source_hash: str) -> dict[str, Any] | None:
-    """The config of the run in `out`, if it was last given this same preset or file."""
-    if not (out / MANIFEST_FILE).exists():
-        return None
-    manifest = read_manifest(out, "training")
-    return manifest.config if manifest.details.get("source_hash") == source_hash else None

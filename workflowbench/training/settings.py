@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from workflowbench.monitor.settings import MonitorSettings
 
@@ -25,16 +25,16 @@ class TrainingConfig(Section):
     monitor: MonitorSettings = MonitorSettings()
     tensorboard: bool = False
     wandb: str | None = None
-    _source_hash: str | None = None
+    _origin: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @property
-    def source_hash(self) -> str | None:
-        """Of the preset or file as it was read, before any changes."""
-        return self._source_hash
+    def origin(self) -> dict[str, Any]:
+        """What resuming needs besides: the `source` as it was read, its hash, and any `seeds`."""
+        return self._origin
 
-    def read_from(self, source_hash: str) -> Self:
+    def with_origin(self, **origin: Any) -> Self:
         marked = self.model_copy()
-        marked._source_hash = source_hash
+        marked._origin = self._origin | origin
         return marked
 
     @abstractmethod

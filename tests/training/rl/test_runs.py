@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -69,15 +70,25 @@ def test_a_resumed_run_keeps_the_changes_it_was_given(tmp_path, caplog):
     assert rates == [0.001, 0.0005]
 
 
-def test_another_config_is_taken_as_written_and_each_change_is_told_and_kept(tmp_path, caplog):
+def test_each_edit_of_the_config_is_told_and_kept(tmp_path, caplog):
     train(config("ppo", steps=256), tmp_path, {"learning_rate": 0.001})
     for _ in range(2):
-        train(config("ppo", steps=512), tmp_path, resume=True)
+        train(config("ppo", steps=512, learning_rate=0.03), tmp_path, resume=True)
     assert read_manifest(tmp_path).details["changes"] == [
         {"step": 256, "setting": "steps", "old": 256, "new": 512},
-        {"step": 256, "setting": "learning_rate", "old": 0.001, "new": 0.02},
+        {"step": 256, "setting": "learning_rate", "old": 0.001, "new": 0.03},
     ]
-    assert caplog.text.count("from step 256, learning_rate is 0.02; it was 0.001") == 1
+    assert caplog.text.count("from step 256, learning_rate is 0.03; it was 0.001") == 1
+
+
+def test_editing_the_file_changes_what_was_edited_and_keeps_the_rest(tmp_path):
+    first = config("ppo", **SHORT | {"steps": 256, "gamma": 0.5, "learning_rate": 0.1})
+    train(first, tmp_path, {"learning_rate": 0.02, "epochs": 1, "evaluation.patience": 7})
+    edited = first | {"steps": 512, "evaluation": first["evaluation"] | {"every": 128}}
+    del edited["gamma"]
+    found = load_config(edited, resumed=tmp_path)
+    assert (found.steps, found.gamma, found.evaluation.every) == (512, 0.99, 128)
+    assert (found.learning_rate, found.epochs, found.evaluation.patience) == (0.02, 1, 7)
 
 
 def test_resumed_seeds_keep_their_changes(tmp_path, capsys):
@@ -164,8 +175,9 @@ def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, cap
     assert main(["train", str(file), "--set", "seed=4", "--seeds", "2", "--out", str(out)]) == 0
     assert capsys.readouterr().out.count("best validation success") == 2
     assert [read_manifest(out / f"seed-{seed}").config["seed"] for seed in (4, 5)] == [4, 5]
-    assert main(["train", str(file), "--resume", "--out", str(out)]) == 2
-    assert "was trained with --seeds" in capsys.readouterr().err
+    shutil.rmtree(out / "seed-5")
+    assert main(["train", str(file), "--resume", "--out", str(out)]) == 0
+    assert read_manifest(out / "seed-5").status == "finished"
     assert main(["report", str(out), "--out", str(tmp_path / "report")]) == 0
     assert list((tmp_path / "report").glob("*.png"))
 

@@ -1,4 +1,5 @@
 import json
+import math
 import random
 import re
 
@@ -139,11 +140,48 @@ def test_the_cap_holds_over_all_sittings(search):
 
 def test_what_a_resume_changes_is_told_and_kept(search, caplog):
     search(limit=1, rounds=0)
-    assert read_manifest(search(resume=True, rounds=1).folder).details["changes"] == [
+    assert read_manifest(search(resume=True, limit=math.inf, rounds=1).folder).details[
+        "changes"
+    ] == [
         {"step": 1, "setting": "rounds", "old": 0, "new": 1},
         {"step": 1, "setting": "max_cost", "old": 1, "new": None},
     ]
     assert "max_cost is None; it was 1" in caplog.text
+
+
+def test_a_resume_keeps_the_cap_and_the_settings_that_it_is_not_given(search, tmp_path):
+    for given in ({"limit": 0.004, "patience": 9, "seed": 3}, {"resume": True}):
+        with pytest.raises(WorkflowBenchError, match="spending cap"):
+            search(**given)
+    assert sum(model.spent for model in search.models) <= 0.004
+    assert read_manifest(tmp_path / "search").details["changes"] == []
+
+
+def test_the_command_resumes_with_its_options_from_any_folder(tmp_path, monkeypatch, capsys):
+    def respond(body):
+        better = f"<change>care</change>\n```python\n{BEST}```"
+        asked = body["messages"][-1]["content"]
+        return completion(better if body["model"] == "editor" else programs.answer(asked))
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(program(PLAIN))
+    programs.write_problems(tmp_path / "sums.jsonl", sums(8))
+    with Server(respond) as server:
+        priced = {"base_url": server.url, "price": {"input": 1, "output": 1}}
+        models = {n: {"endpoints": [{"model": f"openai:{n}", **priced}]} for n in ("add", "editor")}
+        (tmp_path / "models.json").write_text(json.dumps({"models": models}))
+        first = "--model=add --optimizer=editor --models=models.json --start=mine.py --rounds=1"
+        first += " --problems=sums.jsonl --max-cost=0.001 --max-tokens=50 --timeout=30 --limit=3"
+        assert main(["program", "search", *first.split(), "--out=out"]) == 2
+        monkeypatch.chdir(tmp_path / "out")
+        resume = ["program", "search", "--resume", "--out=."]
+        assert main(resume) == 2
+        assert capsys.readouterr().err.count("spending cap of $0.001 is reached") == 2
+        assert main([*resume, "--max-cost=inf"]) == 0
+        assert main(resume) == 0
+    changes = read_manifest(tmp_path / "out").details["changes"]
+    assert [(each["setting"], each["new"]) for each in changes] == [("max_cost", None)]
+    assert "its 1 rounds are done" in capsys.readouterr().out
 
 
 def test_a_passing_failure_is_retried_and_never_scored_as_wrong(search):

@@ -14,6 +14,7 @@ from workflowbench.training.search.tree import Node, descendants
 _ATTEMPTS = 3
 # Above zero, or a parent that is picked twice would get the same change twice.
 _TEMPERATURE = 0.7
+_FEWEST_TOKENS = 4096
 _CHANGES_SHOWN = 20
 _LONGEST_CHANGE = 300
 
@@ -47,7 +48,7 @@ def propose(
     nodes: Sequence[Node],
     parent: Node,
     domains: Sequence[str],
-    max_tokens: int,
+    max_tokens: int | None,
     sample: int,
 ) -> Node:
     """A child of `parent`, not yet scored. An unusable reply is sent back with the reason."""
@@ -56,6 +57,7 @@ def propose(
         {"role": "system", "content": program_rules(None, shared)},
         {"role": "user", "content": _request(nodes, parent, domains)},
     ]
+    max_tokens = max_tokens or max(_FEWEST_TOKENS, model.settings.sampling.max_tokens)
     temperature = model.settings.sampling.temperature
     messages, change, program, fault = opening, "", parent.program, ""
     for attempt in range(_ATTEMPTS):
@@ -71,7 +73,7 @@ def propose(
             if not attempt:
                 raise
             break
-        change, program = _read(reply.text, parent.program)
+        change, program = _read(reply.answer, parent.program)
         fault = fault_in(program, domains) or _repeat_among(nodes, program)
         if not fault:
             break

@@ -3,17 +3,20 @@
 import dataclasses
 import hashlib
 import json
+import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
 from workflowbench.runs.folder import note_changes, open_run
-from workflowbench.runs.manifest import MANIFEST_FILE, Manifest
+from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 from workflowbench.training.problem_split import split_problems
 from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
 from workflowbench.training.search.proposals import fault_in, propose
@@ -35,21 +38,37 @@ def search_programs(
     cap: SpendingCap | None = None,
     resume: bool = False,
     on_node: Callable[[Node], object] = lambda _: None,
+    options: Mapping[str, Any] | None = None,
 ) -> SearchResult:
     """Grow a tree from `starts` (by default, the example `direct`), with changes by `optimizer`.
 
     `cap` is the one that the models were loaded with. If it is reached or a model stops answering,
     the folder keeps every scored program, and a WorkflowBenchError says so.
+
+    With `resume`, the search keeps its cap and each of its `settings` that is not given again; a
+    cap of infinity lifts the old one. `options` are the command's, kept for it in the manifest.
     """
     folder, settings = Path(out), settings or SearchSettings()
+    grading = {"judge": runner.grader.judge, "extractor": runner.grader.extractor}
+    scorers = {"model": runner.model} | {role: each for role, each in grading.items() if each}
+    roles = scorers | {"optimizer": optimizer}
+    if resume and (folder / MANIFEST_FILE).exists():
+        stored = read_manifest(folder, "search")
+        earlier = stored.details.get("settings", {})
+        kept = {key: earlier[key] for key in SearchSettings.model_fields if key in earlier}
+        given = settings.model_dump(exclude_unset=True)
+        settings = validate(SearchSettings, kept | given, MANIFEST_FILE)
+        runner.model.resume_sampling(stored.config.get("sampling", {}))
+        if cap is None and earlier.get("max_cost") is not None:
+            cap = SpendingCap(earlier["max_cost"])
+            for model in roles.values():
+                model.set_cap(cap)
     starts = starts or [example_program("direct")]
     validation, test = _split(problems, test_problems, settings)
     domains: list[str] = sorted({problem.domain for problem in validation + test})
     for number, start in enumerate(starts, start=1):
         if fault := fault_in(start, domains):
             raise WorkflowBenchError(f"starting program {number} cannot be used: {fault}")
-    grading = {"judge": runner.grader.judge, "extractor": runner.grader.extractor}
-    scorers = {"model": runner.model} | {role: each for role, each in grading.items() if each}
     config = {
         "seed": settings.seed,
         "starts": _digest([vars(start) for start in starts]),
@@ -58,25 +77,28 @@ def search_programs(
     } | {role: model.name for role, model in scorers.items()}
     rows = [[problem.to_row() for problem in side] for side in (validation, test)]
     wanted = Manifest(kind="search", config=config, suite_hash=_digest(rows))
-    roles = scorers | {"optimizer": optimizer}
     meters = read_meters(roles.values())
     if not (folder / MANIFEST_FILE).exists():  # else the cap has yet to learn what was spent
         for model in meters:
             model.probe()
     with open_run(folder, wanted, resume=resume) as manifest:
+        for model in meters:
+            model.keep_replies_in(folder)
         records = Records(folder, manifest, meters, cap)
         chosen = settings.model_dump() | {
             "optimizer": optimizer.name,
-            "max_cost": None if cap is None else cap.limit,
+            "max_cost": None if cap is None or math.isinf(cap.limit) else cap.limit,
         }
         earlier = manifest.details.get("settings", chosen)
         note_changes(folder, manifest, len(records.nodes), earlier, chosen)
         manifest.details |= {
             "settings": chosen,
+            "options": dict(options or manifest.details.get("options", {})),
             "models": {role: model.describe() for role, model in roles.items()},
             "validation_problems": [problem.id for problem in validation],
             "test_problems": [problem.id for problem in test],
         }
+        write_manifest(folder, manifest)  # or a kill would lose the settings
         search = _Search(runner, optimizer, records, settings, validation, on_node)
         try:
             for start in starts[len(records.nodes) :]:

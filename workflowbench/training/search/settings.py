@@ -9,7 +9,8 @@ class SearchSettings(Section):
     """A search ends after `rounds` proposals, or after `patience` in a row that set no record.
 
     Unless test problems are given, `test_share` of each domain is kept for the test. `limit` and
-    `test_limit` bound the problems that a program is scored on.
+    `test_limit` bound the problems that a program is scored on. `proposal_tokens` is by default the
+    optimizer's own limit, and at least 4,096. A resumed search keeps what is not given again.
     """
 
     rounds: int = Field(default=20, ge=0)
@@ -19,4 +20,4 @@ class SearchSettings(Section):
     limit: int | None = Field(default=None, ge=1)
     test_limit: int | None = Field(default=None, ge=1)
     concurrency: int = Field(default=32, ge=1)
-    proposal_tokens: int = Field(default=4096, ge=1)
+    proposal_tokens: int | None = Field(default=None, ge=1)
