@@ -46,6 +46,8 @@ def test_a_fence_inside_a_prompt_is_kept():
     [
         ("", "define `class Workflow`"),
         ("class Workflow(:", "line 1: not valid Python"),
+        ("import\xa0re\n" + GOOD, "line 1: not valid Python"),
+        ("PROMPT = 'open\n" + GOOD, "line 1: not valid Python"),
         ("x = '\0'", "not valid Python"),
         ("x = " + "-" * 150 + "1", "nested deeper than the limit of 100"),
         ("#" * 200_001, "limit of 200,000 characters"),

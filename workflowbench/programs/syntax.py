@@ -11,7 +11,7 @@ MAX_CHARACTERS = 200_000
 MAX_DEPTH = 100
 
 _FENCE = re.compile(r"(?:^[ \t]*(?:```+|~~~+)[\w+ -]*|```(?:python3?|py)?)[ \t]*$", re.I | re.M)
-_CODE_START = re.compile(r"^(?:def|class|import|from|async def) |^@\w", re.M)
+_CODE_START = re.compile(r"^(?:def|class|import|from|async def)\s|^@\w|^[A-Z_]{2,} = ", re.M)
 _PROSE_START = re.compile(r"^[A-Z][a-z]* [a-z`]", re.M)
 _MOST_FENCES = 24
 _changing_warnings = threading.Lock()

@@ -325,8 +325,8 @@ def _unmarked(solution: str, given: _Values) -> str | None:
         return None
     with_digits = [index for index, line in enumerate(lines) if _MATH.search(line)]
     if not with_digits:
-        answer = undress(" ".join(lines))
-        return answer if _has_value(answer) else None
+        whole = undress(" ".join(lines))
+        return whole if _has_value(whole) else None
     end = with_digits[-1] + 1
     lines = [re.sub(f"^{_BULLET}", "", line) for line in lines[:end]]
     guesses = []

@@ -110,5 +110,5 @@ def _bound(node: ast.AST) -> list[str]:
             return [name]
         case ast.alias(name, alias):
             return [alias or name.partition(".")[0]]
-    name = getattr(node, "name", None)  # of a function, a class or a caught exception
-    return [name] if isinstance(name, str) else []
+    label = getattr(node, "name", None)  # of a function, a class or a caught exception
+    return [label] if isinstance(label, str) else []
