@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from workflowbench.monitor.anomalies import AnomalyType, Finding
@@ -51,7 +53,7 @@ class History(Window):
         return History(tracks, steps, self.since_review + len(new), self.reviewed, self.harms)
 
     def to_bytes(self) -> bytes:
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "steps": np.array([self.since_review, *self.recent_steps], dtype=np.float64),
             "findings": np.frombuffer(_FINDINGS.dump_json([self.reviewed, self.harms]), np.uint8),
         }

@@ -108,7 +108,7 @@ def applicable(folder: Path | None) -> list[str]:
 
 
 def apply_suggestion(
-    folder: Path | None, anomaly_type: str, anomalies: Sequence[Anomaly]
+    folder: Path | None, anomaly_type: str, anomalies: Sequence[Anomaly] = ()
 ) -> AppliedSuggestion:
     """Write the run's config, changed as suggested, to a new file in its folder.
 
