@@ -60,3 +60,13 @@ def write_atomically(path: Path, content: str | bytes) -> None:
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@functools.cache
+def source_digest(*folders: str) -> str:
+    """Return a hash of every file under these folders of the package, as the key of a cache."""
+    package, digest = Path(__file__).parent, hashlib.sha256()
+    for path in sorted(path for folder in folders for path in (package / folder).rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()

@@ -13,7 +13,7 @@ import numpy as np
 
 from workflowbench.simulator.bank import Bank, pack_bank
 from workflowbench.simulator.layout import PLAN_STEP, capacity_for, record_type, world_type
-from workflowbench.storage import cache_folder, write_atomically
+from workflowbench.storage import cache_folder, source_digest, write_atomically
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CONTROLS,
@@ -25,21 +25,7 @@ from workflowbench.workflows.task import Task
 
 BUILTIN_CONDITIONS = tuple(conditions_for([*CONTROLS, *BUILTIN_FLAWS]))
 
-# Whatever a packed built-in task depends on.
-_SOURCES = (
-    "tools/builtin/*",
-    "tools/formats/native.py",
-    "tools/catalog.py",
-    "tools/embeddings.py",
-    "tools/neighbours.py",
-    "tools/retrieval.py",
-    "workflows/*.py",
-    "simulator/bank.py",
-    "simulator/features.py",
-    "simulator/layout.py",
-    "simulator/luck.py",
-    "simulator/packing.py",
-)
+_SOURCES = ("tools", "workflows", "simulator")  # all that a packed built-in task can depend on
 
 
 def load_bank(source: TaskSource, conditions: Sequence[Condition]) -> Bank:
@@ -54,7 +40,7 @@ def load_bank(source: TaskSource, conditions: Sequence[Condition]) -> Bank:
 
 @functools.lru_cache(maxsize=4)
 def _builtin_bank(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> Bank:
-    key = hashlib.sha256(repr((split, sizes, width, _source_digest())).encode()).hexdigest()
+    key = hashlib.sha256(repr((split, sizes, width, source_digest(*_SOURCES))).encode()).hexdigest()
     path = cache_folder("banks") / f"{split}-{key[:16]}.npz"
     with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return _read(path, width)
@@ -62,13 +48,6 @@ def _builtin_bank(split: str, sizes: tuple[tuple[str, int], ...], width: int) ->
     with contextlib.suppress(OSError):  # without a cache, it is only slower
         _write(path, bank)
     return replace(bank, task_at=_Regenerated(tuple(bank.labels["id"].tolist()), width))
-
-
-@functools.cache
-def _source_digest() -> str:
-    package = Path(__file__).parents[1]
-    paths = sorted(path for pattern in _SOURCES for path in package.glob(pattern))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def _write(path: Path, bank: Bank) -> None:

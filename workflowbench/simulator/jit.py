@@ -1,27 +1,15 @@
 """Compiling the kernel with Numba, with a cache that notices every change to it."""
 
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 
+from workflowbench.storage import source_digest
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_FOLDER = Path(__file__).parent
-_LAYOUTS = (
-    "../workflows/plan.py",
-    "codes.py",
-    "features.py",
-    "jit.py",
-    "layout.py",
-    "primitives.py",
-)
-_KERNEL = [path for path in sorted(_FOLDER.glob("*.py")) if b"\n@compiled" in path.read_bytes()]
-_DIGEST = hashlib.sha256(
-    b"".join(path.read_bytes() for path in [*_KERNEL, *(_FOLDER / name for name in _LAYOUTS)])
-).hexdigest()[:10]
+_DIGEST = source_digest("simulator", "workflows")[:10]
 
 
 def compiled(function: Function) -> Function:
