@@ -4,10 +4,10 @@ It goes by the plan where the request bears it out, and else chains backwards fr
 validates before a side effect and before finishing, and hunts a wrong artifact to its source.
 """
 
-from workflowbench.simulator.codes import SLOT_ACTIONS, ActionType
-from workflowbench.simulator.features import Global, Slot
-from workflowbench.simulator.jit import compiled
-from workflowbench.simulator.layout import NONE, Array
+from workflowbench.simulator.kernel.codes import SLOT_ACTIONS, ActionType
+from workflowbench.simulator.kernel.features import Global, Slot
+from workflowbench.simulator.kernel.jit import compiled
+from workflowbench.simulator.kernel.layout import NONE, Array
 
 _DOUBT_WORTH_A_STEP = 0.2
 _LEAD_OF_A_LOOK_ALIKE = -0.1

@@ -7,7 +7,7 @@ from typing import Any
 
 from workflowbench.agents.text import Play, TextAgent
 from workflowbench.llm import Message, Model, PromptTooLong, Reply
-from workflowbench.llm.local import weights_digest
+from workflowbench.llm.providers.local import weights_digest
 from workflowbench.simulator.text.dialogue import Dialogue
 
 Exchange = list[Message]  # a reply, and the results that answer it

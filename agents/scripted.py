@@ -6,10 +6,10 @@ from random import Random
 import numpy as np
 
 from workflowbench.agents.expert import expert_actions
-from workflowbench.simulator.codes import PLAIN_ACTIONS, SLOT_ACTIONS, ActionType
-from workflowbench.simulator.features import GLOBAL_FEATURES, SLOT_FEATURES, Slot
-from workflowbench.simulator.jit import compiled
-from workflowbench.simulator.layout import NONE, Array
+from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, ActionType
+from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, Slot
+from workflowbench.simulator.kernel.jit import compiled
+from workflowbench.simulator.kernel.layout import NONE, Array
 
 
 class RandomAgent:

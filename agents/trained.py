@@ -13,7 +13,7 @@ from workflowbench.agents.checkpoint import read_checkpoint
 from workflowbench.agents.folders import SHIPPED, weights_file
 from workflowbench.agents.networks import Architecture
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 
 _ROWS_AT_ONCE = 256  # these stay in the processor's cache
 _DIGITS = 6

@@ -16,10 +16,10 @@ import sys
 import numpy as np
 import pandas as pd
 
-from workflowbench.evaluation.gate import drop_tests, unguarded
-from workflowbench.evaluation.intervals import Groups, difference, over_seeds
-from workflowbench.evaluation.results import load_results
-from workflowbench.evaluation.summary import agent_differences, summarize
+from workflowbench.evaluation.analysis.gate import drop_tests, unguarded
+from workflowbench.evaluation.analysis.intervals import Groups, difference, over_seeds
+from workflowbench.evaluation.analysis.results import load_results
+from workflowbench.evaluation.analysis.summary import agent_differences, summarize
 from workflowbench.workflows.imported.sketch import grown_id
 from workflowbench.workflows.task import DIFFICULTIES
 

@@ -12,9 +12,9 @@ from workflowbench import load_results, load_suite, run_suite, summarize
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.agents.scripted import Expert
 from workflowbench.agents.text import STRATEGIES
-from workflowbench.evaluation.play import Played, describe, play
-from workflowbench.evaluation.text_estimate import estimate
-from workflowbench.evaluation.text_jobs import jobs_for
+from workflowbench.evaluation.run.play import Played, describe, play
+from workflowbench.evaluation.run.text.estimate import estimate
+from workflowbench.evaluation.run.text.jobs import jobs_for
 from workflowbench.llm import scripted_model
 from workflowbench.simulator.text.phrasing import call_for
 

@@ -15,7 +15,7 @@ import pandas as pd
 from workflowbench import load_results, run_suite, train
 from workflowbench.agents.planners import BASELINES, load_planner
 from workflowbench.envs.plan import PlanEnv, briefed, score_plan
-from workflowbench.evaluation.intervals import over_seeds
+from workflowbench.evaluation.analysis.intervals import over_seeds
 from workflowbench.evaluation.plots import plot_flaw_sensitivity
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.configuration import load_config

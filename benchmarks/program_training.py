@@ -10,8 +10,8 @@ import typer
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from workflowbench.evaluation import style
-from workflowbench.evaluation.intervals import Groups, difference
+from workflowbench.evaluation.analysis.intervals import Groups, difference
+from workflowbench.evaluation.report import style
 from workflowbench.evaluation.training_curves import load_training
 from workflowbench.runs.lines import read_lines
 

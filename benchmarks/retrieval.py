@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from workflowbench.tools.catalog import builtin_catalog
-from workflowbench.tools.embeddings import embed, quantise, similarity, tool_text
-from workflowbench.tools.retrieval import ToolIndex
+from workflowbench.tools.retrieval.embeddings import embed, quantise, similarity, tool_text
+from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.tools.tool import Tool
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "metatool"

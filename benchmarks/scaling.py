@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from workflowbench import load_suite, run_suite, write_report
-from workflowbench.evaluation.schedule import schedule_of
+from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.runs.cluster import LOCAL, connected, map_on_ray
 from workflowbench.runs.lines import append_text
 

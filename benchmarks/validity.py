@@ -14,14 +14,14 @@ import numpy as np
 from scipy import stats
 
 from workflowbench import ActionType, Global, Slot, Workflow, load_agent, load_suite
-from workflowbench.evaluation.play import play
+from workflowbench.evaluation.run.play import play
 from workflowbench.evaluation.suite import tickets_for
-from workflowbench.simulator.bank import pack_bank
-from workflowbench.simulator.bank_cache import load_bank
-from workflowbench.simulator.codes import FAULTS, action_index, action_parts
-from workflowbench.simulator.luck import key_of
+from workflowbench.simulator.kernel.codes import FAULTS, action_index, action_parts
+from workflowbench.simulator.kernel.draws import key_of
+from workflowbench.simulator.kernel.stepping import CONDITION, TASK
 from workflowbench.simulator.settings import Settings
-from workflowbench.simulator.stepping import CONDITION, TASK
+from workflowbench.simulator.tasks.cache import load_bank
+from workflowbench.simulator.tasks.packed_tasks import pack_bank
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, Condition
 from workflowbench.workflows.plan import step_for
 from workflowbench.workflows.source import TaskSource

@@ -15,11 +15,11 @@ from workflowbench.cores import usable_cores
 from workflowbench.envs.options import EnvOptions
 from workflowbench.envs.workflow import spaces_for
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.codes import action_count
-from workflowbench.simulator.features import observation_size
-from workflowbench.simulator.layout import Array
-from workflowbench.simulator.luck import key_of
-from workflowbench.simulator.stepping import (
+from workflowbench.simulator.kernel.codes import action_count
+from workflowbench.simulator.kernel.draws import key_of
+from workflowbench.simulator.kernel.features import observation_size
+from workflowbench.simulator.kernel.layout import Array
+from workflowbench.simulator.kernel.stepping import (
     SEED_KEY,
     TASK,
     TRIAL,

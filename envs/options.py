@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.bank import Bank
-from workflowbench.simulator.bank_cache import BUILTIN_CONDITIONS, load_bank
-from workflowbench.simulator.deck import Deck, build_deck
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.settings import Settings, reward_named
+from workflowbench.simulator.tasks.cache import BUILTIN_CONDITIONS, load_bank
+from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.simulator.tasks.sampler import Deck, build_deck
 from workflowbench.tools.catalog import Catalog
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from workflowbench.envs.options import EnvOptions, Names
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.bank import pack_bank
-from workflowbench.simulator.bank_cache import load_bank
-from workflowbench.simulator.codes import ActionType, action_index
+from workflowbench.simulator.kernel.codes import ActionType, action_index
 from workflowbench.simulator.settings import Settings
 from workflowbench.simulator.simulation import Simulation
+from workflowbench.simulator.tasks.cache import load_bank
+from workflowbench.simulator.tasks.packed_tasks import pack_bank
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.flaw_registry import CLEAN, Condition
 from workflowbench.workflows.plan import Workflow

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from workflowbench.envs.batch import WorkflowBatchEnv
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 
 __all__ = ["WorkflowVecEnv"]
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from workflowbench.envs.options import EnvOptions, requested_episode
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.codes import PLAIN_ACTIONS, SLOT_ACTIONS, action_count
-from workflowbench.simulator.features import GLOBAL_FEATURES, SLOT_FEATURES, observation_size
-from workflowbench.simulator.luck import key_of
+from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, action_count
+from workflowbench.simulator.kernel.draws import key_of
+from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, observation_size
+from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL, deal
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.state import TaskState
-from workflowbench.simulator.stepping import CONDITION, SEED_KEY, TASK, TRIAL, deal
 
 Observation = NDArray[np.float32]
 
@@ -131,7 +131,7 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
-            from workflowbench.simulator.picture import draw_state
+            from workflowbench.simulator.render import draw_state
 
             return draw_state(self.task_state)
         return str(self.task_state) if self.render_mode == "ansi" else None

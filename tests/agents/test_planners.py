@@ -7,7 +7,7 @@ from workflowbench import Catalog, Tool, WorkflowBenchError, builtin_catalog, ge
 from workflowbench.agents.planners import load_planner
 from workflowbench.cli import main
 from workflowbench.envs.plan import briefed, score_plan
-from workflowbench.executor.spec import load_workflow
+from workflowbench.executor.definition.spec import load_workflow
 from workflowbench.workflows.planning.proposal import GeneratedWorkflow
 from workflowbench.workflows.planning.request import parse_request
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, malformed_reason

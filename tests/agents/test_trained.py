@@ -13,7 +13,7 @@ from workflowbench.agents.networks import Architecture
 from workflowbench.agents.registry import BUILTIN_AGENTS, load_entrant
 from workflowbench.agents.trained import TrainedAgent
 from workflowbench.envs.workflow import WorkflowEnv
-from workflowbench.evaluation.play import play
+from workflowbench.evaluation.run.play import play
 from workflowbench.evaluation.suite import tickets_for
 
 LAYOUT = WorkflowEnv.metadata["slot_layout"]

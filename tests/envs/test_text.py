@@ -17,10 +17,10 @@ from workflowbench.envs.text import TextEnv
 from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import ToolCall
-from workflowbench.simulator.codes import Outcome
+from workflowbench.simulator.kernel.codes import Outcome
 from workflowbench.simulator.text import prompts
 from workflowbench.simulator.text.calls import read_call
-from workflowbench.tools.embeddings import tool_text
+from workflowbench.tools.retrieval.embeddings import tool_text
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS
 from workflowbench.workflows.source import builtin_generator
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.simulator.players import Restless
 from workflowbench import WorkflowBenchError, load_agent, load_suite
-from workflowbench.evaluation.play import describe, play
+from workflowbench.evaluation.run.play import describe, play
 from workflowbench.evaluation.suite import tickets_for
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from workflowbench.cli import main
-from workflowbench.evaluation import runner, style
+from workflowbench.evaluation.report import style
+from workflowbench.evaluation.run import runner
 from workflowbench.evaluation.suite import load_suite
 
 

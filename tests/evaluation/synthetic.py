@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from workflowbench.evaluation.episode import EPISODES_FILE, Episode
+from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
 from workflowbench.runs.lines import append_lines
 from workflowbench.runs.manifest import Manifest, write_manifest
 

@@ -8,7 +8,7 @@ import pytest
 from tests.evaluation.synthetic import episode, noisy, write_run
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.gate import compare_runs, judge
+from workflowbench.evaluation.analysis.gate import compare_runs, judge
 
 FLAWS = [f"flaw{number}" for number in range(5)]
 BASE = list(noisy({"a": 0.9}, tasks=40, flaws=FLAWS, trials=1))

@@ -1,9 +1,9 @@
 import pytest
 
 from workflowbench.cli import main
-from workflowbench.evaluation.replay import find_episodes, replay
-from workflowbench.evaluation.results import load_results
-from workflowbench.evaluation.summary import summarize
+from workflowbench.evaluation.analysis.results import load_results
+from workflowbench.evaluation.analysis.summary import summarize
+from workflowbench.evaluation.run.replay import find_episodes, replay
 
 
 @pytest.mark.slow

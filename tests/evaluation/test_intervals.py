@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from workflowbench.evaluation.intervals import Groups, difference, over_seeds, rate
+from workflowbench.evaluation.analysis.intervals import Groups, difference, over_seeds, rate
 from workflowbench.workflows.imported.sketch import grown_id
 from workflowbench.workflows.task import DIFFICULTIES
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.evaluation.plugins import HERE, cut_short
 from workflowbench import WorkflowBenchError, check_flaw, load_results, load_suite, register_flaw
-from workflowbench.evaluation.runner import run_suite
-from workflowbench.evaluation.schedule import schedule_of
+from workflowbench.evaluation.run.runner import run_suite
+from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.workflows import flaw_registry
 from workflowbench.workflows.source import load_tasks
 

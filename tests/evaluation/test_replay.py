@@ -5,9 +5,9 @@ import pytest
 
 from tests.evaluation.plugins import HERE
 from workflowbench.cli import main
-from workflowbench.evaluation.episode import Episode
-from workflowbench.evaluation.replay import replay
-from workflowbench.evaluation.runner import run_suite
+from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.replay import replay
+from workflowbench.evaluation.run.runner import run_suite
 from workflowbench.evaluation.suite import load_suite
 from workflowbench.runs.lines import read_records
 

@@ -10,9 +10,9 @@ from tests.evaluation.synthetic import episode, noisy, write_run
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation import plots
-from workflowbench.evaluation.report import write_report
-from workflowbench.evaluation.results import load_results
-from workflowbench.evaluation.tables import Table
+from workflowbench.evaluation.analysis.results import load_results
+from workflowbench.evaluation.report.files import write_report
+from workflowbench.evaluation.report.tables import Table
 from workflowbench.evaluation.terminal import summary_table
 
 ODD = "=a_b&<c>"

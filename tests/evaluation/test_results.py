@@ -4,7 +4,7 @@ import pytest
 
 from tests.evaluation.synthetic import episode, write_run
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.results import load_results
+from workflowbench.evaluation.analysis.results import load_results
 
 
 def test_a_later_line_replaces_an_earlier_one(tmp_path):

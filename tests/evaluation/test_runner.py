@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from tests.evaluation.plugins import HERE
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation import runner, shares
-from workflowbench.evaluation.results import load_results
-from workflowbench.evaluation.runner import run_suite
+from workflowbench.evaluation.analysis.results import load_results
+from workflowbench.evaluation.run import runner
+from workflowbench.evaluation.run import shards as shares
+from workflowbench.evaluation.run.runner import run_suite
 from workflowbench.runs.lines import read_lines
 from workflowbench.runs.manifest import Manifest, read_manifest, write_manifest
 

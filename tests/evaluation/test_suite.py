@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from workflowbench.evaluation.schedule import schedule_of
+from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.evaluation.suite import load_suite
 from workflowbench.presets import preset_names
 

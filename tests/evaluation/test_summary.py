@@ -4,8 +4,8 @@ import pytest
 
 from tests.evaluation.synthetic import episode, noisy, write_run
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.results import load_results
-from workflowbench.evaluation.summary import (
+from workflowbench.evaluation.analysis.results import load_results
+from workflowbench.evaluation.analysis.summary import (
     agent_differences,
     error_recovery,
     ranking,
@@ -14,7 +14,7 @@ from workflowbench.evaluation.summary import (
     severity_curves,
     summarize,
 )
-from workflowbench.evaluation.tables import Table
+from workflowbench.evaluation.report.tables import Table
 
 FLAW = "missing_middle"
 

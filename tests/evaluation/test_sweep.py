@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from workflowbench.cli import main
-from workflowbench.evaluation.results import load_results
-from workflowbench.evaluation.runner import run_suite
-from workflowbench.evaluation.schedule import schedule_of
+from workflowbench.evaluation.analysis.results import load_results
+from workflowbench.evaluation.analysis.summary import redrawn_share, summarize
+from workflowbench.evaluation.run.runner import run_suite
+from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.evaluation.suite import load_suite
-from workflowbench.evaluation.summary import redrawn_share, summarize
 from workflowbench.runs.lines import read_lines
-from workflowbench.simulator.codes import FAULTS
+from workflowbench.simulator.kernel.codes import FAULTS
 
 EXAMPLE = Path(__file__).parents[2] / "examples/own_flaw.py"
 

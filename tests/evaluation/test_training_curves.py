@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from workflowbench.evaluation.report import write_report
+from workflowbench.evaluation.report.files import write_report
 from workflowbench.evaluation.training_curves import load_training, mean_curve, plot_training
 from workflowbench.runs.lines import append_metrics
 from workflowbench.runs.manifest import Manifest, write_manifest

@@ -15,7 +15,7 @@ from workflowbench.agents.copying import Copier
 from workflowbench.agents.scripted import Follower, RandomAgent
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.replay import find_episodes, replay
+from workflowbench.evaluation.run.replay import find_episodes, replay
 from workflowbench.llm import ProviderError, SpendingCap, scripted_model
 from workflowbench.runs.lines import read_lines
 from workflowbench.runs.manifest import read_manifest

@@ -5,7 +5,7 @@ import pytest
 
 from tests.executor.doubles import run, step, workflow
 from workflowbench import Step, Workflow, WorkflowBenchError, execute_workflow
-from workflowbench.executor.spec import load_workflow
+from workflowbench.executor.definition.spec import load_workflow
 
 
 def add(a: int, b: int = 1):

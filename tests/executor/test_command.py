@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.executor import EXAMPLE, SUMMARY, rows_in
 from workflowbench.cli import main
-from workflowbench.executor import journal
+from workflowbench.executor.runtime import journal
 
 COMMAND = ["execute", "examples/orders/workflow.yaml", "--tools", "examples/orders/tools.py"]
 

@@ -8,7 +8,8 @@ import pytest
 
 from tests.executor.doubles import Script, run, step
 from workflowbench import WorkflowBenchError
-from workflowbench.executor import files, tool
+from workflowbench.executor import tool
+from workflowbench.executor.runtime import files
 
 NUMBERS = Path("data/numbers.txt")
 READ = step("total", arguments={"path": str(NUMBERS)})

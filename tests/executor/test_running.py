@@ -7,7 +7,7 @@ import pytest
 
 from tests.executor.doubles import Script, outcomes, run, statuses, step, workflow
 from workflowbench.executor import Plugin, ToolError, execute_workflow, tool
-from workflowbench.executor import run as run_module
+from workflowbench.executor.runtime import run as run_module
 
 
 @pytest.mark.parametrize("kind", ["sync", "async"])

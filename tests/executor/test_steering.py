@@ -9,7 +9,7 @@ from benchmarks.executor import PROFILES, WORKFLOW, only_retrying, rehearse
 from tests.executor.doubles import Script, outcomes, run, step
 from workflowbench import ActionType, Outcome, TaskState, WorkflowBenchError, load_agent
 from workflowbench.executor import Faults, Plugin, RealTool, ToolError
-from workflowbench.simulator.codes import FAULTS
+from workflowbench.simulator.kernel.codes import FAULTS
 
 
 class Fixed:

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.llm import PromptTooLong, ProviderError, Request, load_model, run_sync
 from workflowbench.llm.generation import Batch
-from workflowbench.llm.local import LocalBackend
+from workflowbench.llm.providers.local import LocalBackend
 from workflowbench.llm.settings import EndpointSettings
 from workflowbench.llm.weights import load_network
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.evaluation.plugins import HERE, cut_short
 from workflowbench import WorkflowBenchError, cli, register_flaw
-from workflowbench.evaluation import style
+from workflowbench.evaluation.report import style
 from workflowbench.runs.cluster import LOCAL, connected, map_on_ray
 
 QUIET_SETTINGS = ("RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER")

@@ -4,9 +4,9 @@ import functools
 from random import Random
 
 from workflowbench import ActionType, Outcome, load_suite
-from workflowbench.simulator.codes import NO_FAULT, Fault, action_index
-from workflowbench.simulator.luck import fault_at
-from workflowbench.simulator.oracle import best_tool
+from workflowbench.simulator.kernel.codes import NO_FAULT, Fault, action_index
+from workflowbench.simulator.kernel.draws import fault_at
+from workflowbench.simulator.kernel.oracle import best_tool
 
 
 @functools.cache

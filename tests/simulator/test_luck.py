@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.simulator.players import packed
-from workflowbench.simulator.codes import NO_FAULT, Fault
-from workflowbench.simulator.luck import combine, fault_at, is_down, key_of, uniform
+from workflowbench.simulator.kernel.codes import NO_FAULT, Fault
+from workflowbench.simulator.kernel.draws import combine, fault_at, is_down, key_of, uniform
 from workflowbench.simulator.settings import Settings
 
 

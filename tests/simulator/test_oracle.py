@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tests.simulator.players import Restless, packed, play_oracle
 from workflowbench import WorkflowBenchError, load_agent, load_suite
-from workflowbench.evaluation.play import play
+from workflowbench.evaluation.run.play import play
 from workflowbench.evaluation.suite import tickets_for
 from workflowbench.simulator.settings import Settings
 from workflowbench.simulator.simulation import Simulation

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.simulator.players import Restless
 from workflowbench import load_agent
-from workflowbench.simulator.layout import MAX_NEEDS, NONE
+from workflowbench.simulator.kernel.layout import MAX_NEEDS, NONE
 
 
 def rewrite_truth(world, record, chance):

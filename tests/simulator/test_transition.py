@@ -6,11 +6,11 @@ import pytest
 
 from tests.simulator.players import take
 from workflowbench import ActionType, Outcome, Task, Tool, Workflow
-from workflowbench.simulator.bank import pack_bank
-from workflowbench.simulator.codes import NO_FAULT, Fault, action_index
-from workflowbench.simulator.luck import fault_at, is_down, lands
+from workflowbench.simulator.kernel.codes import NO_FAULT, Fault, action_index
+from workflowbench.simulator.kernel.draws import fault_at, is_down, lands
 from workflowbench.simulator.settings import REWARDS, Settings
 from workflowbench.simulator.simulation import Simulation
+from workflowbench.simulator.tasks.packed_tasks import pack_bank
 from workflowbench.workflows.flaw_registry import Condition
 from workflowbench.workflows.plan import step_for
 from workflowbench.workflows.task import check_task

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.public_data import DATA, MISSING
-from workflowbench.tools import encoders
+from workflowbench.tools.retrieval import encoders
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools import neighbours
 from workflowbench.tools.catalog import builtin_catalog
-from workflowbench.tools.embeddings import quantise, similarity
-from workflowbench.tools.retrieval import ToolIndex
+from workflowbench.tools.retrieval import neighbours
+from workflowbench.tools.retrieval.embeddings import quantise, similarity
+from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.tools.tool import Tool
 
 

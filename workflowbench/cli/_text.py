@@ -11,7 +11,7 @@ import typer
 from workflowbench.errors import WorkflowBenchError
 
 if TYPE_CHECKING:
-    from workflowbench.evaluation.text_estimate import Estimate
+    from workflowbench.evaluation.run.text.estimate import Estimate
 
 _MANY_EPISODES = 10_000
 
@@ -71,9 +71,9 @@ def confirm_spending(estimates: Sequence["Estimate"], yes: bool) -> None:
 @contextlib.contextmanager
 def report_if_stopped(out: Path) -> Iterator[None]:
     """A run that meets its cap or an outage still gets a report of what it played."""
-    from workflowbench.evaluation.episode import EPISODES_FILE
-    from workflowbench.evaluation.report import write_report
-    from workflowbench.evaluation.text_runner import RunStopped
+    from workflowbench.evaluation.report.files import write_report
+    from workflowbench.evaluation.run.episode import EPISODES_FILE
+    from workflowbench.evaluation.run.text.runner import RunStopped
 
     try:
         yield

@@ -73,12 +73,12 @@ def command(
     from workflowbench.agents.registry import BUILTIN_AGENTS
     from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.cli._resuming import agents_of, seed_for, strategies_for, suite_for
-    from workflowbench.evaluation.report import write_report
-    from workflowbench.evaluation.runner import estimate_suite, run_suite, stored_manifest
+    from workflowbench.evaluation.report.files import write_report
+    from workflowbench.evaluation.run.runner import estimate_suite, run_suite, stored_manifest
+    from workflowbench.evaluation.run.text.runner import TextOptions
     from workflowbench.evaluation.suite import with_planners
     from workflowbench.evaluation.sweep import parse_sweep
     from workflowbench.evaluation.terminal import summary_table
-    from workflowbench.evaluation.text_runner import TextOptions
     from workflowbench.runs.naming import new_folder
     from workflowbench.workflows.source import source_notes, without_load_note
 

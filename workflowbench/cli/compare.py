@@ -21,7 +21,7 @@ def command(
     """Exit with status 1 if NEW is worse than BASE, or the runs hold too little to tell."""
     from rich.console import Console
 
-    from workflowbench.evaluation.gate import compare_runs
+    from workflowbench.evaluation.analysis.gate import compare_runs
     from workflowbench.evaluation.terminal import comparison_table, verdict_lines
 
     comparison = compare_runs(

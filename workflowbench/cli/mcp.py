@@ -29,9 +29,9 @@ def command(
 
     import_extra("mcp.server", "mcp")
     from workflowbench.cli._resuming import seed_for, strategies_for, suite_for
-    from workflowbench.evaluation.mcp_server import build_server
-    from workflowbench.evaluation.mcp_session import open_session
-    from workflowbench.evaluation.runner import stored_manifest
+    from workflowbench.evaluation.run.mcp.server import build_server
+    from workflowbench.evaluation.run.mcp.session import open_session
+    from workflowbench.evaluation.run.runner import stored_manifest
     from workflowbench.runs.naming import new_folder
 
     stored = stored_manifest(out)

@@ -10,6 +10,6 @@ def command(
     agent: Annotated[str | None, typer.Option(help="Only this agent's play of it.")] = None,
 ) -> None:
     """Show a benchmarked episode step by step."""
-    from workflowbench.evaluation.replay import find_episodes, replay
+    from workflowbench.evaluation.run.replay import find_episodes, replay
 
     print("\n\n".join(replay(folder, found) for found in find_episodes(folder, episode, agent)))

@@ -18,7 +18,7 @@ def command(
     """Write the report of a run, or one that compares several."""
     from rich.console import Console
 
-    from workflowbench.evaluation.report import write_report
+    from workflowbench.evaluation.report.files import write_report
     from workflowbench.evaluation.terminal import summary_table
 
     report = write_report(folders, out or (folders[0] if len(folders) == 1 else Path("report")))

@@ -48,9 +48,10 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find the tools that best fit a request."""
-    from workflowbench.tools import embeddings, printing
+    from workflowbench.tools import printing
     from workflowbench.tools.formats import load_catalog
-    from workflowbench.tools.retrieval import ToolIndex
+    from workflowbench.tools.retrieval import embeddings
+    from workflowbench.tools.retrieval.index import ToolIndex
 
     loaded = load_catalog(catalog, overlay)
     index = ToolIndex(loaded.catalog, model or embeddings.DEFAULT)

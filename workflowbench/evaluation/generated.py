@@ -1,7 +1,7 @@
 """A planner's plans as a condition: `generated`, or `generated:PLANNER`."""
 
 from workflowbench.agents.planners import TRAINED, generated_plans
-from workflowbench.simulator.bank import Bank, pack_bank
+from workflowbench.simulator.tasks.packed_tasks import Bank, pack_bank
 from workflowbench.workflows.flaw_registry import GENERATED, Condition
 from workflowbench.workflows.source import TaskSource, load_tasks
 

@@ -11,17 +11,17 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.evaluation import style
-from workflowbench.evaluation.results import swept_factor
-from workflowbench.evaluation.scores import FLAWED
-from workflowbench.evaluation.style import literal, paper_style
-from workflowbench.evaluation.summary import (
+from workflowbench.evaluation.analysis.results import swept_factor
+from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.analysis.summary import (
     error_recovery,
     ranking,
     redrawn_share,
     severity_curves,
     summarize,
 )
+from workflowbench.evaluation.report import style
+from workflowbench.evaluation.report.style import literal, paper_style
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
 
 __all__ = [

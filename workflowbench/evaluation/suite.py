@@ -9,17 +9,17 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from workflowbench.documents import Number, Whole, validate
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.episode import Episode
 from workflowbench.evaluation.generated import generated_bank
+from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
 from workflowbench.plugins import import_attribute
 from workflowbench.presets import read_preset
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
-from workflowbench.simulator.bank import Bank
-from workflowbench.simulator.bank_cache import load_bank
-from workflowbench.simulator.layout import Array
-from workflowbench.simulator.luck import key_of
+from workflowbench.simulator.kernel.draws import key_of
+from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.settings import Settings
+from workflowbench.simulator.tasks.cache import load_bank
+from workflowbench.simulator.tasks.packed_tasks import Bank
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CONTROLS,

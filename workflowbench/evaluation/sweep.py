@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.codes import FAULTS
+from workflowbench.simulator.kernel.codes import FAULTS
 
 MAX_POINTS = 50
 

@@ -8,9 +8,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from workflowbench.evaluation.gate import Comparison
-from workflowbench.evaluation.report import Report
-from workflowbench.evaluation.tables import Table, count, percent, with_interval
+from workflowbench.evaluation.analysis.gate import Comparison
+from workflowbench.evaluation.report.files import Report
+from workflowbench.evaluation.report.tables import Table, count, percent, with_interval
 from workflowbench.printable import one_line
 
 

@@ -12,9 +12,9 @@ from matplotlib.ticker import EngFormatter
 
 from workflowbench.agents.folders import each_run
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.evaluation import style
-from workflowbench.evaluation.intervals import t_quantile
-from workflowbench.evaluation.results import Folders, folder_names, paths_of
+from workflowbench.evaluation.analysis.intervals import t_quantile
+from workflowbench.evaluation.analysis.results import Folders, folder_names, paths_of
+from workflowbench.evaluation.report import style
 from workflowbench.runs.lines import METRICS_FILE, read_lines
 from workflowbench.runs.manifest import Manifest, read_manifest
 

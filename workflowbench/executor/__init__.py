@@ -1,11 +1,11 @@
 """Running a workflow on real tools."""
 
 from workflowbench.executor.execute import execute_workflow
-from workflowbench.executor.failures import ToolError
-from workflowbench.executor.faults import Faults
-from workflowbench.executor.mcp_tools import McpServer
 from workflowbench.executor.report import ExecutionReport
-from workflowbench.executor.tools import Plugin, RealTool, tool
+from workflowbench.executor.runtime.faults import Faults
+from workflowbench.executor.toolset.failures import ToolError
+from workflowbench.executor.toolset.mcp_tools import McpServer
+from workflowbench.executor.toolset.tools import Plugin, RealTool, tool
 
 __all__ = [
     "ExecutionReport",

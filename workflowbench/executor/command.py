@@ -9,10 +9,10 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator
 from typing import Any, TypeVar
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.faults import Faults
+from workflowbench.executor.definition.values import is_json
 from workflowbench.executor.redacting import redact
-from workflowbench.executor.run import Decision, Proposal
-from workflowbench.executor.values import is_json
+from workflowbench.executor.runtime.faults import Faults
+from workflowbench.executor.runtime.run import Decision, Proposal
 from workflowbench.executor.view import ask
 
 Value = TypeVar("Value")

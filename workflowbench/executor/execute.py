@@ -13,26 +13,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.accounting import run_report, step_report
-from workflowbench.executor.checking import check_workflow
-from workflowbench.executor.faults import Faults, Injector
-from workflowbench.executor.journal import Entry, Journal
+from workflowbench.executor.definition.checking import check_workflow
+from workflowbench.executor.definition.spec import WorkflowSource, WorkflowSpec, load_workflow
 from workflowbench.executor.redacting import keeping_secrets
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
-from workflowbench.executor.resuming import signatures_of, take_up
-from workflowbench.executor.rules import follow_rules
-from workflowbench.executor.run import Decision, Proposal, Run, Stopped
+from workflowbench.executor.runtime.accounting import run_report, step_report
+from workflowbench.executor.runtime.faults import Faults, Injector
+from workflowbench.executor.runtime.journal import Entry, Journal
+from workflowbench.executor.runtime.resuming import signatures_of, take_up
+from workflowbench.executor.runtime.rules import follow_rules
+from workflowbench.executor.runtime.run import Decision, Proposal, Run, Stopped
+from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.settings import DEFAULT_CONCURRENCY, SETTINGS_KEY, Settings
-from workflowbench.executor.spec import WorkflowSource, WorkflowSpec, load_workflow
-from workflowbench.executor.toolset import Toolset, open_tools
-from workflowbench.executor.validating import has_validator
+from workflowbench.executor.toolset.loading import Toolset, open_tools
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus, write_manifest
 from workflowbench.simulator.agent import Agent
 from workflowbench.storage import write_atomically
 
 if TYPE_CHECKING:
-    from workflowbench.executor.steering import Steering
+    from workflowbench.executor.runtime.steering import Steering
 
 _RUN_STATUS: dict[str, RunStatus] = {"succeeded": "finished", "stopped": "stopped"}
 
@@ -163,7 +163,7 @@ def _check_options(concurrency: int, folder: Path | None, resume: bool, decides:
 
 
 def _steering(spec: WorkflowSpec, agent: Agent) -> "Steering":
-    from workflowbench.executor.steering import Steering  # only an agent needs Numba
+    from workflowbench.executor.runtime.steering import Steering  # only an agent needs Numba
 
     return Steering(spec, agent)
 

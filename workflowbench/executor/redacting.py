@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.values import leaves, own_copy
+from workflowbench.executor.definition.values import leaves, own_copy
 
 MASK = "***"
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from workflowbench.executor.definition.values import is_json
 from workflowbench.executor.redacting import redact_value
-from workflowbench.executor.values import is_json
 
 if TYPE_CHECKING:
     from workflowbench.simulator.state import TaskState

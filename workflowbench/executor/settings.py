@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.mcp_http import Endpoint, is_url
 from workflowbench.executor.redacting import redact, secrets_in
+from workflowbench.executor.toolset.mcp_http import Endpoint, is_url
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
 SETTINGS_KEY = "settings"

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from workflowbench.executor.redacting import redact
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
-from workflowbench.executor.run import Decision, Proposal
+from workflowbench.executor.runtime.run import Decision, Proposal
 from workflowbench.printable import one_line
 
 _STYLES = {"done": "green", "running": "cyan", "retrying": "yellow", "failed": "red"}

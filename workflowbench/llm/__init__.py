@@ -11,7 +11,7 @@ from workflowbench.llm.loading import load_model
 from workflowbench.llm.loop import run_sync
 from workflowbench.llm.messages import Message, Reply, Request, ToolCall, Usage
 from workflowbench.llm.model import Model
-from workflowbench.llm.scripted import scripted_model
+from workflowbench.llm.providers.scripted import scripted_model
 from workflowbench.llm.spending import SpendingCap
 
 __all__ = [

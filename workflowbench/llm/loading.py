@@ -11,11 +11,11 @@ from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.llm.audit import AuditLog
 from workflowbench.llm.cache import ReplyStore
 from workflowbench.llm.endpoint import Endpoint
-from workflowbench.llm.local import LocalBackend
 from workflowbench.llm.messages import Backend
 from workflowbench.llm.model import Model
 from workflowbench.llm.privacy import Cipher, Masker
-from workflowbench.llm.remote import OPENAI_URL, RemoteBackend
+from workflowbench.llm.providers.local import LocalBackend
+from workflowbench.llm.providers.remote import OPENAI_URL, RemoteBackend
 from workflowbench.llm.settings import (
     AMPLE_TOKENS,
     PROVIDERS,

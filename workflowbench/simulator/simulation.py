@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.simulator.bank import Bank
-from workflowbench.simulator.codes import action_count
-from workflowbench.simulator.features import observation_size
-from workflowbench.simulator.layout import NONE, Array, Record, World
+from workflowbench.simulator.kernel.codes import action_count
+from workflowbench.simulator.kernel.features import observation_size
+from workflowbench.simulator.kernel.layout import NONE, Array, Record, World
+from workflowbench.simulator.kernel.stepping import CONDITION, TASK, start_rows, step_one
+from workflowbench.simulator.kernel.transition import FROM_PLAN, wiring_step
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
-from workflowbench.simulator.stepping import CONDITION, TASK, start_rows, step_one
-from workflowbench.simulator.transition import FROM_PLAN, wiring_step
+from workflowbench.simulator.tasks.packed_tasks import Bank
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from workflowbench.simulator.codes import LAST_ERROR, ActionType, Outcome, action_parts
-from workflowbench.simulator.layout import NONE, RIGHT, WRONG, Record
-from workflowbench.simulator.packing import kinds_of
+from workflowbench.simulator.kernel.codes import LAST_ERROR, ActionType, Outcome, action_parts
+from workflowbench.simulator.kernel.layout import NONE, RIGHT, WRONG, Record
+from workflowbench.simulator.tasks.packing import kinds_of
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
 

@@ -15,7 +15,7 @@ from workflowbench.tools.tool import Tool
 from workflowbench.tools.words import in_words
 
 if TYPE_CHECKING:
-    from workflowbench.tools.retrieval import ToolIndex
+    from workflowbench.tools.retrieval.index import ToolIndex
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
@@ -139,7 +139,7 @@ class Catalog:
         if need in self._givers:
             return tuple(sorted(self._givers[need], key=lambda tool: -tool.reliability)[:k])
         if self._index is None:
-            from workflowbench.tools.retrieval import ToolIndex
+            from workflowbench.tools.retrieval.index import ToolIndex
 
             self._index = ToolIndex(self)
         return tuple(match.tool for match in self._index.search(need, k))

@@ -15,7 +15,7 @@ from workflowbench.printable import one_line
 from workflowbench.storage import write_atomically
 from workflowbench.tools.formats import LoadedCatalog, scaffold
 from workflowbench.tools.formats.declared import Accounted, account
-from workflowbench.tools.retrieval import Match, OperationMatch
+from workflowbench.tools.retrieval.index import Match, OperationMatch
 
 
 def print_tools(loaded: LoadedCatalog, domain: str | None, as_json: bool) -> None:

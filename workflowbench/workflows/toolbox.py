@@ -8,8 +8,8 @@ import numpy as np
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.embeddings import Vectors, embed, quantise, similarity, tool_text
-from workflowbench.tools.retrieval import ToolIndex
+from workflowbench.tools.retrieval.embeddings import Vectors, embed, quantise, similarity, tool_text
+from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.detours import detour_to, needless_stages
 from workflowbench.workflows.routes import Route

@@ -4,7 +4,7 @@ import json
 
 from tests.llm.loopback import completion
 from tests.simulator.text import player
-from workflowbench.evaluation.episode import EPISODES_FILE, Episode
+from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
 from workflowbench.runs.lines import read_records
 from workflowbench.simulator.text.calls import read_call
 from workflowbench.simulator.text.dialogue import ENDED

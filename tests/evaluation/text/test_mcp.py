@@ -12,10 +12,10 @@ from tests.evaluation.text.players import episodes, follow, outcomes
 from tests.tools.conftest import encoded  # noqa: F401
 from workflowbench import run_suite
 from workflowbench.cli import main
-from workflowbench.evaluation.mcp_server import build_server
-from workflowbench.evaluation.mcp_session import open_session
+from workflowbench.evaluation.run.mcp.server import build_server
+from workflowbench.evaluation.run.mcp.session import open_session
 from workflowbench.runs.manifest import read_manifest
-from workflowbench.tools.embeddings import tool_text
+from workflowbench.tools.retrieval.embeddings import tool_text
 from workflowbench.workflows.source import builtin_generator
 
 

@@ -14,10 +14,10 @@ from tests.llm.providers import ollama, strict_about_history, thinker, vllm
 from workflowbench import RunStopped, TextOptions, load_results, run_suite
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation import text_runner
-from workflowbench.evaluation.runner import estimate_suite
-from workflowbench.evaluation.text_ledger import shared_in
-from workflowbench.evaluation.transcripts import find_transcripts
+from workflowbench.evaluation.run.runner import estimate_suite
+from workflowbench.evaluation.run.text import runner as text_runner
+from workflowbench.evaluation.run.text.ledger import shared_in
+from workflowbench.evaluation.run.transcripts import find_transcripts
 from workflowbench.runs.manifest import read_manifest
 
 KEY = "sk-test-0123456789abcdef"

@@ -17,7 +17,7 @@ from tests.evaluation.text.players import episodes, in_tool_calls, outcomes
 from workflowbench import RunStopped, TextOptions, load_results, run_suite, write_report
 from workflowbench.agents import own_loop
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.replay import replay
+from workflowbench.evaluation.run.replay import replay
 from workflowbench.llm import scripted_model
 from workflowbench.simulator.text.dialogue import Dialogue
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.simulator.codes import ActionType, action_index
+from workflowbench.simulator.kernel.codes import ActionType, action_index
+from workflowbench.simulator.kernel.transition import FROM_PLAN
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.text import prompts
 from workflowbench.simulator.text.calls import (
@@ -30,7 +31,6 @@ from workflowbench.simulator.text.functions import (
 )
 from workflowbench.simulator.text.results import describe_step
 from workflowbench.simulator.text.turn import Turn
-from workflowbench.simulator.transition import FROM_PLAN
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.task import Arguments, judge_arguments, malformed_reason
 
@@ -187,7 +187,7 @@ class Dialogue:
         return describe_step(before, self.state, refusal)
 
     def _search(self, query: str) -> str:
-        from workflowbench.tools.retrieval import ToolIndex
+        from workflowbench.tools.retrieval.index import ToolIndex
 
         if self.searches >= prompts.SEARCHES:
             raise UnreadableError(f"all {prompts.SEARCHES} searches have been used")

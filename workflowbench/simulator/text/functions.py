@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from workflowbench.simulator.codes import Fault
-from workflowbench.simulator.layout import Record
+from workflowbench.simulator.kernel.codes import Fault
+from workflowbench.simulator.kernel.layout import Record
 from workflowbench.simulator.text.calls import Call, as_mapping
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import Step

@@ -1,6 +1,6 @@
 """A discrete agent's action as the call that does the same."""
 
-from workflowbench.simulator.codes import ActionType, action_parts
+from workflowbench.simulator.kernel.codes import ActionType, action_parts
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.text.calls import Call
 from workflowbench.simulator.text.functions import call_of

@@ -1,6 +1,6 @@
 """What an action did, in the words of a real tool. It is told from the agent's record alone."""
 
-from workflowbench.simulator.codes import ActionType, Outcome
+from workflowbench.simulator.kernel.codes import ActionType, Outcome
 from workflowbench.simulator.state import Event, TaskState, ToolState
 
 _FAULTS = {

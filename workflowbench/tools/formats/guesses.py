@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 from workflowbench.tools.formats.declared import Assumption, Declared
 from workflowbench.tools.formats.openapi import SAFE_METHODS
-from workflowbench.tools.operations import OPERATIONS
+from workflowbench.tools.retrieval.operations import OPERATIONS
 from workflowbench.tools.tool import Parameter, Tool
 from workflowbench.tools.words import in_words
 

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, check_choice, check_version, unknown_name
 from workflowbench.tools.formats.declared import Assumption
-from workflowbench.tools.operations import OPERATIONS
+from workflowbench.tools.retrieval.operations import OPERATIONS
 from workflowbench.tools.tool import ERROR_CODES, PARAMETER_TYPES, Parameter, Tool
 
 FORMAT_VERSION = 1

@@ -14,7 +14,7 @@ from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.llm import Usage
 from workflowbench.training.language.buffer import Experience
 from workflowbench.training.language.policy import save_adapter
-from workflowbench.training.moments import moments_of, restore_moments
+from workflowbench.training.optimizer_state import moments_of, restore_moments
 
 FORMAT_VERSION = 1
 _PROGRESS_FILE = "progress.json"

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from workflowbench.evaluation.intervals import Groups, rate, t_quantile
+from workflowbench.evaluation.analysis.intervals import Groups, rate, t_quantile
 from workflowbench.runs.lines import append_lines
 from workflowbench.training.language import records
 from workflowbench.training.language.grading import Sample, rates

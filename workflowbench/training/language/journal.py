@@ -14,7 +14,7 @@ from workflowbench.training.language.held_out import evaluate
 from workflowbench.training.language.records import SAMPLES_FILE
 from workflowbench.training.language.rollouts import Rollouts
 from workflowbench.training.language.run import Run
-from workflowbench.training.mirrors import Mirror
+from workflowbench.training.loggers import Mirror
 
 _FROM_TRL = {
     "loss": "train/policy_loss",

@@ -31,7 +31,7 @@ from workflowbench.training.language.sampler import CaseSampler
 from workflowbench.training.language.task import LanguageTask
 from workflowbench.training.language.trainer import LanguageTrainer
 from workflowbench.training.language.warm_start import warm_start
-from workflowbench.training.mirrors import mirrors
+from workflowbench.training.loggers import mirrors
 
 _RECORDED_PACKAGES = ("accelerate", "peft", "transformers", "trl")
 _log = logging.getLogger("workflowbench.training")

@@ -8,7 +8,7 @@ from workflowbench.errors import import_extra
 from workflowbench.llm import SpendingCap
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.language.task import load_task
-from workflowbench.training.mirrors import check_mirrors
+from workflowbench.training.loggers import check_mirrors
 
 
 def train(

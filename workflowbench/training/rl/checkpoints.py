@@ -16,7 +16,7 @@ from workflowbench.agents.folders import BEST, LAST
 from workflowbench.agents.networks import Architecture
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.storage import write_atomically
-from workflowbench.training.moments import moments_of, restore_moments
+from workflowbench.training.optimizer_state import moments_of, restore_moments
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.learner import Learner
 

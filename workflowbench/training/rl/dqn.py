@@ -19,7 +19,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor, nn
 
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.rl.config import DqnConfig
 from workflowbench.training.rl.learner import ClippedAdam
 from workflowbench.training.rl.streams import Stream

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 
 BATCHED_ENV = "WorkflowBench-v0"
 

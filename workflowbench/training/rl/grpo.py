@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.advantages import group_advantages, tied_groups
 from workflowbench.training.rl.config import GrpoConfig
 from workflowbench.training.rl.episodes import Arena, Episodes

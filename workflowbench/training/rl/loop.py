@@ -13,7 +13,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.watcher import Watcher
 from workflowbench.runs.manifest import Manifest
 from workflowbench.training.folder import open_training, record_start
-from workflowbench.training.mirrors import check_mirrors, mirrors
+from workflowbench.training.loggers import check_mirrors, mirrors
 from workflowbench.training.rl.checkpoints import Checkpoints
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.learner import seeds_for

@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from workflowbench.envs.sb3 import WorkflowVecEnv
-from workflowbench.simulator.layout import Array
+from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.episodes import BATCHED_ENV, make_env
 

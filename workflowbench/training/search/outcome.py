@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from workflowbench.evaluation import style
+from workflowbench.evaluation.report import style
 from workflowbench.llm import Usage
 from workflowbench.printable import one_line
 from workflowbench.storage import write_atomically

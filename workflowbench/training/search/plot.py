@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from workflowbench.evaluation import style
+from workflowbench.evaluation.report import style
 from workflowbench.training.search.tree import Node, ranked
 
 

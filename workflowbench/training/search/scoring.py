@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from workflowbench.evaluation.intervals import Groups, rate
+from workflowbench.evaluation.analysis.intervals import Groups, rate
 from workflowbench.llm import ProviderError, Usage
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner
 from workflowbench.programs.runner import OnResult

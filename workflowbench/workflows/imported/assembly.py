@@ -7,8 +7,8 @@ from functools import partial
 from random import Random
 
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.embeddings import similarity, tool_text
 from workflowbench.tools.formats.guesses import singular
+from workflowbench.tools.retrieval.embeddings import similarity, tool_text
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.difficulty import LEVELS
 from workflowbench.workflows.imported.binding import Binding

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.embeddings import embed, similarity, tool_text
+from workflowbench.tools.retrieval.embeddings import embed, similarity, tool_text
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.task import Task
 

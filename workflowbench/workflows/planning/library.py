@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog, builtin_catalog
-from workflowbench.tools.embeddings import embed, similarity, tool_text
-from workflowbench.tools.retrieval import ToolIndex
+from workflowbench.tools.retrieval.embeddings import embed, similarity, tool_text
+from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.workflows.planning.request import Request
 
 CANDIDATES = 24

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.operations import OPERATIONS
+from workflowbench.tools.retrieval.operations import OPERATIONS
 from workflowbench.workflows.task import Task
 
 MAX_CHARACTERS = 4000

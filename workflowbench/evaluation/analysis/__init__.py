@@ -1,0 +1,1 @@
+"""From stored episodes to scores, intervals and the regression gate."""

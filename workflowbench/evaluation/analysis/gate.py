@@ -1,0 +1,273 @@
+"""The check that fails a build: has an agent got worse between two runs of one suite?"""
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.evaluation.analysis import intervals
+from workflowbench.evaluation.analysis.results import Run, find_runs, read_episodes
+from workflowbench.evaluation.report.findings import shortfall
+from workflowbench.runs.folder import describe_difference
+
+FORMAT_VERSION = 1
+OVERALL = "overall"
+# The chances that luck alone shows a drop in any overall row, and in any condition's row.
+FALSE_ALARMS = (0.025, 0.015)
+POWER = 0.8
+# Of two equal agents, one wins a trial that the other loses with at most this chance: p(1 - p).
+_CHANCE_OF_A_LOSS = 0.25
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """One agent's success in both runs, overall or under one condition, on the same episodes."""
+
+    agent: str
+    condition: str
+    base: float
+    new: float
+    drop: float
+    drop_low: float  # the 95% interval for endless trials of these same tasks
+    drop_high: float
+    tasks: int
+    episodes: int
+    visible_drop: float  # the least drop that these trials tell from luck, four times in five
+    regressed: bool
+    replay: tuple[str, ...]  # if it regressed: ids of episodes that base won and new lost
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`incomplete` means that the runs hold too little for a pass; `problems` says why."""
+
+    verdict: Literal["pass", "regression", "incomplete"]
+    max_drop: float
+    too_small: bool  # to see a drop of max_drop overall
+    changes: tuple[Change, ...]
+    problems: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
+
+
+def compare_runs(
+    base: str | os.PathLike[str],
+    new: str | os.PathLike[str],
+    *,
+    max_drop: float = 0.03,
+    max_not_run: float = 0.02,
+    agent: str | None = None,
+    new_agent: str | None = None,
+) -> Comparison:
+    """Compare the agents of the same name in two benchmark folders, or `agent` with `new_agent`.
+
+    A regression is a drop, overall or under one condition, that is over `max_drop` and more than
+    the noise of trials on the suite's tasks explains. A suite on which not even total failure
+    would be a regression does not pass.
+    """
+    for option, share in (("--max-drop", max_drop), ("--max-not-run", max_not_run)):
+        if not 0 <= share < 1:
+            raise WorkflowBenchError(
+                f"{option} is a share from 0 to under 1, as in 0.03; got {share:g}"
+            )
+    runs = [find_runs([Path(folder)])[0] for folder in (base, new)]
+    _check_same_suite(*runs)
+    tables = [read_episodes([run]) for run in runs]
+    problems = [
+        f"{run.folder} is unfinished: {gap}."
+        for run, table in zip(runs, tables, strict=True)
+        if (gap := shortfall(run, len(table)))
+    ]
+    before, after = (list(table["agent"].cat.categories) for table in tables)
+    matches = _match_agents(before, after, agent, new_agent)
+    notes = [f"{young} is compared with {old}." for old, young in matches if old != young]
+    if agent is None and new_agent is None:
+        old, young = zip(*matches, strict=True)
+        problems += [
+            f"{name} is missing from NEW; to compare one agent only, name it with --agent."
+            for name in before
+            if name not in old
+        ]
+        notes += [
+            f"{name} is not in BASE, and not compared." for name in after if name not in young
+        ]
+    if runs[0].manifest.config.get("seed") != runs[1].manifest.config.get("seed"):
+        notes.append("The runs have different seeds, so they share their tasks but not their luck.")
+    pairs = []
+    for names in matches:
+        own = [table[table["agent"] == name] for table, name in zip(tables, names, strict=True)]
+        paired = pair_episodes(*own)
+        if alone := sum(map(len, own)) - 2 * len(paired):
+            notes.append(f"{alone:,} episodes of {names[1]} are in one run only, and not compared.")
+        problems += _missing(paired, names[1], max_not_run)
+        pairs.append(paired)
+    every_pair = pd.concat(pairs, ignore_index=True)
+    changes = judge(every_pair, max_drop)
+    problems += [
+        f"The suite is too small to show even the total failure of {name}; add trials or tasks."
+        for name in unguarded(every_pair, max_drop)
+    ]
+    blind = [change for change in changes if change.visible_drop > max_drop > 0]
+    regressed = any(change.regressed for change in changes)
+    return Comparison(
+        verdict="regression" if regressed else "incomplete" if problems else "pass",
+        max_drop=max_drop,
+        too_small=any(change.condition == OVERALL for change in blind),
+        changes=changes,
+        problems=tuple(problems),
+        notes=(*notes, *_blind_spots(blind, max_drop)),
+    )
+
+
+def pair_episodes(base: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """One agent's episodes that both runs hold, with their success as `base` and `new`."""
+    before = base[["id"]].assign(base=base["success"].astype(float))
+    after = new[["agent", "id", "task", "trial", "condition"]]
+    return after.assign(new=new["success"].astype(float)).merge(before, on="id")
+
+
+def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[Change, ...]:
+    """Test each agent overall and under each condition."""
+    pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
+    changes = [_change(row, pairs) for row in drop_tests(pairs, max_drop).to_dict("records")]
+    agents = list(pairs["agent"].unique())
+    return tuple(sorted(changes, key=lambda change: agents.index(change.agent)))
+
+
+def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False) -> pd.DataFrame:
+    """Return a row for each agent, overall and under each condition, that says if it `regressed`.
+
+    The suite's tasks are fixed, so the test is Student's on the paired differences of their trials.
+    The rows share the chance of a false alarm by Bonferroni's rule: all of them or, with
+    `each_alone`, those of one agent.
+    """
+    lost, tables = pairs["base"] - pairs["new"], []
+    for by, chance in zip((["agent"], ["agent", "condition"]), FALSE_ALARMS, strict=True):
+        groups = intervals.Groups.of(pairs, by, fixed_tasks=True)
+        found = intervals.difference(groups, lost)
+        found = found.assign(**{run: groups.mean(pairs[run])["mean"] for run in ("base", "new")})
+        own_rows = intervals.grouped(found, ["agent"])["mean"].transform("size")
+        level, trials = chance / (own_rows if each_alone else max(len(found), 1)), found["clusters"]
+        luck = intervals.t_quantile(trials - 1, 1 - level) * found["error"]
+        # A few trials that are all lost have no spread, which Student's test takes for certainty.
+        fewest = np.log(level) / np.log(_CHANCE_OF_A_LOSS)
+        is_lost = np.bincount(groups.cluster_of_row, lost) > 0
+        enough = np.bincount(groups.group_of_cluster, is_lost) >= fewest
+        # Rounded, so that a drop of exactly max_drop is not over it by a rounding error.
+        found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > luck) & enough
+        visible = luck + intervals.t_quantile(trials - 1, POWER) * found["error"]
+        floor = np.maximum(intervals.unseen_share(trials), fewest / trials)
+        found["visible"] = np.maximum(visible, floor).fillna(1).clip(upper=1)
+        tables.append(found if "condition" in by else found.assign(condition=OVERALL))
+    return pd.concat(tables, ignore_index=True)
+
+
+def unguarded(pairs: pd.DataFrame, max_drop: float) -> list[str]:
+    """Return the agents that could lose every episode of `pairs` without a regression."""
+    pairs = pairs.dropna(subset=["base", "new"])
+    success = intervals.grouped(pairs, ["agent"])["base"].transform("mean")
+    # An agent with no more than max_drop to lose is no test of the suite; a perfect one stands in.
+    failure = pairs.assign(base=pairs["base"].where(success.round(12) > max_drop, 1.0), new=0.0)
+    found = drop_tests(failure, max_drop)
+    caught = set(found["agent"][found["regressed"]])
+    return [agent for agent in pairs["agent"].unique() if agent not in caught]
+
+
+def _change(row: dict[str, Any], pairs: pd.DataFrame) -> Change:
+    replay: tuple[str, ...] = ()
+    if row["regressed"]:
+        own = pairs[pairs["agent"] == row["agent"]]
+        own = own if row["condition"] == OVERALL else own[own["condition"] == row["condition"]]
+        own = own.assign(task_lost=intervals.grouped(own, ["task"])["lost"].transform("sum"))
+        worst = own[own["lost"] > 0].sort_values("task_lost", ascending=False, kind="stable")
+        replay = tuple(worst.drop_duplicates("task")["id"][:_EXAMPLES])
+    return Change(
+        agent=row["agent"],
+        condition=row["condition"],
+        base=row["base"],
+        new=row["new"],
+        drop=row["mean"],
+        drop_low=row["low"],
+        drop_high=row["high"],
+        tasks=row["tasks"],
+        episodes=row["episodes"],
+        visible_drop=row["visible"],
+        regressed=row["regressed"],
+        replay=replay,
+    )
+
+
+def _check_same_suite(base: Run, new: Run) -> None:
+    if base.manifest.suite_hash is None or base.manifest.suite_hash != new.manifest.suite_hash:
+        suites = [
+            run.manifest.model_copy(
+                update={"config": {key: run.manifest.config.get(key) for key in ("suite", "sweep")}}
+            )
+            for run in (base, new)
+        ]
+        difference = describe_difference(*suites) or "they record no suite hash"
+        raise WorkflowBenchError(
+            f"{base.folder} and {new.folder} are runs of different suites ({difference}), and do "
+            "not compare; run both on one suite"
+        )
+
+
+def _match_agents(
+    before: list[str], after: list[str], agent: str | None, new_agent: str | None
+) -> list[tuple[str, str]]:
+    """The pairs of names to compare."""
+    if agent is not None or new_agent is not None or len(before) == len(after) == 1:
+        old = agent or (before[0] if len(before) == 1 else new_agent)
+        young = new_agent or (after[0] if len(after) == 1 else agent)
+        check_choice("agent of BASE", old, before)
+        check_choice("agent of NEW", young, after)
+        return [(str(old), str(young))]
+    if not set(before) & set(after):
+        raise WorkflowBenchError(
+            f"the runs share no agent (BASE has {', '.join(before)}; NEW has {', '.join(after)}); "
+            "name the two with --agent and --new-agent"
+        )
+    return [(name, name) for name in before if name in after]
+
+
+def _missing(pairs: pd.DataFrame, agent: str, allowed: float) -> list[str]:
+    """An outage may fall on one condition, and leave the overall share small."""
+    if pairs.empty:
+        return [f"The runs share no episode of {agent}."]
+    lost = pairs[["base", "new"]].isna()
+    either = lost.any(axis="columns")
+    if either.mean() > allowed:
+        return [
+            f"{either.mean():.1%} of the episodes of {agent} could not be run "
+            f"({lost['base'].sum():,} in BASE, {lost['new'].sum():,} in NEW); "
+            f"--max-not-run is {allowed:g}."
+        ]
+    shares = either.groupby(pairs["condition"], observed=True).mean()
+    return [
+        f"{share:.0%} of the episodes of {agent} under {condition} could not be run."
+        for condition, share in shares[shares > max(allowed, 0.25)].items()
+    ]
+
+
+def _blind_spots(blind: list[Change], max_drop: float) -> list[str]:
+    notes = []
+    for agent in dict.fromkeys(change.agent for change in blind):
+        own = [change for change in blind if change.agent == agent]
+        asked = f"a drop of {100 * max_drop:g} points by {agent}"
+        if own[0].condition == OVERALL:
+            notes.append(
+                f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, only "
+                f"{100 * own[0].visible_drop:.1f} points or more would be told from luck."
+            )
+        else:
+            each = ", ".join(f"{row.condition} {100 * row.visible_drop:.1f}" for row in own)
+            notes.append(f"The suite sees {asked} overall, but under some plans only more: {each}.")
+    return notes

@@ -1,0 +1,189 @@
+"""Benchmark folders as one pandas table, a row an episode."""
+
+import dataclasses
+import itertools
+import operator
+import os
+import typing
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.analysis.scores import FLAWED, add_scores
+from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
+from workflowbench.evaluation.sweep import label_of
+from workflowbench.runs.lines import read_records
+from workflowbench.runs.manifest import Manifest, read_manifest
+from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, CLEAN, NO_PLAN, SEVERITIES
+from workflowbench.workflows.task import DIFFICULTIES
+
+Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_CHUNK = 500
+_NUMBER_TYPES: dict[object, str] = {
+    bool: "bool",
+    int: "int64",
+    float: "float64",
+    bool | None: "boolean",
+    int | None: "Int64",
+    float | None: "float64",
+}
+_FIRST_CATEGORIES = {
+    "plan": (CLEAN, FLAWED, NO_PLAN),
+    "condition": (CLEAN, NO_PLAN, *BUILTIN_FLAWS),
+    "severity": SEVERITIES,
+    "difficulty": DIFFICULTIES,
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A benchmark folder. `name` and `suite` tell it apart from the others read with it."""
+
+    folder: Path
+    manifest: Manifest
+    name: str
+    suite: str
+
+
+def load_results(*folders: Folders, actions: bool = False) -> pd.DataFrame:
+    """Read benchmark folders into a table with a row for each episode.
+
+    It has the fields of episodes.jsonl (`actions` only if asked for: they take most of the room),
+    each episode's `efficiency`, `drop` and `detection`, its kind of `plan`, its `run` and `suite`,
+    and in a sweep a column named after the factor. Agents of the same name in several folders
+    become "name (folder)". `success` is null where an episode could not be run.
+    """
+    return read_episodes(find_runs(paths_of(folders)), actions=actions)
+
+
+def paths_of(arguments: Iterable[Folders]) -> list[Path]:
+    groups = ([each] if isinstance(each, str | os.PathLike) else each for each in arguments)
+    return [Path(folder) for group in groups for folder in group]
+
+
+def find_runs(folders: Sequence[Path]) -> list[Run]:
+    names = folder_names(folders)
+    manifests = [read_manifest(folder, "benchmark") for folder in folders]
+    suites = [(_suite_name(manifest), manifest.suite_hash) for manifest in manifests]
+    labels: dict[object, str] = {}
+    for (name, digest), folder in zip(suites, names, strict=True):
+        namesakes = {other for title, other in suites if title == name}
+        labels.setdefault(digest or name, name if len(namesakes) == 1 else f"{name} ({folder})")
+    return [
+        Run(folder, manifest, name, labels[digest or suite])
+        for folder, manifest, name, (suite, digest) in zip(
+            folders, manifests, names, suites, strict=True
+        )
+    ]
+
+
+def folder_names(folders: Sequence[Path]) -> list[str]:
+    """For each folder, as few of the last parts of its path as tell them all apart."""
+    if not folders:
+        raise WorkflowBenchError("name at least one run folder")
+    paths = [folder.resolve() for folder in folders]
+    for folder, path in zip(folders, paths, strict=True):
+        if paths.count(path) > 1:
+            raise WorkflowBenchError(f"{folder} is named twice")
+    tails = (["/".join(path.parts[-depth:]) for path in paths] for depth in itertools.count(1))
+    return next(names for names in tails if len(set(names)) == len(names))
+
+
+def read_episodes(runs: Sequence[Run], *, actions: bool = False) -> pd.DataFrame:
+    tables = [_read_run(run, actions) for run in runs]
+    folders_with = Counter(name for table in tables for name in table["agent"].cat.categories)
+    for run, table in zip(runs, tables, strict=True):
+        table["agent"] = table["agent"].cat.rename_categories(
+            {name: f"{name} ({run.name})" for name, count in folders_with.items() if count > 1}
+        )
+    for name in tables[0].select_dtypes("category"):
+        found = dict.fromkeys(value for table in tables for value in table[name].cat.categories)
+        first = [value for value in _FIRST_CATEGORIES.get(name, ()) if value in found]
+        order = pd.Index(list(dict.fromkeys([*first, *found])), dtype=object)
+        for table in tables:
+            table[name] = table[name].cat.set_categories(order)
+    return pd.concat(tables, ignore_index=True)
+
+
+def swept_factor(results: pd.DataFrame) -> str | None:
+    """The name of the column that holds the swept factor, if these are the results of a sweep."""
+    factors = {label.partition("=")[0] for label in results["sweep"].dropna().unique()}
+    if len(factors) > 1:
+        raise WorkflowBenchError(f"these results sweep {' and '.join(sorted(factors))}; select one")
+    return next(iter(factors), None)
+
+
+def _suite_name(manifest: Manifest) -> str:
+    suite = manifest.config.get("suite")
+    return str(suite.get("name", "unnamed") if isinstance(suite, dict) else suite)
+
+
+def _read_run(run: Run, actions: bool) -> pd.DataFrame:
+    table = _read_table(run.folder / EPISODES_FILE, actions)
+    if table.empty:
+        raise WorkflowBenchError(f"{run.folder} holds no episodes yet")
+    table = table.drop_duplicates(["agent", "id"], keep="last").reset_index(drop=True)
+    points, settings = pd.factorize(table["sweep"])
+    for factor in dict.fromkeys(name for setting in settings for name, _ in setting):
+        table[factor] = np.array([dict(setting).get(factor, np.nan) for setting in settings])[
+            points
+        ]
+    labels = [label_of(dict(setting)) for setting in settings]
+    table["sweep"] = _categories([label or None for label in labels], points)
+    table = add_scores(table)
+    agents, everyone = table["agent"].cat, np.zeros(len(table), int)
+    trained = run.manifest.details.get("agents", {})
+    origins = [trained.get(name, {}) for name in agents.categories]
+    return table.assign(
+        plan=table["plan"].astype("category"),
+        run=_categories([run.name], everyone),
+        suite=_categories([run.suite], everyone),
+        family=_categories([origin.get("family") for origin in origins], agents.codes),
+        training_seed=pd.array([origin.get("seed") for origin in origins], "Int64")[agents.codes],
+    )
+
+
+def _read_table(path: Path, actions: bool) -> pd.DataFrame:
+    """Stream the file into columns. Values repeat, so rows hold only each value's number."""
+    hints = typing.get_type_hints(Episode)
+    names = [field.name for field in dataclasses.fields(Episode)]
+    names = [name for name in names if actions or name != "actions"]
+    numbers: dict[str, dict[Any, int]] = {
+        name: defaultdict(itertools.count().__next__) for name in names
+    }
+    codes = {name: array("i") for name in names}
+    rows = map(operator.attrgetter(*names), read_records(path, Episode) if path.exists() else ())
+    while chunk := list(itertools.islice(rows, _CHUNK)):
+        for name, column in zip(names, zip(*chunk, strict=True), strict=True):
+            codes[name].extend(map(numbers[name].__getitem__, _hashable(column, hints[name])))
+    return pd.DataFrame(
+        {name: _column(list(numbers[name]), np.asarray(codes[name]), hints[name]) for name in names}
+    )
+
+
+def _hashable(column: Sequence[Any], hint: object) -> Iterable[Any]:
+    if typing.get_origin(hint) is dict:
+        return map(tuple, map(dict.items, column))
+    return map(tuple, column) if typing.get_origin(hint) is list else column
+
+
+def _column(values: list[Any], codes: np.ndarray, hint: object) -> Any:
+    if hint in _NUMBER_TYPES:
+        return pd.Series(values, dtype=_NUMBER_TYPES[hint]).array[codes]
+    if hint in (str, str | None):
+        return _categories(values, codes)
+    return np.fromiter(values, object, len(values))[codes]
+
+
+def _categories(values: Sequence[str | None], codes: np.ndarray) -> pd.Categorical:
+    """`values[code]` for each code, as categories in the order of their first appearance."""
+    renumbered, distinct = pd.factorize(np.array(values, object))
+    return pd.Categorical.from_codes(renumbered[codes], pd.Index(distinct, dtype=object))

@@ -1,0 +1,190 @@
+"""The benchmark's figures, computed from the table that `load_results` gives."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import comb
+
+from workflowbench.errors import check_choice
+from workflowbench.evaluation.analysis import intervals
+from workflowbench.evaluation.analysis.intervals import Groups, grouped
+from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
+
+METRICS = ("success", "drop", "progress", "efficiency", "detection", "pass^k")
+NO_FAULT = "none"
+
+_PAIRED_METRICS = ("drop", "detection")
+# Episodes that differ in these answer different questions, and are never pooled.
+_SETTING = ["suite", "sweep"]
+
+
+def summarize(
+    results: pd.DataFrame,
+    by: str | Sequence[str] = ("agent", "plan"),
+    metrics: str | Sequence[str] = METRICS,
+) -> pd.DataFrame:
+    """A row for each group of episodes, with each metric and its 95% interval (`_low`, `_high`).
+
+    Suites and the points of a sweep are always kept apart. `episodes` and `tasks` count what was
+    scored, `not_run` the rest; the paired metrics have their own counts of tasks.
+    """
+    keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
+    for key in keys:
+        check_choice("column", key, results.columns)
+    metrics = [metrics] if isinstance(metrics, str) else metrics
+    for metric in metrics:
+        check_choice("metric", metric, METRICS)
+    groups = Groups.of(results, keys)
+    table = groups.mean(results["success"])[[*keys, "tasks", "episodes"]]
+    parts = [table.assign(not_run=groups.mean(results["trial"])["episodes"] - table["episodes"])]
+    for metric in metrics:
+        if metric == "pass^k":
+            cells, names = _pass_chances(results, keys)
+            of_cells = Groups.of(cells, keys)
+            parts += [_figure(of_cells, cells[name]) for name in names]
+        else:
+            parts.append(_figure(groups, results[metric]))
+    return pd.concat(parts, axis="columns")
+
+
+def ranking(results: pd.DataFrame) -> list[str]:
+    """Agents by absolute success under flawed plans; then, for those without, under the others."""
+    success = results["success"].astype(float)
+    means = success.groupby([results["agent"], results["plan"]], observed=True).mean().unstack()
+    plans = [plan for plan in dict.fromkeys([FLAWED, CLEAN, *means.columns]) if plan in means]
+    return [str(name) for name in means.sort_values(plans, ascending=False, kind="stable").index]
+
+
+def severity_curves(results: pd.DataFrame, metric: str = "success") -> pd.DataFrame:
+    """`metric` at each `level` (clean, the severities, no_plan) of each `flaw`, and of all flaws.
+
+    A curve, controls included, uses only the tasks that all levels of its flaw fit. Otherwise the
+    severe end would hold longer tasks than the light end.
+    """
+    check_choice("metric", metric, ("success", "progress", "efficiency"))
+    unit = [*_SETTING, "task"]
+    rows = results[[*unit, "agent", "plan", "condition", "severity", metric]]
+    flawed = rows[rows["plan"] == FLAWED].rename(columns={"condition": "flaw"})
+    levels = grouped(flawed, [*_SETTING, "flaw"])["severity"].transform("nunique")
+    flawed = flawed[grouped(flawed, [*unit, "flaw"])["severity"].transform("nunique") == levels]
+    controls = rows[rows["plan"].isin([CLEAN, NO_PLAN])]
+    controls = controls.merge(flawed[[*unit, "flaw"]].drop_duplicates(), on=unit)
+    order = [CLEAN, *SEVERITIES, NO_PLAN]
+    points = pd.concat(
+        [
+            flawed.assign(level=flawed["severity"].cat.set_categories(order)),
+            controls.assign(level=controls["plan"].cat.set_categories(order)),
+        ],
+        ignore_index=True,
+    )
+    keys = [*_SETTING, "agent", "level"]
+    each = _estimate(Groups.of(points, [*keys, "flaw"]), points[metric])
+    pooled = _estimate(Groups.of(points, keys), points[metric]).assign(flaw=FLAWED)
+    return pd.concat([each.astype({"flaw": object}), pooled], ignore_index=True)
+
+
+def error_recovery(results: pd.DataFrame) -> pd.DataFrame:
+    """Success on the episodes whose luck holds each `fault`, and on those with "none".
+
+    Picking episodes by the errors that an agent met would flatter one that gives up early.
+    """
+    keys = [*_SETTING, "agent", "plan"]
+    rows = results[[*keys, "task", "trial", "success"]]
+    codes, lucks = pd.factorize(results["faults"])
+    lucks = [set(luck) or {NO_FAULT} for luck in lucks]
+    faults = sorted(set().union(*lucks), key=lambda fault: (fault != NO_FAULT, fault))
+    tables = []
+    for fault in faults:
+        struck = rows[np.array([fault in luck for luck in lucks])[codes]]
+        tables.append(summarize(struck, keys, ["success"]))
+        tables[-1].insert(len(keys), "fault", fault)
+    return pd.concat(tables, ignore_index=True)
+
+
+def agent_differences(results: pd.DataFrame, by: str | Sequence[str] = "plan") -> pd.DataFrame:
+    """The success of each `agent` less that of each `other`, on the episodes that both played.
+
+    The better-ranked agent of a pair comes first. Intervals are not adjusted for their number.
+    """
+    keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
+    for key in keys:
+        check_choice("column", key, results.columns.drop("agent"))
+    episode = grouped(results, ["suite", "id"]).ngroup().to_numpy()
+    episodes = results[list(dict.fromkeys([*keys, "task"]))].iloc[
+        np.unique(episode, return_index=True)[1]
+    ]
+    outcomes = {}
+    for agent in ranking(results):
+        own = (results["agent"] == agent).to_numpy()
+        outcomes[agent] = np.full(len(episodes), np.nan)
+        outcomes[agent][episode[own]] = results["success"][own].astype(float)
+    groups = Groups.of(episodes, keys)
+    tables = [
+        _estimate(groups, pd.Series(outcomes[agent] - outcomes[other], name="difference")).assign(
+            agent=agent, other=other
+        )
+        for agent, other in itertools.combinations(outcomes, 2)
+    ]
+    columns = [*keys, "agent", "other", "difference", "difference_low", "difference_high", "tasks"]
+    return (
+        pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
+    )
+
+
+def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
+    """Success of each `family` of trained agents, over its training seeds and their shared tasks.
+
+    The interval covers the luck of training as well as that of the tasks. A family is named by a
+    hash of its config, so `as_in` gives one of its agents.
+    """
+    keys = [*_SETTING, "family", "plan"]
+    trained = results[[*keys, "agent", "training_seed", "task", "success"]]
+    trained = trained.dropna(subset=["family", "training_seed", "success"])
+    rows = []
+    for key, group in grouped(trained.astype({"success": float}), keys):
+        scores = grouped(group, ["training_seed", "task"])["success"].mean().unstack()
+        scores = scores.dropna(axis="columns")
+        if len(scores) > 1 and not scores.empty:
+            each = scores.mean(axis="columns")
+            spread = [*intervals.over_seeds(scores), each.min(), each.max()]
+            rows.append([*key, group["agent"].iloc[0], *scores.shape, *spread])
+    figures = ["success", "success_low", "success_high", "worst_seed", "best_seed"]
+    return pd.DataFrame(rows, columns=[*keys, "as_in", "seeds", "tasks", *figures])
+
+
+def redrawn_share(results: pd.DataFrame) -> pd.DataFrame:
+    """For each suite and point of a sweep: its `trials`, and how many had their luck `redrawn`."""
+    trials = grouped(results, [*_SETTING, "run", "task", "trial"])["redraws"].max() > 0
+    counts = grouped(trials.reset_index(), _SETTING)["redraws"].agg(trials="size", redrawn="sum")
+    return counts.assign(share=counts["redrawn"] / counts["trials"]).reset_index()
+
+
+def _figure(groups: Groups, column: pd.Series) -> pd.DataFrame:
+    """A metric and its interval, as columns named after it, with a row for each group."""
+    paired = column.name in (*_PAIRED_METRICS, "difference")
+    found = (intervals.difference if paired else intervals.rate)(groups, column)
+    names = {part: f"{column.name}_{part}" for part in ("low", "high", *["tasks"] * paired)}
+    return found[["mean", *names]].rename(columns={"mean": column.name, **names})
+
+
+def _estimate(groups: Groups, column: pd.Series) -> pd.DataFrame:
+    """The groups that have a value of `column`, with their `tasks` and its figure."""
+    tasks = groups.mean(column)["tasks"]
+    return groups.keys.assign(tasks=tasks).join(_figure(groups, column))[tasks > 0]
+
+
+def _pass_chances(results: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """For each task and plan, the chance that k of its trials, drawn at random, all succeed."""
+    cell = list(dict.fromkeys([*keys, "agent", "task", "condition", "severity"]))
+    rows = results[cell].assign(won=results["success"].astype(float))
+    cells = grouped(rows, cell)["won"].agg(wins="sum", trials="count").reset_index()
+    most = int(cells["trials"].max()) if len(cells) else 0
+    sizes = [k for k in range(2, most + 1) if k <= 4 or k == most or k.bit_count() == 1]
+    for k in sizes:
+        ways = comb(np.arange(most + 1), k)
+        enough = cells["trials"].where(cells["trials"] >= k)
+        cells[f"pass^{k}"] = ways[cells["wins"].astype(int)] / enough.map(pd.Series(ways))
+    return cells, [f"pass^{k}" for k in sizes]

@@ -1,0 +1,1 @@
+"""The report: its page, sections, tables and the style of its plots."""

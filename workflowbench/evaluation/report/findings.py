@@ -1,0 +1,119 @@
+"""A benchmark's result in sentences, and what its reader must be warned of."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from workflowbench.evaluation.analysis.intervals import grouped
+from workflowbench.evaluation.analysis.results import Run
+from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.plots import choose_plan, plan_name
+from workflowbench.evaluation.report.mishaps import mishap_warnings
+from workflowbench.evaluation.report.tables import percent
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN
+
+_LONGEST_ERROR = 200
+
+
+def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame) -> tuple[str, ...]:
+    """From the summaries by plan and by flaw, and the differences between agents."""
+    scored = plans.dropna(subset="success")
+    if scored.empty:
+        return ("No episode could be run.",)
+    plan = choose_plan(scored, None, FLAWED)
+    rivals = scored[scored["plan"] == plan].sort_values("success", ascending=False, kind="stable")
+    best = rivals.iloc[0]
+    own = scored[scored["agent"] == best["agent"]].set_index("plan")["success"]
+    contest = differences[(differences["plan"] == plan) & (differences["agent"] == best["agent"])]
+    level = contest[contest["difference_low"] <= 0]["other"].tolist()
+    verb = "succeeds in" if len(rivals) == 1 else "scores highest, with" if level else "leads, with"
+    if (rivals["success"] == best["success"]).sum() > 1:
+        verb = "ties for first, with"
+    outcome = "of episodes" if len(rivals) == 1 else "success"
+    under = (
+        "with no plan" if plan == NO_PLAN else f"under {'the ' * (plan == CLEAN)}{plan_name(plan)}"
+    )
+    headline = f"{best['agent']} {verb} {percent(best['success'])}% {outcome} {under}"
+    if plan == FLAWED and CLEAN in own:
+        headline += f", against {percent(own[CLEAN])}% with a clean one"
+    sentences = [f"{headline}.", f"Its 95% interval is {_span(best, 'success')}%."]
+    if level:
+        sentences.append(f"These tasks do not show it to be ahead of {_listed(level)}.")
+    elif len(contest):
+        second = contest.iloc[0]
+        sentences.append(f"It is ahead of {second['other']} by {_points(second, 'difference')}.")
+    if plan != NO_PLAN and NO_PLAN in own:
+        sentences.append(f"With no plan at all it gets {percent(own[NO_PLAN])}%.")
+    if (worst := _clearest_drop(flaws[flaws["agent"] == best["agent"]])) is not None:
+        sentences.append(
+            f"Its costliest flaw is {worst['condition']}, at {_points(worst, 'drop')}."
+        )
+    if plan == FLAWED and len(rivals) > 1 and (most := _clearest_drop(rivals)) is not None:
+        sentences.append(f"Flaws cost {most['agent']} the most: {_points(most, 'drop')}.")
+    return tuple(sentences)
+
+
+def warnings_of(results: pd.DataFrame, runs: Sequence[Run]) -> tuple[str, ...]:
+    found = [
+        f"{run.name} is unfinished: {gap}. These figures are of that part alone."
+        for run in runs
+        if (gap := shortfall(run, int((results["run"] == run.name).sum())))
+    ]
+    for agent, lost in grouped(results[results["success"].isna()], ["agent"]):
+        causes = lost["error"].dropna()
+        cause = (
+            f" Commonest cause: {causes.mode().iloc[0]:.{_LONGEST_ERROR}}" if len(causes) else ""
+        )
+        found.append(
+            f"{len(lost):,} of the {(results['agent'] == agent[0]).sum():,} episodes of {agent[0]} "
+            f"could not be run, and are left out of its rates.{cause}"
+        )
+    found += mishap_warnings(results, runs)
+    scored = results.loc[results["success"].notna(), ["agent", "plan", "id"]]
+    shared = grouped(scored, ["plan", "id"])["agent"].transform("size")
+    if (shared < grouped(scored, ["plan"])["agent"].transform("nunique")).any():
+        found.append(
+            "The agents were not all scored on the same episodes. Trust the paired differences, "
+            "which use only those that both played, over the ranking."
+        )
+    interfaces = results[["agent", "interface"]].drop_duplicates()
+    if interfaces["interface"].nunique() > 1:
+        writers = interfaces[interfaces["interface"] == "text"]["agent"].tolist()
+        found.append(
+            f"Text agents ({_listed(writers)}) get no action masks and write their own arguments. "
+            "The others get masks and never write arguments, which is easier."
+        )
+    if unpaired := results["condition"][~results["paired"]].unique().tolist():
+        found.append(
+            f"Unpaired, because the toolbox is not the clean plan's: {_listed(unpaired)}. "
+            "No drop is given there."
+        )
+    return tuple(found)
+
+
+def shortfall(run: Run, recorded: int) -> str | None:
+    """What an unfinished run lacks. The count decides: a finished run's file can be cut short."""
+    planned = run.manifest.details.get("planned_episodes")
+    if isinstance(planned, int):
+        return f"it holds {recorded:,} of {planned:,} episodes" if recorded < planned else None
+    status = run.manifest.status
+    return None if status == "finished" else f"it holds {recorded:,} episodes, and is {status}"
+
+
+def _clearest_drop(rows: pd.DataFrame) -> Any:
+    """The row of the largest drop, among those whose interval excludes zero."""
+    real = rows[rows["drop_low"] > 0]
+    return real.loc[real["drop"].idxmax()] if len(real) else None
+
+
+def _span(row: Mapping[str, Any], metric: str) -> str:
+    return f"{percent(row[f'{metric}_low'])} to {percent(row[f'{metric}_high'])}"
+
+
+def _points(row: Mapping[str, Any], metric: str) -> str:
+    return f"{percent(row[metric])} points ({_span(row, metric)})"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,75 @@
+"""What lowers a score apart from the agent's choices: crashes, and cut or unreadable replies."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from workflowbench.evaluation.analysis.results import Run
+from workflowbench.evaluation.run.text.ledger import shared_in
+
+_LONGEST_QUOTE = 200
+_MANY_UNREADABLE = 0.1  # of an agent's replies
+
+
+def mishap_shares(results: pd.DataFrame) -> pd.DataFrame:
+    """By agent, the share of scored episodes with each mishap that any agent had."""
+    scored = results[results["success"].notna()]
+    had = pd.DataFrame(
+        {
+            "crashed": scored["crash"].notna(),
+            "cut off": scored["cut_off"].fillna(0) > 0,
+            "dropped turns": scored["dropped_turns"].fillna(0) > 0,
+        }
+    ).astype(bool)
+    return had.loc[:, had.any()].groupby(scored["agent"], observed=True).mean()
+
+
+def mishap_warnings(results: pd.DataFrame, runs: Sequence[Run]) -> Iterator[str]:
+    """A sentence or two on each kind of mishap of each agent, with what to do about it."""
+    may_have = results["crash"].notna() | (results["interface"] == "text")
+    scored = results[results["success"].notna() & results["agent"].isin(results["agent"][may_have])]
+    for agent, own in scored.groupby("agent", observed=True):
+        yield from _of_agent(str(agent), own)
+    for run in runs:
+        for name, count in shared_in(run.manifest).items():
+            if count:
+                yield (
+                    f"{name} took {count:,} replies in {run.name} from other runs. They stand only "
+                    "if the same model still answers to that name."
+                )
+
+
+def _of_agent(agent: str, own: pd.DataFrame) -> Iterator[str]:
+    def among(having: pd.Series) -> str:
+        return f"{int(having.sum()):,} of its {len(own):,} episodes"
+
+    if (crashed := own["crash"].notna()).any():
+        yield (
+            f"{agent} crashed or timed out in {among(crashed)}, which count as failures. "
+            f"Most often it {_commonest(own['crash'])}"
+        )
+    if cut := own["cut_off"].sum():
+        yield (
+            f"{agent} had {cut:,} replies cut off at the limit of tokens, in "
+            f"{among(own['cut_off'] > 0)}. A higher --max-tokens may raise its score."
+        )
+    if dropped := own["dropped_turns"].sum():
+        yield (
+            f"{agent} had {dropped:,} earlier turns dropped to fit its context, in "
+            f"{among(own['dropped_turns'] > 0)}. A longer context may raise its score."
+        )
+    unreadable = own["unreadable"].sum()
+    replies = unreadable + own["steps"].sum() + own["searches"].sum()
+    if unreadable and unreadable >= _MANY_UNREADABLE * replies:
+        quote = own["unreadable_reply"].dropna()
+        yield (
+            f"{unreadable:,} of the {replies:,} replies of {agent} could not be read as a call"
+            + (f', such as "{_commonest(quote)}"' if len(quote) else "")
+            + ". If a model writes calls in a form of its own, use native tool calls: "
+            "`tool_calls: native` in a models file."
+        )
+
+
+def _commonest(texts: pd.Series) -> str:
+    text = str(texts.dropna().mode().iloc[0])
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."

@@ -1,0 +1,237 @@
+"""The part of a report that is about one suite: its questions, in the order a reader asks them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from workflowbench.evaluation import plots
+from workflowbench.evaluation.analysis import summary
+from workflowbench.evaluation.analysis.results import Run, swept_factor
+from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.report.findings import finding, warnings_of
+from workflowbench.evaluation.report.flaw_grid import column_grid, page_grid
+from workflowbench.evaluation.report.page import Block, Plot, Section
+from workflowbench.evaluation.report.suite_view import UNITS, View, overview, sweep_overview
+from workflowbench.evaluation.report.tables import Table, count
+from workflowbench.evaluation.report.text_section import text_blocks
+from workflowbench.workflows.flaw_registry import CLEAN, SEVERITIES
+
+_SAVED = ("summary", "recovery", "differences", "seeds")  # as CSV files
+
+
+def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
+    whole = view = View.of(results)
+    title, blocks = f"the {runs[0].suite} suite", []
+    factor = swept_factor(results)
+    if factor:
+        points = results.drop_duplicates("sweep").sort_values(factor)["sweep"].tolist()
+        middle = points[len(points) // 2]
+        view = whole.at(middle)
+        title += f" at {middle}"
+        blocks.append(_sweep(whole, factor, middle))
+    if view.results["success"].notna().any():
+        blocks += _flaws(view, title)
+        blocks += [_ranking(view), _quality(view), _recovery(view)]
+    sentences = finding(*(view.figures[name] for name in ("plan", "flaw", "differences")))
+    if factor:
+        sentences = (f"At {middle}, {sentences[0]}", *sentences[1:])
+    return Section(
+        title=f"the {runs[0].suite} suite" + (f", sweeping {factor}" if factor else ""),
+        finding=sentences,
+        warnings=warnings_of(results, runs),
+        overview=sweep_overview(whole, factor) if factor else overview(view),
+        blocks=(*blocks, *text_blocks(results, runs), _provenance(results, runs)),
+        data={name: rows for name in _SAVED if len(rows := whole.figures[name])},
+    )
+
+
+def _sweep(whole: View, factor: str, middle: str) -> Block:
+    plans = dict.fromkeys(plots.choose_plan(whole.results, None, plan) for plan in (FLAWED, CLEAN))
+    drawn = tuple(
+        whole.plot(
+            f"sweep_{plan}" if place else "sweep",
+            f"Success against {factor}",
+            partial(plots.plot_sweep, plan=plan),
+            2.5,
+        )
+        for place, plan in enumerate(plans)
+    )
+    return Block(
+        f"Sweep of {factor}",
+        "Only this factor changes. A trial that no agent could win has its luck drawn again, so "
+        "where many were redrawn the setting is milder than its name. The rest of this page is at "
+        f"the middle point, {middle}; the CSV files have every point.",
+        drawn,
+        {"sweep": sweep_overview(whole, factor)},
+    )
+
+
+def _flaws(view: View, subject: str) -> list[Block]:
+    curves = summary.severity_curves(view.results)
+    if not curves["level"].isin(SEVERITIES).any():
+        return []
+    looks = plots.agent_looks(view.results)
+    about = "Success by the severity of each flaw, between the clean plan and no plan"
+    sensitivity = Block(
+        "Flaw sensitivity",
+        "Every agent meets the same tasks and the same faults under every plan. A panel, both "
+        "controls included, uses only the tasks that all severities of its flaw fit.",
+        (
+            Plot.of("flaw_sensitivity", about, page_grid(curves, looks, subject)),
+            Plot.of("flaw_sensitivity_column", about, column_grid(curves, looks), on_page=False),
+        ),
+    )
+    conditions = view.results["condition"].nunique()
+    progress = partial(plots.plot_flaw_sensitivity, metric="progress")
+    metrics = ["success", "drop", "progress", "detection"]
+    costs = Block(
+        "What each flaw costs",
+        "A drop is against the clean plan on the same tasks and trials. Progress is the share of "
+        "the work done right, and shows severity where success is already nil. Detection is how "
+        "much more often the agent left the plan at the edited step, before any error there, than "
+        "it did at that step of the clean plan.",
+        (
+            view.plot(
+                "flaw_heatmap",
+                "Success of each agent under each flaw",
+                plots.plot_flaw_heatmap,
+                0.9 + 0.29 * conditions,
+            ),
+            view.plot(
+                "progress_by_severity", "Progress by severity, over all flaws", progress, 2.6
+            ),
+        ),
+        {
+            "flaws": view.table("flaw", ["agent", "condition"], metrics, "By flaw"),
+            "severities": view.table("severity", ["agent", "severity"], metrics, "By severity"),
+            "flaws_by_severity": view.table(
+                "cell", ["agent", "condition", "severity"], metrics, "By flaw and severity"
+            ),
+        },
+    )
+    return [sensitivity, costs]
+
+
+def _ranking(view: View) -> Block:
+    tables = {
+        "ranking": overview(view),
+        "agents": view.table(
+            "plan", ["agent", "plan"], ["success", "drop", "progress", "efficiency"], "By plan"
+        ),
+    }
+    if any(name.startswith("pass^") for name in view.figures["plan"]):
+        tables["pass_k"] = view.table(
+            "plan", ["agent", "plan"], ["success", "pass^"], "The chance that k trials all succeed"
+        )
+    if len(view.figures["differences"]):
+        tables["differences"] = view.table(
+            "differences",
+            ["plan", "agent", "other"],
+            ["difference"],
+            "Success of one agent less another's, on the episodes both played",
+        )
+    if len(seeds := view.figures["seeds"]):
+        tables["seeds"] = Table.from_summary(
+            seeds, f"Success over training seeds, {UNITS} that cover seeds and tasks"
+        )
+    height = 0.6 + 0.36 * len(view.agents)
+    return Block(
+        "Ranking",
+        "Agents are ranked by success under flawed plans, not by their drop: one that ignores the "
+        "plan has no drop at all. Efficiency is success times the oracle's calls over the agent's. "
+        "Intervals are clustered by task.",
+        (
+            view.plot(
+                "agent_comparison",
+                "Success of each agent by kind of plan",
+                plots.plot_agent_comparison,
+                height,
+            ),
+        ),
+        tables,
+    )
+
+
+def _quality(view: View) -> Block:
+    metrics = ["success", "drop", "progress", "efficiency"]
+    height = view.height(view.results["task_type"].nunique())
+    clean = partial(plots.plot_task_types, plan=CLEAN)
+    drawn = [view.plot("task_types", "Success by type of task", plots.plot_task_types, height)]
+    if {CLEAN, FLAWED} <= set(view.figures["plan"]["plan"]):
+        drawn.append(
+            view.plot("task_types_clean", "Success by type of task, clean plan", clean, height)
+        )
+    return Block(
+        "Kinds of task",
+        "Short tasks admit fewer flaws, so the mix of flaws differs between the types.",
+        tuple(drawn),
+        {
+            name: view.table(column, ["agent", "plan", column], metrics, caption)
+            for name, column, caption in (
+                ("task_types", "task_type", "By type of task"),
+                ("difficulties", "difficulty", "By difficulty"),
+                ("domains", "unseen_domain", "By whether training never saw the domain"),
+            )
+        },
+    )
+
+
+def _recovery(view: View) -> Block:
+    rows = view.figures["recovery"]
+    height = view.height(rows["fault"].nunique())
+    return Block(
+        "Error recovery",
+        "Success on the episodes whose luck holds each fault for the clean plan's tools, whether "
+        "or not the agent got far enough to meet it. An episode can hold several faults, and long "
+        "tasks hold more.",
+        (
+            view.plot(
+                "error_recovery", "Success by injected fault", plots.plot_error_recovery, height
+            ),
+        ),
+        {
+            "recovery": view.table(
+                "recovery", ["agent", "plan", "fault"], ["success"], "By injected fault"
+            )
+        },
+    )
+
+
+def _provenance(results: pd.DataFrame, runs: Sequence[Run]) -> Block:
+    redrawn = summary.redrawn_share(results)[["redrawn", "trials"]].sum()
+    recorded = results["run"].value_counts()
+    rows = tuple(
+        (
+            run.name,
+            run.manifest.created,
+            run.manifest.packages.get("workflowbench-gym", ""),
+            (run.manifest.suite_hash or "")[:12],
+            str(run.manifest.config.get("seed", "")),
+            count(recorded[run.name]),
+        )
+        for run in runs
+    )
+    tables = {
+        "runs": Table(
+            "Runs", ("run", "started", "version", "suite hash", "seed", "episodes"), rows, 4
+        )
+    }
+    if unfit := runs[0].manifest.details.get("not_applicable"):
+        cells = tuple((cell, count(tasks)) for cell, tasks in unfit.items())
+        tables["not_applicable"] = Table(
+            "Tasks that a flaw cannot apply to, left out of its cell", ("flaw", "tasks"), cells
+        )
+    notes = dict.fromkeys(
+        note for run in runs for note in run.manifest.details.get("source_notes", ())
+    )
+    if notes:
+        lines = tuple((note,) for note in notes)
+        tables["sources"] = Table("What was loaded, skipped and assumed", ("note",), lines)
+    return Block(
+        "What was run",
+        f"{len(results):,} episodes on {results['task'].nunique():,} tasks. The luck of "
+        f"{redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
+        f"({redrawn['redrawn'] / redrawn['trials']:.1%}) was drawn again to make them winnable.",
+        tables=tables,
+    )

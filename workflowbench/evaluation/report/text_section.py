@@ -1,0 +1,83 @@
+"""The part of a report that is about text agents: what they used, and what they said."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from workflowbench.evaluation.analysis.results import Run
+from workflowbench.evaluation.report.page import Block
+from workflowbench.evaluation.report.tables import ABSENT, Table, count
+from workflowbench.evaluation.run.text.ledger import paid_in
+from workflowbench.evaluation.run.transcripts import find_transcripts
+
+_SHOWN_OF_EACH_ENDING = 2
+_LONGEST_SHOWN = 40_000
+
+
+def text_blocks(results: pd.DataFrame, runs: Sequence[Run]) -> list[Block]:
+    played = results[results["interface"] == "text"]
+    if played.empty:
+        return []
+    rows = tuple(_row(str(agent), own) for agent, own in played.groupby("agent", observed=True))
+    columns = ("agent", "scored", "crashed", "not run", "searches", "unreadable")
+    totals = ("cut off", "dropped turns", "tokens in", "tokens out", "cost")
+    caption = (
+        "Episodes; searches and unreadable replies in an episode; cut-off replies, dropped turns, "
+        "tokens and dollars in all"
+    )
+    tables = {"text_agents": Table(caption, (*columns, *totals), rows)}
+    paid = tuple(
+        (run.name, name, str(used)) for run in runs for name, used in paid_in(run.manifest).items()
+    )
+    if paid:
+        caption = "Paid for, with probes and second tries, and without replies from the cache"
+        tables["paid"] = Table(caption, ("run", "model", "usage"), paid, 3)
+    return [
+        Block(
+            "Text agents",
+            "Searches and unreadable replies take no step. The transcripts are each agent's first "
+            "successes, failures, crashes and errors; workflowbench replay shows any other.",
+            tables=tables,
+            texts={title: text for run in runs for title, text in _samples(played, run).items()},
+        )
+    ]
+
+
+def _row(agent: str, episodes: pd.DataFrame) -> tuple[str, ...]:
+    scored = episodes[episodes["success"].notna()]
+    if scored.empty:
+        return (agent, "0", "0", count(len(episodes)), *[ABSENT] * 7)
+
+    def total(name: str, form: str) -> str:
+        return "unknown" if scored[name].isna().any() else form.format(scored[name].sum())
+
+    return (
+        agent,
+        count(len(scored)),
+        count(int(scored["crash"].notna().sum())),
+        count(len(episodes) - len(scored)),
+        *(f"{scored[name].astype(float).mean():.2f}" for name in ("searches", "unreadable")),
+        total("cut_off", "{:,}"),
+        total("dropped_turns", "{:,}"),
+        total("input_tokens", "{:,}"),
+        total("output_tokens", "{:,}"),
+        total("cost", "${:,.4f}"),
+    )
+
+
+def _samples(played: pd.DataFrame, run: Run) -> dict[str, str]:
+    own = played[played["run"] == run.name]
+    endings = own["success"].map({True: "success", False: "failure"}).fillna("not run")
+    endings = endings.where(own["crash"].isna(), "crash")
+    chosen = own.assign(ending=endings).groupby(["agent", "ending"], observed=True)
+    titles = {
+        # An agent that is in several folders has the folder's name added to its own.
+        (row.agent.removesuffix(f" ({run.name})"), row.id): f"{row.agent}, {row.ending}: {row.id}"
+        for row in chosen.head(_SHOWN_OF_EACH_ENDING).itertuples()
+    }
+    found = find_transcripts(run.folder, titles)
+    return {titles[key]: _cut(str(found[key])) for key in sorted(found, key=titles.__getitem__)}
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}\n[cut short here]"

@@ -1,0 +1,1 @@
+"""Playing a suite's episodes into a benchmark folder, and replaying them."""

@@ -1,0 +1,1 @@
+"""Serving a suite to an agent over MCP."""

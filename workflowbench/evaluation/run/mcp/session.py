@@ -1,0 +1,122 @@
+"""A suite played by an outside agent, one episode at a time."""
+
+import contextlib
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+
+from workflowbench.agents.text import Play
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.runner import manifest_for
+from workflowbench.evaluation.run.text.jobs import (
+    Job,
+    add_text_agents,
+    check_strategies,
+    jobs_for,
+    jobs_left,
+    record,
+)
+from workflowbench.evaluation.suite import Suite
+from workflowbench.llm.loading import masker_for, models_in
+from workflowbench.runs.folder import open_run
+from workflowbench.runs.manifest import Manifest, write_manifest
+
+_LEFT = "left in the middle of the episode"
+
+
+class Session:
+    """Episodes come in a shuffled order and without their ids, which name the flaw."""
+
+    def __init__(self, out: Path, manifest: Manifest, jobs: list[Job]) -> None:
+        self.out = out
+        self.total = len(jobs)
+        self._manifest = manifest
+        self._waiting = deque(jobs_left(Random(0).sample(jobs, len(jobs)), out))
+        self._mask = masker_for(models_in(None))
+        self._current: tuple[Job, Play] | None = None
+        self._errored = False
+        # A client that dies may take this server with it, before the episode is recorded.
+        in_play = manifest.details.get("in_play")
+        for job in [job for job in self._waiting if [job.agent, job.id] == in_play]:
+            self._waiting.remove(job)
+            self._current = job, job.begin("mcp")
+            self.forfeit()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
+    def next_episode(self) -> str | None:
+        """Hand in the episode in play, and open the next; None when there is none."""
+        if self._current is not None:
+            self._current[1].dialogue.hand_in()
+            self._close_episode()
+        if not self._waiting:
+            return None
+        job = self._waiting.popleft()
+        self._current = job, job.begin("mcp")
+        self._manifest.details["in_play"] = [job.agent, job.id]
+        write_manifest(self.out, self._manifest)
+        return self._current[1].dialogue.opening
+
+    def in_play(self) -> Play:
+        """The episode in play, which there must be."""
+        if self._current is None:
+            raise WorkflowBenchError("no episode is in play; call next_episode")
+        return self._current[1]
+
+    def call(self, name: str, arguments: object) -> tuple[str, bool]:
+        """The result, and whether the episode has ended."""
+        dialogue = self.in_play().dialogue
+        try:
+            result = dialogue.call(name, arguments)
+        except WorkflowBenchError as error:
+            self.abandon(str(error))
+            raise WorkflowBenchError(f"the episode is set aside unscored: {error}") from error
+        if dialogue.ended:
+            self._close_episode()
+        return result, dialogue.ended
+
+    def abandon(self, cause: str) -> None:
+        """Record the episode in play as not run. The next session plays it again."""
+        if self._current is not None:
+            self._errored = True
+            self._close_episode(cause)
+
+    def forfeit(self) -> None:
+        """Record the episode in play as lost by a client that has left."""
+        if self._current is not None:
+            self._close_episode(crash=_LEFT)
+
+    def _close_episode(self, error: str | None = None, crash: str | None = None) -> None:
+        assert self._current is not None
+        record(self.out, *self._current, self._mask, error, crash)
+        self._current = None
+        self._manifest.details.pop("in_play", None)
+        if not self._waiting and not self._errored:  # a client may kill us rather than hang up
+            self._manifest.status = "finished"
+        write_manifest(self.out, self._manifest)
+
+
+@contextlib.contextmanager
+def open_session(
+    suite: Suite, name: str, out: Path, strategies: Sequence[str], seed: int = 0
+) -> Iterator[Session]:
+    """Start or resume the benchmark folder of the outside agent called `name`."""
+    check_strategies(strategies)
+    jobs = jobs_for(name, strategies, suite, seed)
+    wanted = manifest_for(suite, seed, {}, {})
+    add_text_agents(wanted, {name: {"through": "mcp"}}, strategies, len(jobs))
+    with open_run(out, wanted, resume=True) as manifest:
+        session = Session(out, manifest, jobs)
+        was_complete = not session.waiting
+        try:
+            yield session
+        except BaseException as error:  # Ctrl-C, or a fault of ours
+            session.abandon(f"the server was stopped by {type(error).__name__}")
+            raise
+        finally:
+            session.forfeit()
+            if manifest.status == "running" and not was_complete:
+                manifest.status = "stopped"

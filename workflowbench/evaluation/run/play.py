@@ -1,0 +1,247 @@
+"""Playing episodes with a discrete agent, and writing down how they went."""
+
+import functools
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from workflowbench.agents.failures import is_provider_failure
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.episode import Episode
+from workflowbench.simulator.agent import Agent
+from workflowbench.simulator.kernel.codes import FAULTS, action_count
+from workflowbench.simulator.kernel.draws import key_of
+from workflowbench.simulator.kernel.features import observation_size
+from workflowbench.simulator.kernel.layout import NONE, Array
+from workflowbench.simulator.kernel.stepping import (
+    CONDITION,
+    SEED_KEY,
+    TASK,
+    TRIAL,
+    faults_of_rows,
+    start_rows,
+    step_rows,
+)
+from workflowbench.simulator.simulation import Simulation
+from workflowbench.simulator.tasks.packed_tasks import Bank
+
+OUTAGE_EPISODES = 8  # so many failures of a provider in a row show that it is down
+
+_REACTIONS = bytes.maketrans(bytes(range(3)), b".fd")
+
+
+@dataclass(frozen=True)
+class Played:
+    """For each row of `tickets`: the world as the episode left it, the actions and their pay.
+
+    `raised` holds, by row, what the agent raised in the episodes that it broke off.
+    """
+
+    tickets: Array
+    worlds: Array
+    actions: Sequence[list[int]]
+    returns: Array
+    raised: Mapping[int, BaseException] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, simulation: Simulation) -> "Played":
+        """One episode as it stands, ended or not."""
+        return cls(simulation.tickets, simulation.worlds, [simulation.actions], np.full(1, np.nan))
+
+
+class _AgentError(Exception):
+    """Carries what a user's agent raised, as its cause, past our own errors."""
+
+
+class _Guarded:
+    """A user's agent, whose methods raise nothing but `_AgentError`."""
+
+    def __init__(self, agent: Agent) -> None:
+        batched = ("act_batch", "reset_batch") if _plays_batches(agent) else ()
+        for name in ("act", "reset", *batched):
+            if hasattr(agent, name):
+                setattr(self, name, functools.partial(self._call, getattr(agent, name)))
+
+    @staticmethod
+    def _call(method: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return method(*arguments)
+        except (Exception, SystemExit) as error:
+            raise _AgentError from error
+
+
+def play(agent: Any, bank: Bank, tickets: Array) -> Played:
+    """Play these episodes with one agent object, in a batch if it can."""
+    return (_play_together if _plays_batches(agent) else _play_in_turn)(agent, bank, tickets)
+
+
+def play_guarded(fresh: Callable[[], Agent], bank: Bank, tickets: Array) -> Played:
+    """Play these episodes, of different tasks, with a new instance of an agent that may raise.
+
+    After `OUTAGE_EPISODES` failures of its provider in a row, the rest are left out.
+    """
+    try:
+        return play(_Guarded(fresh()), bank, tickets)
+    except _AgentError:  # a batch does not tell which of its episodes the error belongs to
+        pass
+    return _play_in_turn(_OneRow(_Guarded(fresh())), bank, tickets)
+
+
+class _OneRow:
+    """A batched agent, playing batches of one episode."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+
+    def reset(self, seed: int) -> None:
+        if hasattr(self._agent, "reset_batch"):
+            self._agent.reset_batch([seed])
+
+    def act(self, observation: Array, mask: Array) -> int:
+        return int(_batch_actions(self._agent, observation[None], mask[None])[0])
+
+
+def _plays_batches(agent: Any) -> bool:
+    if hasattr(agent, "reset") and not hasattr(agent, "reset_batch"):
+        return False  # one memory cannot serve many episodes at once
+    # An inherited act_batch would pass over a subclass's own act.
+    for kind in type(agent).__mro__:
+        if vars(kind).keys() & {"act", "act_batch"}:
+            return "act_batch" in vars(kind) or "act_batch" in getattr(agent, "__dict__", ())
+    return hasattr(agent, "act_batch")
+
+
+def _agent_seed(bank: Bank, ticket: Sequence[int]) -> int:
+    """The same under every plan, and no clue to the luck."""
+    return key_of((ticket[SEED_KEY], str(bank.labels["id"][ticket[TASK]]), ticket[TRIAL]))
+
+
+def _play_in_turn(agent: Any, bank: Bank, tickets: Array) -> Played:
+    simulation = Simulation(bank)
+    worlds, returns = np.empty(len(tickets), bank.worlds.dtype), np.zeros(len(tickets))
+    actions: list[list[int]] = []
+    raised: dict[int, BaseException] = {}
+    outages = 0
+    for row, ticket in enumerate(tickets.tolist()):
+        simulation.start(ticket[TASK], ticket[CONDITION], ticket[TRIAL], ticket[SEED_KEY])
+        total = 0.0
+        try:
+            if hasattr(agent, "reset"):
+                agent.reset(_agent_seed(bank, ticket))
+            while not simulation.ended:
+                total += simulation.step(_whole(agent.act(simulation.observation, simulation.mask)))
+        except _AgentError as error:
+            raised[row] = error.__cause__ or error
+        worlds[row], returns[row] = simulation.world, total
+        actions.append(simulation.actions)
+        outages = outages + 1 if row in raised and is_provider_failure(raised[row]) else 0
+        if outages == OUTAGE_EPISODES:
+            break
+    count = len(actions)
+    return Played(tickets[:count], worlds[:count], actions, returns[:count], raised)
+
+
+def _whole(action: Any) -> int:
+    try:
+        return operator.index(action)
+    except TypeError:
+        raise WorkflowBenchError(f"act must return a whole number, got {action!r:.60}") from None
+
+
+def _batch_actions(agent: Any, seen: Array, masks: Array) -> Array:
+    rows, choices = masks.shape
+    actions = np.asarray(agent.act_batch(seen, masks))
+    is_whole = actions.shape == (rows,) and actions.dtype.kind in "iu"
+    if not is_whole or actions.min() < 0 or actions.max() >= choices:
+        raise WorkflowBenchError(f"act_batch must return an action under {choices} for each row")
+    return actions
+
+
+def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
+    count, choices = len(tickets), action_count(bank.width)
+    worlds, records = np.empty(count, bank.worlds.dtype), np.empty(count, bank.records.dtype)
+    seen = np.empty((count, observation_size(bank.width)), np.float32)
+    masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
+    arrays = (bank.worlds, bank.records, bank.plans, bank.steps)
+    stuck = start_rows(arrays, worlds, records, np.ascontiguousarray(tickets), seen, masks)
+    if stuck >= 0:
+        raise bank.unwinnable(tickets[stuck, TASK])
+    taken = np.empty((count, worlds["budget"].max()), np.int64)
+    rows, step = np.arange(count), 0
+    next_seen, next_masks = np.empty_like(seen), np.empty_like(masks)
+    # An agent with a memory for each row goes on being shown the last step of ended episodes.
+    keeps_rows, all_seen, all_masks = hasattr(agent, "reset_batch"), seen, masks
+    if keeps_rows:
+        agent.reset_batch([_agent_seed(bank, ticket) for ticket in tickets.tolist()])
+    while len(rows):
+        if keeps_rows:
+            all_seen[rows], all_masks[rows] = seen, masks
+            taken[rows, step] = _batch_actions(agent, all_seen.copy(), all_masks.copy())[rows]
+        else:
+            taken[rows, step] = _batch_actions(agent, seen, masks)
+        step_rows(worlds, records, rows, taken[rows, step], next_seen, next_masks, rewards)
+        returns[rows] += rewards[: len(rows)]
+        goes_on = np.flatnonzero(worlds["ended"][rows] == 0)
+        rows, seen, masks, step = rows[goes_on], next_seen[goes_on], next_masks[goes_on], step + 1
+    lengths = records["steps"].tolist()
+    lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
+    return Played(tickets, worlds, lists, returns)
+
+
+def episode_id(bank: Bank, ticket: Sequence[int]) -> str:
+    return f"{bank.labels['id'][ticket[TASK]]}/{bank.conditions[ticket[CONDITION]]}/{ticket[TRIAL]}"
+
+
+def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
+    """The lines of episodes.jsonl for these episodes."""
+    tickets, worlds = played.tickets, played.worlds
+    faults = np.empty(len(worlds), np.int64)
+    faults_of_rows(worlds, faults)
+    plans = bank.plans[tickets[:, TASK], tickets[:, CONDITION]].tolist()
+    labels = bank.labels[tickets[:, TASK]].tolist()
+    names = ("stages", "stage_total", "success", "calls", "oracle_calls", "redraws", "extra_checks")
+    counts = zip(*(worlds[name].tolist() for name in names), strict=True)
+    validates, reactions = bank.steps["validate"], worlds["reactions"]
+    conditions, episodes = list(map(str, bank.conditions)), []
+    for row, ticket in enumerate(tickets.tolist()):
+        task, task_type, difficulty, domain, unseen_domain, _ = labels[row]
+        start, length, edited_step, drops_check = plans[row]
+        stages, stages_done, success, calls, oracle_calls, redraws, extra_checks = next(counts)
+        condition = bank.conditions[ticket[CONDITION]]
+        episodes.append(
+            Episode(
+                agent=agent,
+                id=f"{task}/{conditions[ticket[CONDITION]]}/{ticket[TRIAL]}",
+                task=task,
+                task_type=task_type,
+                difficulty=difficulty,
+                domain=domain,
+                unseen_domain=unseen_domain,
+                stages=stages,
+                condition=condition.name,
+                severity=condition.severity,
+                trial=ticket[TRIAL],
+                success=bool(success),
+                progress=round(stages_done / stages, 6),
+                steps=len(played.actions[row]),
+                calls=calls,
+                oracle_calls=oracle_calls,
+                actions=played.actions[row],
+                faults=[FAULTS[fault] for fault in _bits(int(faults[row]))],
+                redraws=redraws,
+                edited_step=None if edited_step == NONE else edited_step,
+                edit_drops_check=bool(drops_check),
+                reactions=reactions[row, : length + 1].tobytes().translate(_REACTIONS).decode(),
+                extra_checks=list(_bits(extra_checks)),
+                planned_checks=validates[start : start + length].nonzero()[0].tolist(),
+            )
+        )
+    return episodes
+
+
+@functools.lru_cache(maxsize=1024)
+def _bits(word: int) -> tuple[int, ...]:
+    return tuple(bit for bit in range(word.bit_length()) if word >> bit & 1)

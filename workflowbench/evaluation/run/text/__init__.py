@@ -1,0 +1,1 @@
+"""Benchmarking agents that play in words."""

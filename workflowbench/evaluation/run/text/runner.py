@@ -1,0 +1,291 @@
+"""Benchmarking text agents: many episodes at once, each written down as it ends."""
+
+import asyncio
+import contextlib
+import logging
+import math
+import shlex
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from workflowbench.agents.failures import Crash
+from workflowbench.agents.language import LanguageAgent
+from workflowbench.agents.own_loop import OwnLoopAgent
+from workflowbench.agents.text import OPTIMAL, TextAgent
+from workflowbench.agents.text_registry import is_text_agent, load_text_agent
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.text.estimate import Estimate, estimate
+from workflowbench.evaluation.run.text.jobs import (
+    Job,
+    add_text_agents,
+    check_strategies,
+    jobs_for,
+    jobs_left,
+    record,
+)
+from workflowbench.evaluation.run.text.ledger import Ledger, spent_in
+from workflowbench.evaluation.suite import Suite
+from workflowbench.llm import SpendingCap, SpendingCapReached
+from workflowbench.llm.loading import masker_for, models_in
+from workflowbench.llm.privacy import Masker
+from workflowbench.runs.manifest import Manifest
+
+# One outage takes down every episode in flight. This many more in a row show that it lasts.
+FURTHER_ERRORS = 8
+CONCURRENCY = 32
+
+# Sampling is kept too, in each model's identity.
+_KEPT = ("models", "concurrency", "max_cost", "share_replies")
+
+_log = logging.getLogger(__name__)
+
+
+class RunStopped(WorkflowBenchError):
+    """A run ended early, with all that it had played kept. The same command resumes it."""
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """How text agents play. A resumed run keeps each setting that is left as None.
+
+    Attributes:
+        strategies: Any of "baseline", "optimal" and "cot".
+        models: A models file.
+        concurrency: Episodes in flight; 32 by default.
+        max_cost: Dollars, over all models and resumptions. Infinity lifts a resumed run's cap.
+        max_tokens: The longest reply of each model, reasoning included.
+        temperature: Each model's sampling temperature.
+        share_replies: Whether to reuse, and add to, the replies of other runs.
+    """
+
+    strategies: Sequence[str] = (OPTIMAL,)
+    models: Path | None = None
+    concurrency: int | None = None
+    max_cost: float | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    share_replies: bool | None = None
+
+    def __post_init__(self) -> None:
+        given = self.strategies
+        object.__setattr__(self, "strategies", (given,) if isinstance(given, str) else (*given,))
+        object.__setattr__(self, "models", self.models and Path(self.models))
+        check_strategies(self.strategies)
+        if self.concurrency is not None and self.concurrency < 1:
+            raise WorkflowBenchError(f"concurrency must be at least 1, got {self.concurrency}")
+
+    def resuming(self, stored: Manifest | None) -> "TextOptions":
+        """These options, with those of the stored run wherever they are None."""
+        kept = stored.details.get("text_options", {}) if stored else {}
+        unset: dict[str, Any] = {k: kept.get(k) for k in _KEPT if getattr(self, k) is None}
+        return replace(self, **unset)
+
+
+class TextRun:
+    """The text agents' part of a benchmark: `add_to` its manifest, `probe`, then `play`.
+
+    It takes the text agents from `agents`, which are specs or objects by name, and leaves the rest
+    in `others`. `stored` is the manifest of the run that is being resumed.
+    """
+
+    def __init__(
+        self,
+        agents: Mapping[str, object],
+        suite: Suite,
+        seed: int,
+        options: TextOptions,
+        stored: Manifest | None,
+    ) -> None:
+        self._options = options
+        self._concurrency = options.concurrency or CONCURRENCY
+        self._cap = None
+        if options.max_cost is not None and options.max_cost != math.inf:
+            self._cap = SpendingCap(options.max_cost, spent_in(stored) if stored else 0.0)
+        self._spent_before = self._cap.spent if self._cap else 0.0
+        sampling = {"max_tokens": options.max_tokens, "temperature": options.temperature}
+        share = bool(options.share_replies)
+        self._agents = {
+            name: load_text_agent(given, options.models, self._cap, sampling, share)
+            for name, given in agents.items()
+            if is_text_agent(given, options.models)
+        }
+        self.others = {name: given for name, given in agents.items() if name not in self._agents}
+        if not self._agents and options.strategies != (OPTIMAL,):
+            raise WorkflowBenchError("strategies are for text agents, and none is named")
+        identities = stored.config.get("text_agents", {}) if stored else {}
+        self._models = {}
+        for name, agent in self._agents.items():
+            if isinstance(agent, LanguageAgent):
+                self._models[name] = agent.model
+                if name in identities:
+                    agent.resume(identities[name])
+        if not self._models and any(value is not None for value in sampling.values()):
+            raise WorkflowBenchError(
+                "--max-tokens and --temperature are for language models, and none is named"
+            )
+        self._jobs = {
+            name: jobs_for(name, options.strategies, suite, seed) for name in self._agents
+        }
+        self._mask = masker_for(models_in(options.models))
+        self.planned = sum(map(len, self._jobs.values()))
+
+    def add_to(self, manifest: Manifest) -> None:
+        if self._agents:
+            identities = {name: self._mask(a.identity()) for name, a in self._agents.items()}
+            add_text_agents(manifest, identities, self._options.strategies, self.planned)
+            kept = {name: getattr(self._options, name) for name in _KEPT}
+            manifest.details["text_options"] = kept | {
+                "models": self._options.models and str(self._options.models.resolve()),
+                "max_cost": self._cap and self._cap.limit,
+            }
+            manifest.details["sources"] |= {
+                name: agent.sources
+                for name, agent in self._agents.items()
+                if isinstance(agent, OwnLoopAgent)
+            }
+
+    def estimates(self, out: Path) -> list[Estimate]:
+        """Of the episodes that `out` lacks. No model is called."""
+        return [estimate(name, self._agents[name], jobs) for name, jobs in self._left(out).items()]
+
+    def probe(self, out: Path) -> None:
+        """Check each model that has episodes left, before anything is written."""
+        left = self._left(out)
+        try:
+            for name in filter(left.__contains__, self._models):
+                self._probe(name)
+        except BaseException:
+            self._close_models()
+            raise
+
+    def _probe(self, name: str) -> None:
+        model = self._models[name]
+        with contextlib.suppress(SpendingCapReached):
+            for fault in model.probe():
+                _log.warning("An endpoint of %s is not answering: %s", name, fault)
+        most = sum(endpoint.concurrency for endpoint in model.settings.endpoints)
+        if most < self._concurrency > CONCURRENCY:
+            _log.warning("%s takes %d calls at once; a models file can allow more.", name, most)
+
+    def play(self, out: Path, manifest: Manifest, progress: Callable[[int], None]) -> int:
+        """Play what `out` lacks, and return how many episodes that was.
+
+        `progress` is told how many of `planned` are done.
+        """
+        if not self._agents:
+            return 0
+        left = self._left(out)
+        done = self.planned - sum(map(len, left.values()))
+        ledger = Ledger(out, manifest, self._models)
+        if self._cap is not None:  # another process may have played here since we looked
+            self._cap.spent += ledger.spent_before - self._spent_before
+        manifest.details.pop("stopped", None)
+
+        def count_one() -> None:
+            nonlocal done
+            done += 1
+            progress(done)
+
+        if left:
+            progress(done)
+        players = {name: _Player(self._agents[name], out, self._mask, count_one) for name in left}
+        try:
+            for name, player in players.items():
+                _run(player.play(left[name], self._concurrency, ledger))
+                if name in self._models:
+                    self._models[name].close()
+        finally:
+            self._close_models()
+            ledger.save()
+        again = how_to_resume(out)
+        if reasons := [f"{name} stopped: {p.stopped}" for name, p in players.items() if p.stopped]:
+            manifest.status = "stopped"
+            manifest.details["stopped"] = why = self._mask("; ".join(reasons))
+            if any(player.met_cap for player in players.values()):
+                again += " and a higher --max-cost"
+            raise RunStopped(f"{why}. To go on, {again}")
+        if errors := sum(player.errors for player in players.values()):
+            warn_of_unscored(errors, out)
+        return sum(map(len, left.values()))
+
+    def _left(self, out: Path) -> dict[str, list[Job]]:
+        return {name: left for name, jobs in self._jobs.items() if (left := jobs_left(jobs, out))}
+
+    def _close_models(self) -> None:
+        for model in self._models.values():
+            model.close()
+
+
+def how_to_resume(out: Path) -> str:
+    return f"run the same command with --out {shlex.quote(str(out))}"
+
+
+def warn_of_unscored(count: int, out: Path) -> None:
+    again = how_to_resume(out)
+    _log.warning("Episodes that could not be run: %d. To try them again, %s", count, again)
+
+
+class _Player:
+    """One agent playing its jobs. `stopped` says why it gave up on them."""
+
+    def __init__(
+        self, agent: TextAgent, out: Path, mask: Masker, count_one: Callable[[], None]
+    ) -> None:
+        self.stopped: str | None = None
+        self.met_cap = False
+        self.errors = 0
+        self._agent, self._out, self._mask, self._count_one = agent, out, mask, count_one
+        self._errors_in_a_row = 0
+
+    async def play(self, jobs: Sequence[Job], concurrency: int, ledger: Ledger) -> None:
+        patience = min(len(jobs), concurrency + FURTHER_ERRORS)
+        waiting = iter(jobs)
+
+        async def work() -> None:
+            while not self.stopped and (job := next(waiting, None)):
+                error = await self._play(job)
+                if error and self._errors_in_a_row >= patience:
+                    self.stopped = f"no episode of the last {patience} could be run: {error}"
+                await asyncio.sleep(0)  # an agent that never waits must not shut out Ctrl-C
+
+        saving = asyncio.create_task(ledger.keep_saving())
+        try:
+            await asyncio.gather(*(work() for _ in range(min(concurrency, len(jobs)))))
+        finally:
+            saving.cancel()
+
+    async def _play(self, job: Job) -> str | None:
+        play, error, crash = job.begin(self._agent.protocol), None, None
+        try:
+            await self._agent.play(play)
+        except SpendingCapReached as reached:
+            self.stopped, self.met_cap = str(reached), True
+            return None
+        except Crash as failure:
+            crash = str(failure)
+            self._errors_in_a_row = 0
+        except WorkflowBenchError as failure:
+            error = str(failure)
+            self.errors += 1
+            self._errors_in_a_row += 1
+        else:
+            play.dialogue.hand_in()
+            self._errors_in_a_row = 0
+        record(self._out, job, play, self._mask, error, crash)
+        self._count_one()
+        return error
+
+
+def _run(coroutine: Coroutine[Any, Any, None]) -> None:
+    """Not on the models' own loop, which users' code and a search's first load would hold up."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, coroutine).result()
+    return asyncio.run(coroutine)

@@ -1,0 +1,1 @@
+"""The workflow format, and checking a workflow before it runs."""

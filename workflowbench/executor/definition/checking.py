@@ -1,0 +1,75 @@
+"""Checking a workflow against its tools, before anything is called."""
+
+import inspect
+from collections.abc import Iterator
+
+from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.executor.definition.spec import StepSpec, WorkflowSpec
+from workflowbench.executor.definition.values import Absent, part_of, split_reference
+from workflowbench.executor.toolset.loading import Toolset
+from workflowbench.executor.toolset.tools import KEY_PARAMETER, RealTool
+
+_MOST_SHOWN = 5
+
+
+def check_workflow(spec: WorkflowSpec, toolset: Toolset) -> None:
+    problems = [
+        f"step {name}: {problem}"
+        for name, step in spec.steps.items()
+        for problem in _problems(spec, step, toolset)
+    ]
+    if problems:
+        more = len(problems) - _MOST_SHOWN
+        shown = problems[:_MOST_SHOWN] + [f"and {more} more"] * (more > 0)
+        raise WorkflowBenchError(f"{spec.source}: {' | '.join(shown)}")
+
+
+def _problems(spec: WorkflowSpec, step: StepSpec, toolset: Toolset) -> Iterator[str]:
+    known = dict(step.arguments)
+    for parameter, reference in step.inputs.items():
+        artifact, path = split_reference(reference, spec.artifacts)
+        if artifact in spec.given:
+            try:
+                known[parameter] = part_of(spec.given[artifact], path, artifact)
+            except Absent as absent:
+                yield str(absent)
+    validators = [step.validator] if isinstance(step.validator, str) else []
+    for name in [*step.tools, *validators]:
+        if name not in toolset.tools:
+            yield str(unknown_name("tool", name, toolset.tools))
+        elif name in toolset.contested:
+            yield f"several tools are named {name!r}"
+        elif name in step.tools:
+            yield from _misfits(toolset.tools[name], [*step.inputs, *step.arguments], known)
+        elif subject_of(toolset.tools[name]) is None:
+            yield f"the validator {name} must take one argument, the output"
+
+
+def _misfits(tool: RealTool, passed: list[str], known: dict[str, object]) -> Iterator[str]:
+    if inspect.isgeneratorfunction(tool.function) or inspect.isasyncgenfunction(tool.function):
+        yield f"{tool.name} is a generator, so a call would do nothing; return a list instead"
+    if tool.parameters is None:
+        return
+    parameters = {parameter.name: parameter for parameter in tool.parameters}
+    unknown = [name for name in passed if name not in parameters and not tool.takes_more]
+    for name in unknown:
+        yield str(unknown_name(f"argument of {tool.name}", name, parameters))
+    for name, parameter in parameters.items():
+        value = known.get(name)
+        if parameter.required and name not in (*passed, KEY_PARAMETER) and not unknown:
+            yield f"{tool.name} needs the argument {name!r}"
+        elif parameter.type and _is_literal(value) and not parameter.admits(value):
+            yield f"{tool.name} takes {name!r} as {parameter.type}, not {value!r:.60}"
+
+
+def _is_literal(value: object) -> bool:
+    """Other objects, such as a path given from Python, are the tool's to judge."""
+    return type(value) in (str, int, float, bool, list, dict)
+
+
+def subject_of(validator: RealTool) -> str | None:
+    """The parameter by which a tool that serves as a validator takes the output."""
+    parameters = validator.parameters or ()
+    if not parameters or any(parameter.required for parameter in parameters[1:]):
+        return None
+    return parameters[0].name

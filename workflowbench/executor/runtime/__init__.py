@@ -1,0 +1,1 @@
+"""Running a workflow: its state, its journal, and who chooses the next call."""

@@ -1,0 +1,81 @@
+"""Faults injected around real tools, to rehearse."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.executor.definition.values import own_copy
+from workflowbench.executor.toolset.failures import ToolError
+from workflowbench.simulator.kernel.codes import FAULTS
+
+_LASTING = ("unavailable", "credentials_expired")
+
+
+@dataclass(frozen=True)
+class Faults:
+    """The chance of each fault on a call, by ``FAULT`` or, for one tool, by ``TOOL:FAULT``.
+
+    Each draw is a hash of the seed, the step, the tool and the attempt, so that runs with one seed
+    meet the same faults whoever steers them.
+    """
+
+    rates: Mapping[str, float]
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for key, rate in self.rates.items():
+            check_choice("fault", key.rpartition(":")[2], FAULTS)
+            if not isinstance(rate, int | float) or not 0 <= rate <= 1:
+                raise WorkflowBenchError(f"the rate of {key} must be from 0 to 1, got {rate!r}")
+
+
+class Injector:
+    """An outage lasts the run, and expired credentials last until they are renewed."""
+
+    def __init__(self, faults: Faults, tools: Collection[str]) -> None:
+        for key in faults.rates:
+            if ":" in key:
+                check_choice("tool of this workflow", key.rpartition(":")[0], tools)
+        self._faults = faults
+        self._lasting: dict[str, str] = {}
+
+    async def call(
+        self, step: str, tool: str, attempt: int, effect: bool, real: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        chance = Random(repr((self._faults.seed, step, tool, attempt)))
+        draws = {fault: chance.random() for fault in FAULTS}
+        struck = [fault for fault in FAULTS if draws[fault] < self._rate(tool, fault)]
+        fault = self._lasting.get(tool) or min(struck, key=draws.__getitem__, default=None)
+        if fault is None:
+            return await real()
+        if fault == "corrupted":
+            return await real() if effect else _damaged(await real(), chance)
+        if fault in _LASTING:
+            self._lasting[tool] = fault
+        if fault == "timeout" and effect and chance.random() < 0.5:
+            await real()  # it happens, and its answer is lost
+        raise ToolError(fault, "injected")
+
+    def _rate(self, tool: str, fault: str) -> float:
+        rates = self._faults.rates
+        return rates.get(f"{tool}:{fault}", rates.get(fault, 0))
+
+    def note_renewal(self, tool: str) -> None:
+        if self._lasting.get(tool) == "credentials_expired":
+            del self._lasting[tool]
+
+
+def _damaged(value: Any, chance: Random) -> Any:
+    """The value with one of its innermost parts lost."""
+    whole = [own_copy(value)]
+    holder: Any = whole
+    key: Any = 0
+    seen = set()
+    while type(holder[key]) in (list, dict) and holder[key] and id(holder[key]) not in seen:
+        holder = holder[key]
+        seen.add(id(holder))
+        key = chance.choice(list(holder) if type(holder) is dict else range(len(holder)))
+    holder[key] = None
+    return whole[0]

@@ -1,0 +1,310 @@
+"""One run's state, and the moves that are safe in it. Rules or an agent choose among them."""
+
+import asyncio
+import random
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+from workflowbench.errors import check_choice
+from workflowbench.executor.definition.spec import WorkflowSpec
+from workflowbench.executor.definition.values import (
+    Absent,
+    is_same,
+    own_copy,
+    part_of,
+    split_reference,
+)
+from workflowbench.executor.redacting import redact
+from workflowbench.executor.runtime.faults import Injector
+from workflowbench.executor.runtime.files import (
+    ABSENT,
+    digests,
+    overlapping,
+    path_objects_in,
+    paths_in,
+)
+from workflowbench.executor.runtime.journal import Entry, Journal
+from workflowbench.executor.runtime.resuming import forget
+from workflowbench.executor.runtime.validating import objection
+from workflowbench.executor.toolset.calling import Result, call_function, within
+from workflowbench.executor.toolset.failures import Failure
+from workflowbench.executor.toolset.loading import Toolset
+from workflowbench.executor.toolset.tools import KEY_PARAMETER
+from workflowbench.simulator.kernel.codes import Outcome
+
+LONGEST_BACKOFF = 30
+LONGEST_RETRY_AFTER = 300
+
+Decision = Literal["run", "skip", "stop"]
+
+_JITTER = random.Random()
+
+
+class Stopped(Exception):
+    """The user declined to go on."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A call that is about to be made. `last_error` is why the step's previous call failed."""
+
+    step: str
+    tool: str
+    arguments: Mapping[str, Any]
+    side_effect: bool
+    last_error: str
+
+
+@dataclass
+class Efforts:
+    """What this run has tried for a step. A resumed run starts these afresh."""
+
+    spent: Counter[str] = field(default_factory=Counter)  # each tool's calls that came to nothing
+    outages: Counter[str] = field(default_factory=Counter)
+    expired: set[str] = field(default_factory=set)
+    hopeless: set[str] = field(default_factory=set)
+    not_before: dict[str, float] = field(default_factory=dict)
+    error: str = ""
+    started: bool = False
+    running: str | None = None
+
+
+@dataclass
+class Run:
+    spec: WorkflowSpec
+    toolset: Toolset
+    journal: Journal
+    signatures: Mapping[str, str]
+    identity: str
+    injector: Injector
+    places: asyncio.Semaphore
+    approve: Callable[[Proposal], Decision] | None
+    changed: Callable[[str], None] = lambda step: None
+    notes: list[str] = field(default_factory=list)
+    stopping: bool = False
+
+    def __post_init__(self) -> None:
+        self.efforts = {name: Efforts() for name in self.spec.steps}
+        self.effects_in_flight: set[asyncio.Task[Outcome]] = set()
+        self._digesting = asyncio.Lock()
+
+    def is_effect(self, name: str, tool: str) -> bool:
+        """So it is if the step or the tool says so, or if neither says."""
+        stated = {self.spec.steps[name].side_effect, self.toolset.tools[tool].side_effect}
+        return True in stated or False not in stated
+
+    def is_repeatable(self, name: str, tool: str) -> bool:
+        stated, real = self.spec.steps[name].idempotent, self.toolset.tools[tool]
+        return real.idempotent or real.takes_key if stated is None else stated
+
+    def is_ready(self, name: str) -> bool:
+        needs = self.spec.needs[name]
+        return not self.journal[name].settled and all(self.journal[n].settled for n in needs)
+
+    def has_tries(self, name: str, tool: str) -> bool:
+        """After a side effect that may have happened, only an idempotent repeat of it is safe."""
+        efforts, doubt = self.efforts[name], self.journal[name].doubt
+        if doubt is not None and not (doubt == tool and self.is_repeatable(name, tool)):
+            return False
+        return tool not in efforts.hopeless and efforts.spent[tool] <= self.spec.steps[name].retries
+
+    def usable_tools(self, name: str) -> list[str]:
+        return [tool for tool in self.spec.steps[name].tools if self.has_tries(name, tool)]
+
+    def value(self, reference: str) -> Any:
+        artifact, path = split_reference(reference, self.spec.artifacts)
+        if artifact in self.spec.given:
+            return part_of(self.spec.given[artifact], path, artifact)
+        if not self.journal[artifact].has_value:
+            raise Absent(
+                f"no output of {artifact} was saved; resume with --assume-done {artifact}=VALUE"
+            )
+        return part_of(self.journal[artifact].value, path, artifact)
+
+    def admit(self, name: str) -> bool:
+        """Whether a ready step is to be called. If not, it is skipped or has failed."""
+        step = self.spec.steps[name]
+        try:
+            reason = self._reason_to_skip(name)
+            if reason is None:
+                for reference in step.inputs.values():
+                    self.value(reference)
+                return True
+        except Absent as absent:
+            self._give_up(name, str(absent))
+        except Exception as error:  # values that cannot be compared
+            self._give_up(name, f"cannot test {' and '.join(map(str, step.when))}: {error}")
+        else:
+            self._skip(name, reason)
+        return False
+
+    def _reason_to_skip(self, name: str) -> str | None:
+        def skipped(reference: str) -> str | None:
+            artifact = split_reference(reference, self.spec.artifacts)[0]
+            history = self.journal.steps.get(artifact) if artifact in self.spec.steps else None
+            lacks = history and history.settled == "skipped" and not history.has_value
+            return f"{artifact} was skipped" if lacks else None
+
+        step = self.spec.steps[name]
+        for condition in step.when:
+            if reason := skipped(condition.value):
+                return reason
+            if not condition.holds(self.value(condition.value)):
+                return f"its condition does not hold: {condition}"
+        return next(filter(None, map(skipped, step.inputs.values())), None)
+
+    def _skip(self, name: str, reason: str) -> None:
+        if self.journal[name].doubt:
+            self._give_up(name, reason)
+            return
+        step = self.spec.steps[name]
+        self.efforts[name].started = True
+        self.journal.write(
+            Entry(
+                event="skip",
+                step=name,
+                signature=self.signatures.get(name, ""),
+                message=redact(reason),
+                value=step.otherwise,
+                has_value=step.has_default,
+            )
+        )
+        self.changed(name)
+
+    def _give_up(self, name: str, reason: str) -> None:
+        self.efforts[name].hopeless.update(self.spec.steps[name].tools)
+        self.efforts[name].error = redact(reason)
+        self.changed(name)
+
+    async def attempt(self, name: str, tool: str) -> Outcome | None:
+        """Back off if need be, call the tool and validate its output. None if the user skips it."""
+        efforts, effect = self.efforts[name], self.is_effect(name, tool)
+        await asyncio.sleep(efforts.not_before.get(tool, 0) - time.monotonic())
+        async with self.places:
+            arguments = self._arguments(name, tool)
+            if not self._approved(Proposal(name, tool, arguments, effect, efforts.error)):
+                if not self.journal[name].settled:
+                    self._skip(name, "you skipped it")
+                return None
+            if not effect:
+                return await self._call(name, tool, arguments)
+            # Cancelling it halfway would leave it in doubt, so it is seen through.
+            call = asyncio.create_task(self._call(name, tool, arguments))
+            self.effects_in_flight.add(call)
+            call.add_done_callback(self.effects_in_flight.discard)
+            return await asyncio.shield(call)
+
+    def _approved(self, proposal: Proposal) -> bool:
+        decision = "run"
+        if self.stopping:
+            decision = "stop"
+        elif self.approve:
+            decision = self.approve(proposal)
+            check_choice("decision", decision, ("run", "skip", "stop"))
+        if decision == "stop":
+            self.stopping = True
+            raise Stopped
+        return decision == "run"
+
+    def _arguments(self, name: str, tool: str) -> dict[str, Any]:
+        step = self.spec.steps[name]
+        inputs = {parameter: self.value(each) for parameter, each in step.inputs.items()}
+        arguments: dict[str, Any] = own_copy(step.arguments | inputs)
+        if self.toolset.tools[tool].takes_key:
+            generation = self.journal[name].generation
+            key = uuid.uuid5(uuid.NAMESPACE_OID, f"{self.identity} {name} {generation}")
+            arguments.setdefault(KEY_PARAMETER, str(key))
+        return arguments
+
+    async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> Outcome:
+        step, efforts, effect = (
+            self.spec.steps[name],
+            self.efforts[name],
+            self.is_effect(name, tool),
+        )
+        real = self.toolset.tools[tool]
+        attempt = sum(call.tool == tool for call in self.journal[name].calls)
+        about = partial(Entry, step=name, tool=tool, side_effect=effect)
+        efforts.started, efforts.running, began = True, tool, time.monotonic()
+        try:
+            self.changed(name)
+            given = paths_in(arguments) if self.journal.folder else set()
+            # A side effect may change what other steps were given, by another name or in part.
+            reach, watched = set(given), list(self.journal.watched)
+            if effect and given and watched:
+                reach |= await call_function(overlapping, watched, given)
+            before = await self._digests(reach)
+            files = dict.fromkeys(path_objects_in(arguments) if given else (), ABSENT)
+            files |= {path: digest for path, digest in before.items() if path in given}
+            signature = self.signatures.get(name, "")
+            self.journal.write(about(event="start", signature=signature, files=files))
+            if effect:
+                await asyncio.sleep(0)  # so that side effects that start together share one sync
+                self.journal.sync()
+            call = partial(call_function, self.toolset.owners[tool].execute, real, arguments)
+            result = await within(
+                step.timeout, partial(self.injector.call, name, tool, attempt, effect, call)
+            )
+            if not result.failure and (
+                complaint := await objection(step, real, self.toolset, result.value)
+            ):
+                result = Result(failure=Failure(Outcome.INVALID, redact(complaint)))
+            seconds = round(time.monotonic() - began, 4)
+            # If a file changes under a step that only reads, that is not the step's doing.
+            writable = reach if effect else reach - before.keys()
+            after = await self._digests(writable)
+        finally:
+            efforts.running = None
+        wrote = {p: after.get(p, ABSENT) for p in writable if after.get(p) != before.get(p)}
+        ending = partial(about, event="end", seconds=seconds, wrote=wrote)
+        if failure := result.failure:
+            self._note_failure(name, tool, failure)
+            outcome, landed = failure.outcome.name.lower(), failure.may_have_landed
+            entry = ending(outcome=outcome, message=failure.message, may_have_landed=landed)
+        else:
+            if self.journal[name].settled and not is_same(self.journal[name].value, result.value):
+                forget(self.spec, self.journal, name)  # a second call has overturned the first
+            entry = ending(outcome="delivered", value=result.value, has_value=True)
+        self.journal.write(entry)
+        self.changed(name)
+        return failure.outcome if failure else Outcome.DELIVERED
+
+    async def _digests(self, paths: Collection[str]) -> dict[str, str]:
+        if not (paths and self.journal.folder):
+            return {}
+        async with self._digesting:  # so that the journal has them in the order they were taken
+            found: dict[str, str] = await call_function(digests, paths, self.journal.folder)
+        return found
+
+    def _note_failure(self, name: str, tool: str, failure: Failure) -> None:
+        efforts = self.efforts[name]
+        efforts.error = f"{tool}: {failure.outcome.name.lower()}: {failure.message}"
+        efforts.spent[tool] += 1
+        efforts.outages[tool] += failure.outcome == Outcome.UNAVAILABLE
+        if failure.outcome == Outcome.CREDENTIALS_EXPIRED:
+            efforts.expired.add(tool)
+        if failure.outcome == Outcome.BAD_ARGUMENTS:
+            efforts.hopeless.add(tool)
+        if failure.retry_after > LONGEST_RETRY_AFTER:
+            efforts.hopeless.add(tool)
+            efforts.error += f" (it asks for a wait of {failure.retry_after:g} s)"
+        backoff = self.spec.steps[name].backoff * 2 ** (efforts.spent[tool] - 1)
+        jittered = min(backoff * _JITTER.uniform(1, 1.25), LONGEST_BACKOFF)
+        efforts.not_before[tool] = time.monotonic() + max(jittered, failure.retry_after)
+
+    async def renew(self, name: str, tool: str) -> None:
+        """Renew a tool's credentials. If that fails, the tool is given up for this step."""
+        efforts, renew = self.efforts[name], self.toolset.owners[tool].renew
+        result = await within(self.spec.steps[name].timeout, partial(call_function, renew))
+        efforts.expired.discard(tool)
+        if result.failure:
+            efforts.hopeless.add(tool)
+            efforts.error += f" (not renewed: {result.failure.message})"
+            self.changed(name)
+        else:
+            self.injector.note_renewal(tool)

@@ -1,0 +1,170 @@
+"""The simulator's record, kept up from a real run. Each tool of each step has a slot."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from workflowbench.executor.runtime.run import Run
+from workflowbench.executor.runtime.validating import has_validator
+from workflowbench.simulator.kernel import agent_state as notes
+from workflowbench.simulator.kernel.codes import ActionType, Outcome, action_count, action_index
+from workflowbench.simulator.kernel.derived_state import refresh
+from workflowbench.simulator.kernel.encoding import describe_tools, encode
+from workflowbench.simulator.kernel.features import observation_size
+from workflowbench.simulator.kernel.layout import (
+    MAX_NEEDS,
+    NONE,
+    PLAN_STEP,
+    WRONG,
+    Array,
+    capacity_for,
+    record_type,
+)
+from workflowbench.simulator.state import Event, TaskState, read_events, read_state
+from workflowbench.simulator.tasks.packing import kinds_of, pack_plan, pack_record
+from workflowbench.tools.tool import ERROR_CODES, Tool
+from workflowbench.workflows.difficulty import LEVELS
+from workflowbench.workflows.plan import Step, Workflow
+from workflowbench.workflows.task import Task
+from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
+
+# The workflow's author vouches for its tools, so each is told as a good match for the request,
+# the fallbacks a little less so, in thousandths.
+_RELEVANCE, _LESS_A_FALLBACK, _LIKENESS = 550, 10, 850
+_LEVEL = "easy"
+# No real failure takes the executor's results with it, so there is no such risk to tell of.
+_RISKS = tuple(code for code in ERROR_CODES if code != "crashed")
+
+
+class Briefing:
+    """What an agent is told. The run holds the truth, and `look` brings the record into line."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.slots = [(name, tool) for name, step in run.spec.steps.items() for tool in step.tools]
+        self.width = max(DEFAULT_TOOLBOX_SIZE, len(self.slots))
+        self.task = task = _task_of(run, self.slots)
+        self.kinds = kinds_of(task)
+        self.record = record = np.zeros(1, record_type(capacity_for(self.width)))[0]
+        self._trace: list[Event] = []
+        pack_record(task, self.width, record)
+        record["risk"] *= task.fault_rate
+        rows = np.array(pack_plan(task, task.plan), PLAN_STEP)
+        notes.note_plan(record, rows, 0, len(rows))
+        describe_tools(record)
+        for slot, tool in enumerate(task.toolbox):  # the wiring is known, and was checked
+            for place, need in enumerate(tool.needs):
+                notes.note_need(record, slot, place, self.kinds[need])
+            notes.note_all_needs_known(record, slot)
+            record["checked"][slot] = 1
+
+    @contextmanager
+    def step(self, action: int, action_type: ActionType) -> Iterator[None]:
+        notes.begin_step(self.record, int(action_type))
+        try:
+            yield
+        finally:
+            number, table = int(self.record["steps"]), self.record["events"].tobytes()
+            self._trace += read_events(self.task, self.width, number, action, table)
+
+    def tell_call(self, slot: int, outcome: Outcome) -> None:
+        held = self.record["held"].copy()
+        notes.note_call(self.record, slot, int(outcome), NONE)
+        if outcome == Outcome.CRASHED:
+            self.record["held"] = held
+
+    def tell_verdict(self, slot: int, is_right: bool) -> None:
+        """Validators run after every call, so the agent is not charged for this step."""
+        self.record["budget"] += 1
+        validate = ActionType.VALIDATE_OUTPUT
+        with self.step(action_index(validate, self.width, slot), validate):
+            notes.note_verdict(self.record, slot, is_right)
+
+    def look(self) -> tuple[Array, Array]:
+        """The observation, and the mask as the simulator would have it."""
+        self._match_artifacts()
+        self._match_tools()
+        refresh(self.record)
+        observation = np.empty(observation_size(self.width), np.float32)
+        mask = np.empty(action_count(self.width), np.int8)
+        encode(self.record, observation, mask)
+        return observation, mask
+
+    def _match_artifacts(self) -> None:
+        """Steps are also settled, and unsettled, without a call: by a condition, or a resume."""
+        record, events = self.record, self.record["events"].copy()
+        for name, kind in self.kinds.items():
+            history, is_wrong = self._run.journal[name], record["verdict"][kind] == WRONG
+            if history.settled and (is_wrong or not record["held"][kind]):
+                tools = self._run.spec.steps[name].tools
+                maker = history.tool if history.tool in tools else tools[0]
+                record["events"][0, 0] = 0
+                self.tell_call(self.slots.index((name, maker)), Outcome.DELIVERED)
+            elif not history.settled and (not is_wrong or record["effect"][record["maker"][kind]]):
+                record["held"][kind] = 0
+        record["events"] = events
+        record["saved_serial"] = record["serial"] * record["held"]  # every result is kept
+
+    def _match_tools(self) -> None:
+        """An outage counts while a step has a tool with fewer; being out of tries, for good."""
+        run, record = self._run, self.record
+        for slot, (name, tool) in enumerate(self.slots):
+            usable, outages = run.usable_tools(name), run.efforts[name].outages
+            is_down = tool not in usable or outages[tool] > min(outages[each] for each in usable)
+            record["down"][slot] = is_down
+            if is_down or not run.is_ready(name):
+                record["failed_at"][slot] = record["expired_at"][slot] = 0
+            if not record["failed_at"][slot]:
+                record["throttled_until"][slot] = 0
+
+    def state(self) -> TaskState:
+        self.look()
+        return read_state(self.task, self.task.plan, self.record, self._trace)
+
+
+def _task_of(run: Run, slots: list[tuple[str, str]]) -> Task:
+    spec, uses = run.spec, Counter(tool for _, tool in slots)
+    toolbox = {
+        (name, tool): Tool(
+            name=tool if uses[tool] == 1 else f"{tool}[{name}]",
+            description=run.toolset.tools[tool].description,
+            gives=name,
+            needs=spec.needs[name][-MAX_NEEDS:],  # the plan, and the mask, know of the rest
+            capability=name,
+            side_effect=run.is_effect(name, tool),
+            error_codes=_RISKS,
+        )
+        for name, tool in slots
+    }
+    plan = tuple(
+        Step(
+            tool=toolbox[name, step.tool].name,
+            gives=name,
+            inputs={need: need for need in spec.needs[name]},
+            validate=has_validator(step, run.toolset.tools[step.tool]),
+        )
+        for name, step in spec.steps.items()
+    )
+    needed = {need for needs in spec.needs.values() for need in needs}
+    ranks = [spec.steps[name].tools.index(tool) for name, tool in slots]
+    return Task(
+        id=spec.name,
+        request=spec.request,
+        given=tuple(spec.given),
+        goals=tuple(name for name in spec.steps if name not in needed),
+        plan=Workflow(plan),
+        toolbox=tuple(toolbox.values()),
+        relevance=tuple(_RELEVANCE - _LESS_A_FALLBACK * rank for rank in ranks),
+        likeness=tuple(
+            tuple(1000 if one == other else _LIKENESS * (one[0] == other[0]) for other in slots)
+            for one in slots
+        ),
+        # Room for every try, each with a renewal or a second opinion, and for finishing.
+        budget=sum(3 * (spec.steps[name].retries + 1) for name, _ in slots) + 1,
+        fault_rate=LEVELS[_LEVEL].fault_rate,
+        task_type="real",
+        difficulty=_LEVEL,
+        domain="custom",
+    )

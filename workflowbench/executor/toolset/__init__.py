@@ -1,0 +1,1 @@
+"""Real tools: functions, plugins and MCP servers, and how their calls fail."""

@@ -1,0 +1,144 @@
+"""Real tools: functions, and plugins that hold several and have a life cycle."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial, update_wrapper
+from typing import Any, TypeVar, cast, overload
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.toolset.calling import call_function
+from workflowbench.tools.tool import Parameter
+
+KEY_PARAMETER = "idempotency_key"
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_MARK = "__workflowbench_tool__"
+_JSON_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
+_UNTYPED = ""
+
+
+@dataclass(frozen=True)
+class RealTool:
+    """A tool that can be called. One that does not say is taken to have a side effect.
+
+    `parameters` are the arguments it takes, or None if they are not known; with `takes_more`, it
+    takes others too. `validate` is handed the output, and must return true.
+    """
+
+    name: str
+    function: Callable[..., Any] | None = None
+    description: str = ""
+    side_effect: bool | None = None
+    idempotent: bool = False
+    validate: Callable[[Any], Any] | None = None
+    parameters: tuple[Parameter, ...] | None = None
+    takes_more: bool = False
+
+    @property
+    def takes_key(self) -> bool:
+        return any(parameter.name == KEY_PARAMETER for parameter in self.parameters or ())
+
+
+@overload
+def tool(function: Function, /) -> Function: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    side_effect: bool | None = None,
+    idempotent: bool = False,
+    validate: Callable[[Any], Any] | None = None,
+) -> Callable[[Function], Function]: ...
+def tool(
+    function: Any = None,
+    /,
+    *,
+    name: str | None = None,
+    side_effect: bool | None = None,
+    idempotent: bool = False,
+    validate: Callable[[Any], Any] | None = None,
+) -> Any:
+    """Register a function, or a method of a `Plugin`, as a tool. It can still be called as ever."""
+
+    def mark(function: Function) -> Function:
+        if not callable(function):
+            raise WorkflowBenchError(f"@tool takes options by name, as in @tool(name={function!r})")
+        marked = RealTool(name or "", None, "", side_effect, idempotent, validate)
+        if is_marked(function) or inspect.ismethod(function) or inspect.isbuiltin(function):
+            function = cast(Function, update_wrapper(partial(function), function, updated=()))
+        setattr(function, _MARK, marked)
+        return function
+
+    return mark if function is None else mark(function)
+
+
+def is_marked(candidate: object) -> bool:
+    return isinstance(getattr(candidate, _MARK, None), RealTool)
+
+
+def tool_from(function: Callable[..., Any], name: str | None = None) -> RealTool:
+    """Describe a callable, by its signature and by what `@tool` said of it."""
+    marked = getattr(function, _MARK) if is_marked(function) else RealTool("")
+    name = name or marked.name or getattr(function, "__name__", "<lambda>")
+    if name == "<lambda>":
+        raise WorkflowBenchError(f"{function!r:.80} has no name; pass tools as {{name: function}}")
+    summary = (inspect.getdoc(function) or "").partition("\n")[0]
+    described: RealTool = replace(marked, name=name, function=function, description=summary)
+    found = _signature(function)
+    if found is None:
+        return described
+    parameters = tuple(
+        Parameter(each.name, _json_type(each.annotation), required=each.default is each.empty)
+        for each in found
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    )
+    takes_more = any(each.kind is each.VAR_KEYWORD for each in found)
+    return replace(described, parameters=parameters, takes_more=takes_more)
+
+
+def _signature(function: Callable[..., Any]) -> list[inspect.Parameter] | None:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # some built-ins have none
+        return None
+
+
+def _positional_only(function: Callable[..., Any]) -> list[str]:
+    return [each.name for each in _signature(function) or () if each.kind is each.POSITIONAL_ONLY]
+
+
+def _json_type(annotation: Any) -> str:
+    name = annotation.__name__ if isinstance(annotation, type) else annotation
+    return _JSON_TYPES.get(name, _UNTYPED) if isinstance(name, str) else _UNTYPED
+
+
+class Plugin:
+    """Tools that share something, such as a connection. Every method is optional.
+
+    Tools are the methods marked with `@tool`, unless `tools` and `execute` are overridden. All but
+    `tools` may be plain or async.
+    """
+
+    def initialise(self) -> Any:
+        """Called once, before the workflow is checked against `tools`."""
+
+    def tools(self) -> Iterable[RealTool]:
+        names = [name for name in dir(type(self)) if is_marked(getattr(type(self), name, None))]
+        return [tool_from(getattr(self, name)) for name in names]
+
+    async def execute(self, tool: RealTool, arguments: Mapping[str, Any]) -> Any:
+        """Every call of this plugin's tools passes through here."""
+        if tool.function is None:
+            raise NotImplementedError(f"{tool.name} has no function; override execute")
+        named = dict(arguments)
+        leading = [named.pop(name) for name in _positional_only(tool.function) if name in named]
+        return await call_function(tool.function, *leading, **named)
+
+    def renew(self) -> Any:
+        """Get new credentials after a tool failed with `credentials_expired`."""
+        raise NotImplementedError("it has no renew(); see Plugin")
+
+    def clean_up(self) -> Any:
+        """Called once if `initialise` succeeded, however the run ends."""

@@ -1,0 +1,1 @@
+"""All compiled code, and every enum and layout that it reads."""

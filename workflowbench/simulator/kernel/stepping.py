@@ -1,0 +1,129 @@
+"""The kernel's entry points: starting and stepping rows of arrays of episodes."""
+
+from workflowbench.simulator.kernel.draws import combine, uniform
+from workflowbench.simulator.kernel.encoding import encode
+from workflowbench.simulator.kernel.jit import compiled
+from workflowbench.simulator.kernel.layout import LENGTH, START, Array
+from workflowbench.simulator.kernel.oracle import faults_in_store
+from workflowbench.simulator.kernel.primitives import prefetch
+from workflowbench.simulator.kernel.transition import FROM_PLAN, advance, begin
+
+# The columns of a row of `tickets`, which says what an episode is.
+SEED_KEY, TRIAL, TASK, CONDITION = range(4)
+
+BankArrays = tuple[Array, Array, Array, Array]  # worlds, records, plans, steps
+DeckArrays = tuple[Array, Array, Array]  # see `deck.Deck`
+
+
+@compiled
+def start(bank: BankArrays, worlds: Array, records: Array, tickets: Array, row: int) -> bool:
+    task_worlds, task_records, plans, steps = bank
+    task, condition = tickets[row, TASK], tickets[row, CONDITION]
+    worlds[row] = task_worlds[task]
+    records[row] = task_records[task]
+    first, length = int(plans[task, condition, START]), int(plans[task, condition, LENGTH])
+    seed_key, trial = int(tickets[row, SEED_KEY]), int(tickets[row, TRIAL])
+    return begin(worlds[row], records[row], steps, first, length, seed_key, trial)
+
+
+@compiled
+def deal(deck: DeckArrays, tickets: Array, row: int) -> None:
+    """Move a row on to its next trial, and pick that trial's condition and task."""
+    cumulative, counts, tasks = deck
+    tickets[row, TRIAL] += 1
+    key = combine(tickets[row, SEED_KEY], tickets[row, TRIAL])
+    draw, condition = uniform(key, 0), 0
+    while draw >= cumulative[condition]:
+        condition += 1
+    tickets[row, CONDITION] = condition
+    tickets[row, TASK] = tasks[condition, int(uniform(key, 1) * counts[condition])]
+
+
+@compiled
+def deal_rows(deck: DeckArrays, tickets: Array) -> None:
+    for row in range(len(tickets)):
+        deal(deck, tickets, row)
+
+
+@compiled
+def start_rows(
+    bank: BankArrays, worlds: Array, records: Array, tickets: Array, seen: Array, masks: Array
+) -> int:
+    """Start every row's episode. Returns a row that cannot be won, or -1."""
+    for row in range(len(worlds)):
+        if not start(bank, worlds, records, tickets, row):
+            return row
+        encode(records[row], seen[row], masks[row])
+    return -1
+
+
+@compiled
+def step_one(
+    worlds: Array, records: Array, action: int, arguments: int, seen: Array, mask: Array
+) -> tuple[float, bool]:
+    reward = advance(worlds[0], records[0], action, arguments)
+    encode(records[0], seen, mask)
+    return reward, bool(worlds[0].ended)
+
+
+@compiled
+def step_rows(
+    worlds: Array,
+    records: Array,
+    rows: Array,
+    actions: Array,
+    seen: Array,
+    masks: Array,
+    rewards: Array,
+) -> None:
+    """Step the listed rows, with no reset. The other arrays have an entry for each one listed."""
+    for index in range(len(rows)):
+        row = rows[index]
+        rewards[index] = advance(worlds[row], records[row], int(actions[index]), FROM_PLAN)
+        encode(records[row], seen[index], masks[index])
+
+
+@compiled
+def step_dealing(
+    bank: BankArrays,
+    deck: DeckArrays,
+    episodes: tuple[Array, Array, Array],
+    actions: Array,
+    same_step: bool,
+    out: tuple[Array, Array, Array, Array, Array, Array, Array],
+    first: int,
+    stop: int,
+) -> int:
+    """Step a range of rows, dealing new episodes as they end. Returns as `start_rows` does.
+
+    With `same_step`, an episode's last observation goes to `last_seen`; without, the step after
+    it only resets.
+    """
+    worlds, records, tickets = episodes
+    seen, masks, rewards, ended, success, progress, last_seen = out
+    for row in range(first, stop):
+        world, record = worlds[row], records[row]
+        prefetch(records, row + 1)  # a batch outgrows the processor's near caches
+        prefetch(worlds, row + 1)
+        resets = bool(world.ended)
+        rewards[row] = 0 if resets else advance(world, record, int(actions[row]), FROM_PLAN)
+        prefetch(seen, row + 1)
+        ends = bool(world.ended) and not resets
+        ended[row] = ends
+        success[row] = ends and bool(world.success)
+        progress[row] = world.stage_total / world.stages if ends else 0
+        if ends and same_step:
+            encode(record, last_seen[row], masks[row])
+            resets = True
+        if resets:
+            deal(deck, tickets, row)
+            if not start(bank, worlds, records, tickets, row):
+                return row
+        encode(record, seen[row], masks[row])
+    return -1
+
+
+@compiled
+def faults_of_rows(worlds: Array, faults: Array) -> None:
+    for row in range(len(worlds)):
+        faults[row] = faults_in_store(worlds[row])

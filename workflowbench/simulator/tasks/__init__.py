@@ -1,0 +1,1 @@
+"""Tasks packed into arrays, their cache, and sampling episodes from them."""

@@ -1,0 +1,96 @@
+"""Banks of the built-in tasks, kept on disk: generating a split takes many seconds."""
+
+import contextlib
+import functools
+import hashlib
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from workflowbench.simulator.kernel.layout import PLAN_STEP, capacity_for, record_type, world_type
+from workflowbench.simulator.tasks.packed_tasks import Bank, pack_bank
+from workflowbench.storage import cache_folder, source_digest, write_atomically
+from workflowbench.workflows.flaw_registry import (
+    BUILTIN_FLAWS,
+    CONTROLS,
+    Condition,
+    conditions_for,
+)
+from workflowbench.workflows.source import TaskSource, builtin_generator, load_tasks
+from workflowbench.workflows.task import Task
+
+BUILTIN_CONDITIONS = tuple(conditions_for([*CONTROLS, *BUILTIN_FLAWS]))
+
+_SOURCES = ("tools", "workflows", "simulator")  # all that a packed built-in task can depend on
+
+
+def load_bank(source: TaskSource, conditions: Sequence[Condition]) -> Bank:
+    """The source's tasks under these conditions. Call `under` before playing them."""
+    if not source.is_builtin or not set(conditions) <= set(BUILTIN_CONDITIONS):
+        return pack_bank(load_tasks(source), conditions, source.toolbox_size)
+    bank = _builtin_bank(source.split, tuple(source.sizes().items()), source.toolbox_size)
+    columns = [BUILTIN_CONDITIONS.index(condition) for condition in conditions]
+    plans = np.ascontiguousarray(bank.plans[:, columns])
+    return replace(bank, conditions=tuple(conditions), plans=plans)
+
+
+@functools.lru_cache(maxsize=4)
+def _builtin_bank(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> Bank:
+    key = hashlib.sha256(repr((split, sizes, width, source_digest(*_SOURCES))).encode()).hexdigest()
+    path = cache_folder("banks") / f"{split}-{key[:16]}.npz"
+    with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return _read(path, width)
+    bank = pack_bank(load_tasks(TaskSource(split, dict(sizes), width)), BUILTIN_CONDITIONS, width)
+    with contextlib.suppress(OSError):  # without a cache, it is only slower
+        _write(path, bank)
+    return replace(bank, task_at=_Regenerated(tuple(bank.labels["id"].tolist()), width))
+
+
+def _write(path: Path, bank: Bank) -> None:
+    content = io.BytesIO()
+    np.savez(
+        content,
+        labels=bank.labels,
+        plans=bank.plans,
+        worlds=bank.worlds.view(np.uint8),
+        records=bank.records.view(np.uint8),
+        steps=bank.steps.view(np.uint8),
+    )
+    write_atomically(path, content.getvalue())
+
+
+def _read(path: Path, width: int) -> Bank:
+    with path.open("rb") as file, np.load(file) as stored:
+        labels = stored["labels"]
+        records = stored["records"].view(record_type(capacity_for(width)))
+        return Bank(
+            width=width,
+            conditions=BUILTIN_CONDITIONS,
+            labels=labels,
+            worlds=stored["worlds"].view(world_type(capacity_for(width))),
+            records=records,
+            shares=records["risk"],
+            plans=stored["plans"],
+            steps=stored["steps"].view(PLAN_STEP),
+            task_at=_Regenerated(tuple(labels["id"].tolist()), width),
+        )
+
+
+@dataclass(frozen=True)
+class _Regenerated:
+    """A built-in task is a function of its id, so only those that are looked at are made."""
+
+    ids: tuple[str, ...]
+    width: int
+
+    def __call__(self, index: int) -> Task:
+        return _generated(self.ids[index], self.width)
+
+
+@functools.lru_cache(maxsize=1024)
+def _generated(task_id: str, width: int) -> Task:
+    return builtin_generator(width).task(task_id)

@@ -1,0 +1,38 @@
+"""Which episodes an environment deals, and how often."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.simulator.kernel.layout import Array
+from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition
+
+_CONTROL_SHARES = {CLEAN: 0.3, NO_PLAN: 0.1}
+_FLAWED_SHARE = 0.6
+
+
+class Deck(NamedTuple):
+    """A condition is drawn by `cumulative`, then one of the first `counts` of its `tasks`."""
+
+    cumulative: Array
+    counts: Array
+    tasks: Array
+
+
+def build_deck(bank: Bank, chosen: Array, conditions: Sequence[Condition]) -> Deck:
+    """Deal the `chosen` tasks: 30% clean, 10% with no plan and 60% flawed, of those asked for."""
+    asked = np.array([condition in conditions for condition in bank.conditions])
+    playable = bank.applies() & chosen[:, None] & asked
+    counts = playable.sum(axis=0)
+    if not counts.any():
+        names = ", ".join(dict.fromkeys(condition.name for condition in conditions))
+        raise WorkflowBenchError(f"no task of this type and difficulty fits: {names}")
+    flawed = np.array([condition.severity is not None for condition in bank.conditions])
+    share = _FLAWED_SHARE / max(1, int(np.count_nonzero(counts[flawed])))
+    weights = np.array([_CONTROL_SHARES.get(name, share) for name, _ in bank.conditions])
+    cumulative = np.cumsum(weights * (counts > 0))
+    tasks = np.argsort(~playable.T, axis=1, kind="stable").astype(np.int32, order="C")
+    return Deck(cumulative / cumulative[-1], counts, tasks)

@@ -1,0 +1,1 @@
+"""Finding tools by meaning and by spelling."""
