@@ -45,8 +45,8 @@ def load_planner(spec: str | os.PathLike[str] = TRAINED) -> Planner:
     return functools.partial(_played, LoadedAgent(weights, "WorkflowBench-Plan-v0"))
 
 
-def _played(agent: Agent, brief: Brief) -> list[Tool]:
-    session = Session(brief)
+def _played(agent: Agent, adapter: Brief) -> list[Tool]:
+    session = Session(adapter)
     while not session.ended:
         session.play(agent.act(observe(session), session.mask()))
     return session.tools
@@ -69,13 +69,13 @@ def generate_workflow(
     check_choice("difficulty", difficulty, DIFFICULTIES)
     choose = load_planner(planner)
     if request is not None:
-        brief = _read(request, catalog)
+        adapter = _read(request, catalog)
     elif catalog is not None:
         raise WorkflowBenchError("a catalog of your own needs a request")
     else:
         task = builtin_generator().task(f"test-{task_type}-{difficulty}-seed{seed}")
-        brief = Brief(builtin_library(), Request.of(task))
-    return propose(brief, choose(brief) or backward_chaining(brief))
+        adapter = Brief(builtin_library(), Request.of(task))
+    return propose(adapter, choose(adapter) or backward_chaining(adapter))
 
 
 def _read(text: str, catalog: Catalog | str | os.PathLike[str] | None) -> Brief:
@@ -85,10 +85,10 @@ def _read(text: str, catalog: Catalog | str | os.PathLike[str] | None) -> Brief:
         catalog = load_catalog(Path(catalog)).catalog
     library = builtin_library() if catalog is None else Library(catalog)
     request = parse_request(text, library.catalog)
-    brief = Brief(library, request)
-    check_doable(brief)
+    adapter = Brief(library, request)
+    check_doable(adapter)
     # What no tool gives can only come from the user, whether or not the request says so.
-    needs = {need for tool in backward_chaining(brief) for need in tool.needs}
+    needs = {need for tool in backward_chaining(adapter) for need in tool.needs}
     assumed = tuple(sorted(n for n in needs - {*request.given} if not library.catalog.givers(n)))
     return Brief(library, replace(request, given=request.given + assumed, assumed=assumed))
 

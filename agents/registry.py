@@ -18,7 +18,7 @@ BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ResolvedAgent:
     """An agent as a benchmark knows it. Runs that differ only in `seed` share a `family`.
 
     `fingerprint` changes with its weights and `sources` with the user's code, so that a resumed
@@ -37,20 +37,20 @@ class Entrant:
 
 def load_agent(spec: str | Path) -> Agent:
     """A built-in agent by name, a training folder or weights file, or ``module:attribute``."""
-    return load_entrant(str(spec), env=None).agent
+    return resolve_agent(str(spec), env=None).agent
 
 
-def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
+def resolve_agent(spec: str, env: str | None = "WorkflowBench-v0") -> ResolvedAgent:
     """A trained agent is refused unless it is for `env`."""
     if spec in SCRIPTED:
-        return Entrant(spec, SCRIPTED[spec]())
+        return ResolvedAgent(spec, SCRIPTED[spec]())
     if spec.endswith(".py"):
         raise WorkflowBenchError(f"name the agent in {spec}, as in {Path(spec).stem}:Agent")
     if spec in TRAINED or Path(spec).exists():
         from workflowbench.agents.trained import LoadedAgent  # only these need torch
 
         agent = LoadedAgent(spec, env)
-        return Entrant(spec, agent, agent.family, agent.seed, agent.fingerprint)
+        return ResolvedAgent(spec, agent, agent.family, agent.seed, agent.fingerprint)
     if ":" in spec:
         return users_entrant(import_attribute(spec), spec)
     if len(Path(spec).parts) > 1:
@@ -59,12 +59,12 @@ def load_entrant(spec: str, env: str | None = "WorkflowBench-v0") -> Entrant:
     raise WorkflowBenchError(f"{refusal}; a language model is named as openai:NAME or hf:REPO")
 
 
-def users_entrant(found: Any, spec: str | None = None) -> Entrant:
+def users_entrant(found: Any, spec: str | None = None) -> ResolvedAgent:
     """From an agent, or a class or function that makes one. `spec` names it, if anything does."""
     name = spec or name_of(found)
     agent, sources = _as_agent(name, found), source_hashes(found, spec)
     if type(agent).__module__.startswith(f"{__package__}."):
-        return Entrant(name, agent, sources=sources)
+        return ResolvedAgent(name, agent, sources=sources)
     copier = Copier(agent)
 
     def fresh() -> Agent:
@@ -72,7 +72,7 @@ def users_entrant(found: Any, spec: str | None = None) -> Entrant:
         # A function may hand out the same object every time.
         return copier() if made is agent else copier.with_own_class_state(made)
 
-    return Entrant(name, agent, fresh=fresh, sources=sources)
+    return ResolvedAgent(name, agent, fresh=fresh, sources=sources)
 
 
 def name_of(agent: object) -> str:

@@ -24,13 +24,15 @@ GPT_4O_MINI_PRICE = (0.15, 0.60)
 def replay_the_expert():
     jobs = jobs_for("expert", ["optimal"], load_suite("llm", severities=["light", "severe"]), 0)
     (only,) = {id(job.round): job.round for job in jobs}.values()
-    discrete = {e.id: e for e in describe("", only.bank, play(Expert(), only.bank, only.tickets))}
+    discrete = {
+        e.id: e for e in describe("", only.packed, play(Expert(), only.packed, only.episode_keys))
+    }
     same = 0
     for job in jobs:
         dialogue = job.begin("text").dialogue
         for action in discrete[job.id].actions:
             dialogue.say(f"CALL: {call_for(dialogue.simulation, action)}")
-        same += describe("", only.bank, Played.of(dialogue.simulation)) == [discrete[job.id]]
+        same += describe("", only.packed, Played.of(dialogue.simulation)) == [discrete[job.id]]
     print(f"The expert's actions as text: {same:,} of {len(jobs):,} episodes equal in every field")
 
 

@@ -51,7 +51,7 @@ def main():
     url = pipe.recv()
     full = load_suite("llm", conditions=["clean"], trials=8)
     few = load_suite("llm", conditions=["clean"], counts={"data_pipeline": 4})
-    full.bank()
+    full.packed()
     timed(few, url, CONCURRENCY)  # imports and the kernel are loaded once, outside both timings
     _, serial_replies, serial_seconds = timed(few, url, 1)
     episodes, replies, seconds = timed(full, url, CONCURRENCY)

@@ -120,7 +120,7 @@ def planner(out):
     success = {}
     for name, seeds in specs.items():
         results = [
-            pd.DataFrame([score_plan(task, choose(brief))[1] for task, brief in tasks])
+            pd.DataFrame([score_plan(task, choose(adapter))[1] for task, adapter in tasks])
             for choose in map(load_planner, seeds)
         ]
         success[name] = pd.DataFrame([each["is_success"] for each in results], dtype=float)

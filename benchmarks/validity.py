@@ -15,13 +15,13 @@ from scipy import stats
 
 from workflowbench import ActionType, Global, Slot, Workflow, load_agent, load_suite
 from workflowbench.evaluation.run.play import play
-from workflowbench.evaluation.suite import tickets_for
+from workflowbench.evaluation.suite import episode_keys_for
 from workflowbench.simulator.kernel.codes import FAULTS, action_index, action_parts
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.stepping import CONDITION, TASK
 from workflowbench.simulator.settings import Settings
-from workflowbench.simulator.tasks.cache import load_bank
-from workflowbench.simulator.tasks.packed_tasks import pack_bank
+from workflowbench.simulator.tasks.cache import load_packed_tasks
+from workflowbench.simulator.tasks.packed_tasks import pack_tasks
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, Condition
 from workflowbench.workflows.plan import step_for
 from workflowbench.workflows.source import TaskSource
@@ -113,9 +113,9 @@ class ExpertWithout:
         return self.expert.act_batch(observations, masks * self.kept)
 
 
-def commonest_plans(bank):
+def commonest_plans(packed):
     """For each task, the commonest training plan that its toolbox holds and that gives a goal."""
-    train = load_bank(TaskSource("train"), [Condition("clean")]).worlds
+    train = load_packed_tasks(TaskSource("train"), [Condition("clean")]).worlds
     counts = Counter(tuple(w["name_key"][w["planned"][: w["stages"]]].tolist()) for w in train)
     ranked = [keys for keys, _ in counts.most_common()]
 
@@ -126,15 +126,15 @@ def commonest_plans(bank):
                 return Workflow(tuple(step_for(tools[key], task.values) for key in keys))
         return Workflow()
 
-    tasks = [bank.task_at(index) for index in range(len(bank))]
-    return pack_bank(tasks, [Condition("memorised")], planner=planner)
+    tasks = [packed.task_at(index) for index in range(len(packed))]
+    return pack_tasks(tasks, [Condition("memorised")], planner=planner)
 
 
 class Scores:
-    def __init__(self, agent, bank, tickets):
-        played = play(agent, bank, tickets)
-        self.task = tickets[:, TASK]
-        self.names = np.array([str(each) for each in bank.conditions])[tickets[:, CONDITION]]
+    def __init__(self, agent, packed, episode_keys):
+        played = play(agent, packed, episode_keys)
+        self.task = episode_keys[:, TASK]
+        self.names = np.array([str(each) for each in packed.conditions])[episode_keys[:, CONDITION]]
         self.success = played.worlds["success"].astype(float)
         self.progress = played.worlds["stage_total"] / played.worlds["stages"]
         self.returns, self.is_long = played.returns, played.worlds["stages"] >= 4
@@ -151,16 +151,16 @@ def interval(differences):
     return found.mean(), found.mean() - reach, found.mean() + reach
 
 
-def gaming(suite, bank, expert, follower):
-    tickets = tickets_for(bank, suite.trials, 0)
-    memorised = commonest_plans(bank).under(suite.settings())
+def gaming(suite, packed, expert, follower):
+    episode_keys = episode_keys_for(packed, suite.trials, 0)
+    memorised = commonest_plans(packed).under(suite.settings())
     scores = {
-        "random": Scores(Uniform(), bank, tickets),
-        "first unmasked slot": Scores(FirstSlot(), bank, tickets),
-        "always branch": Scores(AlwaysBranch(), bank, tickets),
-        "call everything": Scores(CallEverything(), bank, tickets),
+        "random": Scores(Uniform(), packed, episode_keys),
+        "first unmasked slot": Scores(FirstSlot(), packed, episode_keys),
+        "always branch": Scores(AlwaysBranch(), packed, episode_keys),
+        "call everything": Scores(CallEverything(), packed, episode_keys),
         "commonest plan": Scores(
-            load_agent("follower"), memorised, tickets_for(memorised, suite.trials, 0)
+            load_agent("follower"), memorised, episode_keys_for(memorised, suite.trials, 0)
         ),
         "expert": expert,
     }
@@ -208,9 +208,9 @@ def flaws(follower):
 def actions(suite):
     print("Points of success that the expert loses without an action:")
     for name, kinds, settings, plans in PROFILES:
-        bank = suite.model_copy(update={"conditions": [plans]}).packed().under(settings)
-        tickets = tickets_for(bank, 4 * suite.trials, 0)
-        whole, less = (Scores(ExpertWithout(gone), bank, tickets) for gone in ([], kinds))
+        packed = suite.model_copy(update={"conditions": [plans]}).base_tasks().under(settings)
+        episode_keys = episode_keys_for(packed, 4 * suite.trials, 0)
+        whole, less = (Scores(ExpertWithout(gone), packed, episode_keys) for gone in ([], kinds))
         loss, low, high = (100 * x for x in interval(whole.by_task(whole.success - less.success)))
         label = " and ".join(kind.name.lower() for kind in kinds)
         print(f"  {label:41} {name:26} {loss:5.1f} [{low:.1f}, {high:.1f}]")
@@ -221,10 +221,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suite", default="standard")
     suite = load_suite(parser.parse_args().suite)
-    bank = suite.bank()
-    tickets = tickets_for(bank, suite.trials, 0)
-    expert, follower = (Scores(load_agent(name), bank, tickets) for name in ("expert", "follower"))
-    claims = [*gaming(suite, bank, expert, follower), *flaws(follower), *actions(suite)]
+    packed = suite.packed()
+    episode_keys = episode_keys_for(packed, suite.trials, 0)
+    expert, follower = (
+        Scores(load_agent(name), packed, episode_keys) for name in ("expert", "follower")
+    )
+    claims = [*gaming(suite, packed, expert, follower), *flaws(follower), *actions(suite)]
     for claim, holds in claims:
         print("ok    " if holds else "FAILED", claim)
     return int(not all(holds for _, holds in claims))

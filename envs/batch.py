@@ -57,8 +57,8 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {"autoreset_mode": _MODES[mode]}
         self.num_envs = num_envs
         self._same_step = _MODES[mode] == AutoresetMode.SAME_STEP
-        self._bank, deck = EnvOptions.of(options).load()
-        self._deck = (deck.cumulative, deck.counts, deck.tasks)
+        self._bank, sampler = EnvOptions.of(options).load()
+        self._sampler = (sampler.cumulative, sampler.counts, sampler.tasks)
         self._arrays = (self._bank.worlds, self._bank.records, self._bank.plans, self._bank.steps)
         self.single_observation_space, self.single_action_space = spaces_for(self._bank.width)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -78,7 +78,7 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
             raise WorkflowBenchError("the batch environment's reset takes no options")
         if seed is not None or self._masks is None:
             self._seed_rows(seed)
-        deal_rows(self._deck, self._tickets)
+        deal_rows(self._sampler, self._tickets)
         seen, masks = self._new_arrays()
         self._check(
             start_rows(self._arrays, self._worlds, self._records, self._tickets, seen, masks)
@@ -106,7 +106,7 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
         step = functools.partial(
             step_dealing,
             self._arrays,
-            self._deck,
+            self._sampler,
             (self._worlds, self._records, self._tickets),
             actions,
             self._same_step,

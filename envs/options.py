@@ -11,9 +11,9 @@ import numpy as np
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.settings import Settings, reward_named
-from workflowbench.simulator.tasks.cache import BUILTIN_CONDITIONS, load_bank
-from workflowbench.simulator.tasks.packed_tasks import Bank
-from workflowbench.simulator.tasks.sampler import Deck, build_deck
+from workflowbench.simulator.tasks.cache import BUILTIN_CONDITIONS, load_packed_tasks
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks
+from workflowbench.simulator.tasks.sampler import EpisodeSampler, build_sampler
 from workflowbench.tools.catalog import Catalog
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
@@ -70,21 +70,21 @@ class EnvOptions:
     def settings(self) -> Settings:
         return Settings(self.fault_rate, self.fault_rates, self.slack, reward_named(self.reward))
 
-    def load(self) -> tuple[Bank, Deck]:
+    def load(self) -> tuple[PackedTasks, EpisodeSampler]:
         """The bank holds every built-in condition, so that `reset` can ask for any."""
         everything = [*(CONTROLS if self.severity is None else ()), *BUILTIN_FLAWS]
         flaws = _listed("flaw", self.flaw, everything)
         dealt = conditions_for(flaws, _listed("severity", self.severity, SEVERITIES))
         settings, _ = self.settings(), self._wanted()
         held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *dealt]))
-        bank = load_bank(self.source(), held).under(settings)
+        packed = load_packed_tasks(self.source(), held).under(settings)
         try:
-            return bank, build_deck(bank, self.chosen(bank.labels), dealt)
+            return packed, build_sampler(packed, self.chosen(packed.labels), dealt)
         except WorkflowBenchError as error:
             if self.split == "test" or self.source().is_builtin:
                 raise
             raise WorkflowBenchError(
-                f"{error}; the {self.split} split has {len(bank.labels):,} of your tasks"
+                f"{error}; the {self.split} split has {len(packed.labels):,} of your tasks"
             ) from error
 
     def chosen(self, labels: Array) -> Array:
@@ -102,23 +102,23 @@ class EnvOptions:
         return types, levels
 
 
-def requested_episode(bank: Bank, options: Mapping[str, Any]) -> tuple[int, int, int]:
+def requested_episode(packed: PackedTasks, options: Mapping[str, Any]) -> tuple[int, int, int]:
     """The task, condition and trial that the options of `reset` name."""
     for name in options:
         check_choice("reset option", name, ("task", "flaw", "severity", "trial"))
     if "task" not in options:
         raise WorkflowBenchError("the options of reset must name a task")
-    task, trial = bank.task_index(options["task"]), options.get("trial", 0)
+    task, trial = packed.task_index(options["task"]), options.get("trial", 0)
     flaw = options.get("flaw") or CONTROLS[0]
-    check_choice("flaw", flaw, dict.fromkeys(condition.name for condition in bank.conditions))
+    check_choice("flaw", flaw, dict.fromkeys(condition.name for condition in packed.conditions))
     condition = Condition(flaw, None if flaw in CONTROLS else options.get("severity"))
-    if condition not in bank.conditions:
-        severities = [str(other.severity) for other in bank.conditions if other.name == flaw]
+    if condition not in packed.conditions:
+        severities = [str(other.severity) for other in packed.conditions if other.name == flaw]
         check_choice("severity", condition.severity, severities)
     if not isinstance(trial, int | np.integer) or not 0 <= trial < 2**32:
         raise WorkflowBenchError(f"trial must be a whole number under 2**32, got {trial!r}")
-    column = bank.conditions.index(condition)
-    if not bank.applies()[task, column]:
+    column = packed.conditions.index(condition)
+    if not packed.applies()[task, column]:
         raise WorkflowBenchError(f"{condition} does not apply to the task {options['task']}")
     return task, column, int(trial)
 

@@ -16,8 +16,8 @@ from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.codes import ActionType, action_index
 from workflowbench.simulator.settings import Settings
 from workflowbench.simulator.simulation import Simulation
-from workflowbench.simulator.tasks.cache import load_bank
-from workflowbench.simulator.tasks.packed_tasks import pack_bank
+from workflowbench.simulator.tasks.cache import load_packed_tasks
+from workflowbench.simulator.tasks.packed_tasks import pack_tasks
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.flaw_registry import CLEAN, Condition
 from workflowbench.workflows.plan import Workflow
@@ -103,8 +103,8 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         if options:
             task_id = options["task"]
             check_choice("task", task_id, self.task_ids)
-        task, brief = briefed(task_id)
-        session = Session(brief)
+        task, adapter = briefed(task_id)
+        session = Session(adapter)
         self._started = task, session
         return observe(session), {"action_mask": session.mask(), "is_success": False}
 
@@ -131,7 +131,7 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
     @property
     def candidates(self) -> tuple[Tool, ...]:
         _, session = self._episode()
-        return tuple(session.brief.library.tools[row] for row in session.candidates)
+        return tuple(session.adapter.library.tools[row] for row in session.candidates)
 
     @property
     def workflow(self) -> Workflow:
@@ -154,12 +154,12 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
 def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]]:
     """Run the plan of these tools with no faults. Returns its pay, and the last step's info."""
     plan, task = write_plan(tools, task.given, task.values), holding(task, tools)
-    bank = pack_bank([task], [Condition("generated")], planner=lambda *_: plan)
-    simulation = Simulation(bank.under(Settings(fault_rate=0)))
+    packed = pack_tasks([task], [Condition("generated")], planner=lambda *_: plan)
+    simulation = Simulation(packed.under(Settings(fault_rate=0)))
     simulation.start(0, 0, 0, 0)
     calls = [task.slots[step.tool] for step in plan.steps]
     pay = -_NEEDLESS_STEP_COST * sum(tool.capability not in task.stages for tool in tools)
-    for action in [*calls, action_index(ActionType.FINISH, bank.width)]:
+    for action in [*calls, action_index(ActionType.FINISH, packed.width)]:
         pay += 0 if simulation.ended else simulation.step(action)
     world = simulation.world
     return pay, likeness_to_reference(task, tools) | {
@@ -171,8 +171,8 @@ def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]
 
 @functools.lru_cache(maxsize=65_536)
 def _score_of(task_id: str, rows: tuple[int, ...]) -> tuple[float, dict[str, Any]]:
-    task, brief = briefed(task_id)
-    return score_plan(task, [brief.library.tools[row] for row in rows])
+    task, adapter = briefed(task_id)
+    return score_plan(task, [adapter.library.tools[row] for row in rows])
 
 
 @functools.lru_cache(maxsize=8192)
@@ -183,4 +183,4 @@ def briefed(task_id: str) -> tuple[Task, Brief]:
 
 @functools.cache
 def _labels(split: str) -> NDArray[Any]:
-    return load_bank(TaskSource(split), [Condition(CLEAN)]).labels
+    return load_packed_tasks(TaskSource(split), [Condition(CLEAN)]).labels

@@ -13,7 +13,7 @@ from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, action_count
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, observation_size
-from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL, deal
+from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL, sample_episode
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.state import TaskState
 
@@ -76,9 +76,9 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
         if render_mode is not None:
             check_choice("render mode", render_mode, self.metadata["render_modes"])
         self.render_mode = render_mode
-        bank, self._deck = EnvOptions.of(options).load()
-        self.observation_space, self.action_space = spaces_for(bank.width)
-        self._simulation = Simulation(bank)
+        packed, self._sampler = EnvOptions.of(options).load()
+        self.observation_space, self.action_space = spaces_for(packed.width)
+        self._simulation = Simulation(packed)
         self._started = False
 
     def reset(
@@ -86,13 +86,13 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         simulation = self._simulation
-        ticket = simulation.tickets[0]
+        episode_key = simulation.episode_keys[0]
         if seed is not None or not self._started:
-            ticket[SEED_KEY], ticket[TRIAL] = key_of(self.np_random_seed), -1
+            episode_key[SEED_KEY], episode_key[TRIAL] = key_of(self.np_random_seed), -1
         if options:
-            ticket[[TASK, CONDITION, TRIAL]] = requested_episode(simulation.bank, options)
+            episode_key[[TASK, CONDITION, TRIAL]] = requested_episode(simulation.packed, options)
         else:
-            deal(tuple(self._deck), simulation.tickets, 0)  # type: ignore[arg-type]
+            sample_episode(tuple(self._sampler), simulation.episode_keys, 0)  # type: ignore[arg-type]
         simulation.restart()
         self._started = True
         return simulation.observation, {"action_mask": simulation.mask, "is_success": False}
@@ -107,16 +107,16 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
 
     def _result(self) -> dict[str, Any]:
         simulation = self._simulation
-        world, bank = simulation.world, simulation.bank
-        _, trial, task, column = simulation.tickets[0].tolist()
+        world, packed = simulation.world, simulation.packed
+        _, trial, task, column = simulation.episode_keys[0].tolist()
         return {
             "is_success": bool(world["success"]),
             "progress": int(world["stage_total"]) / int(world["stages"]),
             "calls": int(world["calls"]),
             "oracle_calls": int(world["oracle_calls"]),
-            "task": str(bank.labels["id"][task]),
-            "condition": bank.conditions[column].name,
-            "severity": bank.conditions[column].severity,
+            "task": str(packed.labels["id"][task]),
+            "condition": packed.conditions[column].name,
+            "severity": packed.conditions[column].severity,
             "trial": trial,
         }
 

@@ -10,11 +10,11 @@ from workflowbench import WorkflowBenchError, load_agent, load_suite
 from workflowbench.agents.checkpoint import Checkpoint, Description, write_checkpoint
 from workflowbench.agents.folders import SHIPPED
 from workflowbench.agents.networks import Architecture
-from workflowbench.agents.registry import BUILTIN_AGENTS, load_entrant
+from workflowbench.agents.registry import BUILTIN_AGENTS, resolve_agent
 from workflowbench.agents.trained import TrainedAgent
 from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.evaluation.run.play import play
-from workflowbench.evaluation.suite import tickets_for
+from workflowbench.evaluation.suite import episode_keys_for
 
 LAYOUT = WorkflowEnv.metadata["slot_layout"]
 SLOTS = Architecture(observations=512, actions=64, hidden=(8, 8), slots=LAYOUT)
@@ -86,23 +86,25 @@ def test_a_truncated_or_foreign_checkpoint_gets_a_clear_error(damage, message, t
     saved(path)
     damage(path)
     with pytest.raises(WorkflowBenchError, match=message):
-        load_entrant(str(path))
+        resolve_agent(str(path))
 
 
 def test_only_runs_that_differ_in_seed_alone_are_one_family(tmp_path):
     families = []
     for name, config in enumerate([{}, {"seed": 1}, {"steps": 9}]):
         saved(tmp_path / str(name), **config)
-        families.append(load_entrant(str(tmp_path / str(name))).family)
+        families.append(resolve_agent(str(tmp_path / str(name))).family)
     assert families[0] == families[1] != families[2]
 
 
 @pytest.mark.parametrize("name", ["ppo", "dqn", "grpo"])
 def test_the_shipped_agents_work_at_once(name):
     assert name in BUILTIN_AGENTS
-    bank = load_suite("smoke").bank()
-    tickets = tickets_for(bank, 1, 0)
-    trained, follower = (play(load_agent(a), bank, tickets).worlds for a in (name, "follower"))
+    packed = load_suite("smoke").packed()
+    episode_keys = episode_keys_for(packed, 1, 0)
+    trained, follower = (
+        play(load_agent(a), packed, episode_keys).worlds for a in (name, "follower")
+    )
     assert trained["success"].mean() > follower["success"].mean() + 0.3
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.simulator.players import Restless
 from workflowbench import WorkflowBenchError, load_agent, load_suite
 from workflowbench.evaluation.run.play import describe, play
-from workflowbench.evaluation.suite import tickets_for
+from workflowbench.evaluation.suite import episode_keys_for
 
 
 def make(**options):
@@ -117,8 +117,10 @@ def test_the_default_mix_is_three_tenths_clean_and_one_without_a_plan():
 
 
 def test_an_episode_picked_by_its_options_is_the_benchmarks():
-    bank, expert, env = load_suite("validation").bank(), load_agent("expert"), make()
-    for row in describe("expert", bank, play(expert, bank, tickets_for(bank, 2, 9)[::311])):
+    packed, expert, env = load_suite("validation").packed(), load_agent("expert"), make()
+    for row in describe(
+        "expert", packed, play(expert, packed, episode_keys_for(packed, 2, 9)[::311])
+    ):
         start = {"task": row.task, "flaw": row.condition, "severity": row.severity}
         steps = list(episode(env, expert, seed=9, options=start | {"trial": row.trial}))
         assert [action for action, *_ in steps] == row.actions

@@ -37,10 +37,10 @@ def whole(tiny, tmp_path_factory):
 def test_every_agent_plays_every_episode_once_with_the_same_luck(whole, tiny):
     rows = list(read_lines(whole / "episodes.jsonl"))
     first, second = ([row for row in rows if row["agent"] == name] for name in AGENTS)
-    assert len({row["id"] for row in first}) == tiny.bank().applies().sum() * tiny.trials
+    assert len({row["id"] for row in first}) == tiny.packed().applies().sum() * tiny.trials
     assert [row["id"] for row in first] == [row["id"] for row in second]
     luck = {(r["task"], r["trial"], tuple(r["faults"]), r["oracle_calls"]) for r in rows}
-    assert len(luck) == len(tiny.bank()) * tiny.trials
+    assert len(luck) == len(tiny.packed()) * tiny.trials
     manifest = read_manifest(whole)
     assert (manifest.status, manifest.details["planned_episodes"]) == ("finished", len(rows))
 

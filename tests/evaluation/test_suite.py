@@ -19,10 +19,10 @@ def test_every_built_in_suite_loads(name):
 @pytest.mark.slow
 def test_standard_is_as_large_as_promised():
     suite = load_suite("standard")
-    bank = suite.bank()
-    assert (suite.split, len(bank.conditions), suite.trials) == ("test", 29, 4)
-    assert len(bank) >= 500
-    assert (bank.applies().mean(axis=0) > 1 / 3).all()
+    packed = suite.packed()
+    assert (suite.split, len(packed.conditions), suite.trials) == ("test", 29, 4)
+    assert len(packed) >= 500
+    assert (packed.applies().mean(axis=0) > 1 / 3).all()
 
 
 def test_the_hash_follows_what_is_played_and_not_what_it_is_called():

@@ -42,11 +42,11 @@ def test_a_point_is_the_plain_run_at_that_value(tiny, tmp_path):
 )
 def test_only_the_factor_changes(tiny, factor, values, changed):
     low, high = schedule_of(swept(tiny, **{factor: values}), 0).rounds
-    worlds = low.bank.worlds, high.bank.worlds
+    worlds = low.packed.worlds, high.packed.worlds
     names = worlds[0].dtype.names
     assert [n for n in names if not np.array_equal(worlds[0][n], worlds[1][n])] == [changed]
-    assert np.array_equal(low.tickets, high.tickets)
-    assert np.array_equal(low.bank.steps, high.bank.steps)
+    assert np.array_equal(low.episode_keys, high.episode_keys)
+    assert np.array_equal(low.packed.steps, high.packed.steps)
     if factor == "timeout_rate":
         differs = (worlds[0]["chance"] != worlds[1]["chance"]).any(axis=(0, 1))
         assert np.array(FAULTS)[differs].tolist() == ["timeout"]
@@ -56,7 +56,7 @@ def test_only_the_factor_changes(tiny, factor, values, changed):
 def test_a_larger_toolbox_holds_the_smaller_and_keeps_its_tasks_and_luck(tmp_path):
     counts, sweep = {"data_pipeline": 2, "multi_stage_pipeline": 2}, {"toolbox_size": [19, 32]}
     suite = load_suite("smoke", counts=counts, sweep=sweep, trials=1)
-    small, large = (each.bank for each in schedule_of(suite, 0).rounds)
+    small, large = (each.packed for each in schedule_of(suite, 0).rounds)
     for few, many in ((small.task_at(task), large.task_at(task)) for task in range(4)):
         assert (few.request, few.plan, few.budget) == (many.request, many.plan, many.budget)
         assert set(few.slots) < set(many.slots)

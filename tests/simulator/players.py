@@ -10,13 +10,13 @@ from workflowbench.simulator.kernel.oracle import best_tool
 
 
 @functools.cache
-def packed(suite="smoke"):
-    return load_suite(suite).packed()
+def base_tasks(suite="smoke"):
+    return load_suite(suite).base_tasks()
 
 
 def take(simulation, kind, slot=0):
     """Take an action, and return the outcome of its last event."""
-    simulation.step(action_index(kind, simulation.bank.width, slot))
+    simulation.step(action_index(kind, simulation.packed.width, slot))
     count = simulation.record["events"][0, 0]
     return Outcome(simulation.record["events"][count, 1])
 

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.simulator.players import packed
+from tests.simulator.players import base_tasks
 from workflowbench.simulator.kernel.codes import NO_FAULT, Fault
 from workflowbench.simulator.kernel.draws import combine, fault_at, is_down, key_of, uniform
 from workflowbench.simulator.settings import Settings
 
 
 def world_at(rate, task, luck):
-    world = packed().under(Settings(rate)).worlds[task]
+    world = base_tasks().under(Settings(rate)).worlds[task]
     world["luck"] = luck
     return world
 

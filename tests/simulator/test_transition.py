@@ -10,7 +10,7 @@ from workflowbench.simulator.kernel.codes import NO_FAULT, Fault, action_index
 from workflowbench.simulator.kernel.draws import fault_at, is_down, lands
 from workflowbench.simulator.settings import REWARDS, Settings
 from workflowbench.simulator.simulation import Simulation
-from workflowbench.simulator.tasks.packed_tasks import pack_bank
+from workflowbench.simulator.tasks.packed_tasks import pack_tasks
 from workflowbench.workflows.flaw_registry import Condition
 from workflowbench.workflows.plan import step_for
 from workflowbench.workflows.task import check_task
@@ -46,8 +46,8 @@ TASK = Task(
 
 def started(plan=PLAN, reward="default"):
     check_task(TASK)
-    bank = pack_bank([TASK], [Condition("given")], planner=lambda *_: plan)
-    simulation = Simulation(bank.under(Settings(reward=REWARDS[reward])))
+    packed = pack_tasks([TASK], [Condition("given")], planner=lambda *_: plan)
+    simulation = Simulation(packed.under(Settings(reward=REWARDS[reward])))
     simulation.start(0, 0, 0, 0)
     return simulation
 

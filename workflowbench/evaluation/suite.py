@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from workflowbench.documents import Number, Whole, validate
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.generated import generated_bank
+from workflowbench.evaluation.generated import pack_generated_plans
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
 from workflowbench.plugins import import_attribute
@@ -18,8 +18,8 @@ from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.settings import Settings
-from workflowbench.simulator.tasks.cache import load_bank
-from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.simulator.tasks.cache import load_packed_tasks
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CONTROLS,
@@ -102,14 +102,14 @@ class Suite(BaseModel):
     def settings(self) -> Settings:
         return Settings(self.fault_rate, self.fault_rates, self.slack)
 
-    def packed(self) -> Bank:
+    def base_tasks(self) -> PackedTasks:
         """The tasks and plans of the first of its parts, before the settings are applied."""
         if not self._paired():
-            return generated_bank(self.source(), self.conditions[0])
-        return load_bank(self.source(), conditions_for(self._paired(), self.severities))
+            return pack_generated_plans(self.source(), self.conditions[0])
+        return load_packed_tasks(self.source(), conditions_for(self._paired(), self.severities))
 
-    def bank(self) -> Bank:
-        return self.packed().under(self.settings())
+    def packed(self) -> PackedTasks:
+        return self.base_tasks().under(self.settings())
 
 
 def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
@@ -147,8 +147,8 @@ def suite_of(folder: Path, episode: Episode) -> Suite:
     return validate(Suite, narrowed, str(folder / MANIFEST_FILE)).at(episode.sweep)
 
 
-def tickets_for(bank: Bank, trials: int, seed: int) -> Array:
+def episode_keys_for(packed: PackedTasks, trials: int, seed: int) -> Array:
     """Every episode of a suite, by task, condition and trial, as rows for the kernel."""
-    tasks, conditions = np.repeat(np.argwhere(bank.applies()), trials, axis=0).T
+    tasks, conditions = np.repeat(np.argwhere(packed.applies()), trials, axis=0).T
     keys = np.full(len(tasks), key_of(seed))
     return np.column_stack([keys, np.arange(len(tasks)) % trials, tasks, conditions])

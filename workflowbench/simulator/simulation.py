@@ -12,7 +12,7 @@ from workflowbench.simulator.kernel.layout import NONE, Array, Record, World
 from workflowbench.simulator.kernel.stepping import CONDITION, TASK, start_rows, step_one
 from workflowbench.simulator.kernel.transition import FROM_PLAN, wiring_step
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
-from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
 
@@ -20,15 +20,15 @@ from workflowbench.workflows.task import Task
 class Simulation:
     """`observation` and `mask` are new arrays after every step, so callers may keep them."""
 
-    def __init__(self, bank: Bank) -> None:
-        self.bank = bank
-        self.worlds = np.zeros(1, bank.worlds.dtype)
-        self.records = np.zeros(1, bank.records.dtype)
-        self.tickets = np.zeros((1, 4), np.int64)
+    def __init__(self, packed: PackedTasks) -> None:
+        self.packed = packed
+        self.worlds = np.zeros(1, packed.worlds.dtype)
+        self.records = np.zeros(1, packed.records.dtype)
+        self.episode_keys = np.zeros((1, 4), np.int64)
         self.ended = True
         self.actions: list[int] = []
-        self.observation: Array = np.zeros(observation_size(bank.width), np.float32)
-        self.mask: Array = np.ones(action_count(bank.width), np.int8)
+        self.observation: Array = np.zeros(observation_size(packed.width), np.float32)
+        self.mask: Array = np.ones(action_count(packed.width), np.int8)
         self._tables: list[bytes] = []
         self._events = self.records["events"]
 
@@ -38,17 +38,17 @@ class Simulation:
 
     def start(self, task: int, condition: int, trial: int, seed_key: int) -> None:
         """Begin the episode at these places in the bank. `seed_key` is `luck.key_of(seed)`."""
-        self.tickets[0] = seed_key, trial, task, condition
+        self.episode_keys[0] = seed_key, trial, task, condition
         self.restart()
 
     def restart(self) -> None:
-        """Begin the episode that `tickets` names."""
-        bank = self.bank
+        """Begin the episode that `episode_keys` names."""
+        packed = self.packed
         seen = np.empty((1, len(self.observation)), np.float32)
         masks = np.empty((1, len(self.mask)), np.int8)
-        arrays = (bank.worlds, bank.records, bank.plans, bank.steps)
-        if start_rows(arrays, self.worlds, self.records, self.tickets, seen, masks) >= 0:
-            raise bank.unwinnable(self.tickets[0, TASK])
+        arrays = (packed.worlds, packed.records, packed.plans, packed.steps)
+        if start_rows(arrays, self.worlds, self.records, self.episode_keys, seen, masks) >= 0:
+            raise packed.unwinnable(self.episode_keys[0, TASK])
         self.observation, self.mask = seen[0], masks[0]
         self.ended, self.actions, self._tables = False, [], []
 
@@ -76,11 +76,13 @@ class Simulation:
 
     @property
     def task(self) -> Task:
-        return self.bank.task_at(int(self.tickets[0, TASK]))
+        return self.packed.task_at(int(self.episode_keys[0, TASK]))
 
     @property
     def plan(self) -> Workflow:
-        return self.bank.plan_at(int(self.tickets[0, TASK]), int(self.tickets[0, CONDITION]))
+        return self.packed.plan_at(
+            int(self.episode_keys[0, TASK]), int(self.episode_keys[0, CONDITION])
+        )
 
     def wiring(self, slot: int) -> int | None:
         """The step of the plan whose arguments a call would take; None if the schema's."""
@@ -89,7 +91,7 @@ class Simulation:
 
     def events(self, first_step: int = 1) -> list[Event]:
         """What happened from that step on; `len(actions)` gives the last step's events."""
-        task, width = self.task, self.bank.width
+        task, width = self.task, self.packed.width
         steps = list(enumerate(zip(self.actions, self._tables, strict=True), start=1))
         return [
             event

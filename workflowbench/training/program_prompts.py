@@ -22,12 +22,12 @@ problem asks for. Return the answer as text. These are the operators:
 
 
 def program_rules(
-    domain: str | None, operators: Collection[str] | None = None, *, brief: bool = False
+    domain: str | None, operators: Collection[str] | None = None, *, adapter: bool = False
 ) -> str:
-    """`brief` leaves out the form of a program, for a model that a warm start teaches it."""
+    """`adapter` leaves out the form of a program, for a model that a warm start teaches it."""
     lines = describe_operators(domain).splitlines()
     lines = [line for line in lines if operators is None or line.partition("(")[0] in operators]
-    if brief:
+    if adapter:
         return _BRIEF.format("\n".join(line.partition(": ")[0] for line in lines))
     return _FULL.format(form=example_program("direct").source, operators="\n".join(lines))
 

@@ -110,7 +110,7 @@ def test_skipping_an_episode_fails_it_and_misuse_is_explained(visit, tmp_path):
 def test_search(visit, four):
     async def search(client):
         prompt = (await use(client, "next_episode"))["prompt"]
-        tasks = map(builtin_generator().task, four.bank().labels["id"].tolist())
+        tasks = map(builtin_generator().task, four.packed().labels["id"].tolist())
         tool = next(task for task in tasks if task.request in prompt).toolbox[0]
         # A tool's own text has a shipped vector, so no model is loaded.
         found = await use(client, "search", query=tool_text(tool))

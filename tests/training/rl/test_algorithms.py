@@ -6,7 +6,7 @@ from tests.training.rl.tiny import config
 from workflowbench import train
 from workflowbench.runs.lines import read_lines
 from workflowbench.training.configuration import load_config
-from workflowbench.training.rl.episodes import Arena
+from workflowbench.training.rl.episodes import RolloutCollector
 from workflowbench.training.rl.setup import architecture_for, learner_for
 
 MEASURES = {
@@ -95,7 +95,7 @@ def test_a_grpo_group_shares_one_task_and_one_luck():
     def first_allowed(seen, masks):
         return masks.argmax(axis=1)
 
-    alike = Arena("WorkflowBench-v0", options, 4).play(first_allowed, [5, 5, 6])
+    alike = RolloutCollector("WorkflowBench-v0", options, 4).play(first_allowed, [5, 5, 6])
     trails = [alike.observations[alike.episode == index].tolist() for index in range(3)]
     assert trails[0] == trails[1] != trails[2]
 

@@ -192,7 +192,9 @@ def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, cap
 )
 def test_evaluation_stays_held_out_when_its_options_are_set(changes, split, monkeypatch):
     splits = []
-    monkeypatch.setattr(validation, "Arena", lambda _, options, n: splits.append(options["split"]))
+    monkeypatch.setattr(
+        validation, "RolloutCollector", lambda _, options, n: splits.append(options["split"])
+    )
     validation.Validation(load_config("ppo-quick", changes))
     assert splits == [split]
 

@@ -26,7 +26,7 @@ from workflowbench.simulator.kernel.stepping import (
     step_rows,
 )
 from workflowbench.simulator.simulation import Simulation
-from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 
 OUTAGE_EPISODES = 8  # so many failures of a provider in a row show that it is down
 
@@ -35,12 +35,12 @@ _REACTIONS = bytes.maketrans(bytes(range(3)), b".fd")
 
 @dataclass(frozen=True)
 class Played:
-    """For each row of `tickets`: the world as the episode left it, the actions and their pay.
+    """For each row of `episode_keys`: the world as the episode left it, the actions and their pay.
 
     `raised` holds, by row, what the agent raised in the episodes that it broke off.
     """
 
-    tickets: Array
+    episode_keys: Array
     worlds: Array
     actions: Sequence[list[int]]
     returns: Array
@@ -49,7 +49,9 @@ class Played:
     @classmethod
     def of(cls, simulation: Simulation) -> "Played":
         """One episode as it stands, ended or not."""
-        return cls(simulation.tickets, simulation.worlds, [simulation.actions], np.full(1, np.nan))
+        return cls(
+            simulation.episode_keys, simulation.worlds, [simulation.actions], np.full(1, np.nan)
+        )
 
 
 class _AgentError(Exception):
@@ -73,21 +75,21 @@ class _Guarded:
             raise _AgentError from error
 
 
-def play(agent: Any, bank: Bank, tickets: Array) -> Played:
+def play(agent: Any, packed: PackedTasks, episode_keys: Array) -> Played:
     """Play these episodes with one agent object, in a batch if it can."""
-    return (_play_together if _plays_batches(agent) else _play_in_turn)(agent, bank, tickets)
+    return (_play_together if _plays_batches(agent) else _play_in_turn)(agent, packed, episode_keys)
 
 
-def play_guarded(fresh: Callable[[], Agent], bank: Bank, tickets: Array) -> Played:
+def play_guarded(fresh: Callable[[], Agent], packed: PackedTasks, episode_keys: Array) -> Played:
     """Play these episodes, of different tasks, with a new instance of an agent that may raise.
 
     After `OUTAGE_EPISODES` failures of its provider in a row, the rest are left out.
     """
     try:
-        return play(_Guarded(fresh()), bank, tickets)
+        return play(_Guarded(fresh()), packed, episode_keys)
     except _AgentError:  # a batch does not tell which of its episodes the error belongs to
         pass
-    return _play_in_turn(_OneRow(_Guarded(fresh())), bank, tickets)
+    return _play_in_turn(_OneRow(_Guarded(fresh())), packed, episode_keys)
 
 
 class _OneRow:
@@ -114,23 +116,27 @@ def _plays_batches(agent: Any) -> bool:
     return hasattr(agent, "act_batch")
 
 
-def _agent_seed(bank: Bank, ticket: Sequence[int]) -> int:
+def _agent_seed(packed: PackedTasks, episode_key: Sequence[int]) -> int:
     """The same under every plan, and no clue to the luck."""
-    return key_of((ticket[SEED_KEY], str(bank.labels["id"][ticket[TASK]]), ticket[TRIAL]))
+    return key_of(
+        (episode_key[SEED_KEY], str(packed.labels["id"][episode_key[TASK]]), episode_key[TRIAL])
+    )
 
 
-def _play_in_turn(agent: Any, bank: Bank, tickets: Array) -> Played:
-    simulation = Simulation(bank)
-    worlds, returns = np.empty(len(tickets), bank.worlds.dtype), np.zeros(len(tickets))
+def _play_in_turn(agent: Any, packed: PackedTasks, episode_keys: Array) -> Played:
+    simulation = Simulation(packed)
+    worlds, returns = np.empty(len(episode_keys), packed.worlds.dtype), np.zeros(len(episode_keys))
     actions: list[list[int]] = []
     raised: dict[int, BaseException] = {}
     outages = 0
-    for row, ticket in enumerate(tickets.tolist()):
-        simulation.start(ticket[TASK], ticket[CONDITION], ticket[TRIAL], ticket[SEED_KEY])
+    for row, episode_key in enumerate(episode_keys.tolist()):
+        simulation.start(
+            episode_key[TASK], episode_key[CONDITION], episode_key[TRIAL], episode_key[SEED_KEY]
+        )
         total = 0.0
         try:
             if hasattr(agent, "reset"):
-                agent.reset(_agent_seed(bank, ticket))
+                agent.reset(_agent_seed(packed, episode_key))
             while not simulation.ended:
                 total += simulation.step(_whole(agent.act(simulation.observation, simulation.mask)))
         except _AgentError as error:
@@ -141,7 +147,7 @@ def _play_in_turn(agent: Any, bank: Bank, tickets: Array) -> Played:
         if outages == OUTAGE_EPISODES:
             break
     count = len(actions)
-    return Played(tickets[:count], worlds[:count], actions, returns[:count], raised)
+    return Played(episode_keys[:count], worlds[:count], actions, returns[:count], raised)
 
 
 def _whole(action: Any) -> int:
@@ -160,22 +166,24 @@ def _batch_actions(agent: Any, seen: Array, masks: Array) -> Array:
     return actions
 
 
-def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
-    count, choices = len(tickets), action_count(bank.width)
-    worlds, records = np.empty(count, bank.worlds.dtype), np.empty(count, bank.records.dtype)
-    seen = np.empty((count, observation_size(bank.width)), np.float32)
+def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Played:
+    count, choices = len(episode_keys), action_count(packed.width)
+    worlds, records = np.empty(count, packed.worlds.dtype), np.empty(count, packed.records.dtype)
+    seen = np.empty((count, observation_size(packed.width)), np.float32)
     masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
-    arrays = (bank.worlds, bank.records, bank.plans, bank.steps)
-    stuck = start_rows(arrays, worlds, records, np.ascontiguousarray(tickets), seen, masks)
+    arrays = (packed.worlds, packed.records, packed.plans, packed.steps)
+    stuck = start_rows(arrays, worlds, records, np.ascontiguousarray(episode_keys), seen, masks)
     if stuck >= 0:
-        raise bank.unwinnable(tickets[stuck, TASK])
+        raise packed.unwinnable(episode_keys[stuck, TASK])
     taken = np.empty((count, worlds["budget"].max()), np.int64)
     rows, step = np.arange(count), 0
     next_seen, next_masks = np.empty_like(seen), np.empty_like(masks)
     # An agent with a memory for each row goes on being shown the last step of ended episodes.
     keeps_rows, all_seen, all_masks = hasattr(agent, "reset_batch"), seen, masks
     if keeps_rows:
-        agent.reset_batch([_agent_seed(bank, ticket) for ticket in tickets.tolist()])
+        agent.reset_batch(
+            [_agent_seed(packed, episode_key) for episode_key in episode_keys.tolist()]
+        )
     while len(rows):
         if keeps_rows:
             all_seen[rows], all_masks[rows] = seen, masks
@@ -188,33 +196,33 @@ def _play_together(agent: Any, bank: Bank, tickets: Array) -> Played:
         rows, seen, masks, step = rows[goes_on], next_seen[goes_on], next_masks[goes_on], step + 1
     lengths = records["steps"].tolist()
     lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
-    return Played(tickets, worlds, lists, returns)
+    return Played(episode_keys, worlds, lists, returns)
 
 
-def episode_id(bank: Bank, ticket: Sequence[int]) -> str:
-    return f"{bank.labels['id'][ticket[TASK]]}/{bank.conditions[ticket[CONDITION]]}/{ticket[TRIAL]}"
+def episode_id(packed: PackedTasks, episode_key: Sequence[int]) -> str:
+    return f"{packed.labels['id'][episode_key[TASK]]}/{packed.conditions[episode_key[CONDITION]]}/{episode_key[TRIAL]}"
 
 
-def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
+def describe(agent: str, packed: PackedTasks, played: Played) -> list[Episode]:
     """The lines of episodes.jsonl for these episodes."""
-    tickets, worlds = played.tickets, played.worlds
+    episode_keys, worlds = played.episode_keys, played.worlds
     faults = np.empty(len(worlds), np.int64)
     faults_of_rows(worlds, faults)
-    plans = bank.plans[tickets[:, TASK], tickets[:, CONDITION]].tolist()
-    labels = bank.labels[tickets[:, TASK]].tolist()
+    plans = packed.plans[episode_keys[:, TASK], episode_keys[:, CONDITION]].tolist()
+    labels = packed.labels[episode_keys[:, TASK]].tolist()
     names = ("stages", "stage_total", "success", "calls", "oracle_calls", "redraws", "extra_checks")
     counts = zip(*(worlds[name].tolist() for name in names), strict=True)
-    validates, reactions = bank.steps["validate"], worlds["reactions"]
-    conditions, episodes = list(map(str, bank.conditions)), []
-    for row, ticket in enumerate(tickets.tolist()):
+    validates, reactions = packed.steps["validate"], worlds["reactions"]
+    conditions, episodes = list(map(str, packed.conditions)), []
+    for row, episode_key in enumerate(episode_keys.tolist()):
         task, task_type, difficulty, domain, unseen_domain, _ = labels[row]
         start, length, edited_step, drops_check = plans[row]
         stages, stages_done, success, calls, oracle_calls, redraws, extra_checks = next(counts)
-        condition = bank.conditions[ticket[CONDITION]]
+        condition = packed.conditions[episode_key[CONDITION]]
         episodes.append(
             Episode(
                 agent=agent,
-                id=f"{task}/{conditions[ticket[CONDITION]]}/{ticket[TRIAL]}",
+                id=f"{task}/{conditions[episode_key[CONDITION]]}/{episode_key[TRIAL]}",
                 task=task,
                 task_type=task_type,
                 difficulty=difficulty,
@@ -223,7 +231,7 @@ def describe(agent: str, bank: Bank, played: Played) -> list[Episode]:
                 stages=stages,
                 condition=condition.name,
                 severity=condition.severity,
-                trial=ticket[TRIAL],
+                trial=episode_key[TRIAL],
                 success=bool(success),
                 progress=round(stages_done / stages, 6),
                 steps=len(played.actions[row]),

@@ -12,7 +12,7 @@ from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.simulation import Simulation
-from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.workflows.flaw_registry import Condition, inject_flaw
 
 _IDS_KEPT_FOR_ADVICE = 2000
@@ -42,14 +42,14 @@ def find_episodes(folder: Path, wanted: str, agent: str | None = None) -> list[E
 
 def replay(folder: Path, episode: Episode) -> str:
     """The episode in words: the task, what the flaw did to its plan, and each step."""
-    bank = suite_of(folder, episode).bank()
+    packed = suite_of(folder, episode).packed()
     lines = [f"{episode.agent} on {episode.id}"]
     if episode.interface == "text":
         key = (episode.agent, episode.id)
         lines.append(str(find_transcripts(folder, [key]).get(key, "Its transcript is missing.")))
     else:
-        lines.append(_played_again(episode, bank, read_manifest(folder).config["seed"]))
-    task = bank.task_at(bank.task_index(episode.task))
+        lines.append(_played_again(episode, packed, read_manifest(folder).config["seed"]))
+    task = packed.task_at(packed.task_index(episode.task))
     if draft := episode.severity and inject_flaw(task, episode.condition, episode.severity):
         lines.append("Edits to the clean plan, hidden from the agent:")
         lines += [f"  step {edit.at + 1}: {edit.kind} {edit.detail}" for edit in draft.edits]
@@ -65,14 +65,14 @@ def replay(folder: Path, episode: Episode) -> str:
     return "\n".join(lines)
 
 
-def _played_again(episode: Episode, bank: Bank, seed: int) -> str:
-    condition = bank.conditions.index(Condition(episode.condition, episode.severity))
-    simulation = Simulation(bank)
-    simulation.start(bank.task_index(episode.task), condition, episode.trial, key_of(seed))
+def _played_again(episode: Episode, packed: PackedTasks, seed: int) -> str:
+    condition = packed.conditions.index(Condition(episode.condition, episode.severity))
+    simulation = Simulation(packed)
+    simulation.start(packed.task_index(episode.task), condition, episode.trial, key_of(seed))
     for action in episode.actions:
         if not simulation.ended:
             simulation.step(action)
-    (again,) = describe(episode.agent, bank, Played.of(simulation))
+    (again,) = describe(episode.agent, packed, Played.of(simulation))
     compared = ("steps", "calls") if episode.success is None else ("success", "steps", "calls")
     if any(getattr(again, name) != getattr(episode, name) for name in compared):
         raise WorkflowBenchError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from workflowbench.agents.folders import seed_folders
-from workflowbench.agents.registry import BUILTIN_AGENTS, Entrant, name_of, users_entrant
+from workflowbench.agents.registry import BUILTIN_AGENTS, ResolvedAgent, name_of, users_entrant
 from workflowbench.agents.text_registry import is_text_agent
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.evaluation.run.episode import EPISODES_FILE
@@ -18,7 +18,7 @@ from workflowbench.evaluation.run.shards import (
     Job,
     Share,
     ShareResult,
-    cached_entrant,
+    cached_agent,
     cached_schedule,
     fingerprint_of,
     forget,
@@ -88,12 +88,12 @@ def run_suite(
     text = (text or TextOptions()).resuming(stored)
     named = _named(agents, text.models)
     text_run = TextRun(named, suite, seed, text, stored)
-    entrants = {name: _entrant(given) for name, given in text_run.others.items()}
+    resolved_agents = {name: _entrant(given) for name, given in text_run.others.items()}
     specs = {name: _spec_of(given) for name, given in text_run.others.items()}
     schedule = cached_schedule(written := suite.model_dump_json(), seed)
     job = Job(written, seed, schedule.suite_hash, registered_among(suite.conditions))
     total = len(schedule) * len(specs) + text_run.planned
-    wanted = manifest_for(suite, seed, specs, entrants)
+    wanted = manifest_for(suite, seed, specs, resolved_agents)
     wanted.details["specs"] = {name: _spec_of(given) for name, given in named.items()}
     text_run.add_to(wanted)
     if stored is not None:
@@ -104,11 +104,13 @@ def run_suite(
     with open_run(out, wanted, resume=True) as manifest:
         manifest.details |= {key: wanted.details[key] for key in _LATEST if key in wanted.details}
         write_manifest(out, manifest)
-        scored = _scored(out / EPISODES_FILE, schedule, entrants)
+        scored = _scored(out / EPISODES_FILE, schedule, resolved_agents)
         shares = [
             share
             for name, spec in specs.items()
-            for share in _shares_left(job, schedule, name, spec, entrants[name], scored[name])
+            for share in _shares_left(
+                job, schedule, name, spec, resolved_agents[name], scored[name]
+            )
         ]
         finished = before = sum(sum(own.values()) for own in scored.values())
         if shares:
@@ -173,11 +175,11 @@ def _is_false_start(out: Path) -> bool:
 
 
 def _scored(
-    path: Path, schedule: Schedule, entrants: Mapping[str, Entrant]
+    path: Path, schedule: Schedule, resolved_agents: Mapping[str, ResolvedAgent]
 ) -> dict[str, dict[str, bool]]:
     """For each agent, the ids of its episodes in the file, and whether each has a score."""
-    scored: dict[str, dict[str, bool]] = {name: {} for name in entrants}
-    if not path.exists() or not entrants:
+    scored: dict[str, dict[str, bool]] = {name: {} for name in resolved_agents}
+    if not path.exists() or not resolved_agents:
         return scored
     ids = [each for own in schedule.rounds for each in own.ids()]
     places = {each: place for place, each in enumerate(ids)}
@@ -185,7 +187,9 @@ def _scored(
         if isinstance(name := row.get("agent"), str) and name in scored:
             place = places.get(str(row.get("id")))
             # Our own agents play in the schedule's order.
-            if place is None or (entrants[name].fresh is None and place != len(scored[name])):
+            if place is None or (
+                resolved_agents[name].fresh is None and place != len(scored[name])
+            ):
                 raise WorkflowBenchError(
                     f"{path} has been edited ({row.get('id')} of {name} is out of place), so it "
                     "cannot be resumed; choose another --out"
@@ -199,12 +203,12 @@ def _shares_left(
     schedule: Schedule,
     name: str,
     spec: str | None,
-    entrant: Entrant,
+    resolved: ResolvedAgent,
     scored: Mapping[str, bool],
 ) -> Iterator[Share]:
     states = [list(map(scored.get, each.ids())) if scored else [] for each in schedule.rounds]
-    shipped = entrant if spec is None else None
-    for number, group in _groups(schedule, entrant):
+    shipped = resolved if spec is None else None
+    for number, group in _groups(schedule, resolved):
         for first in range(0, len(group), _SHARE):
             rows = group[first : first + _SHARE]
             state = {row: states[number][row] for row in rows} if scored else {}
@@ -217,15 +221,15 @@ def _shares_left(
                 rows = sorted(state.keys() - stored, key=lambda row: (state[row] is False, row))
             fingerprint = fingerprint_of(spec)
             yield Share(
-                job, spec, name, fingerprint, entrant.sources, number, rows, stored, shipped
+                job, spec, name, fingerprint, resolved.sources, number, rows, stored, shipped
             )
 
 
-def _groups(schedule: Schedule, entrant: Entrant) -> list[tuple[int, Sequence[int]]]:
+def _groups(schedule: Schedule, resolved: ResolvedAgent) -> list[tuple[int, Sequence[int]]]:
     """Each round's number, with rows of it that one instance of the agent may play."""
     rounds = list(enumerate(schedule.rounds))
-    if entrant.fresh is None:
-        return [(number, range(len(each.tickets))) for number, each in rounds]
+    if resolved.fresh is None:
+        return [(number, range(len(each.episode_keys))) for number, each in rounds]
     passes = [(name, number, rows) for number, each in rounds for name, rows in each.passes()]
     return [(number, rows) for _, number, rows in sorted(passes, key=lambda p: revealing(p[0]))]
 
@@ -255,7 +259,7 @@ def _named(agents: object, models: Path | None) -> dict[str, object]:
 def _usual_name(agent: object, models: Path | None) -> str:
     if not isinstance(agent, str):
         return name_of(agent)
-    return agent if is_text_agent(agent, models) else cached_entrant(agent).name
+    return agent if is_text_agent(agent, models) else cached_agent(agent).name
 
 
 def _each_seed(name: str, agent: object) -> list[tuple[str, object]]:
@@ -273,8 +277,8 @@ def _spec_of(agent: object) -> str | None:
     return agent if isinstance(agent, str) else None
 
 
-def _entrant(agent: object) -> Entrant:
-    return cached_entrant(agent) if isinstance(agent, str) else users_entrant(agent)
+def _entrant(agent: object) -> ResolvedAgent:
+    return cached_agent(agent) if isinstance(agent, str) else users_entrant(agent)
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -286,7 +290,10 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def manifest_for(
-    suite: Suite, seed: int, specs: Mapping[str, str | None], entrants: Mapping[str, Entrant]
+    suite: Suite,
+    seed: int,
+    specs: Mapping[str, str | None],
+    resolved_agents: Mapping[str, ResolvedAgent],
 ) -> Manifest:
     """Of a run of these discrete agents, by name. One given as an object has no spec."""
     schedule = cached_schedule(suite.model_dump_json(), seed)
@@ -304,8 +311,10 @@ def manifest_for(
         details={
             "planned_episodes": len(schedule) * len(specs),
             "not_applicable": schedule.not_applicable,
-            "agents": {name: {"family": e.family, "seed": e.seed} for name, e in entrants.items()},
-            "sources": {name: e.sources for name, e in entrants.items() if e.sources},
+            "agents": {
+                name: {"family": e.family, "seed": e.seed} for name, e in resolved_agents.items()
+            },
+            "sources": {name: e.sources for name, e in resolved_agents.items() if e.sources},
             "flaw_modules": {flaw.name: flaw.function.__module__ for flaw in flaws},
             "source_notes": source_notes(suite.source()),
         },

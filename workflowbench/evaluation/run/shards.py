@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 from workflowbench import __version__
 from workflowbench.agents.failures import describe_error, is_provider_failure
-from workflowbench.agents.registry import BUILTIN_AGENTS, Entrant, load_entrant
+from workflowbench.agents.registry import BUILTIN_AGENTS, ResolvedAgent, resolve_agent
 from workflowbench.cores import usable_cores
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.episode import LONGEST_QUOTE, Episode
@@ -59,7 +59,7 @@ class Share:
     round: int
     rows: Sequence[int]
     stored: frozenset[int] = frozenset()
-    entrant: Entrant | None = None
+    resolved: ResolvedAgent | None = None
 
 
 @dataclass(frozen=True)
@@ -79,19 +79,19 @@ def play_share(share: Share) -> ShareResult:
             "a worker built other tasks or plans from this suite: its files or its version of "
             "WorkflowBench differ, or a flaw is not repeatable (try check_flaw)"
         )
-    entrant = share.entrant or cached_entrant(str(share.spec))
-    if (fingerprint_of(share.spec), entrant.sources) != (share.fingerprint, share.sources):
+    resolved = share.resolved or cached_agent(str(share.spec))
+    if (fingerprint_of(share.spec), resolved.sources) != (share.fingerprint, share.sources):
         raise WorkflowBenchError(f"a worker's copy of {share.spec} differs from this process's")
     own = schedule.rounds[share.round]
-    tickets = own.tickets[share.rows]
+    episode_keys = own.episode_keys[share.rows]
     try:
-        if entrant.fresh is None:
-            played = play(entrant.agent, own.bank, tickets)
+        if resolved.fresh is None:
+            played = play(resolved.agent, own.packed, episode_keys)
         else:
-            played = play_guarded(entrant.fresh, own.bank, tickets)
+            played = play_guarded(resolved.fresh, own.packed, episode_keys)
     except WorkflowBenchError as error:
         raise WorkflowBenchError(f"{share.name}: {error}") from error
-    episodes = describe(share.name, own.bank, played)
+    episodes = describe(share.name, own.packed, played)
     if played.raised:
         mask = masker_for(models_in(None))
         for place, raised in played.raised.items():
@@ -141,8 +141,8 @@ def cached_schedule(suite: str, seed: int) -> Schedule:
 
 
 @functools.cache
-def cached_entrant(spec: str) -> Entrant:
-    return load_entrant(spec)
+def cached_agent(spec: str) -> ResolvedAgent:
+    return resolve_agent(spec)
 
 
 @functools.cache
@@ -150,21 +150,21 @@ def fingerprint_of(spec: str | None) -> str:
     """Of its weights or its own module, so that an edited agent never inherits old episodes."""
     if spec is None:
         return __version__
-    entrant, (module, is_plugin, _) = cached_entrant(spec), spec.partition(":")
-    if entrant.fingerprint:
-        return entrant.fingerprint
+    resolved, (module, is_plugin, _) = cached_agent(spec), spec.partition(":")
+    if resolved.fingerprint:
+        return resolved.fingerprint
     with contextlib.suppress(KeyError, TypeError, OSError):
         if is_plugin:
             # The rest of a script, such as its plotting, may change between runs.
             own = module == "__main__"
-            code = type(entrant.agent) if own else sys.modules[module.removesuffix(".py")]
+            code = type(resolved.agent) if own else sys.modules[module.removesuffix(".py")]
             return hashlib.sha256(inspect.getsource(code).encode()).hexdigest()[:16]
     return __version__
 
 
 def forget() -> None:
     """Between two runs in one process, an agent's files or a flaw may have changed."""
-    for cache in (cached_schedule, cached_entrant, fingerprint_of):
+    for cache in (cached_schedule, cached_agent, fingerprint_of):
         cache.cache_clear()
 
 

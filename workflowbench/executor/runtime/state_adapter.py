@@ -38,7 +38,7 @@ _LEVEL = "easy"
 _RISKS = tuple(code for code in ERROR_CODES if code != "crashed")
 
 
-class Briefing:
+class StateAdapter:
     """What an agent is told. The run holds the truth, and `look` brings the record into line."""
 
     def __init__(self, run: Run) -> None:

@@ -9,7 +9,7 @@ from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import is_json, is_same
 from workflowbench.executor.runtime.rules import together
 from workflowbench.executor.runtime.run import Run
-from workflowbench.executor.runtime.state_adapter import Briefing
+from workflowbench.executor.runtime.state_adapter import StateAdapter
 from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.toolset.failures import describe
 from workflowbench.simulator.agent import Agent
@@ -37,30 +37,30 @@ class Steering:
                 f"fallbacks, and this has {len(spec.steps)} with {tools}; run it without one"
             )
         self._agent = agent
-        self._brief: Briefing | None = None
+        self._adapter: StateAdapter | None = None
         self._verdicts: list[tuple[int, bool]] = []
         self._rechecks: Counter[str] = Counter()
 
     def state(self) -> TaskState | None:
-        return self._brief.state() if self._brief else None
+        return self._adapter.state() if self._adapter else None
 
     async def steer(self, run: Run) -> None:
         self._run = run
-        self._brief = brief = Briefing(run)
+        self._adapter = adapter = StateAdapter(run)
         if reset := getattr(self._agent, "reset", None):
             reset(0)
         while self._has_work():
-            if brief.record["steps"] >= brief.record["budget"]:
-                run.notes.append(f"the agent used up its {brief.record['budget']} steps")
+            if adapter.record["steps"] >= adapter.record["budget"]:
+                run.notes.append(f"the agent used up its {adapter.record['budget']} steps")
                 return
-            observation, mask = brief.look()
+            observation, mask = adapter.look()
             for action in mask.nonzero()[0].tolist():
-                mask[action] = self._is_safe(brief, action)
+                mask[action] = self._is_safe(adapter, action)
             action = self._choose(observation, mask.copy())
-            await self._take(brief, action, bool(mask[action]))
+            await self._take(adapter, action, bool(mask[action]))
             await asyncio.sleep(0)  # a wasted step awaits nothing, and must not block cancelling
-        with brief.step(action_index(ActionType.FINISH, brief.width), ActionType.FINISH):
-            notes.note_event(brief.record, NONE, int(Outcome.DONE), NONE)
+        with adapter.step(action_index(ActionType.FINISH, adapter.width), ActionType.FINISH):
+            notes.note_event(adapter.record, NONE, int(Outcome.DONE), NONE)
 
     def _has_work(self) -> bool:
         """Conditions are the workflow's to decide, so they are settled here, in order."""
@@ -83,13 +83,13 @@ class Steering:
             raise WorkflowBenchError(f"the agent chose {action}; actions are 0 to {len(mask) - 1}")
         return action
 
-    def _is_safe(self, brief: Briefing, action: int) -> bool:
-        action_type, slot = action_parts(action, brief.width)
+    def _is_safe(self, adapter: StateAdapter, action: int) -> bool:
+        action_type, slot = action_parts(action, adapter.width)
         if action_type == ActionType.VALIDATE_OUTPUT and slot is not None:
-            name = brief.slots[slot][0]
-            return bool(brief.record["suspect"][brief.kinds[name]]) and self._can_recheck(name)
-        slots = _slots_of(brief, action)
-        return bool(slots) and all(self._can_call(*brief.slots[slot]) for slot in slots)
+            name = adapter.slots[slot][0]
+            return bool(adapter.record["suspect"][adapter.kinds[name]]) and self._can_recheck(name)
+        slots = _slots_of(adapter, action)
+        return bool(slots) and all(self._can_call(*adapter.slots[slot]) for slot in slots)
 
     def _can_call(self, name: str, tool: str) -> bool:
         return self._run.is_ready(name) and self._run.has_tries(name, tool)
@@ -108,65 +108,65 @@ class Steering:
             and not any(run.journal[step].is_irreversible for step in affected)
         )
 
-    async def _take(self, brief: Briefing, action: int, is_allowed: bool) -> None:
-        action_type, slot = action_parts(action, brief.width)
-        slots = _slots_of(brief, action) if is_allowed else []
-        with brief.step(action, action_type):
+    async def _take(self, adapter: StateAdapter, action: int, is_allowed: bool) -> None:
+        action_type, slot = action_parts(action, adapter.width)
+        slots = _slots_of(adapter, action) if is_allowed else []
+        with adapter.step(action, action_type):
             if not is_allowed:
                 named = NONE if slot is None else slot
-                notes.note_event(brief.record, named, int(Outcome.NOT_ALLOWED), NONE)
+                notes.note_event(adapter.record, named, int(Outcome.NOT_ALLOWED), NONE)
             elif action_type == ActionType.VALIDATE_OUTPUT and slot is not None:
-                await self._recheck(brief, slot)
+                await self._recheck(adapter, slot)
             elif action_type == ActionType.RECOVER_ERROR:
-                await self._run.renew(*brief.slots[slots[0]])
-                notes.note_renewal(brief.record, slots[0])
+                await self._run.renew(*adapter.slots[slots[0]])
+                notes.note_renewal(adapter.record, slots[0])
             elif action_type == ActionType.PARALLEL_EXECUTE:
-                await together(self._call(brief, each) for each in slots)
+                await together(self._call(adapter, each) for each in slots)
             else:
                 for each in slots:  # a branch's second tool runs only if it is still needed
-                    if self._can_call(*brief.slots[each]) and not self._verdicts:
-                        await self._call(brief, each)
+                    if self._can_call(*adapter.slots[each]) and not self._verdicts:
+                        await self._call(adapter, each)
         for judged, is_right in self._verdicts:
-            brief.tell_verdict(judged, is_right)
+            adapter.tell_verdict(judged, is_right)
         self._verdicts.clear()
 
-    async def _call(self, brief: Briefing, slot: int) -> None:
-        run, (name, tool) = self._run, brief.slots[slot]
+    async def _call(self, adapter: StateAdapter, slot: int) -> None:
+        run, (name, tool) = self._run, adapter.slots[slot]
         outcome = await run.attempt(name, tool)
         if outcome in (Outcome.DELIVERED, Outcome.INVALID):
-            brief.tell_call(slot, Outcome.DELIVERED)
+            adapter.tell_call(slot, Outcome.DELIVERED)
             validated = has_validator(run.spec.steps[name], run.toolset.tools[tool])
             if validated or outcome == Outcome.INVALID:
                 self._verdicts.append((slot, outcome == Outcome.DELIVERED))
         elif outcome is not None:
-            brief.tell_call(slot, outcome)
+            adapter.tell_call(slot, outcome)
 
-    async def _recheck(self, brief: Briefing, slot: int) -> None:
+    async def _recheck(self, adapter: StateAdapter, slot: int) -> None:
         """Judge an output that has no validator by making it again, from its doubtful sources."""
-        run, target = self._run, brief.slots[slot][0]
+        run, target = self._run, adapter.slots[slot][0]
         for name in run.spec.steps:
             is_behind = name == target or target in run.spec.downstream(name)
-            is_open = brief.record["verdict"][brief.kinds[name]] == UNKNOWN
+            is_open = adapter.record["verdict"][adapter.kinds[name]] == UNKNOWN
             if is_behind and is_open and self._can_recheck(name):
                 first, tool = run.journal[name].value, run.journal[name].tool
-                maker = brief.slots.index((name, tool))
+                maker = adapter.slots.index((name, tool))
                 self._rechecks[name] += 1
                 outcome = await run.attempt(name, tool)
                 if outcome != Outcome.DELIVERED:
                     told = Outcome.NOT_ALLOWED if outcome is None else outcome
-                    notes.note_event(brief.record, maker, int(told), NONE)
+                    notes.note_event(adapter.record, maker, int(told), NONE)
                     return
                 if not is_same(first, run.journal[name].value):
-                    notes.note_verdict(brief.record, maker, False)
-                    brief.tell_call(maker, Outcome.DELIVERED)
+                    notes.note_verdict(adapter.record, maker, False)
+                    adapter.tell_call(maker, Outcome.DELIVERED)
                     return
-        notes.note_verdict(brief.record, slot, True)
+        notes.note_verdict(adapter.record, slot, True)
 
 
-def _slots_of(brief: Briefing, action: int) -> list[int]:
+def _slots_of(adapter: StateAdapter, action: int) -> list[int]:
     """The tools that an allowed action would call or renew."""
-    action_type, slot = action_parts(action, brief.width)
-    record = brief.record
+    action_type, slot = action_parts(action, adapter.width)
+    record = adapter.record
     planned = record["plan_slot"][: record["plan_length"]].tolist()
     if action_type == ActionType.INVOKE_TOOL and slot is not None:
         return [slot]

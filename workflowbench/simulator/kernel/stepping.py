@@ -8,7 +8,7 @@ from workflowbench.simulator.kernel.oracle import faults_in_store
 from workflowbench.simulator.kernel.primitives import prefetch
 from workflowbench.simulator.kernel.transition import FROM_PLAN, advance, begin
 
-# The columns of a row of `tickets`, which says what an episode is.
+# The columns of a row of `episode_keys`, which says what an episode is.
 SEED_KEY, TRIAL, TASK, CONDITION = range(4)
 
 BankArrays = tuple[Array, Array, Array, Array]  # worlds, records, plans, steps
@@ -16,42 +16,47 @@ DeckArrays = tuple[Array, Array, Array]  # see `deck.Deck`
 
 
 @compiled
-def start(bank: BankArrays, worlds: Array, records: Array, tickets: Array, row: int) -> bool:
-    task_worlds, task_records, plans, steps = bank
-    task, condition = tickets[row, TASK], tickets[row, CONDITION]
+def start(packed: BankArrays, worlds: Array, records: Array, episode_keys: Array, row: int) -> bool:
+    task_worlds, task_records, plans, steps = packed
+    task, condition = episode_keys[row, TASK], episode_keys[row, CONDITION]
     worlds[row] = task_worlds[task]
     records[row] = task_records[task]
     first, length = int(plans[task, condition, START]), int(plans[task, condition, LENGTH])
-    seed_key, trial = int(tickets[row, SEED_KEY]), int(tickets[row, TRIAL])
+    seed_key, trial = int(episode_keys[row, SEED_KEY]), int(episode_keys[row, TRIAL])
     return begin(worlds[row], records[row], steps, first, length, seed_key, trial)
 
 
 @compiled
-def deal(deck: DeckArrays, tickets: Array, row: int) -> None:
+def sample_episode(sampler: DeckArrays, episode_keys: Array, row: int) -> None:
     """Move a row on to its next trial, and pick that trial's condition and task."""
-    cumulative, counts, tasks = deck
-    tickets[row, TRIAL] += 1
-    key = combine(tickets[row, SEED_KEY], tickets[row, TRIAL])
+    cumulative, counts, tasks = sampler
+    episode_keys[row, TRIAL] += 1
+    key = combine(episode_keys[row, SEED_KEY], episode_keys[row, TRIAL])
     draw, condition = uniform(key, 0), 0
     while draw >= cumulative[condition]:
         condition += 1
-    tickets[row, CONDITION] = condition
-    tickets[row, TASK] = tasks[condition, int(uniform(key, 1) * counts[condition])]
+    episode_keys[row, CONDITION] = condition
+    episode_keys[row, TASK] = tasks[condition, int(uniform(key, 1) * counts[condition])]
 
 
 @compiled
-def deal_rows(deck: DeckArrays, tickets: Array) -> None:
-    for row in range(len(tickets)):
-        deal(deck, tickets, row)
+def deal_rows(sampler: DeckArrays, episode_keys: Array) -> None:
+    for row in range(len(episode_keys)):
+        sample_episode(sampler, episode_keys, row)
 
 
 @compiled
 def start_rows(
-    bank: BankArrays, worlds: Array, records: Array, tickets: Array, seen: Array, masks: Array
+    packed: BankArrays,
+    worlds: Array,
+    records: Array,
+    episode_keys: Array,
+    seen: Array,
+    masks: Array,
 ) -> int:
     """Start every row's episode. Returns a row that cannot be won, or -1."""
     for row in range(len(worlds)):
-        if not start(bank, worlds, records, tickets, row):
+        if not start(packed, worlds, records, episode_keys, row):
             return row
         encode(records[row], seen[row], masks[row])
     return -1
@@ -85,8 +90,8 @@ def step_rows(
 
 @compiled
 def step_dealing(
-    bank: BankArrays,
-    deck: DeckArrays,
+    packed: BankArrays,
+    sampler: DeckArrays,
     episodes: tuple[Array, Array, Array],
     actions: Array,
     same_step: bool,
@@ -99,7 +104,7 @@ def step_dealing(
     With `same_step`, an episode's last observation goes to `last_seen`; without, the step after
     it only resets.
     """
-    worlds, records, tickets = episodes
+    worlds, records, episode_keys = episodes
     seen, masks, rewards, ended, success, progress, last_seen = out
     for row in range(first, stop):
         world, record = worlds[row], records[row]
@@ -116,8 +121,8 @@ def step_dealing(
             encode(record, last_seen[row], masks[row])
             resets = True
         if resets:
-            deal(deck, tickets, row)
-            if not start(bank, worlds, records, tickets, row):
+            sample_episode(sampler, episode_keys, row)
+            if not start(packed, worlds, records, episode_keys, row):
                 return row
         encode(record, seen[row], masks[row])
     return -1

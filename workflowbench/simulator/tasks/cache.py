@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from workflowbench.simulator.kernel.layout import PLAN_STEP, capacity_for, record_type, world_type
-from workflowbench.simulator.tasks.packed_tasks import Bank, pack_bank
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
 from workflowbench.storage import cache_folder, source_digest, write_atomically
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
@@ -28,46 +28,48 @@ BUILTIN_CONDITIONS = tuple(conditions_for([*CONTROLS, *BUILTIN_FLAWS]))
 _SOURCES = ("tools", "workflows", "simulator")  # all that a packed built-in task can depend on
 
 
-def load_bank(source: TaskSource, conditions: Sequence[Condition]) -> Bank:
+def load_packed_tasks(source: TaskSource, conditions: Sequence[Condition]) -> PackedTasks:
     """The source's tasks under these conditions. Call `under` before playing them."""
     if not source.is_builtin or not set(conditions) <= set(BUILTIN_CONDITIONS):
-        return pack_bank(load_tasks(source), conditions, source.toolbox_size)
-    bank = _builtin_bank(source.split, tuple(source.sizes().items()), source.toolbox_size)
+        return pack_tasks(load_tasks(source), conditions, source.toolbox_size)
+    packed = _builtin_tasks(source.split, tuple(source.sizes().items()), source.toolbox_size)
     columns = [BUILTIN_CONDITIONS.index(condition) for condition in conditions]
-    plans = np.ascontiguousarray(bank.plans[:, columns])
-    return replace(bank, conditions=tuple(conditions), plans=plans)
+    plans = np.ascontiguousarray(packed.plans[:, columns])
+    return replace(packed, conditions=tuple(conditions), plans=plans)
 
 
 @functools.lru_cache(maxsize=4)
-def _builtin_bank(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> Bank:
+def _builtin_tasks(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> PackedTasks:
     key = hashlib.sha256(repr((split, sizes, width, source_digest(*_SOURCES))).encode()).hexdigest()
     path = cache_folder("banks") / f"{split}-{key[:16]}.npz"
     with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         return _read(path, width)
-    bank = pack_bank(load_tasks(TaskSource(split, dict(sizes), width)), BUILTIN_CONDITIONS, width)
+    packed = pack_tasks(
+        load_tasks(TaskSource(split, dict(sizes), width)), BUILTIN_CONDITIONS, width
+    )
     with contextlib.suppress(OSError):  # without a cache, it is only slower
-        _write(path, bank)
-    return replace(bank, task_at=_Regenerated(tuple(bank.labels["id"].tolist()), width))
+        _write(path, packed)
+    return replace(packed, task_at=_Regenerated(tuple(packed.labels["id"].tolist()), width))
 
 
-def _write(path: Path, bank: Bank) -> None:
+def _write(path: Path, packed: PackedTasks) -> None:
     content = io.BytesIO()
     np.savez(
         content,
-        labels=bank.labels,
-        plans=bank.plans,
-        worlds=bank.worlds.view(np.uint8),
-        records=bank.records.view(np.uint8),
-        steps=bank.steps.view(np.uint8),
+        labels=packed.labels,
+        plans=packed.plans,
+        worlds=packed.worlds.view(np.uint8),
+        records=packed.records.view(np.uint8),
+        steps=packed.steps.view(np.uint8),
     )
     write_atomically(path, content.getvalue())
 
 
-def _read(path: Path, width: int) -> Bank:
+def _read(path: Path, width: int) -> PackedTasks:
     with path.open("rb") as file, np.load(file) as stored:
         labels = stored["labels"]
         records = stored["records"].view(record_type(capacity_for(width)))
-        return Bank(
+        return PackedTasks(
             width=width,
             conditions=BUILTIN_CONDITIONS,
             labels=labels,

@@ -36,7 +36,7 @@ Planner = Callable[[Task, Condition], Workflow | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Bank:
+class PackedTasks:
     """`plans[task, condition]` locates a plan in `steps`; its length is NONE if none applies."""
 
     width: int
@@ -105,12 +105,12 @@ class Bank:
         )
 
 
-def pack_bank(
+def pack_tasks(
     tasks: Sequence[Task],
     conditions: Sequence[Condition] = (Condition(CLEAN), Condition(NO_PLAN)),
     width: int = 0,
     planner: Planner = plan_for,
-) -> Bank:
+) -> PackedTasks:
     """Pack tasks for spaces of at least `width` slots. Call `under` before playing them."""
     width = max(width, *(len(task.toolbox) for task in tasks))
     worlds = np.zeros(len(tasks), world_type(capacity_for(width)))
@@ -129,7 +129,7 @@ def pack_bank(
     names = ("id", "task_type", "difficulty", "domain", "unseen_domain", "fault_rate")
     columns = [[getattr(task, name) for task in tasks] for name in names]
     columns[-1] = list(map(float, columns[-1]))
-    return Bank(
+    return PackedTasks(
         width=width,
         conditions=tuple(conditions),
         labels=np.asarray(np.rec.fromarrays(list(map(np.array, columns)), names=names)),  # type: ignore[call-overload]

@@ -7,14 +7,14 @@ import numpy as np
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.layout import Array
-from workflowbench.simulator.tasks.packed_tasks import Bank
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition
 
 _CONTROL_SHARES = {CLEAN: 0.3, NO_PLAN: 0.1}
 _FLAWED_SHARE = 0.6
 
 
-class Deck(NamedTuple):
+class EpisodeSampler(NamedTuple):
     """A condition is drawn by `cumulative`, then one of the first `counts` of its `tasks`."""
 
     cumulative: Array
@@ -22,17 +22,19 @@ class Deck(NamedTuple):
     tasks: Array
 
 
-def build_deck(bank: Bank, chosen: Array, conditions: Sequence[Condition]) -> Deck:
+def build_sampler(
+    packed: PackedTasks, chosen: Array, conditions: Sequence[Condition]
+) -> EpisodeSampler:
     """Deal the `chosen` tasks: 30% clean, 10% with no plan and 60% flawed, of those asked for."""
-    asked = np.array([condition in conditions for condition in bank.conditions])
-    playable = bank.applies() & chosen[:, None] & asked
+    asked = np.array([condition in conditions for condition in packed.conditions])
+    playable = packed.applies() & chosen[:, None] & asked
     counts = playable.sum(axis=0)
     if not counts.any():
         names = ", ".join(dict.fromkeys(condition.name for condition in conditions))
         raise WorkflowBenchError(f"no task of this type and difficulty fits: {names}")
-    flawed = np.array([condition.severity is not None for condition in bank.conditions])
+    flawed = np.array([condition.severity is not None for condition in packed.conditions])
     share = _FLAWED_SHARE / max(1, int(np.count_nonzero(counts[flawed])))
-    weights = np.array([_CONTROL_SHARES.get(name, share) for name, _ in bank.conditions])
+    weights = np.array([_CONTROL_SHARES.get(name, share) for name, _ in packed.conditions])
     cumulative = np.cumsum(weights * (counts > 0))
     tasks = np.argsort(~playable.T, axis=1, kind="stable").astype(np.int32, order="C")
-    return Deck(cumulative / cumulative[-1], counts, tasks)
+    return EpisodeSampler(cumulative / cumulative[-1], counts, tasks)

@@ -181,7 +181,7 @@ class Dialogue:
         refusal: str | None = None,
     ) -> str:
         slot = self._task.slots[tool.name] if tool else 0
-        index = action_index(action, self.simulation.bank.width, slot)
+        index = action_index(action, self.simulation.packed.width, slot)
         self.reward = self.simulation.step(index, arguments)
         before, self.state = self.state, self.simulation.state()
         return describe_step(before, self.state, refusal)

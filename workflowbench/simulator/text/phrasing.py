@@ -13,7 +13,7 @@ def call_for(simulation: Simulation, action: int) -> Call:
     Those come from the task, so this makes demonstrations; it is no fair player.
     """
     task = simulation.task
-    action_type, slot = action_parts(int(action), simulation.bank.width)
+    action_type, slot = action_parts(int(action), simulation.packed.width)
     if slot is None:
         return Call(action_type.name.lower())
     tool = task.toolbox[slot]

@@ -61,7 +61,7 @@ class Journal(TrainerCallback):
         if scores := evaluate(self._run, self._trainer.model, "trained" if step else "start", step):
             self._write(scores)
             self._held_out = {"step": step} | {name: scores[name] for name in _HEADLINES}
-            _log.info("step %d, held out: %s", step, _brief(scores, "eval"))
+            _log.info("step %d, held out: %s", step, _adapter(scores, "eval"))
             best = self.progress.best_reward
             if self.verdict.sound and (best is None or scores["eval/reward"] > best):
                 self.progress.best_reward = scores["eval/reward"]
@@ -107,7 +107,7 @@ class Journal(TrainerCallback):
         )
         self._updating = False
         if metrics:
-            _log.info("step %d: %s", step, _brief(metrics, "rollout"))
+            _log.info("step %d: %s", step, _adapter(metrics, "rollout"))
         if self._run.on_step and self._run.processes.is_main:
             self._run.on_step(step, self._run.config.steps)
         if step % self._run.config.save_every == 0:
@@ -129,5 +129,5 @@ class Journal(TrainerCallback):
             save_checkpoint(self._run.folder, name, self._trainer.model, self.progress, optimizer)
 
 
-def _brief(metrics: Mapping[str, float], prefix: str) -> str:
+def _adapter(metrics: Mapping[str, float], prefix: str) -> str:
     return f"reward {metrics[f'{prefix}/reward']:.3f}, {metrics[f'{prefix}/valid']:.0%} valid"

@@ -80,7 +80,7 @@ class ProgramTask(LanguageTask):
         )
 
     def prompt(self, case: Case, examples: Sequence[str]) -> list[Message]:
-        rules = program_rules(case.domain, self._operators, brief=self._options.brief_prompt)
+        rules = program_rules(case.domain, self._operators, adapter=self._options.brief_prompt)
         return program_messages(self._problems[case], rules, examples)
 
     def demonstration(self, case: Case, random: np.random.Generator) -> str:

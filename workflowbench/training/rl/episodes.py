@@ -26,7 +26,7 @@ class Episodes:
     actions: Array
 
 
-class Arena:
+class RolloutCollector:
     """`size` environments: the compiled batch where there is one, and else single ones."""
 
     def __init__(self, env: str, options: Mapping[str, Any], size: int) -> None:

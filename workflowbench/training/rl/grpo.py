@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.advantages import group_advantages, tied_groups
 from workflowbench.training.rl.config import GrpoConfig
-from workflowbench.training.rl.episodes import Arena, Episodes
+from workflowbench.training.rl.episodes import Episodes, RolloutCollector
 from workflowbench.training.rl.learner import (
     ClippedAdam,
     barrier_of,
@@ -32,7 +32,9 @@ class Grpo:
         self.lagging: nn.Module | None = self._reference
         self._device = next(network.parameters()).device
         self._groups = config.num_envs // config.group_size
-        self._arena = Arena(config.env, config.env_options, self._groups * config.group_size)
+        self._collector = RolloutCollector(
+            config.env, config.env_options, self._groups * config.group_size
+        )
         self._updates = 0
         torch.manual_seed(seed)
 
@@ -67,7 +69,7 @@ class Grpo:
             return actions.cpu().numpy()
 
         tasks = seeds_for(self._seed, step, count=self._groups)
-        episodes = self._arena.play(policy, np.repeat(tasks, self._config.group_size).tolist())
+        episodes = self._collector.play(policy, np.repeat(tasks, self._config.group_size).tolist())
         return episodes, torch.cat(chosen_logs)
 
     def _learn(self, episodes: Episodes, old_logs: Tensor, advantages: Array) -> dict[str, float]:
@@ -111,4 +113,4 @@ class Grpo:
         return torch.as_tensor(array, device=self._device)
 
     def close(self) -> None:
-        self._arena.close()
+        self._collector.close()

@@ -5,7 +5,7 @@ import numpy as np
 from workflowbench.agents.trained import TrainedAgent
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.training.rl.config import RlConfig
-from workflowbench.training.rl.episodes import Arena
+from workflowbench.training.rl.episodes import RolloutCollector
 
 
 class Validation:
@@ -16,7 +16,9 @@ class Validation:
         held_out = {"split": "validation"} if is_ours else {}
         options = config.env_options | held_out | config.evaluation.env_options
         try:
-            self._arena = Arena(config.env, options, min(self._episodes, config.num_envs))
+            self._collector = RolloutCollector(
+                config.env, options, min(self._episodes, config.num_envs)
+            )
         except TypeError as error:
             raise WorkflowBenchError(
                 f"evaluation.env_options do not suit {config.env} ({error}); "
@@ -25,12 +27,12 @@ class Validation:
 
     def score(self, agent: TrainedAgent) -> dict[str, float]:
         returns, successes = [], []
-        for first in range(0, self._episodes, self._arena.size):
-            seeds = range(first, min(first + self._arena.size, self._episodes))
-            played = self._arena.play(agent.act_batch, seeds)
+        for first in range(0, self._episodes, self._collector.size):
+            seeds = range(first, min(first + self._collector.size, self._episodes))
+            played = self._collector.play(agent.act_batch, seeds)
             returns += played.returns.tolist()
             successes += played.successes.tolist()
         return {"eval/success": float(np.mean(successes)), "eval/reward": float(np.mean(returns))}
 
     def close(self) -> None:
-        self._arena.close()
+        self._collector.close()

@@ -37,25 +37,27 @@ class Job:
     id: str
     strategy: str
     round: Round
-    ticket: Sequence[int]
+    episode_key: Sequence[int]
 
     @property
     def task(self) -> str:
-        return str(self.round.bank.labels["id"][self.ticket[TASK]])
+        return str(self.round.packed.labels["id"][self.episode_key[TASK]])
 
     @property
     def condition(self) -> str:
-        return self.round.bank.conditions[self.ticket[CONDITION]].name
+        return self.round.packed.conditions[self.episode_key[CONDITION]].name
 
     @property
     def budget(self) -> int:
-        return int(self.round.bank.worlds["budget"][self.ticket[TASK]])
+        return int(self.round.packed.worlds["budget"][self.episode_key[TASK]])
 
     def begin(self, protocol: Protocol) -> Play:
-        simulation, ticket = Simulation(self.round.bank), self.ticket
-        simulation.start(ticket[TASK], ticket[CONDITION], ticket[TRIAL], ticket[SEED_KEY])
+        simulation, episode_key = Simulation(self.round.packed), self.episode_key
+        simulation.start(
+            episode_key[TASK], episode_key[CONDITION], episode_key[TRIAL], episode_key[SEED_KEY]
+        )
         dialogue = Dialogue(simulation, protocol, reason_first=self.strategy == COT)
-        return Play(dialogue, sample=key_of((ticket[SEED_KEY], ticket[TRIAL])))
+        return Play(dialogue, sample=key_of((episode_key[SEED_KEY], episode_key[TRIAL])))
 
 
 def check_strategies(strategies: Sequence[str]) -> None:
@@ -92,9 +94,15 @@ def jobs_for(name: str, strategies: Sequence[str], suite: Suite, seed: int) -> l
         changes = {"conditions": [NO_PLAN]} if strategy == BASELINE else {}
         agent = agent_name(name, strategy)
         jobs += [
-            Job(agent, episode_id(each.bank, ticket) + each.id_suffix, strategy, each, ticket)
+            Job(
+                agent,
+                episode_id(each.packed, episode_key) + each.id_suffix,
+                strategy,
+                each,
+                episode_key,
+            )
             for each in schedule_of(suite.model_copy(update=changes), seed).rounds
-            for ticket in each.tickets.tolist()
+            for episode_key in each.episode_keys.tolist()
         ]
     tasks = sorted({job.task for job in jobs})
     places = dict(zip(tasks, Random(0).sample(range(len(tasks)), len(tasks)), strict=True))
@@ -126,7 +134,7 @@ def record(
         return None if text is None else mask(text)[:LONGEST_QUOTE]
 
     dialogue = play.dialogue
-    (episode,) = describe(job.agent, job.round.bank, Played.of(dialogue.simulation))
+    (episode,) = describe(job.agent, job.round.packed, Played.of(dialogue.simulation))
     usage = sum((reply.usage for reply in play.replies), Usage())
     metered = usage.calls and not usage.unmetered_calls
     episode = dataclasses.replace(
