@@ -23,7 +23,7 @@ from workflowbench.llm import scripted_model
 from workflowbench.programs import ProgramRunner, example_program, load_problems
 from workflowbench.sandbox import Sandbox
 
-INSIDE = "workflowbench.programs.inside"
+INSIDE = "workflowbench.programs.sandboxed"
 ROUNDS, RUNS_A_ROUND = 9, 20
 
 

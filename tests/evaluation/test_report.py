@@ -8,12 +8,12 @@ from rich.console import Console
 
 from tests.evaluation.synthetic import episode, noisy, write_run
 from workflowbench.cli import main
+from workflowbench.cli.output.reports import summary_table
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis.results import load_results
 from workflowbench.evaluation.report.files import write_report
 from workflowbench.evaluation.report.tables import Table
-from workflowbench.evaluation.terminal import summary_table
 
 ODD = "=a_b&<c>"
 MARKUP = "_[red]$\\x{$"

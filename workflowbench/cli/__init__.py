@@ -1,7 +1,7 @@
 """The workflowbench command.
 
-Each public module here is one command, and defines `command`: a function, or a `typer.Typer` of
-subcommands. They import the library inside their functions, so that --help stays quick.
+`commands/` has one module for each command, `options` has what several of them take, and
+`output/` has all that is shown on a terminal.
 """
 
 import importlib
@@ -13,6 +13,7 @@ from collections.abc import Sequence
 import typer
 
 from workflowbench import __version__
+from workflowbench.cli import commands
 from workflowbench.cli._ray import with_ray_address
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.printable import one_line
@@ -33,10 +34,8 @@ def build_app() -> typer.Typer:
         if context.invoked_subcommand is None:
             print(context.get_help())
 
-    for found in pkgutil.iter_modules(__path__):
-        if found.name.startswith("_"):
-            continue
-        command = importlib.import_module(f"{__name__}.{found.name}").command
+    for found in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{found.name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=found.name)
         else:

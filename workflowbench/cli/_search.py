@@ -88,12 +88,12 @@ def search(
     ] = False,
 ) -> None:
     """Have a model improve a program, one change at a time, and test the best."""
-    from workflowbench.cli._progress import resume_hint
+    from workflowbench.cli.output.programs import find_program, register_operators
+    from workflowbench.cli.output.progress import resume_hint
     from workflowbench.documents import validate
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.llm import SpendingCap, load_model
     from workflowbench.programs import ProgramLimits, ProgramRunner, load_problems
-    from workflowbench.programs.command import find_program, register_operators
     from workflowbench.runs.naming import new_folder
     from workflowbench.training.search import SearchSettings, search_programs
     from workflowbench.training.search.outcome import describe_node

@@ -18,7 +18,7 @@ from workflowbench.sandbox import Limits, Sandbox, SandboxResult
 from workflowbench.sandbox.host import Serve
 
 _WORKFLOW, _TESTING, _REHEARSAL, _SOLVING, _SYMBOLIC = (
-    f"workflowbench.programs.inside.{name}"
+    f"workflowbench.programs.sandboxed.{name}"
     for name in ("workflow", "testing", "rehearsal", "solving", "symbolic")
 )
 _MOST_CALLS_IN_TESTS = 100_000

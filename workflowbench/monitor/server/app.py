@@ -92,10 +92,11 @@ def serve(
     host: str,
     port: int,
     scan_seconds: float,
+    on_listening: Callable[[str], None],
     certificate: Path | None = None,
     key: Path | None = None,
 ) -> None:
-    """Serve until interrupted."""
+    """Serve until interrupted. `on_listening` is called with the URL once the port is open."""
     public = not guard.is_loopback(host)
     with monitor.database.reading() as session:
         if public and all(token.revoked for token in tokens.listed(session)):
@@ -123,7 +124,5 @@ def serve(
     if public and not certificate:
         _log.warning("without --tls-cert, tokens cross the network in the clear")
     address = f"{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    print(
-        f"Watching {monitor.root} at {'https' if certificate else 'http'}://{address}", flush=True
-    )
+    on_listening(f"{'https' if certificate else 'http'}://{address}")
     uvicorn.Server(config).run([listener])

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.programs.inside.stand_ins import MODEL_CALL
 from workflowbench.programs.operators import stock
 from workflowbench.programs.operators.context import OperatorError
 from workflowbench.programs.problems.problem import DOMAINS
+from workflowbench.programs.sandboxed.stand_ins import MODEL_CALL
 
 Function = Callable[..., Awaitable[Mapping[str, Any]]]
 

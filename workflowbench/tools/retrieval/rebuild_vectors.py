@@ -37,7 +37,7 @@ def main() -> None:
         vectors=quantise(encoders.encode(texts, DEFAULT)),
     )
     write_atomically(SHIPPED_VECTORS, content.getvalue())
-    print(f"wrote {len(texts)} vectors to {SHIPPED_VECTORS}")
+    print(f"wrote {len(texts)} vectors to {SHIPPED_VECTORS}")  # noqa: T201
 
 
 if __name__ == "__main__":

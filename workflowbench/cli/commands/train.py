@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Train an agent."""
     from workflowbench.agents.folders import seed_folders
-    from workflowbench.cli._progress import progress_bar, resume_hint
+    from workflowbench.cli.output.progress import progress_bar, resume_hint
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.runs.naming import new_folder
     from workflowbench.training.configuration import load_config, parse_changes, stored_run

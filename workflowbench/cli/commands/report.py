@@ -18,8 +18,8 @@ def command(
     """Write the report of a run, or one that compares several."""
     from rich.console import Console
 
+    from workflowbench.cli.output.reports import summary_table
     from workflowbench.evaluation.report.files import write_report
-    from workflowbench.evaluation.terminal import summary_table
 
     report = write_report(folders, out or (folders[0] if len(folders) == 1 else Path("report")))
     Console().print(summary_table(report))

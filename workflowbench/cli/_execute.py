@@ -8,12 +8,12 @@ import sys
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from typing import Any, TypeVar
 
+from workflowbench.cli.output.execution import ask
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.definition.values import is_json
 from workflowbench.executor.redacting import redact
 from workflowbench.executor.runtime.faults import Faults
 from workflowbench.executor.runtime.run import Decision, Proposal
-from workflowbench.executor.view import ask
 
 Value = TypeVar("Value")
 

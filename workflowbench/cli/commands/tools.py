@@ -27,7 +27,7 @@ def list_tools(
     as_json: AsJson = False,
 ) -> None:
     """List the tools, with what each needs and gives."""
-    from workflowbench.tools import printing
+    from workflowbench.cli.output import catalogs as printing
     from workflowbench.tools.formats import load_catalog
 
     printing.print_tools(load_catalog(catalog, overlay), domain, as_json)
@@ -48,7 +48,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find the tools that best fit a request."""
-    from workflowbench.tools import printing
+    from workflowbench.cli.output import catalogs as printing
     from workflowbench.tools.formats import load_catalog
     from workflowbench.tools.retrieval import embeddings
     from workflowbench.tools.retrieval.index import ToolIndex
@@ -70,7 +70,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Say what was loaded, what was skipped and why, and what had to be assumed."""
-    from workflowbench.tools import printing
+    from workflowbench.cli.output import catalogs as printing
     from workflowbench.workflows.source import TaskSource, survey_source
 
     source = TaskSource("test", catalog=_either(file, catalog), tasks=tasks, overlay=overlay)
@@ -86,7 +86,7 @@ def scaffold(
     out: Annotated[Path | None, typer.Option(help="A new file. [default: print it]")] = None,
 ) -> None:
     """Write an overlay of guesses (needs, gives, look-alikes, reliability) for you to correct."""
-    from workflowbench.tools import printing
+    from workflowbench.cli.output import catalogs as printing
     from workflowbench.tools.formats import load_catalog
 
     printing.write_scaffold(load_catalog(_either(file, catalog)), out)

@@ -64,11 +64,11 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> int:
     """Run a workflow on real tools. The exit status is 1 unless every step is done or skipped."""
-    from workflowbench.cli._progress import resume_hint
-    from workflowbench.executor import command as options
+    from workflowbench.cli import _execute as options
+    from workflowbench.cli.output.execution import live_view, print_report
+    from workflowbench.cli.output.progress import resume_hint
     from workflowbench.executor.execute import check_only, execute_workflow
     from workflowbench.executor.settings import settings_for
-    from workflowbench.executor.view import live_view, print_report
     from workflowbench.printable import one_line
     from workflowbench.runs.naming import new_folder
 

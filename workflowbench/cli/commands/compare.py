@@ -21,8 +21,8 @@ def command(
     """Exit with status 1 if NEW is worse than BASE, or the runs hold too little to tell."""
     from rich.console import Console
 
+    from workflowbench.cli.output.reports import comparison_table, verdict_lines
     from workflowbench.evaluation.analysis.gate import compare_runs
-    from workflowbench.evaluation.terminal import comparison_table, verdict_lines
 
     comparison = compare_runs(
         base, new, max_drop=max_drop, max_not_run=max_not_run, agent=agent, new_agent=new_agent

@@ -34,7 +34,7 @@ def command(
     """Collect a model's failures on table questions, as cases for WorkflowBench-Repair-v0."""
     from collections import Counter
 
-    from workflowbench.cli._progress import progress_bar
+    from workflowbench.cli.output.progress import progress_bar
     from workflowbench.llm import load_model, run_sync
     from workflowbench.sandbox import Limits
     from workflowbench.tables.asking import Analyst

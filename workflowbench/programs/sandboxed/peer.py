@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from workflowbench.programs.inside.values import decode, encode
+from workflowbench.programs.sandboxed.values import decode, encode
 from workflowbench.sandbox.calls import call_host
 
 _ACTIONS: dict[str, Callable[..., Any]] = {

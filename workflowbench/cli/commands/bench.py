@@ -71,14 +71,14 @@ def command(
     from rich.console import Console
 
     from workflowbench.agents.registry import BUILTIN_AGENTS
-    from workflowbench.cli._progress import progress_bar, resume_hint
     from workflowbench.cli._resuming import agents_of, seed_for, strategies_for, suite_for
+    from workflowbench.cli.output.progress import progress_bar, resume_hint
+    from workflowbench.cli.output.reports import summary_table
     from workflowbench.evaluation.report.files import write_report
     from workflowbench.evaluation.run.runner import estimate_suite, run_suite, stored_manifest
     from workflowbench.evaluation.run.text.runner import TextOptions
     from workflowbench.evaluation.suite import with_planners
     from workflowbench.evaluation.sweep import parse_sweep
-    from workflowbench.evaluation.terminal import summary_table
     from workflowbench.runs.naming import new_folder
     from workflowbench.workflows.source import source_notes, without_load_note
 

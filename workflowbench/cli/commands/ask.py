@@ -31,9 +31,9 @@ def command(
     from contextlib import closing
 
     from workflowbench.agents.repair import load_selector
+    from workflowbench.cli.output.answers import as_json_text, as_text
     from workflowbench.llm import load_model
     from workflowbench.tables import ask, read_table
-    from workflowbench.tables.printing import as_json_text, as_text
 
     conventions: dict[str, Any] = {"decimal": decimal, "dates": dates, "first_year": first_year}
     frame = read_table(table, sheet=sheet, header_row=header_row, encoding=encoding, **conventions)

@@ -51,8 +51,8 @@ def run(
 ) -> None:
     """Score one program on a set of problems. Exits with 1 if no answer could be graded."""
     from workflowbench import programs
+    from workflowbench.cli.output import programs as steps
     from workflowbench.llm import SpendingCap, load_model
-    from workflowbench.programs import command as steps
     from workflowbench.programs.resuming import unfinished_run
     from workflowbench.programs.runner import DEFAULT_MODEL
 

@@ -52,4 +52,8 @@ def command(
     elif smtp or email_to or email_from:
         raise WorkflowBenchError("alerts by e-mail need both --smtp and --email-to")
     monitor = Monitor(runs.resolve(), open_database(runs, database), channels)
-    app.serve(monitor, host, port, scan_seconds, tls_cert, tls_key)
+
+    def announce(url: str) -> None:
+        print(f"Watching {monitor.root} at {url}", flush=True)
+
+    app.serve(monitor, host, port, scan_seconds, announce, tls_cert, tls_key)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from workflowbench.programs.inside.solving import load
+from workflowbench.programs.sandboxed.solving import load
 
 # Through these, a statement may reach the solution without naming it.
 _INDIRECT = {"eval", "exec", "globals", "locals", "vars", "super", "__main__", "doctest", "sys"}

@@ -8,8 +8,8 @@ import random
 import sys
 from typing import Any
 
-from workflowbench.programs.inside.peer import Peer, PeerEnded
-from workflowbench.programs.inside.solving import load
+from workflowbench.programs.sandboxed.peer import Peer, PeerEnded
+from workflowbench.programs.sandboxed.solving import load
 from workflowbench.sandbox.child import describe
 
 _MOST_FAILURES = 5

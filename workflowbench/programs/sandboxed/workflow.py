@@ -13,8 +13,8 @@ import types
 from typing import Any, Literal
 
 from workflowbench.programs import dialects
-from workflowbench.programs.inside import stand_ins
-from workflowbench.programs.inside.solving import load
+from workflowbench.programs.sandboxed import stand_ins
+from workflowbench.programs.sandboxed.solving import load
 from workflowbench.sandbox.child import describe
 
 _IN_SCOPE = {

@@ -1,0 +1,1 @@
+"""What the commands show on a terminal. The library itself prints nothing."""
