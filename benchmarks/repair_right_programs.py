@@ -26,7 +26,7 @@ from workflowbench.tables.session import Session
 from workflowbench.tables.table import Table
 
 FOLDER = Path(__file__).parents[1] / "tests" / "tables"
-FILES = [FOLDER / "right_programs.yaml", FOLDER / "tripping_programs.yaml"]
+FILES = [FOLDER / f"{name}_programs.yaml" for name in ("right", "tripping", "blind", "adversarial")]
 SELECTORS = ("rules", "trained", "retry")
 
 

@@ -44,7 +44,7 @@ class Attempt:
 def diagnose(table: Table, question: Question, code: str, outcome: Outcome) -> Attempt:
     """Find the causes, and rewrite for those that are certain or could have raised the error."""
     program = Program(code)
-    if outcome.ran and ignores_table(program, table):
+    if outcome.ran and ignores_table(program, table, question):
         outcome = Outcome(error=TYPED_IN, message="the code types in rows, and does not read df")
     evidence = Evidence(table, question, program, outcome)
     findings = find_causes(evidence)

@@ -33,8 +33,17 @@ class Session:
 
     @property
     def final(self) -> Attempt:
-        """What is handed in: the last program that gave an answer, if any did."""
-        return next((a for a in reversed(self.attempts) if a.outcome.ran), self.latest)
+        """What is handed in: the last program that gave an answer, if any did.
+
+        If that only spells the first answer anew, as 300 for '$300', the first is kept.
+        """
+        answered = [attempt for attempt in self.attempts if attempt.outcome.ran] or [self.latest]
+        was, now = answered[0].outcome.value, answered[-1].outcome.number
+        if isinstance(was, str) and now is not None:
+            holding = (column for column in self.table.columns.values() if was in column.texts)
+            if any((column.meanings or {}).get(was) == now for column in holding):
+                return answered[0]
+        return answered[-1]
 
     @property
     def rounds_left(self) -> int:

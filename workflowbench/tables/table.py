@@ -38,6 +38,7 @@ _AMOUNT = re.compile(
 )
 SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "million": 1e6, "billion": 1e9}
 _TOTAL = re.compile(r"(?:grand |sub-? ?)?totals?\b.{0,20}|(?:sum|all|overall|career):?", re.I)
+_PLAIN_TOTAL = re.compile(r"(?:(?:grand |sub-? ?)?totals?|sum|overall):?", re.I)
 
 
 class Column:
@@ -150,6 +151,7 @@ class TotalRow:
     column: str
     label: str
     adds_up: bool  # in at least half of the columns of numbers
+    beyond_chance: bool  # a shop called "Total Wine" may have as many visits as the others
     place: int  # 0 or -1
 
 
@@ -178,7 +180,10 @@ class Table:
                     # "Total Eclipse" is a title, if its row is as full as any other.
                     bare = len(label.split()) == 1 or self.frame.iloc[at].isna().sum() > 1
                     if adds_up or bare or label.lower().startswith(("grand", "sub")):
-                        return TotalRow(column.name, label, adds_up, at)
+                        is_plain = len(self.frame) > 3 and _PLAIN_TOTAL.fullmatch(label.strip())
+                        has_blank = not all(cell_text(c.cells[at]) for c in self.columns.values())
+                        sure = adds_up and bool(is_plain or has_blank or sum(sums) > 1)
+                        return TotalRow(column.name, label, adds_up, sure, at)
         return None
 
 

@@ -27,7 +27,15 @@ _OVER_ROWS = {*_REDUCING, *_ORDERING, "len", "count", "nunique", "value_counts",
 _FINDING_ROWS = ("drop", "tail", "isna", "isnull", "query", "shift", "diff", "take", "pop", "last")
 _TOTAL_WANTED = (
     r"includ\w+|(with|counting|plus) the total|anywhere|rows?|lines?|records?|entries|cells?"
+    r"|columns?|figures|numbers"
 )
+_TEXT_WANTED = (
+    r"alphabetic\w*|lexic\w+|dictionary|ascii|a (to )?z|z (to )?a|characters?|text|strings?"
+    r"|concat\w+|join(ed)?(?! (in|on|first|last|before|after))|days? of (\w+ )?month"
+)
+_KEEPING_CELLS = {"sort_values", "nlargest", "nsmallest", "head", "tail", "copy", "groupby", "drop"}
+_KEEPING_CELLS |= {"dropna", "drop_duplicates", "set_index", "reset_index", "query", "loc", "iloc"}
+_TESTING_TEXT = re.compile(r"(start|end)swith|contains|(full)?match|len|is(?!in$)\w+")
 _GAP_WORDS = ("NaN", "NA ", "float' object", "float found", "'float' and 'str'")
 
 
@@ -65,14 +73,36 @@ def _is_retyped(name: str, program: Program) -> bool:
     return any(keyword.arg == "key" for keyword in program.nodes(ast.keyword))
 
 
+def _has_own_cells(node: ast.AST | None, program: Program) -> bool:
+    """Whether it is rows of the table, and not a mask or a count under the same column names."""
+    if isinstance(node, ast.Name):
+        value = program.last_value(node)
+        return node.id == "df" if value is None else _has_own_cells(value, program)
+    if isinstance(node, ast.Call):
+        return _has_own_cells(node.func, program)
+    if isinstance(node, ast.Attribute):
+        return node.attr in _KEEPING_CELLS and _has_own_cells(node.value, program)
+    return isinstance(node, ast.Subscript) and _has_own_cells(node.value, program)
+
+
+def _is_plainly_read(name: str, uses: list[Use], evidence: Evidence) -> bool:
+    """Whether `uses` are all that the code does with the cells, and text is not asked for."""
+    program = evidence.program
+    hidden = any(name in program.source(call) for call in program.calls("query", "eval"))
+    owners = (use.series.func if isinstance(use.series, ast.Call) else use.series for use in uses)
+    own = all(_has_own_cells(getattr(owner, "value", None), program) for owner in owners)
+    return own and not hidden and not evidence.question.says(_TEXT_WANTED)
+
+
 def _mismatched_literals(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Finding]:
     name, program = column.name, evidence.program
+    plain = _is_plainly_read(name, uses, evidence)
     for use in uses:
         value = None if use.steps or _is_retyped(name, program) else literal(use.operand)
         if column.content == "number":
             if isinstance(value, str) and (number := parse_number(value)) is not None:
                 detail = f"{name!r} holds numbers, and is compared with the text {value!r}"
-                better, exact = repr(number), str(number) == value
+                better, exact = repr(number), plain and str(number) == value
                 yield Finding("number_in_quotes", detail, use.operand, better=better, proven=exact)
             elif use.steps[:1] == ("str",) and ".str accessor" in evidence.outcome.message:
                 better = f"{program.source(use.series)}.astype(str)"
@@ -82,7 +112,7 @@ def _mismatched_literals(column: Column, uses: list[Use], evidence: Evidence) ->
             codes = [text for text in column.texts if re.fullmatch(f"0*{value}", text)]
             if len(codes) == 1 and not _is_ordered(use):
                 detail = f"{name!r} holds codes as text, such as {codes[0]!r}, and not numbers"
-                better, exact = repr(codes[0]), codes[0] == str(value)
+                better, exact = repr(codes[0]), plain and codes[0] == str(value)
                 yield Finding("number_in_quotes", detail, use.operand, better=better, proven=exact)
 
 
@@ -98,8 +128,10 @@ def _stored_as_text(column: Column, uses: list[Use], evidence: Evidence) -> Iter
         return
     outcome, retyped = evidence.outcome, _is_retyped(column.name, evidence.program)
     misused = [] if retyped else [use for use in uses if _is_misused(use, column)]
-    as_text = evidence.question.says(r"alphabetic\w*|lexic\w+|as (text|strings?)|text order")
-    proven = not as_text and all(use in misused or _is_only_read(use) for use in uses)
+    proven = _is_plainly_read(column.name, uses, evidence)
+    proven &= all(use in misused or _is_only_read(use) for use in uses)
+    # Whether "TBD" falls after a date is for the asker to say.
+    proven &= not any(use.test and not _is_misused(use, column, gaps=False) for use in misused)
     if not misused and outcome.error in BAD_TYPE:
         failed_to = re.search("convert|literal|parse|format", outcome.message)
         if failed_to or not any(_CONVERTING & {*use.steps} for use in uses):
@@ -120,7 +152,7 @@ def _is_only_read(use: Use) -> bool:
     return not _first_step(use) and use.test is None
 
 
-def _is_misused(use: Use, column: Column) -> bool:
+def _is_misused(use: Use, column: Column, gaps: bool = True) -> bool:
     """Whether the texts, as they are, are added up, compared with a number or put out of order."""
     step, limit = _first_step(use), literal(use.operand)
     if isinstance(getattr(use.series, "slice", None), ast.List):
@@ -134,7 +166,7 @@ def _is_misused(use: Use, column: Column) -> bool:
     if step in ("nlargest", "nsmallest") or column.meanings is None:
         return True
     meanings: dict[str, Any] = dict(column.meanings)
-    has_placeholders = len(meanings) < len(column.texts)
+    has_placeholders = gaps and len(meanings) < len(column.texts)
     if isinstance(limit, str) and column.holds_numbers and not step:
         meanings |= {limit: number} if (number := parse_number(limit)) is not None else {}
     in_order = all(meanings[a] <= meanings[b] for a, b in itertools.pairwise(sorted(meanings)))
@@ -163,6 +195,7 @@ def _gaps(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Findi
         # Dropping rows would put another cell in the place of one that is truly missing.
         reduced = in_the_way and all(_first_step(use) in _REDUCING for use in uses)
         proven = reduced and len(evidence.program.calls(*_OVER_ROWS)) == 1
+        proven &= not evidence.program.calls("isnan", "isfinite", *handling)
         detail = f"{column.name!r} has missing values"
         yield Finding(sign, detail, uses[0].series, column.name, proven=proven)
 
@@ -177,7 +210,7 @@ def _totals(evidence: Evidence) -> Iterator[Finding]:
     if label not in texts and (over_rows or total.label in evidence.outcome.items):
         columns = {name.lower() for name in evidence.table.columns}
         sought = any(text in label or "otal" in text for text in {*texts} - columns if text)
-        proven = total.adds_up and over_rows and not sought and _is_unaware(total, evidence)
+        proven = total.beyond_chance and over_rows and not sought and _is_unaware(total, evidence)
         detail = f"the row {total.label!r} seems to be a total, and may have been counted in"
         sign = "total_row" if total.adds_up else "total_label"
         yield Finding(sign, detail, column=total.column, better=total.label, proven=proven)
@@ -189,7 +222,10 @@ def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
     takes_part = any(isinstance(node, ast.Slice | ast.Starred) for node in program.parents)
     if takes_part or program.calls(*_FINDING_ROWS):
         return False
-    if question.says(_TOTAL_WANTED):
+    if question.says(_TOTAL_WANTED) or _keeps_last_row(program):
+        return False
+    after_str = (b for use in program.uses for a, b in itertools.pairwise(use.steps) if a == "str")
+    if any(map(_TESTING_TEXT.fullmatch, after_str)):
         return False
     cells = {cell_text(column.cells[total.place]) for column in evidence.table.columns.values()}
     cells -= {""}
@@ -199,6 +235,12 @@ def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
         return False
     numbers = [node for node in program.nodes(ast.Constant) if type(node.value) in (int, float)]
     return all(_is_innocent(number, total, program) for number in numbers)
+
+
+def _keeps_last_row(program: Program) -> bool:
+    """Whether a loop sets a variable on every turn, which is then left with the last row's."""
+    lines = (line for loop in program.nodes(ast.For) for line in loop.body)
+    return any(isinstance(line, ast.Assign) for line in lines)
 
 
 def _wins_by_mistake(total: TotalRow, cells: set[str], evidence: Evidence) -> bool:
@@ -222,9 +264,11 @@ def _is_innocent(number: ast.Constant, total: TotalRow, program: Program) -> boo
     if isinstance(parent, ast.Compare):
         return any(use.test is parent for use in program.uses)
     if isinstance(parent, ast.UnaryOp):
-        return (
-            number.value == 1 and is_ranked and isinstance(program.parents[parent], ast.Subscript)
-        )
+        last = program.parents[parent]
+        if number.value != 1 or not isinstance(last, ast.Subscript):
+            return False
+        parts = (program.last_value(n) for n in ast.walk(last.value) if isinstance(n, ast.expr))
+        return any(called(n) in _ORDERING for part in parts if part for n in ast.walk(part))
     if isinstance(parent, ast.Subscript):
         is_count = getattr(parent.value, "attr", "") == "shape"
         return number.value == 0 and (is_ranked or is_count or total.place != 0)

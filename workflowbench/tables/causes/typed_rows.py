@@ -5,16 +5,18 @@ import math
 from collections.abc import Iterator
 
 from workflowbench.tables.program import Program, called, literal
+from workflowbench.tables.question import Question
 from workflowbench.tables.table import Table
 
 _BUILDING = ("DataFrame", "from_dict", "from_records", "read_csv")
 
 
-def ignores_table(program: Program, table: Table) -> bool:
+def ignores_table(program: Program, table: Table, question: Question) -> bool:
     """Whether the code never reads the table, and has a frame or some cells of its own."""
     if reads_table(program):
         return False
     typed = {literal(node) for node in program.nodes(ast.Constant)} - {None}
+    typed = {value for value in typed if isinstance(value, str) or not question.mentions(value)}
     first_cells = (column.cells[:1000] for column in table.columns.values())
     return bool(program.calls(*_BUILDING)) or any(
         len(typed & {cell for cell in cells if isinstance(cell, str | int | float)}) > 1
@@ -41,7 +43,8 @@ def reads_table(program: Program) -> bool:
     names = program.nodes(ast.Name)
     functions = program.nodes(ast.FunctionDef) + program.nodes(ast.Lambda)
     # A function that is left as `answer` is called with the table, after the last line.
-    main = program.answer or next((f for f in functions if _name(f) == "answer"), None)
+    entry = getattr(program.answer, "id", None) if program.answer else "answer"
+    main = next((f for f in functions if _name(f) == entry), program.answer)
     handed = {a.arg for function in functions if function is main for a in function.args.args}
     tables = {"df", *handed}
     stores = [n for n in names if n.id in tables and isinstance(n.ctx, ast.Store)]
