@@ -11,10 +11,10 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.llm import PromptTooLong, ProviderError, Request, load_model, run_sync
-from workflowbench.llm.generation import Batch
+from workflowbench.llm.providers.generation import Batch
 from workflowbench.llm.providers.local import LocalBackend
+from workflowbench.llm.providers.weights import load_network
 from workflowbench.llm.settings import EndpointSettings
-from workflowbench.llm.weights import load_network
 
 PROMPTS = ["a", "the same start, then one end", "the same start, then another, longer end", "zz z"]
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from workflowbench.thoughts import after_thoughts
+
 # As in OpenAI's chat API: {"role": "user", "content": "..."}.
 Message = Mapping[str, Any]
 
 _LONGEST_FUNCTION_NAME = 64
-_END_OF_THOUGHTS = re.compile(r"</(?:seed:)?think>|\[/THINK\]|◁/think▷")
 
 
 def well_formed(value: object) -> Any:
@@ -96,6 +97,15 @@ class Usage:
             self.unmetered_calls + other.unmetered_calls,
         )
 
+    def __sub__(self, earlier: "Usage") -> "Usage":
+        return Usage(
+            self.calls - earlier.calls,
+            self.input_tokens - earlier.input_tokens,
+            self.output_tokens - earlier.output_tokens,
+            None if self.cost is None else self.cost - (earlier.cost or 0.0),
+            self.unmetered_calls - earlier.unmetered_calls,
+        )
+
     def __str__(self) -> str:
         cost = "cost unknown" if self.cost is None else f"${self.cost:,.4f}"
         missing = f" ({self.unmetered_calls:,} gave no counts)" if self.unmetered_calls else ""
@@ -130,8 +140,7 @@ class Reply:
     @property
     def answer(self) -> str:
         """The text without the reasoning that some servers leave in it."""
-        *thoughts, answer = _END_OF_THOUGHTS.split(self.text)
-        return answer.lstrip("\n") if thoughts else answer
+        return after_thoughts(self.text)
 
     def as_message(self) -> dict[str, Any]:
         """The assistant message that continues the conversation."""

@@ -21,7 +21,7 @@ from workflowbench.llm.loop import on_shared_loop, run_sync
 from workflowbench.llm.messages import Message, Reply, Request, Usage, well_formed
 from workflowbench.llm.privacy import Masker
 from workflowbench.llm.settings import ModelSettings, Sampling
-from workflowbench.llm.spending import SpendingCap
+from workflowbench.llm.spending import Spending, SpendingCap
 
 _LOCAL_PROBE_TOKENS = 16
 # Near a spending cap, a call that could afford no more than this is not worth making.
@@ -65,6 +65,11 @@ class Model:
         self._audit_log = audit_log
         self._asking: dict[str, asyncio.Event] = {}
         self._routed = 0
+
+    @property
+    def spending(self) -> Spending:
+        """The model's `usage`, `spent` and `shared_hits` as they stand now."""
+        return Spending(paid=self.usage, spent=self.spent, shared_replies=self.shared_hits)
 
     async def complete(
         self,

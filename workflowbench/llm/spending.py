@@ -1,12 +1,29 @@
-"""A cap on spending that holds while many calls are in flight."""
+"""What models have spent, and a cap on it that holds while many calls are in flight."""
 
 import asyncio
 import contextlib
 import math
 from collections.abc import AsyncIterator
 
+from pydantic import BaseModel
+
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.failures import SpendingCapReached
+from workflowbench.llm.messages import Usage
+
+
+class Spending(BaseModel, frozen=True):
+    """What was `paid`, the dollars `spent` against a cap, and the replies taken from other runs."""
+
+    paid: Usage = Usage()
+    spent: float = 0.0
+    shared_replies: int = 0
+
+    def __add__(self, other: "Spending") -> "Spending":
+        return Spending(**{name: value + getattr(other, name) for name, value in self})
+
+    def __sub__(self, other: "Spending") -> "Spending":
+        return Spending(**{name: value - getattr(other, name) for name, value in self})
 
 
 class SpendingCap:

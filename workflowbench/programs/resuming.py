@@ -11,13 +11,14 @@ from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import SpendingCap
+from workflowbench.llm.ledger import Ledger
 from workflowbench.programs.problems.problem import Problem
 from workflowbench.programs.program import Program
 from workflowbench.programs.results import ProgramResult
 from workflowbench.programs.runner import ProgramRunner
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.lines import append_lines, read_lines
-from workflowbench.runs.manifest import Manifest, read_manifest, write_manifest
+from workflowbench.runs.manifest import Manifest, read_manifest
 
 
 def unfinished_run(out: Path | None) -> Manifest | None:
@@ -47,27 +48,19 @@ def storing(
         shutil.rmtree(folder)
     target, outcomes = folder / "episodes.jsonl" if is_resumed else out, []
     with open_run(folder, _manifest_for(runner, program, problems), resume=True) as manifest:
-        before = manifest.details.get("spent", 0.0)
         manifest.details["max_cost"] = cap.limit if cap and cap.limit < math.inf else None
         target.write_bytes(b"")
-        for model in runner.models:
-            model.keep_replies_in(folder)
-
-        def note_spending() -> None:
-            spent = before + sum(model.spent for model in runner.models)
-            if spent != manifest.details.get("spent"):
-                manifest.details["spent"] = spent
-                write_manifest(folder, manifest)
+        ledger = Ledger(folder, manifest, {str(n): model for n, model in enumerate(runner.models)})
 
         def store(result: ProgramResult) -> None:
             append_lines(target, [result.to_row()])
             outcomes.append(result.outcome)
-            note_spending()
+            ledger.save()
 
         try:
             yield store
         finally:
-            note_spending()
+            ledger.save()
             for model in runner.models:
                 model.close()
             if is_resumed and len(outcomes) >= sum(1 for _ in read_lines(out)):

@@ -7,6 +7,8 @@ import threading
 import warnings
 from collections.abc import Iterator
 
+from workflowbench.thoughts import after_thoughts
+
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 100
 
@@ -56,7 +58,7 @@ def definition_of(name: str, body: list[ast.stmt]) -> ast.stmt | None:
 
 def after_thinking(reply: str) -> str:
     """What a reasoning model says once it has finished with its drafts: nothing, if it has not."""
-    conclusion = reply.rpartition("</think>")[2]
+    conclusion = after_thoughts(reply)
     return conclusion.partition("<think>")[0] if conclusion.strip() else reply
 
 

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from workflowbench.llm import Message
+from workflowbench.thoughts import after_thoughts
 
 _ROWS_SHOWN = 3
 _COLUMNS_SHOWN = 60
@@ -74,7 +75,7 @@ def repair_prompt(frame: pd.DataFrame, question: str, code: str, advice: str) ->
 
 def code_in(reply: str) -> str:
     """The first fenced block, closed or not, after any reasoning; or else the whole reply."""
-    reply = reply.rpartition("</think>")[2]
+    reply = after_thoughts(reply)
     fenced = re.search(r"```(?:[ \t]*\w*[ \t]*\n)?(.*?)(?:```|\Z)", reply, re.DOTALL)
     code = fenced[1] if fenced and fenced[1].strip() else reply.replace("```", "")
     return code.replace("\r\n", "\n").replace("\r", "\n").strip("\n").rstrip()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from workflowbench.evaluation.analysis.results import Run
-from workflowbench.evaluation.run.text.ledger import shared_in
+from workflowbench.llm.ledger import shared_in
 
 _LONGEST_QUOTE = 200
 _MANY_UNREADABLE = 0.1  # of an agent's replies

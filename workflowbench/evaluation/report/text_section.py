@@ -7,8 +7,8 @@ import pandas as pd
 from workflowbench.evaluation.analysis.results import Run
 from workflowbench.evaluation.report.page import Block
 from workflowbench.evaluation.report.tables import ABSENT, Table, count
-from workflowbench.evaluation.run.text.ledger import paid_in
 from workflowbench.evaluation.run.transcripts import find_transcripts
+from workflowbench.llm.ledger import paid_in
 
 _SHOWN_OF_EACH_ENDING = 2
 _LONGEST_SHOWN = 40_000

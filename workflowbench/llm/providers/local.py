@@ -17,7 +17,7 @@ from workflowbench.llm.settings import EndpointSettings
 from workflowbench.storage import folder_digest
 
 if TYPE_CHECKING:
-    from workflowbench.llm.generation import Batch
+    from workflowbench.llm.providers.generation import Batch
 
 _Job = tuple[Request, Future[Reply]]
 
@@ -91,8 +91,8 @@ class LocalBackend(Backend):
                 return
 
     def _load(self) -> "Batch[Future[Reply]]":
-        from workflowbench.llm.generation import Batch
-        from workflowbench.llm.weights import load_network
+        from workflowbench.llm.providers.generation import Batch
+        from workflowbench.llm.providers.weights import load_network
 
         return Batch(*load_network(self._settings))
 

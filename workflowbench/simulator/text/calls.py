@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workflowbench.documents import parse_json
+from workflowbench.thoughts import QUOTED, outside_thoughts
 
 MAX_REPLY_CHARACTERS = 100_000
 UNNAMED = ""  # the key of the one argument in a call such as search_tools("orders")
@@ -27,22 +28,11 @@ _NAME_KEYS = ("name", "tool", "tool_name", "recipient_name", "action", "function
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 _NAME = r"[A-Za-z_][\w.-]*"
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _OPENING = re.compile(rf"""(?<![\w.-])({_NAME})\(|\{{(?=\s*["'}}])""")
 _LIST = re.compile(rf"""\[(?=\s*(?:["'`]?{_NAME}\(|\{{))""")
-_STRING_OR_BRACKET = re.compile(rf"{_STRING}|[][(){{}}]")
-_STRING_OR_KEY = re.compile(rf"{_STRING}|(?<=[(,])\s*({_NAME})\s*=")
+_STRING_OR_BRACKET = re.compile(rf"{QUOTED}|[][(){{}}]")
+_STRING_OR_KEY = re.compile(rf"{QUOTED}|(?<=[(,])\s*({_NAME})\s*=")
 _TAG = r"<[^<>\s]+>|\[[A-Z_]+\]"
-_THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reasoning|reflection|scratchpad|inner_monologue)"
-_VALUE_OR_THOUGHT_TAG = re.compile(
-    rf"""[=:(\[{{,]\ ?(?:{_STRING})
-    | (?P<opens> [<◁]\|?(?:start_|begin_of_)?{_THOUGHT}\|?[>▷] | (?-i:\[THINK\])
-        | <\|channel\|?>(?:analysis|thought) )
-    | (?P<closes> [<◁\[]\|?(?:/|end_(?:of_)?){_THOUGHT}\|?[>▷\]]
-        | <\|channel\|>(?:final|commentary) | <channel\|> | assistant(?:final|commentary)
-        | \[BEGIN\ FINAL\ RESPONSE\] | Here\ is\ my\ response: )""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _NAME_THEN_INPUT = re.compile(rf"^Action: *({_NAME})\s*\nAction Input:\s*(\{{.*\}})", re.MULTILINE)
 _BARE_NAME = re.compile(rf"(\A\s*|\bCALL: *)`?({_NAME})`?\s*\Z")
 # A name that stands apart from its arguments, as in [TOOL_CALLS]name[ARGS]{...}.
@@ -92,7 +82,7 @@ def read_call(reply: str, names: Collection[str]) -> Call:
         raise UnreadableError(f"the reply is over {MAX_REPLY_CHARACTERS:,} characters long")
     ranked = [
         ((rank, age, place), found)
-        for age, text in enumerate(reversed(_outside_thoughts(reply)[-_MOST_PASSAGES:]))
+        for age, text in enumerate(reversed(outside_thoughts(reply)[-_MOST_PASSAGES:]))
         for rank, place, found in _ranked(text, names)
     ]
     if not ranked:
@@ -127,22 +117,6 @@ def known_name(name: str, names: Collection[str]) -> str:
     """Return `name` without a namespace such as ``functions.``, if only then it is in `names`."""
     namespace, _, rest = name.partition(".")
     return rest if name not in names and namespace in _NAMESPACES and rest in names else name
-
-
-def _outside_thoughts(reply: str) -> list[str]:
-    """The passages around a reasoning model's thoughts. A tag within an argument's quotes is text.
-
-    Thoughts may lack their opening tag, which was in the prompt, or be cut off before their end.
-    """
-    passages: list[str] = []
-    start: int | None = 0
-    for token in _VALUE_OR_THOUGHT_TAG.finditer(reply):
-        if token["opens"] and start is not None:
-            passages.append(reply[start : token.start()])
-            start = None
-        elif token["closes"]:
-            start = token.end()
-    return passages if start is None else [*passages, reply[start:]]
 
 
 def _ranked(text: str, names: Collection[str]) -> Iterator[tuple[int, int, Call | UnreadableError]]:

@@ -12,8 +12,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm.attention import use_grouped_attention
-from workflowbench.llm.weights import fastest_dtype
+from workflowbench.llm.providers.attention import use_grouped_attention
+from workflowbench.llm.providers.weights import fastest_dtype
 from workflowbench.training.language import memory
 from workflowbench.training.language.config import LanguageConfig
 

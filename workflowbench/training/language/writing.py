@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from workflowbench.llm import Message, ProviderError, Reply, Request
-from workflowbench.llm.generation import Batch, _Row
+from workflowbench.llm.providers.generation import Batch, _Row
 
 Tokens = list[int]
 

@@ -14,13 +14,14 @@ import numpy as np
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached
+from workflowbench.llm.ledger import Ledger
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
 from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 from workflowbench.training.problem_split import split_problems
 from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
 from workflowbench.training.search.proposals import fault_in, propose
-from workflowbench.training.search.records import Records, read_meters
+from workflowbench.training.search.records import Records
 from workflowbench.training.search.scoring import failures_in, run_on, score_of
 from workflowbench.training.search.settings import SearchSettings
 from workflowbench.training.search.tree import Node, parent_chances, ranked, rounds_without_gain
@@ -77,14 +78,14 @@ def search_programs(
     } | {role: model.name for role, model in scorers.items()}
     rows = [[problem.to_row() for problem in side] for side in (validation, test)]
     wanted = Manifest(kind="search", config=config, suite_hash=_digest(rows))
-    meters = read_meters(roles.values())
+    meters = {model: model.spending for model in roles.values()}
     if not (folder / MANIFEST_FILE).exists():  # else the cap has yet to learn what was spent
         for model in meters:
             model.probe()
     with open_run(folder, wanted, resume=resume) as manifest:
-        for model in meters:
-            model.keep_replies_in(folder)
-        records = Records(folder, manifest, meters, cap)
+        records, ledger = Records(folder), Ledger(folder, manifest, roles, since=meters)
+        if cap is not None:
+            cap.spent += ledger.spent_before
         chosen = settings.model_dump() | {
             "optimizer": optimizer.name,
             "max_cost": None if cap is None or math.isinf(cap.limit) else cap.limit,
@@ -99,7 +100,7 @@ def search_programs(
             "test_problems": [problem.id for problem in test],
         }
         write_manifest(folder, manifest)  # or a kill would lose the settings
-        search = _Search(runner, optimizer, records, settings, validation, on_node)
+        search = _Search(runner, optimizer, records, ledger, settings, validation, on_node)
         try:
             for start in starts[len(records.nodes) :]:
                 search.add(Node(len(records.nodes), None, "(a starting program)", start))
@@ -115,20 +116,21 @@ def search_programs(
                 "tried so far, and --resume continues"
             ) from error
         finally:
-            usage = records.note_spending()
+            ledger.save()
             write_best_and_plot(folder, records.nodes)
         manifest.details |= {"reason": ending, "best": best.id}
-    tests = records.tests
+    tests, usage = records.tests, ledger.total().paid
     return SearchResult(folder, best, tests[best.id], records.nodes, ending, usage, len(tests))
 
 
 @dataclasses.dataclass(frozen=True)
 class _Search:
-    """A round's chance depends on the seed and its number alone, so a resume changes nothing."""
+    """Each round is seeded by the run's seed and its number, so a resume changes nothing."""
 
     runner: ProgramRunner
     optimizer: Model
     records: Records
+    ledger: Ledger
     settings: SearchSettings
     validation: Sequence[Problem]
     on_node: Callable[[Node], object]
@@ -148,7 +150,7 @@ class _Search:
         node = propose(
             self.optimizer, nodes, parent, domains, self.settings.proposal_tokens, sample
         )
-        self.records.note_spending()
+        self.ledger.save()
         return node
 
     def add(self, node: Node) -> None:
@@ -162,10 +164,8 @@ class _Search:
     def run(
         self, program: Program, problems: Sequence[Problem]
     ) -> list[tuple[Problem, ProgramResult]]:
-        concurrency, records = self.settings.concurrency, self.records
-        return run_on(
-            self.runner, program, problems, concurrency, lambda _: records.note_spending()
-        )
+        concurrency = self.settings.concurrency
+        return run_on(self.runner, program, problems, concurrency, lambda _: self.ledger.save())
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, len(self.records.nodes)])

@@ -26,9 +26,9 @@ from workflowbench.evaluation.run.text.jobs import (
     jobs_left,
     record,
 )
-from workflowbench.evaluation.run.text.ledger import Ledger, spent_in
 from workflowbench.evaluation.suite import Suite
 from workflowbench.llm import SpendingCap, SpendingCapReached
+from workflowbench.llm.ledger import Ledger, spent_in
 from workflowbench.llm.loading import masker_for, models_in
 from workflowbench.llm.privacy import Masker
 from workflowbench.runs.manifest import Manifest

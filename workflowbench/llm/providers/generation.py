@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 import jinja2
 import torch
 
-from workflowbench.llm.attention import History, Prefixes, cache_of, history_in
 from workflowbench.llm.failures import PromptTooLong, ProviderError
 from workflowbench.llm.messages import Reply, Request, Usage
+from workflowbench.llm.providers.attention import History, Prefixes, cache_of, history_in
 
 Key = TypeVar("Key", bound=Hashable)
 

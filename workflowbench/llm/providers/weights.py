@@ -10,8 +10,8 @@ from transformers.utils.peft_utils import find_adapter_config_file
 
 from workflowbench.documents import read_document
 from workflowbench.errors import import_extra
-from workflowbench.llm.attention import use_grouped_attention
 from workflowbench.llm.failures import ProviderError
+from workflowbench.llm.providers.attention import use_grouped_attention
 from workflowbench.llm.settings import EndpointSettings
 
 
