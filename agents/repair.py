@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import unknown_name
-from workflowbench.tables.selection import RULES, Selector, certain_actions, retry
-from workflowbench.tables.strategies import ACCEPT, REGENERATE
+from workflowbench.tables.repair.selection import RULES, Selector, certain_actions, retry
+from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE
 
 _ENV = "WorkflowBench-Repair-v0"
 _SHIPPED = "repair-grpo"

@@ -22,7 +22,7 @@ from workflowbench.monitor import Anomaly, MonitorSettings, logs, metrics
 from workflowbench.monitor.anomalies import rank
 from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.diagnosis import read_rows
-from workflowbench.monitor.history import History
+from workflowbench.monitor.history import MetricHistory
 from workflowbench.monitor.metrics import Row
 
 DEADLINE = 20  # logged steps after the damage
@@ -36,7 +36,7 @@ def alarms_among(anomalies: list[Anomaly] | None) -> list[Anomaly]:
 
 
 def our_alarms(rows: list[Row]) -> Iterator[list[Anomaly]]:
-    history = History()
+    history = MetricHistory()
     for row in rows:
         history = history.extended([row], SETTINGS)
         yield alarms_among(detect(history, SETTINGS))
@@ -46,7 +46,7 @@ def alarms_later(rows: list[Row], end: int) -> tuple[list[Anomaly], list[Anomaly
     """The present alarms and the cleared ones, 1,000 rows after the row `end`."""
     draws = random.Random(0).choices(rows[-DRAWN_FROM:], k=LATER)
     drawn = [Row(step, row.metrics) for step, row in enumerate(draws, rows[-1].step + 1)]
-    history = History().extended((rows + drawn)[: end + LATER], SETTINGS)
+    history = MetricHistory().extended((rows + drawn)[: end + LATER], SETTINGS)
     present = detect(history, SETTINGS)
     return alarms_among(present), cleared(history, SETTINGS, present)
 

@@ -19,10 +19,10 @@ from workflowbench.agents.repair import load_selector
 from workflowbench.documents import read_document
 from workflowbench.llm import scripted_model
 from workflowbench.tables import ask, read_table
-from workflowbench.tables.attempts import diagnose
 from workflowbench.tables.question import Question
+from workflowbench.tables.repair.attempts import diagnose
+from workflowbench.tables.repair.session import RepairSession
 from workflowbench.tables.running import run_confined
-from workflowbench.tables.session import Session
 from workflowbench.tables.table import Table
 
 FOLDER = Path(__file__).parents[1] / "tests" / "tables"
@@ -54,7 +54,7 @@ def every_ending(frame, question, code, run=run_confined):
             if rewritten := session.rewrite(action):
                 yield from onward(session.after(action, attempt(rewritten)))
 
-    return list(onward(Session(table, asked, (attempt(code),))))
+    return list(onward(RepairSession(table, asked, (attempt(code),))))
 
 
 def stand_by(request):

@@ -6,10 +6,10 @@ python -m benchmarks.repair_rules
 from collections.abc import Iterator
 
 from workflowbench.tables.cases.pool import CasePool
-from workflowbench.tables.causes.signs import SIGNS
-from workflowbench.tables.features import features_of
-from workflowbench.tables.selection import Rules
-from workflowbench.tables.strategies import ACCEPT
+from workflowbench.tables.diagnosis.symptoms import SYMPTOMS
+from workflowbench.tables.repair.features import features_of
+from workflowbench.tables.repair.selection import Rules
+from workflowbench.tables.repair.strategies import ACCEPT
 
 
 class State:
@@ -19,7 +19,7 @@ class State:
         self.pool, self.case, self.session = pool, case, session
         self.features, self.mask = features_of(session), session.mask()
         self.right = case.gold.matches(session.final.outcome.items)
-        self.signs = {cause.sign for cause in session.latest.causes}
+        self.symptoms = {cause.symptom for cause in session.latest.causes}
         self._next = {}
 
     def after(self, action):
@@ -45,26 +45,28 @@ def first_states(split):
     return [State(pool, pool[number], pool.start(pool[number])) for number in range(len(pool))]
 
 
-def neighbours(rules: Rules, sign: str) -> Iterator[Rules]:
+def neighbours(rules: Rules, symptom: str) -> Iterator[Rules]:
     """The rules with this cause at any other place in the order."""
-    others = [other for other in rules.order if other != sign]
+    others = [other for other in rules.order if other != symptom]
     for place in range(len(others) + 1):
-        yield Rules((*others[:place], sign, *others[place:]))
+        yield Rules((*others[:place], symptom, *others[place:]))
 
 
 def best_rules(states):
     """Climb from the order in which the causes are listed until no one change helps."""
-    rules, improved = Rules(tuple(SIGNS)), True
-    signs_of = {state: {s for later in state.reachable() for s in later.signs} for state in states}
+    rules, improved = Rules(tuple(SYMPTOMS)), True
+    symptoms_of = {
+        state: {s for later in state.reachable() for s in later.symptoms} for state in states
+    }
     while improved:
         improved = False
-        for sign in SIGNS:
-            affected = [state for state in states if sign in signs_of[state]]
+        for symptom in SYMPTOMS:
+            affected = [state for state in states if symptom in symptoms_of[state]]
 
             def right(candidate, affected=affected):
                 return sum(state.played(candidate).right for state in affected)
 
-            best = max([rules, *neighbours(rules, sign)], key=right)
+            best = max([rules, *neighbours(rules, symptom)], key=right)
             improved |= best != rules
             rules = best
     return rules

@@ -13,9 +13,9 @@ import numpy as np
 from benchmarks.repair_rules import best_rules, first_states
 from workflowbench import train
 from workflowbench.agents.repair import load_selector
-from workflowbench.tables.cases.case import SPLITS
+from workflowbench.tables.cases import SPLITS
 from workflowbench.tables.cases.pool import CasePool
-from workflowbench.tables.selection import RULES
+from workflowbench.tables.repair.selection import RULES
 
 SEEDS = (0, 1, 2)
 

@@ -12,10 +12,10 @@ from workflowbench.llm import Model, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.asking import Analyst
 from workflowbench.tables.cases.pool import CasePool
-from workflowbench.tables.features import FEATURES, features_of
-from workflowbench.tables.reward import score
-from workflowbench.tables.session import Session
-from workflowbench.tables.strategies import ACCEPT, STRATEGIES
+from workflowbench.tables.repair.features import FEATURES, features_of
+from workflowbench.tables.repair.reward import score
+from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.strategies import ACCEPT, STRATEGIES
 
 Observation = NDArray[np.float32]
 
@@ -71,7 +71,7 @@ class RepairEnv(gymnasium.Env[Observation, int]):
             self._analyst = Analyst(load_model(model), Limits(seconds=seconds), max_tokens)
         self._owns_model = isinstance(model, str)
         self._rewrites = rewrite_first or model is None
-        self._session: Session | None = None
+        self._session: RepairSession | None = None
         self._ended = True
 
     def reset(
@@ -102,16 +102,16 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         if not self._ended:
             return features_of(session), 0.0, False, False, info
         case, first, final = self._case, session.attempts[0].outcome, session.final
-        paid = score(final.code, final.outcome, first, case.gold)
+        scored = score(final.code, final.outcome, first, case.gold)
         info |= {
             "code": final.code,
-            "is_success": paid.correct,
+            "is_success": scored.correct,
             "executed": final.outcome.ran,
             "was_right": case.gold.matches(first.items),
             "kind": case.kind or "",
             "cause": case.cause,
         }
-        return features_of(session), paid.total, True, False, info
+        return features_of(session), scored.total, True, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         if self._session is None:
@@ -123,14 +123,14 @@ class RepairEnv(gymnasium.Env[Observation, int]):
             return None
         latest = self._session.latest
         result = latest.outcome.problem or f"answer: {latest.outcome.value!r}"
-        causes = [f"{cause.sign}: {cause.detail}" for cause in latest.causes]
+        causes = [f"{cause.symptom}: {cause.detail}" for cause in latest.causes]
         return "\n".join([self._case.question.text, latest.code, result, *causes])
 
     def close(self) -> None:
         if self._analyst is not None and self._owns_model:
             self._analyst.model.close()
 
-    def _repaired(self, session: Session, action: int) -> Session:
+    def _repaired(self, session: RepairSession, action: int) -> RepairSession:
         code = session.rewrite(action) if self._rewrites else None
         if code is None and self._analyst is not None:
             code = run_sync(self._analyst.write_repair(session, action))
@@ -139,6 +139,6 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         attempt = self._pool.attempt(self._case, code, from_model=self._analyst is not None)
         return session.after(action, attempt)
 
-    def _info(self, session: Session) -> dict[str, Any]:
+    def _info(self, session: RepairSession) -> dict[str, Any]:
         mask = session.mask().astype(np.int8)
         return {"action_mask": mask, "case": self._case.id, "code": session.latest.code}

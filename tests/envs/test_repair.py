@@ -9,15 +9,15 @@ from tests.tables.samples import cities
 from workflowbench.agents.repair import load_selector
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import scripted_model
-from workflowbench.tables.cases.case import Case
+from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.cases.files import write_cases
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.strategies import ACCEPT, ACTIONS, REGENERATE, STRATEGIES
+from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE, STRATEGIES
 from workflowbench.tables.table import Table
 
 RIGHT = "answer = df['Visitors'].sum()"
-CASE = Case("one", Table(cities()), Question("Total visitors?"), RIGHT, Gold.of(["16890"]))
+CASE = RepairCase("one", Table(cities()), Question("Total visitors?"), RIGHT, Gold.of(["16890"]))
 
 
 def make(**options):

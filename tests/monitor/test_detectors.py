@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from workflowbench.monitor import MonitorSettings, metrics
 from workflowbench.monitor.anomalies import health_of
 from workflowbench.monitor.detectors import cleared, detect
-from workflowbench.monitor.history import History
+from workflowbench.monitor.history import MetricHistory
 
 DEFAULTS = MonitorSettings()
 
@@ -21,7 +21,7 @@ def rows_of(**curves):
 
 
 def anomalies(given=DEFAULTS, **curves):
-    return detect(History().extended(rows_of(**curves), given), given)
+    return detect(MetricHistory().extended(rows_of(**curves), given), given)
 
 
 def found(given=DEFAULTS, **curves):
@@ -33,7 +33,7 @@ def dated(**curves):
 
 
 def ever_alarms(**curves):
-    history = History()
+    history = MetricHistory()
     for row in rows_of(**curves):
         history = history.extended([row], DEFAULTS)
         if any(got.severity in ("high", "critical") for got in detect(history, DEFAULTS) or ()):
@@ -239,8 +239,8 @@ def test_the_score_stays_in_the_band_of_the_worst(severity, least, most, status)
 def test_any_values_in_any_batches_give_the_same_anomalies(stretches, cut):
     values = [value for value, length in stretches for _ in range(length)]
     rows = [metrics.Row(n, dict.fromkeys(metrics.WATCHED, got)) for n, got in enumerate(values)]
-    stored = History().extended(rows[:cut], DEFAULTS).to_bytes()
-    in_two = History.from_bytes(stored).extended(rows[cut:], DEFAULTS)
-    at_once = History().extended(rows, DEFAULTS)
+    stored = MetricHistory().extended(rows[:cut], DEFAULTS).to_bytes()
+    in_two = MetricHistory.from_bytes(stored).extended(rows[cut:], DEFAULTS)
+    at_once = MetricHistory().extended(rows, DEFAULTS)
     assert detect(in_two, DEFAULTS) == detect(at_once, DEFAULTS)
     assert cleared(in_two, DEFAULTS, []) == cleared(at_once, DEFAULTS, [])

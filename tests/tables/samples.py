@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from workflowbench.tables.attempts import diagnose
-from workflowbench.tables.features import features_of
 from workflowbench.tables.question import Question
+from workflowbench.tables.repair.attempts import diagnose
+from workflowbench.tables.repair.features import features_of
+from workflowbench.tables.repair.selection import RULES
+from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.strategies import ACCEPT
 from workflowbench.tables.running import run_built_in
-from workflowbench.tables.selection import RULES
-from workflowbench.tables.session import Session
-from workflowbench.tables.strategies import ACCEPT
 from workflowbench.tables.table import Table
 
 
@@ -46,7 +46,7 @@ def attempt(frame, question, code):
 
 def repaired(frame, question, code, selector=RULES):
     first = attempt(frame, question, code)
-    session = Session(Table(frame), Question(question), (first,))
+    session = RepairSession(Table(frame), Question(question), (first,))
     while session.rounds_left:
         action = selector(features_of(session), session.mask())
         if action == ACCEPT:

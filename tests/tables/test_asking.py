@@ -12,7 +12,7 @@ from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import ProviderError, scripted_model
 from workflowbench.tables import ask, read_table
-from workflowbench.tables.prompts import code_in
+from workflowbench.tables.repair.prompts import code_in
 
 TOTAL = "What is the total of visitors?"
 RIGHT = "answer = df['Visitors'].sum()"

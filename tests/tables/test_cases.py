@@ -7,20 +7,22 @@ from tests.tables.samples import cities, sales
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import scripted_model
+from workflowbench.tables.cases import SPLITS, RepairCase
 from workflowbench.tables.cases.built_in import built_in_case
-from workflowbench.tables.cases.case import SPLITS, Case
 from workflowbench.tables.cases.drafts import material
 from workflowbench.tables.cases.faults import FAULTS
 from workflowbench.tables.cases.files import read_cases, write_cases
 from workflowbench.tables.cases.pool import CasePool
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.strategies import STRATEGIES
+from workflowbench.tables.repair.strategies import STRATEGIES
 from workflowbench.tables.table import Table
 
 
 def case_on(frame, code="answer = 1"):
-    return Case("one", Table(frame), Question("How many?"), code, Gold.of(["1,000"]), "logic", "x")
+    return RepairCase(
+        "one", Table(frame), Question("How many?"), code, Gold.of(["1,000"]), "logic", "x"
+    )
 
 
 def test_a_built_in_case_is_wrong_exactly_when_it_has_faults():

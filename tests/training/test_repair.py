@@ -8,13 +8,13 @@ from workflowbench import train
 from workflowbench.agents.repair import load_selector
 from workflowbench.llm import run_sync
 from workflowbench.runs.lines import read_lines
-from workflowbench.tables.cases.case import Case
+from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.cases.files import write_cases
-from workflowbench.tables.features import features_of
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.session import Session
-from workflowbench.tables.strategies import ACCEPT, ACTIONS, REGENERATE
+from workflowbench.tables.repair.features import features_of
+from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE
 from workflowbench.tables.table import Table
 from workflowbench.training.configuration import load_config
 from workflowbench.training.language.grading import Sample, rates
@@ -31,7 +31,7 @@ ROOMS = ["9", "80", "100", "7", "20"]
 def case_file(folder, *programs):
     table = Table(cities(Rooms=ROOMS))
     cases = [
-        Case(question, table, Question(question), code, Gold.of([gold]), "semantic")
+        RepairCase(question, table, Question(question), code, Gold.of([gold]), "semantic")
         for question, code, gold in programs
     ]
     write_cases(folder / "cases.jsonl", cases, {})
@@ -40,7 +40,7 @@ def case_file(folder, *programs):
 
 def choice(selector, question, code, _):
     first = attempt(cities(Rooms=ROOMS), question, code)
-    session = Session(Table(cities(Rooms=ROOMS)), Question(question), (first,))
+    session = RepairSession(Table(cities(Rooms=ROOMS)), Question(question), (first,))
     assert session.mask().sum() == 2
     return selector(features_of(session), session.mask())
 
@@ -79,7 +79,7 @@ def test_the_shipped_selector_regenerates_only_as_a_last_resort():
 
 def test_a_selector_that_never_met_a_model_leaves_doubts_to_the_rules():
     first = attempt(cities(), *DOUBTED[:2])
-    session = Session(Table(cities()), Question(DOUBTED[0]), (first,), has_model=True)
+    session = RepairSession(Table(cities()), Question(DOUBTED[0]), (first,), has_model=True)
     assert session.mask()[ACTIONS["aggregation"]]
     assert load_selector("trained")(features_of(session), session.mask()) == ACCEPT
 

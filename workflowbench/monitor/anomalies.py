@@ -33,7 +33,7 @@ HARM_TO_WEIGHTS: tuple[AnomalyType, ...] = (
 
 
 @dataclass(frozen=True)
-class Finding:
+class Detection:
     """A detector's result, and what must be remembered to follow it through a long run.
 
     `lasts_while` holds metrics, each with a range. The anomaly lasts while their levels stay in

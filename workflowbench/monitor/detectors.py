@@ -11,7 +11,7 @@ from workflowbench.monitor.anomalies import (
     HARM_TO_WEIGHTS,
     Anomaly,
     AnomalyType,
-    Finding,
+    Detection,
     Severity,
     rank,
 )
@@ -60,7 +60,7 @@ def cleared(
     return sorted(past, key=lambda anomaly: anomaly.step)
 
 
-def _anomaly(kind: AnomalyType, finding: Finding) -> Anomaly:
+def _anomaly(kind: AnomalyType, finding: Detection) -> Anomaly:
     return Anomaly(
         anomaly_type=kind,
         severity=finding.severity,
@@ -72,14 +72,14 @@ def _anomaly(kind: AnomalyType, finding: Finding) -> Anomaly:
 
 
 @np.errstate(all="ignore")  # a diverging run's values overflow when squared
-def present_findings(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Finding]:
+def present_findings(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Detection]:
     """Return what is wrong now, each with the step at which it began and its worst severity."""
     kinds = (kind for kind in _DETECTORS if kind not in settings.disabled)
     return {kind: found for kind in kinds if (found := _traced(kind, window, settings))}
 
 
 @np.errstate(all="ignore")
-def worst_harms(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Finding]:
+def worst_harms(window: Window, settings: MonitorSettings) -> dict[AnomalyType, Detection]:
     """Return the window's `harms`, with those of the rows since its last review."""
     harms = dict(window.harms)
     for rows in reversed(range(window.since_review % _STRIDE, window.since_review, _STRIDE)):
@@ -94,7 +94,7 @@ def worst_harms(window: Window, settings: MonitorSettings) -> dict[AnomalyType, 
     return harms
 
 
-def _traced(kind: AnomalyType, window: Window, settings: MonitorSettings) -> Finding | None:
+def _traced(kind: AnomalyType, window: Window, settings: MonitorSettings) -> Detection | None:
     """Follow a present finding back through the rows to the last review, and join it to that."""
     detector, earlier = _DETECTORS[kind], window.reviewed.get(kind)
     to_review = min(window.since_review, len(window.recent_steps) - 1)
@@ -115,17 +115,17 @@ def _traced(kind: AnomalyType, window: Window, settings: MonitorSettings) -> Fin
     return replace(found, snapshot=snapshot, last_seen=window.recent_steps[-1])
 
 
-def _lasts(finding: Finding, window: Window) -> bool:
+def _lasts(finding: Detection, window: Window) -> bool:
     return bool(finding.lasts_while) and all(
         len(window[name]) and low < np.median(window[name].values[-BLOCK:]) < high
         for name, low, high in finding.lasts_while
     )
 
 
-def _joined(earlier: Finding, later: Finding) -> Finding:
+def _joined(earlier: Detection, later: Detection) -> Detection:
     worst = earlier if rank(earlier.severity) > rank(later.severity) else later
     lasts_while = earlier.lasts_while or later.lasts_while
-    return Finding(worst.severity, earlier.step, worst.message, lasts_while, earlier.snapshot)
+    return Detection(worst.severity, earlier.step, worst.message, lasts_while, earlier.snapshot)
 
 
 def _snapshot(window: Window, step: float) -> dict[str, metrics.JsonValue]:
@@ -138,7 +138,7 @@ def _snapshot(window: Window, step: float) -> dict[str, metrics.JsonValue]:
     )
 
 
-def _nan_inf(window: Window, settings: MonitorSettings) -> Finding | None:
+def _nan_inf(window: Window, settings: MonitorSettings) -> Detection | None:
     began, is_broken = {}, False
     for name in (*_MUST_BE_FINITE, metrics.GRAD_NORM):
         track = window.tracks.get(name)
@@ -160,10 +160,10 @@ def _nan_inf(window: Window, settings: MonitorSettings) -> Finding | None:
             began[name] = int(track.steps[first])
     if not is_broken:
         return None
-    return Finding("critical", min(began.values()), f"NaN or infinity in {', '.join(began)}")
+    return Detection("critical", min(began.values()), f"NaN or infinity in {', '.join(began)}")
 
 
-def _kl_explosion(window: Window, settings: MonitorSettings) -> Finding | None:
+def _kl_explosion(window: Window, settings: MonitorSettings) -> Detection | None:
     findings = [
         _kl_above(window[metrics.KL], settings.kl_threshold, "the last policy"),
         _reference_kl(window, settings),
@@ -171,17 +171,17 @@ def _kl_explosion(window: Window, settings: MonitorSettings) -> Finding | None:
     return max(filter(None, findings), key=lambda found: rank(found.severity), default=None)
 
 
-def _kl_above(track: Track, threshold: float, other: str) -> Finding | None:
+def _kl_above(track: Track, threshold: float, other: str) -> Detection | None:
     latest = track.values[-_KL_WINDOW:]
     peak = latest.max(initial=-math.inf)
     if peak <= threshold:
         return None
     step = int(track.steps[-_KL_WINDOW:][np.argmax(latest > threshold)])
     message = f"KL to {other} reached {peak:.3g}, over the threshold of {threshold:g}"
-    return Finding(_kl_severity(peak / threshold), step, message)
+    return Detection(_kl_severity(peak / threshold), step, message)
 
 
-def _reference_kl(window: Window, settings: MonitorSettings) -> Finding | None:
+def _reference_kl(window: Window, settings: MonitorSettings) -> Detection | None:
     """Learning moves a policy away from its reference, so only a fruitless leap counts."""
     track = window[metrics.KL_REFERENCE]
     if settings.kl_reference_threshold is not None:
@@ -199,7 +199,7 @@ def _reference_kl(window: Window, settings: MonitorSettings) -> Finding | None:
         if trends.is_rising(reward.values[start - len(track) :]):
             return None
         lower = np.flatnonzero(track.values[:end] <= limit)
-        return Finding(
+        return Detection(
             _kl_severity(held / settings.kl_threshold),
             int(track.steps[lower[-1] + 1 if len(lower) else 0]),
             f"KL to the reference leapt from {usual:.3g} to {held:.3g}, with no gain in reward",
@@ -212,7 +212,7 @@ def _kl_severity(ratio: float) -> Severity:
     return "critical" if ratio > 2 else "high" if ratio > 1.5 else "medium"
 
 
-def _loss_plateau(window: Window, settings: MonitorSettings) -> Finding | None:
+def _loss_plateau(window: Window, settings: MonitorSettings) -> Detection | None:
     loss, patience = window[metrics.POLICY_LOSS], settings.loss_patience
     reward = _reward(window)
     if len(loss) < patience or _is_solved(window) or trends.has_risen(reward):
@@ -236,23 +236,23 @@ def _loss_plateau(window: Window, settings: MonitorSettings) -> Finding | None:
     if len(reward):
         message += ", and the reward has not risen"
         flat.append((_reward_name(window), *trends.usual_range(reward)))
-    return Finding(severity, int(loss.steps[-stalled]), message, tuple(flat))
+    return Detection(severity, int(loss.steps[-stalled]), message, tuple(flat))
 
 
-def _reward_collapse(window: Window, settings: MonitorSettings) -> Finding | None:
+def _reward_collapse(window: Window, settings: MonitorSettings) -> Detection | None:
     fall = trends.find_fall(_reward(window), settings.reward_drop_threshold)
     if fall is None:
         return None
     change = f"from {fall.before:.4g} to {fall.after:.4g}"
     low = ((_reward_name(window), -math.inf, fall.recovered_at),)
     if not fall.sudden:
-        return Finding("medium", fall.step, f"the reward has sunk {change} since its best", low)
+        return Detection("medium", fall.step, f"the reward has sunk {change} since its best", low)
     severity: Severity = "critical" if fall.share > _CRITICAL_DROP else "high"
     size = f"{fall.share:.0%}" if fall.share <= 1 else "over 100%"
-    return Finding(severity, fall.step, f"the reward fell by {size}, {change}", low)
+    return Detection(severity, fall.step, f"the reward fell by {size}, {change}", low)
 
 
-def _zero_gradient(window: Window, settings: MonitorSettings) -> Finding | None:
+def _zero_gradient(window: Window, settings: MonitorSettings) -> Detection | None:
     patience = settings.stall_patience
     gradient, kl = window[metrics.GRAD_NORM], window[metrics.KL]
     severity: Severity = "high"
@@ -274,7 +274,7 @@ def _zero_gradient(window: Window, settings: MonitorSettings) -> Finding | None:
     settled = nothing_to_compare or _entropy_is_spent(window[metrics.ENTROPY], settings)
     if settled and _has_converged(window):
         return None
-    return Finding(severity, int(step), f"{message} for {length} logged steps")
+    return Detection(severity, int(step), f"{message} for {length} logged steps")
 
 
 def _length_at_most(track: Track, limit: float) -> int:
@@ -283,7 +283,7 @@ def _length_at_most(track: Track, limit: float) -> int:
     return len(track) - 1 - int(above[-1]) if len(above) else len(track)
 
 
-def _entropy_collapse(window: Window, settings: MonitorSettings) -> Finding | None:
+def _entropy_collapse(window: Window, settings: MonitorSettings) -> Detection | None:
     entropy, reward = window[metrics.ENTROPY], _reward(window)
     if not _entropy_is_spent(entropy, settings):
         return None
@@ -293,10 +293,10 @@ def _entropy_collapse(window: Window, settings: MonitorSettings) -> Finding | No
     step = int(entropy.steps[min(higher[-1] + 1, len(entropy) - 1) if len(higher) else 0])
     message = f"the entropy fell from {entropy.opening.max():.3g} to {entropy.values[-1]:.3g}"
     if not len(reward):
-        return Finding("medium", step, message)
+        return Detection("medium", step, message)
     spent = (metrics.ENTROPY, -math.inf, _entropy_limit(entropy, settings))
     no_gain = (_reward_name(window), -math.inf, trends.usual_range(reward)[1])
-    return Finding("high", step, f"{message}, with no lasting gain in reward", (spent, no_gain))
+    return Detection("high", step, f"{message}, with no lasting gain in reward", (spent, no_gain))
 
 
 def _entropy_limit(entropy: Track, settings: MonitorSettings) -> float:
@@ -313,7 +313,7 @@ def _entropy_is_spent(entropy: Track, settings: MonitorSettings) -> bool:
     return bool(entropy.values[-_KL_WINDOW:].max() < _entropy_limit(entropy, settings))
 
 
-def _entropy_explosion(window: Window, settings: MonitorSettings) -> Finding | None:
+def _entropy_explosion(window: Window, settings: MonitorSettings) -> Detection | None:
     entropy = window[metrics.ENTROPY]
     if len(entropy) < BLOCK + _KL_WINDOW:
         return None
@@ -327,10 +327,10 @@ def _entropy_explosion(window: Window, settings: MonitorSettings) -> Finding | N
     calm = np.flatnonzero(entropy.values[:-1] <= lowest + (limit - lowest) / 4)
     step = int(entropy.steps[calm[-1] + 1 if len(calm) else 0])
     message = f"the entropy climbed from {lowest:.3g} to {entropy.values[-1]:.3g}"
-    return Finding("medium", step, message)
+    return Detection("medium", step, message)
 
 
-def _tied_groups(window: Window, settings: MonitorSettings) -> Finding | None:
+def _tied_groups(window: Window, settings: MonitorSettings) -> Detection | None:
     patience = settings.stall_patience
     share = _tied_share(window, patience)
     if share < settings.tie_threshold:
@@ -338,9 +338,9 @@ def _tied_groups(window: Window, settings: MonitorSettings) -> Finding | None:
     step = int(window[metrics.TIED_GROUPS].steps[-patience])
     message = f"{share:.0%} of groups tied in the last {patience} logged steps"
     if _has_converged(window) and not _grader_went_flat(window, settings):
-        return Finding("low", step, f"{message}: little is left to learn from these problems")
+        return Detection("low", step, f"{message}: little is left to learn from these problems")
     severity: Severity = "high" if share >= 0.99 else "medium"
-    return Finding(severity, step, f"{message}, and a tied group teaches nothing")
+    return Detection(severity, step, f"{message}, and a tied group teaches nothing")
 
 
 def _grader_went_flat(window: Window, settings: MonitorSettings) -> bool:
@@ -380,7 +380,7 @@ def _has_converged(window: Window) -> bool:
     return _is_solved(window) or (trends.has_risen(reward) and trends.is_near_best(reward))
 
 
-_DETECTORS: dict[AnomalyType, Callable[[Window, MonitorSettings], Finding | None]] = {
+_DETECTORS: dict[AnomalyType, Callable[[Window, MonitorSettings], Detection | None]] = {
     "nan_inf": _nan_inf,
     "kl_explosion": _kl_explosion,
     "reward_collapse": _reward_collapse,

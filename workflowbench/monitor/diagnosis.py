@@ -10,7 +10,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import logs, signals
 from workflowbench.monitor.anomalies import Health, health_of
 from workflowbench.monitor.detectors import cleared, detect
-from workflowbench.monitor.history import History
+from workflowbench.monitor.history import MetricHistory
 from workflowbench.monitor.metrics import WATCHED, Row, settle
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.printable import one_line
@@ -23,7 +23,7 @@ def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = No
     state = state_of(run)
     settings = settings or (state.settings if state else MonitorSettings())
     rows, cursor = _read_to_end(run, growing=False)
-    history = History().extended(rows, settings)
+    history = MetricHistory().extended(rows, settings)
     anomalies = detect(history, settings)
     past = cleared(history, settings, anomalies)
     folder = folder_of(run) or run

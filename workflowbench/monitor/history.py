@@ -9,24 +9,26 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from workflowbench.monitor.anomalies import AnomalyType, Finding
+from workflowbench.monitor.anomalies import AnomalyType, Detection
 from workflowbench.monitor.detectors import present_findings, worst_harms
 from workflowbench.monitor.metrics import WATCHED, Row
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
 
 _LEAST_KEPT = 200
-_FINDINGS = TypeAdapter(list[dict[AnomalyType, Finding]], config={"ser_json_inf_nan": "constants"})
+_FINDINGS = TypeAdapter(
+    list[dict[AnomalyType, Detection]], config={"ser_json_inf_nan": "constants"}
+)
 
 
-class History(Window):
+class MetricHistory(Window):
     """A window that takes in rows, and is reviewed before an anomaly's start can leave it."""
 
     def accepts(self, step: int) -> bool:
         """Whether a row at `step` continues this history, and does not rewrite it."""
         return not self.recent_steps or step >= self.recent_steps[-1]
 
-    def extended(self, rows: Sequence[Row], settings: MonitorSettings) -> "History":
+    def extended(self, rows: Sequence[Row], settings: MonitorSettings) -> "MetricHistory":
         """With settled rows added, the first of which it `accepts`. Nulls leave no trace."""
         rows = [row for row in rows if any(row.metrics.get(name) is not None for name in WATCHED)]
         history, start = self, 0
@@ -41,7 +43,7 @@ class History(Window):
             history, start = history._with(rows[start:end], settings), end
         return history
 
-    def _with(self, rows: Sequence[Row], settings: MonitorSettings) -> "History":
+    def _with(self, rows: Sequence[Row], settings: MonitorSettings) -> "MetricHistory":
         patience = max(settings.loss_patience, settings.stall_patience + BLOCK)
         kept, tracks = max(_LEAST_KEPT, patience + REVIEW_ROWS), dict(self.tracks)
         for name in WATCHED:
@@ -50,7 +52,7 @@ class History(Window):
                 tracks[name] = tracks.get(name, Track()).extended(points, kept)
         new = [step for step, _ in rows if step not in self.recent_steps[-1:]]
         steps = (*self.recent_steps, *new)[-REVIEW_ROWS - BLOCK :]
-        return History(tracks, steps, self.since_review + len(new), self.reviewed, self.harms)
+        return MetricHistory(tracks, steps, self.since_review + len(new), self.reviewed, self.harms)
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, NDArray[Any]] = {
@@ -63,7 +65,7 @@ class History(Window):
         return safetensors.numpy.save(arrays)
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "History":
+    def from_bytes(cls, stored: bytes) -> "MetricHistory":
         arrays = safetensors.numpy.load(stored)
         since_review, *recent_steps = map(int, arrays.pop("steps"))
         reviewed, harms = _FINDINGS.validate_json(arrays.pop("findings").tobytes())

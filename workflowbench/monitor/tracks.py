@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from workflowbench.monitor.anomalies import AnomalyType, Finding
+from workflowbench.monitor.anomalies import AnomalyType, Detection
 
 Floats = NDArray[np.float64]
 
@@ -77,8 +77,8 @@ class Window:
     tracks: dict[str, Track] = field(default_factory=dict)
     recent_steps: tuple[int, ...] = ()
     since_review: int = 0
-    reviewed: dict[AnomalyType, Finding] = field(default_factory=dict)
-    harms: dict[AnomalyType, Finding] = field(default_factory=dict)
+    reviewed: dict[AnomalyType, Detection] = field(default_factory=dict)
+    harms: dict[AnomalyType, Detection] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> Track:
         """A metric's finite values; empty if it has none."""

@@ -11,7 +11,7 @@ from typing import Any
 from workflowbench.monitor import signals
 from workflowbench.monitor.anomalies import Anomaly, harmed_from, rank
 from workflowbench.monitor.detectors import detect
-from workflowbench.monitor.history import History
+from workflowbench.monitor.history import MetricHistory
 from workflowbench.monitor.metrics import GRAD_NORM, Row, settle, to_metrics, to_step
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.runs.lines import (
@@ -127,9 +127,9 @@ class Watcher:
         path = self.folder / METRICS_FILE
         return list(read_lines(path)) if path.exists() else []
 
-    def _replay(self) -> History:
+    def _replay(self) -> MetricHistory:
         rows = (Row(to_step(line.get("step")), to_metrics(line)) for line in self._written())
-        return History().extended(settle(rows), self.settings)
+        return MetricHistory().extended(settle(rows), self.settings)
 
     def _set_aside_rows_after(self, step: int) -> None:
         kept: list[dict[str, Any]] = []

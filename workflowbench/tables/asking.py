@@ -11,18 +11,18 @@ import pandas as pd
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, Reply, load_model, run_sync
 from workflowbench.sandbox import Limits
-from workflowbench.tables.attempts import Attempt, diagnose
-from workflowbench.tables.causes.filters import absent_values
-from workflowbench.tables.causes.signs import Evidence
-from workflowbench.tables.causes.typed_rows import reads_table
-from workflowbench.tables.features import features_of
-from workflowbench.tables.program import Program
-from workflowbench.tables.prompts import code_in, question_prompt
+from workflowbench.tables.diagnosis.filters import absent_values
+from workflowbench.tables.diagnosis.symptoms import Evidence
+from workflowbench.tables.diagnosis.typed_rows import reads_table
+from workflowbench.tables.program import ParsedCode
 from workflowbench.tables.question import Question
+from workflowbench.tables.repair.attempts import Attempt, diagnose
+from workflowbench.tables.repair.features import features_of
+from workflowbench.tables.repair.prompts import code_in, question_prompt
+from workflowbench.tables.repair.selection import RULES, Selector
+from workflowbench.tables.repair.session import ROUNDS, RepairSession
+from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE, STRATEGIES
 from workflowbench.tables.running import run_confined
-from workflowbench.tables.selection import RULES, Selector
-from workflowbench.tables.session import ROUNDS, Session
-from workflowbench.tables.strategies import ACCEPT, REGENERATE, STRATEGIES
 from workflowbench.tables.table import Table
 
 _log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def ask(
     table, limits = Table(frame), Limits(seconds=seconds)
     analyst = Analyst(load_model(model), limits, max_tokens)
 
-    async def answered() -> Session:
+    async def answered() -> RepairSession:
         return await analyst.repair(await analyst.start(table, question, rounds), selector)
 
     try:
@@ -104,13 +104,13 @@ class Analyst:
     max_tokens: int | None = None
     stop: tuple[str, ...] = ()
 
-    async def start(self, table: Table, text: str, rounds: int = ROUNDS) -> Session:
+    async def start(self, table: Table, text: str, rounds: int = ROUNDS) -> RepairSession:
         prompt, question = question_prompt(table.frame, text), Question(text)
         reply = await self.model.complete(prompt, max_tokens=self.max_tokens, stop=self.stop)
         first = await self._attempt(table, question, _code_of(reply))
-        return Session(table, question, (first,), rounds=rounds, has_model=True)
+        return RepairSession(table, question, (first,), rounds=rounds, has_model=True)
 
-    async def repair(self, session: Session, selector: Selector) -> Session:
+    async def repair(self, session: RepairSession, selector: Selector) -> RepairSession:
         """A strategy's rewrite is used where there is one, and its prompt otherwise."""
         while session.rounds_left:
             action = int(selector(features_of(session), session.mask()))
@@ -128,7 +128,7 @@ class Analyst:
             session = session.after(action, attempt)
         return session
 
-    async def write_repair(self, session: Session, action: int) -> str:
+    async def write_repair(self, session: RepairSession, action: int) -> str:
         """The model's new code, from the strategy's prompt."""
         sampled = action == REGENERATE and self.model.settings.sampling.temperature == 0
         reply = await self.model.complete(
@@ -151,7 +151,7 @@ def _code_of(reply: Reply) -> str:
     return code_in(reply.answer)
 
 
-def _summary(session: Session) -> TableAnswer:
+def _summary(session: RepairSession) -> TableAnswer:
     repairs = []
     for place, action in enumerate(session.actions):
         before, after = session.attempts[place : place + 2]
@@ -174,9 +174,9 @@ def _summary(session: Session) -> TableAnswer:
     )
 
 
-def _doubts(session: Session) -> Iterator[str]:
-    final, program = session.final, Program(session.final.code)
-    yield from (cause.detail for cause in final.causes if cause.sign != "unexplained_error")
+def _doubts(session: RepairSession) -> Iterator[str]:
+    final, program = session.final, ParsedCode(session.final.code)
+    yield from (cause.detail for cause in final.causes if cause.symptom != "unexplained_error")
     yield from absent_values(Evidence(session.table, session.question, program, final.outcome))
     if not final.outcome.ran:
         return

@@ -69,7 +69,7 @@ class Use:
         return self.test.comparators[0] if self.test else None
 
 
-class Program:
+class ParsedCode:
     """Code that does not compile has an empty tree."""
 
     def __init__(self, code: str) -> None:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.sandbox import Limits, Sandbox
-from workflowbench.tables import inside
+from workflowbench.tables import sandboxed
 from workflowbench.tables.cells import cell_text
 
 Shape = Literal["unset", "value", "list", "mapping", "frame", "object"]
@@ -23,7 +23,7 @@ _MOST_TURNS = 60  # of `while` loops; the largest built-in table has a quarter a
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CodeOutcome:
     """An answer as JSON with its shape, or else an error with its type and line."""
 
     shape: Shape = "unset"
@@ -70,29 +70,29 @@ def texts_in(value: Any) -> Iterator[str]:
         yield cell_text(value)
 
 
-_OUTCOME = TypeAdapter(Outcome)
+_OUTCOME = TypeAdapter(CodeOutcome)
 
 
 @functools.cache
 def _sandbox() -> Sandbox:
-    return Sandbox([inside.__name__])
+    return Sandbox([sandboxed.__name__])
 
 
-def run_confined(code: str, frame: pd.DataFrame, limits: Limits | None = None) -> Outcome:
+def run_confined(code: str, frame: pd.DataFrame, limits: Limits | None = None) -> CodeOutcome:
     """Run code of any origin in the sandbox."""
     try:
         table = pickle.dumps(frame)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise WorkflowBenchError(f"the table cannot be copied: {error}") from error
-    result = _sandbox().run(f"{inside.__name__}:run_pickled", code, data=table, limits=limits)
+    result = _sandbox().run(f"{sandboxed.__name__}:run_pickled", code, data=table, limits=limits)
     if not result.ok:
         error_type = TIMEOUT if result.status == "timeout" else "Stopped"
-        return Outcome(error=error_type, message=result.error)
+        return CodeOutcome(error=error_type, message=result.error)
     try:
         outcome = _OUTCOME.validate_python(result.value)
         _ = outcome.items  # too deep an answer must fail here, and not in a caller
     except (ValidationError, RecursionError):
-        return Outcome(error="Stopped", message="sent a result that cannot be read")
+        return CodeOutcome(error="Stopped", message="sent a result that cannot be read")
     return outcome
 
 
@@ -100,7 +100,7 @@ class Timeout(Exception):
     """The built-in programs' stand-in for the sandbox's clock."""
 
 
-def run_built_in(code: str, frame: pd.DataFrame) -> Outcome:
+def run_built_in(code: str, frame: pd.DataFrame) -> CodeOutcome:
     """Run code that this library wrote, and never a model's, in this process.
 
     It is many times quicker than a fork. A count of loop turns takes the place of the clock, so
@@ -116,11 +116,11 @@ def run_built_in(code: str, frame: pd.DataFrame) -> Outcome:
     program: Any = code
     if "while " in code:
         try:
-            program = compile(_with_counted_turns(code), inside.FILENAME, "exec")
+            program = compile(_with_counted_turns(code), sandboxed.FILENAME, "exec")
         except SyntaxError:
             program = code  # running it reports the error in the usual form
     names = {"_take_turn": take_turn, "print": lambda *_: None}
-    return Outcome(**inside.execute(program, frame.copy(), **names))
+    return CodeOutcome(**sandboxed.execute(program, frame.copy(), **names))
 
 
 def _with_counted_turns(code: str) -> ast.Module:

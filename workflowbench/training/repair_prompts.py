@@ -10,14 +10,14 @@ from pydantic import Field
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Message, SpendingCap
-from workflowbench.tables.cases.case import Case as RepairCase
+from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.cases.pool import CasePool
-from workflowbench.tables.features import features_of
 from workflowbench.tables.program import parsed
-from workflowbench.tables.prompts import code_in
-from workflowbench.tables.reward import score
-from workflowbench.tables.selection import RULES
-from workflowbench.tables.strategies import ACCEPT, REGENERATE
+from workflowbench.tables.repair.features import features_of
+from workflowbench.tables.repair.prompts import code_in
+from workflowbench.tables.repair.reward import score
+from workflowbench.tables.repair.selection import RULES
+from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE
 from workflowbench.training.language.task import Case, Graded, LanguageTask
 from workflowbench.training.settings import Section
 

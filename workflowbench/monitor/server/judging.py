@@ -12,7 +12,7 @@ from workflowbench.monitor import signals
 from workflowbench.monitor.anomalies import Anomaly, Health, health_of, rank
 from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.diagnosis import read_rows
-from workflowbench.monitor.history import History
+from workflowbench.monitor.history import MetricHistory
 from workflowbench.monitor.server import following, rows
 from workflowbench.monitor.server.database import audit
 from workflowbench.monitor.server.tables import Alert, Diagnosis, Incident, Job
@@ -32,7 +32,7 @@ def present_health(session: Session, root: Path, job: Job) -> Health:
             logged = read_rows(following.locate(root, job.path), growing=True)
         except WorkflowBenchError as error:
             return _unreadable(job.job_id, news.status, following.describe(root, error))
-        history = History().extended(logged, settings)
+        history = MetricHistory().extended(logged, settings)
     else:
         same = news.run_settings == job.run_settings
         history = rows.history_of(session, job) if same else rows.replay(session, job, settings)

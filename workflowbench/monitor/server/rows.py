@@ -8,7 +8,7 @@ import pydantic_core
 import sqlalchemy as sa
 from sqlmodel import Session, col
 
-from workflowbench.monitor.history import History
+from workflowbench.monitor.history import MetricHistory
 from workflowbench.monitor.metrics import MAX_STEP, Metrics, Row, to_json
 from workflowbench.monitor.server.tables import Job, MetricRow
 from workflowbench.monitor.settings import MonitorSettings
@@ -22,10 +22,10 @@ def settings_of(job: Job) -> MonitorSettings:
     return MonitorSettings.model_validate(job.run_settings | job.overrides)
 
 
-def history_of(session: Session, job: Job) -> History:
+def history_of(session: Session, job: Job) -> MetricHistory:
     """The job's stored history. A migration drops it, and it is then made again from the rows."""
     if job.history:
-        return History.from_bytes(job.history)
+        return MetricHistory.from_bytes(job.history)
     return replay(session, job, settings_of(job))
 
 
@@ -77,14 +77,14 @@ def put(session: Session, job: Job, rows: Sequence[Row], undoes_from: int | None
     if rewrites:
         rebuild_history(session, job)
     else:
-        history = History.from_bytes(job.history) if job.history else History()
+        history = MetricHistory.from_bytes(job.history) if job.history else MetricHistory()
         job.history = history.extended(rows, settings_of(job)).to_bytes()
     job.judged = False
     return len(rows) - len(merged)
 
 
-def replay(session: Session, job: Job, settings: MonitorSettings) -> History:
-    history = History()
+def replay(session: Session, job: Job, settings: MonitorSettings) -> MetricHistory:
+    history = MetricHistory()
     rows = (Row(step, decode(text)) for step, text in stored(session, job))
     while page := list(itertools.islice(rows, _PAGE)):
         history = history.extended(page, settings)

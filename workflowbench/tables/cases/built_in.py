@@ -5,13 +5,13 @@ import random
 import re
 from collections.abc import Mapping
 
-from workflowbench.tables.cases.case import Case
-from workflowbench.tables.cases.drafts import Draft, draw_draft
+from workflowbench.tables.cases import RepairCase
+from workflowbench.tables.cases.drafts import CaseDraft, draw_draft
 from workflowbench.tables.cases.faults import FAULTS
 from workflowbench.tables.cases.messes import handled
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.running import Outcome, run_built_in
+from workflowbench.tables.running import CodeOutcome, run_built_in
 from workflowbench.tables.table import Table
 
 SIZES = {"train": 5000, "validation": 1000, "test": 2000}
@@ -28,7 +28,7 @@ Chosen = Mapping[str, float]  # each fault's name, and the seed of its own draws
 
 
 @functools.cache
-def built_in_case(split: str, number: int) -> Case:
+def built_in_case(split: str, number: int) -> RepairCase:
     draws = random.Random(f"{split} {number}")
     (count,) = draws.choices(_FAULT_COUNTS, _FAULT_COUNT_SHARES)
     while True:
@@ -45,20 +45,20 @@ def built_in_case(split: str, number: int) -> Case:
                 return case
 
 
-def _injected(draft: Draft, chosen: Chosen) -> Draft:
+def _injected(draft: CaseDraft, chosen: Chosen) -> CaseDraft:
     for name, fault in FAULTS.items():
         if name in chosen:
             draft = fault.inject(draft, random.Random(chosen[name]))
     return draft
 
 
-def _run(draft: Draft) -> Outcome:
+def _run(draft: CaseDraft) -> CodeOutcome:
     return run_built_in(draft.code, draft.frame())
 
 
 def _try_case(
-    name: str, right: Draft, offered: Chosen, count: int, draws: random.Random
-) -> Case | None:
+    name: str, right: CaseDraft, offered: Chosen, count: int, draws: random.Random
+) -> RepairCase | None:
     reference = _run(right)
     if not reference.ran or reference.empty:
         return None
@@ -78,16 +78,18 @@ def _try_case(
         return None
     question = Question(draft.question)
     if not count:
-        return Case(name, table, question, draft.code, gold)
+        return RepairCase(name, table, question, draft.code, gold)
     first = FAULTS[_first_to_show(right, chosen, outcome, alone)]
-    return Case(name, table, question, draft.code, gold, first.kind, first.cause, tuple(chosen))
+    return RepairCase(
+        name, table, question, draft.code, gold, first.kind, first.cause, tuple(chosen)
+    )
 
 
 def _harmful_faults(
-    right: Draft, gold: Gold, offered: Chosen, count: int
-) -> dict[str, tuple[float, Outcome]]:
+    right: CaseDraft, gold: Gold, offered: Chosen, count: int
+) -> dict[str, tuple[float, CodeOutcome]]:
     """Faults that each spoil the answer alone, and each leave a mark beside the others."""
-    found: dict[str, tuple[float, Outcome]] = {}
+    found: dict[str, tuple[float, CodeOutcome]] = {}
     for name, seed in offered.items():
         if len(found) == count:
             break
@@ -112,7 +114,7 @@ def _without(chosen: Chosen, name: str) -> Chosen:
     return {other: seed for other, seed in chosen.items() if other != name}
 
 
-def _with_harmless_mess(right: Draft, gold: Gold, mess: str, draws: random.Random) -> Draft:
+def _with_harmless_mess(right: CaseDraft, gold: Gold, mess: str, draws: random.Random) -> CaseDraft:
     """A right program may sit on an untidy table, which it copes with or does not touch."""
     untidy = _injected(right, {mess: draws.random()})
     candidates = (untidy, handled(untidy, mess, draws))
@@ -120,11 +122,14 @@ def _with_harmless_mess(right: Draft, gold: Gold, mess: str, draws: random.Rando
 
 
 def _first_to_show(
-    right: Draft, chosen: Chosen, outcome: Outcome, alone: Mapping[str, tuple[float, Outcome]]
+    right: CaseDraft,
+    chosen: Chosen,
+    outcome: CodeOutcome,
+    alone: Mapping[str, tuple[float, CodeOutcome]],
 ) -> str:
     """The fault behind the outcome, found by experiment and without the diagnosis."""
 
-    def same(other: Outcome) -> bool:
+    def same(other: CodeOutcome) -> bool:
         return (other.problem, other.value) == (outcome.problem, outcome.value)
 
     last_first = sorted(chosen, key=list(FAULTS).index, reverse=True)

@@ -14,11 +14,11 @@ from workflowbench.documents import json_lines, parse_json, read_text, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import PromptTooLong
 from workflowbench.tables.asking import Analyst
-from workflowbench.tables.cases.case import Case
+from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.reading import read_table
+from workflowbench.tables.repair.strategies import STRATEGIES
 from workflowbench.tables.running import texts_in
-from workflowbench.tables.strategies import STRATEGIES
 from workflowbench.tables.table import Table
 from workflowbench.tables.wikitq import TableQuestion, read_wikitq, read_wikitq_table
 
@@ -81,7 +81,7 @@ def _read_questions(path: Path) -> list[TableQuestion]:
 
 async def collect_cases(
     dataset: Dataset, analyst: Analyst, progress: Callable[[int, int], None] = lambda *_: None
-) -> list[Case]:
+) -> list[RepairCase]:
     """Right programs are kept too, since a selector must learn when to accept.
 
     A question whose prompt is too long for the model is left out.
@@ -90,7 +90,7 @@ async def collect_cases(
         dataset.table(question.table_path)
     turns, done = asyncio.Semaphore(_AT_ONCE), 0
 
-    async def collect(question: TableQuestion) -> Case | None:
+    async def collect(question: TableQuestion) -> RepairCase | None:
         nonlocal done
         async with turns:
             try:
@@ -109,11 +109,11 @@ async def collect_cases(
             task.cancel()
 
 
-async def _case(question: TableQuestion, table: Table, analyst: Analyst) -> Case:
+async def _case(question: TableQuestion, table: Table, analyst: Analyst) -> RepairCase:
     session = await analyst.start(table, question.question)
     first = session.latest
     about = (question.id, table, session.question, first.code, question.gold)
     if question.gold.matches(first.outcome.items):
-        return Case(*about)
+        return RepairCase(*about)
     cause = STRATEGIES[first.causes[0].action].name if first.causes else "unknown"
-    return Case(*about, kind=first.kind or "semantic", cause=cause)
+    return RepairCase(*about, kind=first.kind or "semantic", cause=cause)

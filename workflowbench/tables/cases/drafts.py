@@ -18,7 +18,7 @@ _GAP_SHARE = 0.3  # of tables with an empty cell
 
 
 @dataclass(frozen=True)
-class Draft:
+class CaseDraft:
     """`slots` holds what the form's slots were filled with; `used` names those in the program."""
 
     question: str
@@ -40,7 +40,7 @@ def material(name: str) -> dict[str, list[dict[str, Any]]]:
     return dict(read_document(Path(__file__).with_name(f"{name}.yaml")))
 
 
-def draw_draft(split: str, draws: random.Random) -> Draft:
+def draw_draft(split: str, draws: random.Random) -> CaseDraft:
     subject, form = (draws.choice(material(name)[split]) for name in ("subjects", "forms"))
     columns = _draw_table(subject, draws)
     slots = _draw_slots(subject, columns, draws)
@@ -49,7 +49,7 @@ def draw_draft(split: str, draws: random.Random) -> Draft:
         words["x"] = slots["synonym"]
     literals = {slot: repr(value) for slot, value in slots.items()}
     template = string.Template(form["code"])
-    return Draft(
+    return CaseDraft(
         question=string.Template(draws.choice(form["ask"])).substitute(words),
         code=template.substitute(literals, best=slots["best"], worst=slots["worst"]),
         columns=columns,

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from workflowbench.documents import json_lines, read_text, validate
 from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.storage import write_atomically
-from workflowbench.tables.cases.case import Case
-from workflowbench.tables.causes.signs import Kind
+from workflowbench.tables.cases import RepairCase
+from workflowbench.tables.diagnosis.symptoms import Kind
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.table import Table
@@ -47,7 +47,7 @@ class _CaseRecord(_Record):
     cause: str = ""
 
 
-def write_cases(path: Path, cases: Iterable[Case], source: dict[str, Any]) -> None:
+def write_cases(path: Path, cases: Iterable[RepairCase], source: dict[str, Any]) -> None:
     """`source` says where the cases came from, for people to read."""
     rows: list[dict[str, Any]] = [{"format_version": FORMAT_VERSION, "source": source}]
     written = set()
@@ -71,7 +71,7 @@ def _stored(series: pd.Series) -> dict[str, Any]:
     return {"type": "date" if series.dtype.kind == "M" else "plain", "cells": cells}
 
 
-def read_cases(path: Path) -> list[Case]:
+def read_cases(path: Path) -> list[RepairCase]:
     rows = ((f"{path}, line {n}", row) for n, row in json_lines(read_text(path, MAX_BYTES), path))
     _, head = next(rows, ("", None))
     if check_version(head, FORMAT_VERSION, path) is None:
@@ -100,7 +100,7 @@ def _table(record: _TableRecord, where: str) -> Table:
         raise WorkflowBenchError(f"{where}: {str(error).splitlines()[0]}") from error
 
 
-def _case(record: _CaseRecord, tables: dict[str, Table], where: str) -> Case:
+def _case(record: _CaseRecord, tables: dict[str, Table], where: str) -> RepairCase:
     if record.table not in tables:
         raise WorkflowBenchError(f"{where}: no earlier line holds the table {record.table!r}")
     gold = Gold.of(record.gold)
@@ -109,4 +109,4 @@ def _case(record: _CaseRecord, tables: dict[str, Table], where: str) -> Case:
             raise WorkflowBenchError(f"{where}: canonical and gold differ in length")
         gold = Gold(gold.items, tuple(record.canonical))
     table, question = tables[record.table], Question(record.question)
-    return Case(record.id, table, question, record.code, gold, record.kind, record.cause)
+    return RepairCase(record.id, table, question, record.code, gold, record.kind, record.cause)

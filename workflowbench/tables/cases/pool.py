@@ -7,12 +7,12 @@ from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.sandbox import Limits
-from workflowbench.tables.attempts import Attempt, diagnose
+from workflowbench.tables.cases import SPLITS, RepairCase
 from workflowbench.tables.cases.built_in import SIZES, built_in_case
-from workflowbench.tables.cases.case import SPLITS, Case
 from workflowbench.tables.cases.files import read_cases
+from workflowbench.tables.repair.attempts import Attempt, diagnose
+from workflowbench.tables.repair.session import RepairSession
 from workflowbench.tables.running import run_built_in, run_confined
-from workflowbench.tables.session import Session
 
 _REMEMBERED = 200_000
 _log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ class CasePool:
         check_choice("split", split, SPLITS if path is None else (*SPLITS, "all"))
         self._split = split
         self._limits = Limits(seconds=seconds)
-        self._from_file: list[Case] | None = None
+        self._from_file: list[RepairCase] | None = None
         if path is not None:
             cases = _read(Path(path).resolve(), _stamp(Path(path)))
             self._from_file = cases if split == "all" else _split_by_table(cases, split)
@@ -33,24 +33,24 @@ class CasePool:
     def __len__(self) -> int:
         return SIZES[self._split] if self._from_file is None else len(self._from_file)
 
-    def __getitem__(self, number: int) -> Case:
+    def __getitem__(self, number: int) -> RepairCase:
         if not 0 <= number < len(self):
             raise WorkflowBenchError(f"there is no case {number}; this split has {len(self):,}")
         if self._from_file is None:
             return built_in_case(self._split, number)
         return self._from_file[number]
 
-    def start(self, case: Case, *, has_model: bool = False) -> Session:
+    def start(self, case: RepairCase, *, has_model: bool = False) -> RepairSession:
         first = self.attempt(case, case.code, from_model=False)
-        return Session(case.table, case.question, (first,), has_model=has_model)
+        return RepairSession(case.table, case.question, (first,), has_model=has_model)
 
-    def attempt(self, case: Case, code: str, *, from_model: bool) -> Attempt:
+    def attempt(self, case: RepairCase, code: str, *, from_model: bool) -> Attempt:
         """Only built-in programs and their rewrites run outside the sandbox."""
         ours = self._from_file is None and not from_model
         return _attempt(case, code, None if ours else self._limits)
 
 
-def _split_by_table(cases: Sequence[Case], split: str) -> list[Case]:
+def _split_by_table(cases: Sequence[RepairCase], split: str) -> list[RepairCase]:
     """The last tenth of the tables is for test, and the tenth before it for validation."""
     tables = list(dict.fromkeys(case.table for case in cases))
     if len(tables) < 3:
@@ -63,7 +63,7 @@ def _split_by_table(cases: Sequence[Case], split: str) -> list[Case]:
 
 
 @functools.lru_cache(maxsize=_REMEMBERED)
-def _attempt(case: Case, code: str, limits: Limits | None) -> Attempt:
+def _attempt(case: RepairCase, code: str, limits: Limits | None) -> Attempt:
     frame = case.table.frame
     outcome = run_built_in(code, frame) if limits is None else run_confined(code, frame, limits)
     return diagnose(case.table, case.question, code, outcome)
@@ -74,6 +74,6 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 @functools.lru_cache(maxsize=4)
-def _read(path: Path, stamp: object) -> list[Case]:
+def _read(path: Path, stamp: object) -> list[RepairCase]:
     """A trainer's many environments share one copy, and so one memory of runs."""
     return read_cases(path)

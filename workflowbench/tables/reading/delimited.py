@@ -11,7 +11,7 @@ from pathlib import Path
 from workflowbench.documents import MAX_BYTES, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import any_number
-from workflowbench.tables.reading.grid import Grid, Row, check_size
+from workflowbench.tables.reading.grid import Grid, GridRow, check_size
 
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas also stand in numbers and in prose
 _ROWS_SNIFFED = 200
@@ -29,7 +29,7 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
         if not _fit(text, separator):
             separator = "\0"  # one column, whose commas belong to its cells
-    rows: list[Row] = []
+    rows: list[GridRow] = []
     cells = 0
     try:
         for row in _rows(text, separator):
@@ -50,7 +50,7 @@ class _BadQuoteError(Exception):
     """Its argument is the line on which the row starts."""
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[GridRow]:
     # Spaces after a closing quote are harmless, and the strict reader would refuse them.
     edge = re.escape(separator)
     text = re.sub(rf'((?:^|{edge}) *"[^"\n]*") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
@@ -58,7 +58,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     start = 1
     try:
         for cells in reader:
-            yield Row(start, [cell.strip() for cell in cells])
+            yield GridRow(start, [cell.strip() for cell in cells])
             start = reader.line_num + 1
     except csv.Error:
         raise _BadQuoteError(start) from None

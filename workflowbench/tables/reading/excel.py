@@ -9,14 +9,14 @@ from typing import Any
 from workflowbench.documents import MAX_BYTES
 from workflowbench.errors import WorkflowBenchError, check_choice, import_extra
 from workflowbench.tables.cells import DecimalMark
-from workflowbench.tables.reading.grid import Grid, Row, check_size, typed_text
+from workflowbench.tables.reading.grid import Grid, GridRow, check_size, typed_text
 
 
 def read_excel(path: Path, name: str | None, mark: DecimalMark) -> Grid:
     values = _chosen_sheet(path, _workbook(path, data_only=True), name)
     check_size(path, values.max_row * values.max_column)
     rows = [
-        Row(number, [_excel_text(cell, mark) for cell in cells])
+        GridRow(number, [_excel_text(cell, mark) for cell in cells])
         for number, cells in enumerate(values.iter_rows(min_row=1, min_col=1), start=1)
     ]
     if any("" in row.cells for row in rows):

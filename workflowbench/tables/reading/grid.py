@@ -12,7 +12,7 @@ MAX_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class GridRow:
     number: int  # where a person would look for it: the line, or the sheet's row
     cells: list[str]
 
@@ -24,10 +24,10 @@ class Row:
 @dataclass(frozen=True)
 class Grid:
     path: Path
-    rows: list[Row]
+    rows: list[GridRow]
     separator: str | None = None
 
-    def at(self, row: Row) -> str:
+    def at(self, row: GridRow) -> str:
         return f"{self.path}, {'line' if self.separator else 'row'} {row.number}"
 
 

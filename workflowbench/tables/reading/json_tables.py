@@ -7,7 +7,7 @@ from typing import Any
 from workflowbench.documents import json_lines, parse_json, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import DecimalMark
-from workflowbench.tables.reading.grid import Grid, Row, check_size, typed_text
+from workflowbench.tables.reading.grid import Grid, GridRow, check_size, typed_text
 
 
 def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
@@ -20,7 +20,9 @@ def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
     else:
         document = parse_json(text, str(path))
     rows = _json_rows(path, document)
-    return Grid(path, [Row(n, [typed_text(v, mark) for v in row]) for n, row in enumerate(rows, 1)])
+    return Grid(
+        path, [GridRow(n, [typed_text(v, mark) for v in row]) for n, row in enumerate(rows, 1)]
+    )
 
 
 def _json_rows(path: Path, document: Any) -> list[list[Any]]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import any_number, is_placeholder
-from workflowbench.tables.reading.grid import Grid, Row, check_size
+from workflowbench.tables.reading.grid import Grid, GridRow, check_size
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def split_header(grid: Grid, header_row: int | None) -> tuple[list[str], Grid]:
     width = max(len(row.cells) for row in rows)
     check_size(grid.path, width * len(rows))
     if header_row == 0:
-        header, body = Row(0, [""] * width), rows
+        header, body = GridRow(0, [""] * width), rows
     else:
         start = _find_header(grid, rows) if header_row is None else _given(grid, rows, header_row)
         header, body = rows[start], rows[start + 1 :]
@@ -64,22 +64,22 @@ def split_header(grid: Grid, header_row: int | None) -> tuple[list[str], Grid]:
         for column, name in enumerate(header.cells)
         if name or any(_cell(row, column) for row in body)
     ]
-    data = [Row(row.number, [_cell(row, column) for column in kept]) for row in body]
+    data = [GridRow(row.number, [_cell(row, column) for column in kept]) for row in body]
     return unique_names([header.cells[c] for c in kept]), Grid(grid.path, data, grid.separator)
 
 
-def _cell(row: Row, column: int) -> str:
+def _cell(row: GridRow, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def _given(grid: Grid, rows: list[Row], number: int) -> int:
+def _given(grid: Grid, rows: list[GridRow], number: int) -> int:
     for position, row in enumerate(rows):
         if row.number == number:
             return position
     raise WorkflowBenchError(f"{grid.path}: row {number} is empty or absent, so it is no header")
 
 
-def _number_columns(rows: list[Row]) -> list[int]:
+def _number_columns(rows: list[GridRow]) -> list[int]:
     sample = rows[:_ROWS_EXAMINED]
     columns = []
     for column in range(max((len(row.cells) for row in sample), default=0)):
@@ -89,7 +89,7 @@ def _number_columns(rows: list[Row]) -> list[int]:
     return columns
 
 
-def _is_data(row: Row, below: list[Row]) -> bool:
+def _is_data(row: GridRow, below: list[GridRow]) -> bool:
     """Numbers above every column of numbers, and not years or a count such as 1, 2, 3."""
     tops = [any_number(cell) for c in _number_columns(below) if (cell := _cell(row, c))]
     numbers = [top for top in tops if top is not None]
@@ -100,7 +100,7 @@ def _is_data(row: Row, below: list[Row]) -> bool:
     return not (years or counted)
 
 
-def _find_header(grid: Grid, rows: list[Row]) -> int:
+def _find_header(grid: Grid, rows: list[GridRow]) -> int:
     sample = rows[:_ROWS_EXAMINED]
     fullest = max(row.filled for row in sample)
     usual_length = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
@@ -135,7 +135,9 @@ def _carried_on(last: str, cell: str) -> str:
     return cell or last
 
 
-def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, list[Row]]:
+def _join_second_header(
+    grid: Grid, header: GridRow, body: list[GridRow]
+) -> tuple[GridRow, list[GridRow]]:
     """Deal with a row of units below the names, or of group names above them."""
     numeric = _number_columns(body[1:])
     if len(body) < 3 or not numeric:
@@ -158,7 +160,7 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
             for group, name in itertools.zip_longest(groups, second.cells, fillvalue="")
         ]
         _log.warning("%s: read as group names above the header", grid.at(header))
-        return Row(second.number, names), body[1:]
+        return GridRow(second.number, names), body[1:]
     units = [cell for cell in second.cells if cell not in ("", "-")]
     if len(units) == len(words) or all(cell[0] in "([" for cell in units):
         _log.warning("%s: left out, as it holds units", grid.at(second))
@@ -171,7 +173,7 @@ def _join_second_header(grid: Grid, header: Row, body: list[Row]) -> tuple[Row, 
     return header, body
 
 
-def _without_footnotes(grid: Grid, header: Row, body: list[Row]) -> list[Row]:
+def _without_footnotes(grid: Grid, header: GridRow, body: list[GridRow]) -> list[GridRow]:
     """Drop closing lines of prose that a blank row, or a label, sets apart from a wider table."""
     end = len(body)
     while end > 1 and body[end - 1].filled == 1 and " " in body[end - 1].cells[0]:

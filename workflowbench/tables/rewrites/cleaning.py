@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from workflowbench.tables.causes.signs import Evidence, Finding
 from workflowbench.tables.cells import parse_number
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
 from workflowbench.tables.program import literal
 from workflowbench.tables.rewrites.edits import with_better
 from workflowbench.tables.table import SCALES, Column

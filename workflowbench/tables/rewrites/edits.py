@@ -4,8 +4,8 @@ import ast
 import re
 from typing import Any
 
-from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.program import Program, literal
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
+from workflowbench.tables.program import ParsedCode, literal
 
 _RENAMED = {
     "iteritems": "items",
@@ -36,12 +36,12 @@ def respell(evidence: Evidence, findings: list[Finding]) -> str:
 
 def match_values(evidence: Evidence, findings: list[Finding]) -> str:
     finding = findings[0]
-    if finding.sign == "unasked_value":
+    if finding.symptom == "unasked_value":
         return with_better(evidence, [finding])
     return respell(evidence, findings)
 
 
-def _renamed(program: Program, function: Any, name: str) -> str:
+def _renamed(program: ParsedCode, function: Any, name: str) -> str:
     if isinstance(function, ast.Attribute):
         return program.source(function).removesuffix(function.attr) + name
     return name
@@ -61,7 +61,7 @@ def relax_filters(evidence: Evidence, findings: list[Finding]) -> str:
             continue
         left, right = program.operand(test.left), test.comparators[0]
         equal = isinstance(test.ops[0], ast.Eq)
-        if finding.sign == "case_or_spaces":
+        if finding.symptom == "case_or_spaces":
             folded = literal(right).strip().lower()
             edits[test] = f"{left}.str.strip().str.lower() {'==' if equal else '!='} {folded!r}"
         else:
@@ -73,7 +73,7 @@ def relax_filters(evidence: Evidence, findings: list[Finding]) -> str:
 
 def widen_filters(evidence: Evidence, findings: list[Finding]) -> str:
     program = evidence.program
-    if findings[0].sign == "unasked_condition":
+    if findings[0].symptom == "unasked_condition":
         return with_better(evidence, findings)
     return program.replaced(
         {

@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
-from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.program import MAX_CHARACTERS, Program, parsed
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
+from workflowbench.tables.program import MAX_CHARACTERS, ParsedCode, parsed
 
 _MOST_MENDS = 2
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -19,7 +19,7 @@ _OPERATORS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt:
 
 def mend_syntax(evidence: Evidence, findings: list[Finding]) -> str:
     program = evidence.program
-    if findings[0].sign == "mask_operators":
+    if findings[0].symptom == "mask_operators":
         return program.replaced({f.node: _as_mask(program, f.node) for f in findings})
     for count in range(1, _MOST_MENDS + 1) if len(program.code) <= MAX_CHARACTERS else ():
         for mends in itertools.combinations(_MENDS, count):
@@ -31,7 +31,7 @@ def mend_syntax(evidence: Evidence, findings: list[Finding]) -> str:
     return program.code
 
 
-def _as_mask(program: Program, node: Any) -> str:
+def _as_mask(program: ParsedCode, node: Any) -> str:
     if isinstance(node, ast.BoolOp):
         joint = " & " if isinstance(node.op, ast.And) else " | "
         return joint.join(f"({_as_mask(program, value)})" for value in node.values)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.rewrites import answers, cleaning, edits, loops, syntax
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
+from workflowbench.tables.rewrites import cleaning, edits, statements, syntax
 
 ACCEPT = 0
 
@@ -69,7 +69,7 @@ STRATEGIES = (
         "answer_shape",
         "Set `answer` to just the value that is asked for, not its row or its label.",
     ),
-    Strategy("missing_answer", "Assign the result to `answer`.", answers.set_answer),
+    Strategy("missing_answer", "Assign the result to `answer`.", statements.set_answer),
     Strategy("syntax", "Write complete, valid Python and nothing else.", syntax.mend_syntax),
     Strategy(
         "imports",
@@ -77,7 +77,7 @@ STRATEGIES = (
         edits.fix_imports,
     ),
     Strategy("removed_apis", "Use only methods of current pandas.", edits.replace_removed),
-    Strategy("slow_loops", "Replace loops with operations on whole columns.", loops.speed_up),
+    Strategy("slow_loops", "Replace loops with operations on whole columns.", statements.speed_up),
     Strategy("regeneration", "Start again, and answer the question in another way."),
 )
 ACTIONS = {strategy.name: action for action, strategy in enumerate(STRATEGIES)}

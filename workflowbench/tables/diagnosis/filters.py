@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from workflowbench.tables.causes.likeness import nearest
-from workflowbench.tables.causes.signs import Evidence, Finding
 from workflowbench.tables.cells import words_of
+from workflowbench.tables.diagnosis.similarity import nearest
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
 from workflowbench.tables.program import Use, literal
 from workflowbench.tables.table import Column
 
@@ -22,7 +22,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             if compared and literal(use.operand) is not None:
                 near = [] if use.steps else _value(use, column, evidence)
                 yield from near
-                if not near or near[0].sign == "case_or_spaces":
+                if not near or near[0].symptom == "case_or_spaces":
                     yield from _unasked_value(use, evidence)
         elif use.steps[:2] == ("str", "contains"):
             yield from _search(use, column, evidence)

@@ -4,14 +4,14 @@ import ast
 import math
 from collections.abc import Iterator
 
-from workflowbench.tables.program import Program, called, literal
+from workflowbench.tables.program import ParsedCode, called, literal
 from workflowbench.tables.question import Question
 from workflowbench.tables.table import Table
 
 _BUILDING = ("DataFrame", "from_dict", "from_records", "read_csv")
 
 
-def ignores_table(program: Program, table: Table, question: Question) -> bool:
+def ignores_table(program: ParsedCode, table: Table, question: Question) -> bool:
     """Whether the code never reads the table, and has a frame or some cells of its own."""
     if reads_table(program):
         return False
@@ -24,7 +24,7 @@ def ignores_table(program: Program, table: Table, question: Question) -> bool:
     )
 
 
-def copies_of_table(program: Program, table: Table) -> Iterator[ast.Call]:
+def copies_of_table(program: ParsedCode, table: Table) -> Iterator[ast.Call]:
     """The typed-in frames that have only the table's column names, so `df` can stand for them."""
     for call in program.calls(*_BUILDING):
         parts = list(_spelt_out(call, program))
@@ -38,7 +38,7 @@ def copies_of_table(program: Program, table: Table) -> Iterator[ast.Call]:
             yield call
 
 
-def reads_table(program: Program) -> bool:
+def reads_table(program: ParsedCode) -> bool:
     """Whether the code uses the given `df`, other than to print it, before it replaces it."""
     names = program.nodes(ast.Name)
     functions = program.nodes(ast.FunctionDef) + program.nodes(ast.Lambda)
@@ -79,7 +79,7 @@ def _name(function: ast.AST) -> str:
     return getattr(function, "name", "")
 
 
-def _always_runs(line: ast.AST, main: ast.AST | None, program: Program) -> bool:
+def _always_runs(line: ast.AST, main: ast.AST | None, program: ParsedCode) -> bool:
     """Whether it is an assignment that is no fallback, as one under ``except NameError`` is."""
     block = program.parents.get(line)
     is_guard = isinstance(block, ast.If) and "__name__" in program.source(block.test)
@@ -88,7 +88,7 @@ def _always_runs(line: ast.AST, main: ast.AST | None, program: Program) -> bool:
     )
 
 
-def _spelt_out(node: ast.AST, program: Program, hops: int = 3) -> Iterator[ast.AST]:
+def _spelt_out(node: ast.AST, program: ParsedCode, hops: int = 3) -> Iterator[ast.AST]:
     """The parts of an expression, with each variable replaced by what it was last given."""
     for part in ast.walk(node):
         value = program.last_value(part) if isinstance(part, ast.Name) and hops else None

@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from workflowbench.tables.causes.signs import BAD_TYPE, Evidence, Finding
 from workflowbench.tables.cells import cell_text, parse_number
-from workflowbench.tables.program import Program, Use, called, literal
+from workflowbench.tables.diagnosis.symptoms import BAD_TYPE, Evidence, Finding
+from workflowbench.tables.program import ParsedCode, Use, called, literal
 from workflowbench.tables.table import Column, TotalRow
 
 _ORDERING = {"max", "min", "idxmax", "idxmin", "argmax", "argmin", "sorted", "rank", "between"}
@@ -55,7 +55,7 @@ def _is_ordered(use: Use) -> bool:
     return not counted and bool(by_size or _ORDERING & {*use.steps})
 
 
-def _is_retyped(name: str, program: Program) -> bool:
+def _is_retyped(name: str, program: ParsedCode) -> bool:
     """Whether the code may itself change what the column holds, or how it is ordered."""
     for node in program.nodes(ast.Subscript) + program.nodes(ast.Attribute):
         label = node.attr if isinstance(node, ast.Attribute) else literal(node.slice)
@@ -73,7 +73,7 @@ def _is_retyped(name: str, program: Program) -> bool:
     return any(keyword.arg == "key" for keyword in program.nodes(ast.keyword))
 
 
-def _has_own_cells(node: ast.AST | None, program: Program) -> bool:
+def _has_own_cells(node: ast.AST | None, program: ParsedCode) -> bool:
     """Whether it is rows of the table, and not a mask or a count under the same column names."""
     if isinstance(node, ast.Name):
         value = program.last_value(node)
@@ -136,11 +136,11 @@ def _stored_as_text(column: Column, uses: list[Use], evidence: Evidence) -> Iter
         failed_to = re.search("convert|literal|parse|format", outcome.message)
         if failed_to or not any(_CONVERTING & {*use.steps} for use in uses):
             misused, proven = [use for use in uses if _needs_type(use, column)], False
-    sign, what = _AS_TEXT[column.content]
+    symptom, what = _AS_TEXT[column.content]
     detail = f"{column.name!r} holds {what} as text, such as {next(iter(column.texts))!r:.40}"
     for use in misused:
         yield Finding(
-            sign, detail, use.series, column.name, proven=proven and bool(column.meanings)
+            symptom, detail, use.series, column.name, proven=proven and bool(column.meanings)
         )
 
 
@@ -191,13 +191,13 @@ def _gaps(column: Column, uses: list[Use], evidence: Evidence) -> Iterator[Findi
     in_the_way |= outcome.ran and outcome.value is None and not skipped
     exposed = {"sort_values", "values", "to_numpy", "tolist", "unique", "arithmetic", "iloc"}
     if in_the_way or any(exposed & {*use.steps} for use in uses):
-        sign = "gap_in_the_way" if in_the_way else "gaps_in_column"
+        symptom = "gap_in_the_way" if in_the_way else "gaps_in_column"
         # Dropping rows would put another cell in the place of one that is truly missing.
         reduced = in_the_way and all(_first_step(use) in _REDUCING for use in uses)
         proven = reduced and len(evidence.program.calls(*_OVER_ROWS)) == 1
         proven &= not evidence.program.calls("isnan", "isfinite", *handling)
         detail = f"{column.name!r} has missing values"
-        yield Finding(sign, detail, uses[0].series, column.name, proven=proven)
+        yield Finding(symptom, detail, uses[0].series, column.name, proven=proven)
 
 
 def _totals(evidence: Evidence) -> Iterator[Finding]:
@@ -212,8 +212,8 @@ def _totals(evidence: Evidence) -> Iterator[Finding]:
         sought = any(text in label or "otal" in text for text in {*texts} - columns if text)
         proven = total.beyond_chance and over_rows and not sought and _is_unaware(total, evidence)
         detail = f"the row {total.label!r} seems to be a total, and may have been counted in"
-        sign = "total_row" if total.adds_up else "total_label"
-        yield Finding(sign, detail, column=total.column, better=total.label, proven=proven)
+        symptom = "total_row" if total.adds_up else "total_label"
+        yield Finding(symptom, detail, column=total.column, better=total.label, proven=proven)
 
 
 def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
@@ -237,7 +237,7 @@ def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
     return all(_is_innocent(number, total, program) for number in numbers)
 
 
-def _keeps_last_row(program: Program) -> bool:
+def _keeps_last_row(program: ParsedCode) -> bool:
     """Whether a loop sets a variable on every turn, which is then left with the last row's."""
     lines = (line for loop in program.nodes(ast.For) for line in loop.body)
     return any(isinstance(line, ast.Assign) for line in lines)
@@ -257,7 +257,7 @@ def _wins_by_mistake(total: TotalRow, cells: set[str], evidence: Evidence) -> bo
     return total.label in outcome.items or is_figure
 
 
-def _is_innocent(number: ast.Constant, total: TotalRow, program: Program) -> bool:
+def _is_innocent(number: ast.Constant, total: TotalRow, program: ParsedCode) -> bool:
     """Whether a number is a limit, a precision or the top of a ranking, and so skips no row."""
     parent = program.parents[number]
     is_ranked = bool(program.calls("sort_values", "nlargest", "nsmallest"))

@@ -6,21 +6,20 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from workflowbench.tables.causes.signs import SIGNS
-from workflowbench.tables.classify import KINDS
-from workflowbench.tables.session import ROUNDS, Session
+from workflowbench.tables.diagnosis.symptoms import KINDS, SYMPTOMS
+from workflowbench.tables.repair.session import ROUNDS, RepairSession
 
 
-def _last_repair(session: Session, ran_before: bool, runs_now: bool) -> bool:
+def _last_repair(session: RepairSession, ran_before: bool, runs_now: bool) -> bool:
     ran = [attempt.outcome.ran for attempt in session.attempts[-2:]]
     return ran == [ran_before, runs_now]
 
 
-def _answer_kept(session: Session) -> bool:
+def _answer_kept(session: RepairSession) -> bool:
     return len(session.attempts) > 1 and session.attempts[-2].outcome == session.latest.outcome
 
 
-def _names_filter_value(session: Session) -> bool:
+def _names_filter_value(session: RepairSession) -> bool:
     """A value that the table lacks and the question spells the same way may really be absent."""
     quoted = [text for _, text in re.findall(r"""(['"])(.*?)\1""", session.latest.code)]
     absent = [c.detail for c in session.latest.causes if " has no " in c.detail]
@@ -31,7 +30,7 @@ def _names_filter_value(session: Session) -> bool:
     )
 
 
-_CONTEXT: dict[str, Callable[[Session], float]] = {
+_CONTEXT: dict[str, Callable[[RepairSession], float]] = {
     "outcome/error": lambda s: bool(s.latest.outcome.error),
     "outcome/key_error": lambda s: s.latest.outcome.error == "KeyError",
     "outcome/index_error": lambda s: s.latest.outcome.error == "IndexError",
@@ -52,11 +51,15 @@ _CONTEXT: dict[str, Callable[[Session], float]] = {
     "history/broke": lambda s: _last_repair(s, True, False),
     "history/no_change": _answer_kept,
 }
-FEATURES = (*(f"class/{k}" for k in KINDS), *(f"cause/{sign}" for sign in SIGNS), *_CONTEXT)
+FEATURES = (
+    *(f"class/{k}" for k in KINDS),
+    *(f"cause/{symptom}" for symptom in SYMPTOMS),
+    *_CONTEXT,
+)
 _PLACES = {name: place for place, name in enumerate(FEATURES)}
 
 
-def features_of(session: Session) -> NDArray[np.float32]:
+def features_of(session: RepairSession) -> NDArray[np.float32]:
     """A cause is 1 if it explains the error or, with no error, is certain. Any other is 0.5."""
     latest = session.latest
     features = np.zeros(len(FEATURES), dtype=np.float32)
@@ -64,7 +67,7 @@ def features_of(session: Session) -> NDArray[np.float32]:
         features[_PLACES[f"class/{latest.kind}"]] = 1
     for cause in latest.causes:
         firm = cause.raised if latest.outcome.error else cause.certain
-        place = _PLACES[f"cause/{cause.sign}"]
+        place = _PLACES[f"cause/{cause.symptom}"]
         features[place] = max(features[place], 1 if firm else 0.5)
     features[-len(_CONTEXT) :] = [measure(session) for measure in _CONTEXT.values()]
     return features

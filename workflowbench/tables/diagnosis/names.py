@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from workflowbench.tables.causes.likeness import nearest
-from workflowbench.tables.causes.signs import SIGNS, TYPED_IN, Evidence, Finding
-from workflowbench.tables.causes.typed_rows import copies_of_table
 from workflowbench.tables.cells import parse_number, words_of
+from workflowbench.tables.diagnosis.similarity import nearest
+from workflowbench.tables.diagnosis.symptoms import SYMPTOMS, TYPED_IN, Evidence, Finding
+from workflowbench.tables.diagnosis.typed_rows import copies_of_table
 from workflowbench.tables.program import Use, called, literal
 from workflowbench.tables.question import stems
 from workflowbench.tables.running import TIMEOUT
@@ -43,7 +43,7 @@ _REMOVED = {
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     outcome = evidence.outcome
-    if outcome.error in SIGNS["invalid_syntax"].explains:
+    if outcome.error in SYMPTOMS["invalid_syntax"].explains:
         yield Finding("invalid_syntax", f"the code is not valid Python: {outcome.message}")
     elif outcome.error == TYPED_IN:
         yield from _typed_rows(evidence)

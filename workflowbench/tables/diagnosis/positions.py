@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.program import Program, called, literal
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
+from workflowbench.tables.program import ParsedCode, called, literal
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -26,7 +26,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 yield Finding("past_the_end", "the range is too long by one", end, better=found[1])
 
 
-def _keeps_old_labels(column: ast.expr, program: Program) -> bool:
+def _keeps_old_labels(column: ast.expr, program: ParsedCode) -> bool:
     """Whether it is a column of the table's rows, sorted and not numbered afresh."""
     if program.groups or program.calls("set_index", "reset_index"):  # the labels may be meant
         return False

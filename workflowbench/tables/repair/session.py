@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.llm import Message
-from workflowbench.tables.attempts import Attempt
-from workflowbench.tables.prompts import repair_prompt
 from workflowbench.tables.question import Question
-from workflowbench.tables.strategies import ACCEPT, REGENERATE, STRATEGIES
+from workflowbench.tables.repair.attempts import Attempt
+from workflowbench.tables.repair.prompts import repair_prompt
+from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE, STRATEGIES
 from workflowbench.tables.table import Table
 
 ROUNDS = 3
 
 
 @dataclass(frozen=True)
-class Session:
+class RepairSession:
     """Each of `actions` led from one of `attempts` to the next."""
 
     table: Table

@@ -7,8 +7,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from workflowbench.tables.causes.signs import Evidence, Finding
-from workflowbench.tables.program import Program, Use, called, literal
+from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
+from workflowbench.tables.program import ParsedCode, Use, called, literal
 from workflowbench.tables.question import PERIODS, Direction, Question
 
 _HIGH = ("max", "idxmax", "argmax", "nlargest")
@@ -44,11 +44,11 @@ def _direction(evidence: Evidence) -> Iterator[Finding]:
         ranked = any(re.search("(?i)rank|^pos|place", name) for name in evidence.used)
         if derived or ranked or question.says(_REVERSING + ("|longest|shortest" if dated else "")):
             firm = None
-        sign = "opposite_direction" if firm else "doubtful_direction"
-        yield Finding(sign, f"the question seems to ask for the {wanted}est")
+        symptom = "opposite_direction" if firm else "doubtful_direction"
+        yield Finding(symptom, f"the question seems to ask for the {wanted}est")
 
 
-def _direction_of(call: ast.Call, program: Program) -> Direction:
+def _direction_of(call: ast.Call, program: ParsedCode) -> Direction:
     if called(call) != "sort_values":
         return "high" if called(call) in _HIGH else "low"
     descending = any(k.arg == "ascending" and literal(k.value) is False for k in call.keywords)

@@ -4,14 +4,14 @@ import ast
 from dataclasses import dataclass
 
 from workflowbench.tables.matching import Gold
-from workflowbench.tables.program import Program
-from workflowbench.tables.running import Outcome
+from workflowbench.tables.program import ParsedCode
+from workflowbench.tables.running import CodeOutcome
 
 _LINES_ALLOWED = 20
 
 
 @dataclass(frozen=True)
-class Score:
+class RepairScore:
     """`correct` is the strict match that is reported; `accuracy` is the reward's partial credit."""
 
     correct: bool
@@ -27,20 +27,20 @@ class Score:
         return 0.4 * self.accuracy + 0.3 * self.execution + 0.1 * style
 
 
-def score(code: str, outcome: Outcome, first: Outcome, gold: Gold) -> Score:
+def score(code: str, outcome: CodeOutcome, first: CodeOutcome, gold: Gold) -> RepairScore:
     """Progress compares the end with the start alone, so breaking and mending earns nothing."""
     lines = sum(bool(line.strip()) for line in code.split("\n"))
-    return Score(
+    return RepairScore(
         correct=outcome.ran and gold.matches(outcome.items),
         accuracy=gold.credit(outcome.items) if outcome.ran else 0.0,
         execution=1.0 if outcome.ran else -0.5,
         brevity=max(0.0, 1 - lines / _LINES_ALLOWED),
         progress=_stage(outcome) - _stage(first),
-        quality=_quality(Program(code)),
+        quality=_quality(ParsedCode(code)),
     )
 
 
-def _stage(outcome: Outcome) -> float:
+def _stage(outcome: CodeOutcome) -> float:
     if outcome.error:
         return 0.0 if outcome.error in ("SyntaxError", "IndentationError", "TabError") else 0.25
     if not outcome.ran:
@@ -48,7 +48,7 @@ def _stage(outcome: Outcome) -> float:
     return 0.75 if outcome.empty else 1.0
 
 
-def _quality(program: Program) -> float:
+def _quality(program: ParsedCode) -> float:
     """Half for working on the table's columns, and half for having no loop."""
     if not any(name.id == "df" for name in program.nodes(ast.Name)):
         return 0.0

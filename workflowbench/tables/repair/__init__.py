@@ -1,0 +1,1 @@
+"""The repair loop: attempts, strategies, the choice among them, and its reward."""
