@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from workflowbench.agents.text import Play, TextAgent
+from workflowbench.agents.text import Conversation, Play, TextAgent
 from workflowbench.llm import Message, Model, PromptTooLong, Reply
 from workflowbench.llm.providers.local import weights_digest
-from workflowbench.simulator.text.dialogue import Dialogue
 
 Exchange = list[Message]  # a reply, and the results that answer it
 
@@ -72,7 +71,7 @@ class LanguageAgent(TextAgent):
             play.dropped_turns += dropped
 
 
-def _act_on(reply: Reply, dialogue: Dialogue) -> Exchange:
+def _act_on(reply: Reply, dialogue: Conversation) -> Exchange:
     if not reply.tool_calls:
         # Several servers refuse an empty message in the history.
         said = reply.as_message() | {"content": reply.text or "(no reply)"}

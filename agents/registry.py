@@ -1,20 +1,34 @@
-"""Agents by their spec: a name, a training folder or ``module:attribute``."""
+"""Agents by their spec: a name, a training folder, a model or ``module:attribute``."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import contextlib
+import functools
+import hashlib
+import inspect
+import os
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
+from workflowbench import __version__
 from workflowbench.agents.copying import Copier
+from workflowbench.agents.folders import seed_folders
 from workflowbench.agents.scripted import Expert, Follower, RandomAgent
 from workflowbench.agents.sources import source_hashes
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.plugins import import_attribute
 from workflowbench.simulator.agent import Agent
 
+if TYPE_CHECKING:
+    from workflowbench.agents.text import TextAgent
+    from workflowbench.llm import SpendingCap
+
 SCRIPTED: dict[str, type[Agent]] = {"random": RandomAgent, "follower": Follower, "expert": Expert}
 TRAINED = ("ppo", "dqn", "grpo")
 BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
+
+_OWN_LOOP_ARGUMENTS = ["request", "tools"]
 
 
 @dataclass(frozen=True)
@@ -27,44 +41,118 @@ class ResolvedAgent:
     """
 
     name: str
-    agent: Agent
+    agent: Any  # an `Agent`, a `TextAgent`, or one of an environment's scripted agents
+    spec: str | None = None  # None if it was given as an object
     family: str | None = None
     seed: int | None = None
-    fingerprint: str | None = None
+    fingerprint: str = __version__
     fresh: Callable[[], Agent] | None = None
     sources: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class ModelOptions:
+    """How language models are loaded. `sampling` overrides a model's own."""
+
+    file: Path | None = None
+    cap: "SpendingCap | None" = None
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    share_replies: bool = False
+
+
 def load_agent(spec: str | Path) -> Agent:
-    """A built-in agent by name, a training folder or weights file, or ``module:attribute``."""
-    return resolve_agent(str(spec), env=None).agent
+    """Load an agent that acts on observations and action masks.
+
+    Args:
+        spec: A built-in agent's name, a training folder, a weights file or ``module:attribute``.
+
+    Returns:
+        The agent, ready for `act(observation, mask)`.
+    """
+    return cast(Agent, resolve_agent(str(spec), env=None).agent)
 
 
-def resolve_agent(spec: str, env: str | None = "WorkflowBench-v0") -> ResolvedAgent:
-    """A trained agent is refused unless it is for `env`."""
-    if spec in SCRIPTED:
-        return ResolvedAgent(spec, SCRIPTED[spec]())
+def resolve_agent(
+    given: object,
+    env: str | None = "WorkflowBench-v0",
+    scripted: Mapping[str, Callable[[], Any]] = SCRIPTED,
+    models: ModelOptions | None = None,
+) -> ResolvedAgent:
+    """Turn a spec, or anything that ``module:attribute`` may name, into an agent.
+
+    Args:
+        given: The spec or the object.
+        env: A trained agent is refused unless it is for this environment. None accepts any.
+        scripted: What makes each scripted agent, by name.
+        models: How language models are loaded. Without it, no text agent is looked for.
+    """
+    spec = given if isinstance(given, str) else None
+    name = _name_of(given)
+    if models and (text_agent := _text_agent(given, spec, models)):
+        return ResolvedAgent(name, text_agent, spec)
+    if spec is None:
+        return _users_agent(name, given, None)
+    if spec in scripted:
+        return ResolvedAgent(name, scripted[spec](), spec)
     if spec.endswith(".py"):
         raise WorkflowBenchError(f"name the agent in {spec}, as in {Path(spec).stem}:Agent")
     if spec in TRAINED or Path(spec).exists():
         from workflowbench.agents.trained import LoadedAgent  # only these need torch
 
         agent = LoadedAgent(spec, env)
-        return ResolvedAgent(spec, agent, agent.family, agent.seed, agent.fingerprint)
+        return ResolvedAgent(name, agent, spec, agent.family, agent.seed, agent.fingerprint)
     if ":" in spec:
-        return users_entrant(import_attribute(spec), spec)
+        return _users_agent(name, import_attribute(spec), spec)
     if len(Path(spec).parts) > 1:
         raise WorkflowBenchError(f"there is no training folder at {spec}")
-    refusal = unknown_name("agent", spec, BUILTIN_AGENTS)
+    refusal = unknown_name("agent", spec, (*scripted, *TRAINED))
     raise WorkflowBenchError(f"{refusal}; a language model is named as openai:NAME or hf:REPO")
 
 
-def users_entrant(found: Any, spec: str | None = None) -> ResolvedAgent:
-    """From an agent, or a class or function that makes one. `spec` names it, if anything does."""
-    name = spec or name_of(found)
+def _text_agent(given: Any, spec: str | None, models: ModelOptions) -> "TextAgent | None":
+    """Return the agent if it plays in words: it is a model, or has its own loop."""
+    from workflowbench.agents.language import LanguageAgent  # `load_agent` needs no client
+    from workflowbench.agents.own_loop import OwnLoopAgent
+    from workflowbench.llm import Model, load_model
+    from workflowbench.llm.loading import is_model_spec
+
+    name, cap, sampling = _name_of(given), models.cap, models.sampling
+    if spec and is_model_spec(spec, models.file):
+        cache = models.share_replies or None
+        return LanguageAgent(load_model(spec, models.file, cap=cap, sampling=sampling, cache=cache))
+    found = import_attribute(spec) if spec and ":" in spec and not Path(spec).exists() else given
+    lacks_async = (
+        inspect.isfunction(found)
+        and list(inspect.signature(found).parameters) == _OWN_LOOP_ARGUMENTS
+    )
+    if not (isinstance(found, Model) or _is_async(found) or lacks_async):
+        return None
+    if cap is not None:
+        raise WorkflowBenchError(f"{name} makes its own calls, so a spending cap cannot hold it")
+    if isinstance(found, Model):
+        return LanguageAgent(load_model(found, sampling=sampling))
+    try:
+        is_runnable = _is_async(found) and inspect.signature(found).bind(*_OWN_LOOP_ARGUMENTS)
+    except TypeError:
+        is_runnable = False
+    if not is_runnable:
+        raise WorkflowBenchError(f"{name} must be `async def run(request, tools)`")
+    return OwnLoopAgent(found, spec)
+
+
+def _is_async(found: object) -> bool:
+    while isinstance(found, functools.partial):
+        found = found.func
+    call = type(found).__call__
+    return inspect.iscoroutinefunction(found) or inspect.iscoroutinefunction(call)
+
+
+def _users_agent(name: str, found: Any, spec: str | None) -> ResolvedAgent:
+    """Resolve an agent, or a class or function that makes one."""
     agent, sources = _as_agent(name, found), source_hashes(found, spec)
+    resolved = ResolvedAgent(name, agent, spec, fingerprint=_hash_of(agent, spec), sources=sources)
     if type(agent).__module__.startswith(f"{__package__}."):
-        return ResolvedAgent(name, agent, sources=sources)
+        return resolved
     copier = Copier(agent)
 
     def fresh() -> Agent:
@@ -72,17 +160,22 @@ def users_entrant(found: Any, spec: str | None = None) -> ResolvedAgent:
         # A function may hand out the same object every time.
         return copier() if made is agent else copier.with_own_class_state(made)
 
-    return ResolvedAgent(name, agent, fresh=fresh, sources=sources)
+    return replace(resolved, fresh=fresh)
 
 
-def name_of(agent: object) -> str:
-    """The default name of an agent that is given as an object."""
-    name = getattr(agent, "__name__", None) or getattr(agent, "name", None)
-    return name if isinstance(name, str) else type(agent).__name__
+def _hash_of(agent: Agent, spec: str | None) -> str:
+    """Hash the module that a spec names, so that an edited agent never inherits old episodes."""
+    with contextlib.suppress(KeyError, TypeError, OSError):
+        if spec is not None:
+            module = spec.partition(":")[0]
+            # The rest of a script, such as its plotting, may change between runs.
+            code = type(agent) if module == "__main__" else sys.modules[module.removesuffix(".py")]
+            return hashlib.sha256(inspect.getsource(code).encode()).hexdigest()[:16]
+    return __version__
 
 
 def _as_agent(spec: str, found: Any) -> Agent:
-    """An agent as it is; a class, or a function that makes one, is called with no arguments."""
+    """Return an agent as it is, or call the class or function that makes one."""
     if isinstance(found, type) or (callable(found) and not isinstance(found, Agent)):
         try:
             found = found()
@@ -94,3 +187,45 @@ def _as_agent(spec: str, found: Any) -> Agent:
     if not isinstance(found, Agent):
         raise WorkflowBenchError(f"{spec} is not an agent: it has no act(observation, mask)")
     return found
+
+
+def name_agents(agents: object, builtin: Collection[str] = BUILTIN_AGENTS) -> dict[str, object]:
+    """Return each of `run_suite`'s agents, as a spec or an object, by its name in the results."""
+    given: list[tuple[str, object]]
+    if isinstance(agents, Mapping):
+        given = [(str(name), _path_as_spec(agent)) for name, agent in agents.items()]
+    else:
+        is_many = isinstance(agents, Iterable) and not isinstance(agents, str | Agent)
+        listed = map(_path_as_spec, cast(Iterable[object], agents) if is_many else [agents])
+        given = [_split(agent) if isinstance(agent, str) else ("", agent) for agent in listed]
+    if not given:
+        raise WorkflowBenchError("name at least one agent")
+    named: dict[str, object] = {}
+    for name, agent in given:
+        # A folder that `train --seeds` made stands for all its runs.
+        seeds = seed_folders(Path(agent)) if isinstance(agent, str) and agent not in builtin else []
+        runs: list[tuple[str, object]] = [(name and f"{name}/{s.name}", str(s)) for s in seeds]
+        for own, run in runs or [(name, agent)]:
+            if (own := own or _name_of(run)) in named:
+                raise WorkflowBenchError(f"the agent {own} is named twice")
+            named[own] = run
+    return named
+
+
+def _name_of(agent: object) -> str:
+    if isinstance(agent, str):
+        return agent
+    name = getattr(agent, "__name__", None) or getattr(agent, "name", None)
+    return name if isinstance(name, str) else type(agent).__name__
+
+
+def _path_as_spec(agent: object) -> object:
+    return str(agent) if isinstance(agent, os.PathLike) else agent
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Split NAME=SPEC. Either part may hold an equals sign, as in a folder `lr=0.1`."""
+    cuts = [-1, *(place for place, letter in enumerate(text) if letter == "=")]
+    folders = (cut for cut in cuts if text[cut + 1 :] and os.path.lexists(text[cut + 1 :]))
+    cut = next(folders, cuts[-1])
+    return text[: max(cut, 0)], text[cut + 1 :]

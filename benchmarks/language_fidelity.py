@@ -21,26 +21,35 @@ from workflowbench.simulator.text.phrasing import call_for
 GPT_4O_MINI_PRICE = (0.15, 0.60)
 
 
+def dialogue_of(job):
+    with job.begin("text") as play:  # the simulator's holds nothing to release
+        return play.dialogue
+
+
 def replay_the_expert():
-    jobs = jobs_for("expert", ["optimal"], load_suite("llm", severities=["light", "severe"]), 0)
-    (only,) = {id(job.round): job.round for job in jobs}.values()
+    jobs = jobs_for(
+        "expert", ["optimal"], load_suite("llm", severities=["light", "severe"]).schedule(0)
+    )
+    (only,) = jobs[0].schedule.packed_rounds
     discrete = {
         e.id: e for e in describe("", only.packed, play(Expert(), only.packed, only.episode_keys))
     }
     same = 0
     for job in jobs:
-        dialogue = job.begin("text").dialogue
-        for action in discrete[job.id].actions:
+        dialogue = dialogue_of(job)
+        for action in discrete[job.episode.id].actions:
             dialogue.say(f"CALL: {call_for(dialogue.simulation, action)}")
-        same += describe("", only.packed, Played.of(dialogue.simulation)) == [discrete[job.id]]
+        same += describe("", only.packed, Played.of(dialogue.simulation)) == [
+            discrete[job.episode.id]
+        ]
     print(f"The expert's actions as text: {same:,} of {len(jobs):,} episodes equal in every field")
 
 
 def play_from_the_text():
     calm = load_suite("standard", conditions=["clean"], trials=1, fault_rate=0)
-    jobs, solved = jobs_for("player", ["optimal"], calm, 0), 0
+    jobs, solved = jobs_for("player", ["optimal"], calm.schedule(0)), 0
     for job in jobs:
-        dialogue, result = job.begin("text").dialogue, None
+        dialogue, result = dialogue_of(job), None
         moves = player.play(dialogue.opening)
         while not dialogue.ended:
             result = dialogue.say(moves.send(result))
@@ -51,7 +60,9 @@ def play_from_the_text():
 def size_up_the_suite():
     suite, agent = load_suite("llm"), LanguageAgent(scripted_model("", price=GPT_4O_MINI_PRICE))
     for strategies in (["optimal"], STRATEGIES):
-        print(estimate(",".join(strategies), agent, jobs_for("model", strategies, suite, 0)))
+        print(
+            estimate(",".join(strategies), agent, jobs_for("model", strategies, suite.schedule(0)))
+        )
     with tempfile.TemporaryDirectory() as out:
         run_suite(suite, ["follower", "expert"], out)
         results = load_results(out)

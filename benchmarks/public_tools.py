@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 from workflowbench import cli, load_results, summarize
-from workflowbench.runs.naming import new_folder
+from workflowbench.runs.folder import new_folder
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SETS = {

@@ -15,7 +15,6 @@ import time
 from pathlib import Path
 
 from workflowbench import load_suite, run_suite, write_report
-from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.runs.cluster import LOCAL, connected, map_on_ray
 from workflowbench.runs.lines import append_text
 
@@ -55,7 +54,7 @@ def main(folder):
     options = parser.parse_args()
     agents = options.agents
     few, many = (load_suite("standard", trials=trials) for trials in (1, 10))
-    each = len(schedule_of(few, 0))
+    each = len(few.schedule(0))
 
     starting = start_up(agents, folder / "start")
     run_suite(load_suite("smoke", trials=1), agents, folder / "warm")

@@ -2,7 +2,7 @@ import pytest
 
 from workflowbench.cli import main
 from workflowbench.evaluation.report import style
-from workflowbench.evaluation.run import runner
+from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.suite import load_suite
 
 
@@ -13,8 +13,8 @@ def tiny():
 
 
 @pytest.fixture
-def small_shares(monkeypatch):
-    monkeypatch.setattr(runner, "_SHARE", 50)
+def small_shards(monkeypatch):
+    monkeypatch.setattr(Schedule, "shard_size", 50)
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import pytest
 from tests.evaluation.plugins import HERE, cut_short
 from workflowbench import WorkflowBenchError, check_flaw, load_results, load_suite, register_flaw
 from workflowbench.evaluation.run.runner import run_suite
-from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.workflows import flaw_registry
 from workflowbench.workflows.source import load_tasks
 
@@ -82,13 +81,13 @@ def test_a_taken_name_is_refused():
 
 def test_what_a_flaw_does_is_in_the_suites_hash():
     def hash_of(flaw):
-        return schedule_of(load_suite("smoke", counts=COUNTS, conditions=[flaw]), 0).suite_hash
+        return load_suite("smoke", counts=COUNTS, conditions=[flaw]).schedule(0).suite_hash
 
     assert hash_of(dropping(0)) == hash_of(dropping(0)) != hash_of(dropping(1))
 
 
 @pytest.mark.slow
-def test_a_flaw_that_no_module_holds_reaches_spawned_workers(tmp_path, small_shares):
+def test_a_flaw_that_no_module_holds_reaches_spawned_workers(tmp_path, small_shards):
     suite = load_suite("smoke", counts=COUNTS, conditions=[dropping(1), f"{HERE}:cut_short"])
     for workers in (1, 2):
         run_suite(suite, ["expert"], tmp_path / str(workers), workers=workers)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.evaluation.plugins import HERE
+from workflowbench.agents.registry import ResolvedAgent, name_agents, resolve_agent
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.analysis.results import load_results
-from workflowbench.evaluation.run import runner
-from workflowbench.evaluation.run import shards as shares
+from workflowbench.evaluation.run import shards
 from workflowbench.evaluation.run.runner import run_suite
 from workflowbench.runs.lines import read_lines
 from workflowbench.runs.manifest import Manifest, read_manifest, write_manifest
@@ -20,7 +21,7 @@ from workflowbench.runs.manifest import Manifest, read_manifest, write_manifest
 AGENTS = ["random", "expert"]
 ROOT = Path(__file__).parents[2]
 
-pytestmark = pytest.mark.usefixtures("small_shares")
+pytestmark = pytest.mark.usefixtures("small_shards")
 
 
 def stored(folder):
@@ -153,9 +154,10 @@ def test_a_worker_that_dies_is_reported_and_the_run_resumes(tiny, tmp_path, monk
 
 
 def test_a_worker_that_builds_other_tasks_is_caught(tiny):
-    job = shares.Job(tiny.model_dump_json(), 0, "another hash", ())
+    shard = shards.Shard("expert", range(1))
+    remote = shards.RemoteShard.of(tiny.schedule(0), resolve_agent("expert"), shard)
     with pytest.raises(WorkflowBenchError, match="a worker built other tasks"):
-        shares.play_share(shares.Share(job, "expert", "expert", "", {}, 0, range(1)))
+        shards.play_remotely(replace(remote, suite_hash="another hash"))
 
 
 def test_agents_take_the_names_they_are_given(tiny, tmp_path):
@@ -217,7 +219,7 @@ def test_an_impossible_action_names_its_agent(refusal, agent, cause):
 def test_a_folder_of_training_seeds_stands_for_each(tmp_path):
     for seed in (0, 1):
         write_manifest(tmp_path / f"seed-{seed}", Manifest(kind="training", config={}))
-    assert runner._named([f"mine={tmp_path}", "expert"], None) == {
+    assert name_agents([f"mine={tmp_path}", "expert"]) == {
         "mine/seed-0": str(tmp_path / "seed-0"),
         "mine/seed-1": str(tmp_path / "seed-1"),
         "expert": "expert",
@@ -228,7 +230,9 @@ def test_a_folder_of_training_seeds_stands_for_each(tmp_path):
     ("spec", "count", "cores", "workers"),
     [("ppo", 10, 8, 1), ("ppo", 400, 2, 2), ("expert", 900, 64, 4), ("mine:Agent", 900, 8, 1)],
 )
-def test_only_long_runs_of_built_in_agents_get_workers(monkeypatch, spec, count, cores, workers):
-    monkeypatch.setattr(shares, "usable_cores", lambda: cores)
-    share = shares.Share(shares.Job("", 0, "", ()), spec, spec, "", {}, 0, range(1024))
-    assert shares.workers_worth_starting([share] * count) == workers
+def test_only_long_runs_of_built_in_agents_get_workers(
+    tiny, monkeypatch, spec, count, cores, workers
+):
+    monkeypatch.setattr(shards, "usable_cores", lambda: cores)
+    agents, cut = {spec: ResolvedAgent(spec, None, spec)}, [shards.Shard(spec, range(1024))] * count
+    assert shards.workers_worth_starting(tiny.schedule(0), agents, cut) == workers

@@ -2,13 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.evaluation.suite import load_suite
 from workflowbench.presets import preset_names
 
 
 def hash_with(**changes):
-    return schedule_of(load_suite("smoke", **changes), 0).suite_hash
+    return load_suite("smoke", **changes).schedule(0).suite_hash
 
 
 @pytest.mark.parametrize("name", preset_names("suites"))

@@ -10,7 +10,6 @@ from workflowbench.cli import main
 from workflowbench.evaluation.analysis.results import load_results
 from workflowbench.evaluation.analysis.summary import redrawn_share, summarize
 from workflowbench.evaluation.run.runner import run_suite
-from workflowbench.evaluation.run.schedule import schedule_of
 from workflowbench.evaluation.suite import load_suite
 from workflowbench.runs.lines import read_lines
 from workflowbench.simulator.kernel.codes import FAULTS
@@ -41,7 +40,7 @@ def test_a_point_is_the_plain_run_at_that_value(tiny, tmp_path):
     ],
 )
 def test_only_the_factor_changes(tiny, factor, values, changed):
-    low, high = schedule_of(swept(tiny, **{factor: values}), 0).rounds
+    low, high = swept(tiny, **{factor: values}).schedule(0).packed_rounds
     worlds = low.packed.worlds, high.packed.worlds
     names = worlds[0].dtype.names
     assert [n for n in names if not np.array_equal(worlds[0][n], worlds[1][n])] == [changed]
@@ -56,7 +55,7 @@ def test_only_the_factor_changes(tiny, factor, values, changed):
 def test_a_larger_toolbox_holds_the_smaller_and_keeps_its_tasks_and_luck(tmp_path):
     counts, sweep = {"data_pipeline": 2, "multi_stage_pipeline": 2}, {"toolbox_size": [19, 32]}
     suite = load_suite("smoke", counts=counts, sweep=sweep, trials=1)
-    small, large = (each.packed for each in schedule_of(suite, 0).rounds)
+    small, large = (each.packed for each in suite.schedule(0).packed_rounds)
     for few, many in ((small.task_at(task), large.task_at(task)) for task in range(4)):
         assert (few.request, few.plan, few.budget) == (many.request, many.plan, many.budget)
         assert set(few.slots) < set(many.slots)
@@ -75,7 +74,7 @@ def test_faults_cost_success_and_redraws_are_counted_at_each_point(tiny, tmp_pat
     assert never == 0 < often
 
 
-def test_a_sweep_resumes_in_any_round(tiny, tmp_path, small_shares):
+def test_a_sweep_resumes_in_any_round(tiny, tmp_path, small_shards):
     suite, path = swept(tiny, slack=[0.5, 1, 2]), tmp_path / "episodes.jsonl"
     run_suite(suite, ["expert"], tmp_path)
     whole = path.read_bytes()

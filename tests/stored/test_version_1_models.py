@@ -8,7 +8,7 @@ import pytest
 
 import workflowbench as wb
 from tests.training import programs
-from workflowbench.evaluation.run.transcripts import find_transcripts
+from workflowbench.evaluation.run.store import find_transcripts
 from workflowbench.llm import read_audit_log, scripted_model
 from workflowbench.llm.cache import CACHE_FILE, ReplyCache
 from workflowbench.programs import Program, ProgramRunner, read_program

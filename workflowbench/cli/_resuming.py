@@ -13,7 +13,7 @@ from workflowbench.runs.manifest import MANIFEST_FILE, Manifest
 def suite_for(stored: Manifest | None, name: str | None, default: str, **changes: object) -> Suite:
     if stored is None or name is not None:
         return load_suite(name or default, **changes)
-    for module in set(stored.details.get("flaw_modules", {}).values()) - {"__main__"}:
+    for module in set(stored.benchmark_details.get("flaw_modules", {}).values()) - {"__main__"}:
         import_attribute(f"{module}:__name__")
     given = {key: value for key, value in changes.items() if value is not None}
     return validate(Suite, stored.config.get("suite", {}) | given, MANIFEST_FILE)
@@ -36,7 +36,9 @@ def agents_of(stored: Manifest | None) -> dict[str, str]:
         return {}
     config = stored.config
     specs = dict(zip(config.get("names", ()), config.get("agents", ()), strict=False))
-    specs |= dict.fromkeys(config.get("text_agents", ())) | stored.details.get("specs", {})
+    specs |= dict.fromkeys(config.get("text_agents", ())) | stored.benchmark_details.get(
+        "specs", {}
+    )
     if unknown := [name for name, spec in specs.items() if spec is None]:
         raise WorkflowBenchError(
             f"--out holds a run of {unknown[0]}, and not its spec; name the agents with --agent"

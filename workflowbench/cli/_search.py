@@ -94,7 +94,7 @@ def search(
     from workflowbench.errors import WorkflowBenchError
     from workflowbench.llm import SpendingCap, load_model
     from workflowbench.programs import ProgramLimits, ProgramRunner, load_problems
-    from workflowbench.runs.naming import new_folder
+    from workflowbench.runs.folder import new_folder
     from workflowbench.training.search import SearchSettings, search_programs
     from workflowbench.training.search.outcome import describe_node
 

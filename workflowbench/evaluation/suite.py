@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from workflowbench.agents.planners import TRAINED, generated_plans
 from workflowbench.documents import Number, Whole, validate
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.generated import pack_generated_plans
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
 from workflowbench.plugins import import_attribute
 from workflowbench.presets import read_preset
@@ -19,18 +20,19 @@ from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.settings import Settings
 from workflowbench.simulator.tasks.cache import load_packed_tasks
-from workflowbench.simulator.tasks.packed_tasks import PackedTasks
+from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CONTROLS,
     GENERATED,
     SEVERITIES,
+    Condition,
     conditions_for,
     flaw_name,
     is_generated,
     registered_among,
 )
-from workflowbench.workflows.source import TaskSource
+from workflowbench.workflows.source import TaskSource, load_tasks
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 MAX_TRIALS = 1000
@@ -73,21 +75,26 @@ class Suite(BaseModel):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        self.source()
-        self.settings()
+        self.schedule(0).check()
         conditions_for(self._paired(), self.severities)
         if self.sweep:
             for point in points_of(self.sweep):
                 self.at(point)
         return self
 
+    def schedule(self, seed: int) -> Schedule[Any]:
+        """Return the suite's episodes. This is the one place that chooses an environment."""
+        from workflowbench.evaluation.run.simulated import SimulatedSchedule  # it imports Suite
+
+        return SimulatedSchedule(self, seed)
+
     def at(self, point: Point) -> "Suite":
-        """The suite at one point of its sweep."""
+        """Return the suite at one point of its sweep."""
         changed = {**self.model_dump(), **changes_at(point, self.fault_rates), "sweep": {}}
         return validate(Suite, changed, label_of(point))
 
     def parts(self) -> list["Suite"]:
-        """Split into conditions that share their toolboxes, and so one bank."""
+        """Split into conditions that share their toolboxes, and so are packed together."""
         alone = [[name] for name in dict.fromkeys(self.conditions) if is_generated(name)]
         groups = filter(None, [self._paired(), *alone])
         return [self.model_copy(update={"conditions": group}) for group in groups]
@@ -103,17 +110,36 @@ class Suite(BaseModel):
         return Settings(self.fault_rate, self.fault_rates, self.slack)
 
     def base_tasks(self) -> PackedTasks:
-        """The tasks and plans of the first of its parts, before the settings are applied."""
+        """Return the tasks and plans of its first part, before the settings are applied."""
         if not self._paired():
-            return pack_generated_plans(self.source(), self.conditions[0])
+            return _pack_generated_plans(self.source(), self.conditions[0])
         return load_packed_tasks(self.source(), conditions_for(self._paired(), self.severities))
 
     def packed(self) -> PackedTasks:
         return self.base_tasks().under(self.settings())
 
 
+def _pack_generated_plans(source: TaskSource, condition: str) -> PackedTasks:
+    """Pack a planner's plans. Toolboxes change to hold them, so they pair with no other plan."""
+    planner = TRAINED if condition == GENERATED else condition.partition(":")[2]
+    planned = generated_plans(planner, load_tasks(source))
+    plans = {task.id: plan for task, plan in planned}
+    tasks = [task for task, _ in planned]
+    return pack_tasks(
+        tasks, [Condition(condition)], source.toolbox_size, lambda task, _: plans[task.id]
+    )
+
+
 def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
-    """A built-in suite or a file, with `changes` made. A file's paths are relative to it."""
+    """Load a suite.
+
+    Args:
+        name_or_file: A built-in suite's name, or a file. Paths in a file are relative to it.
+        **changes: Keys of the suite to replace, such as `trials=1`. None leaves a key as it is.
+
+    Returns:
+        The suite, for `run_suite`.
+    """
     path, document = read_preset("suites", "suite", name_or_file)
     for name in _FILES:
         if isinstance(document.get(name), str):
@@ -132,9 +158,9 @@ def with_planners(suite: Suite, planners: Sequence[str]) -> Suite:
 
 
 def suite_of(folder: Path, episode: Episode) -> Suite:
-    """The part of a stored run's suite that an episode was played in."""
+    """Return the part of a stored run's suite that an episode was played in."""
     manifest, flaw = read_manifest(folder, "benchmark"), episode.condition
-    module = manifest.details.get("flaw_modules", {}).get(flaw)
+    module = manifest.benchmark_details.get("flaw_modules", {}).get(flaw)
     if module and not registered_among([flaw]):
         if module == "__main__":
             raise WorkflowBenchError(
@@ -148,7 +174,7 @@ def suite_of(folder: Path, episode: Episode) -> Suite:
 
 
 def episode_keys_for(packed: PackedTasks, trials: int, seed: int) -> Array:
-    """Every episode of a suite, by task, condition and trial, as rows for the kernel."""
+    """Return every episode of a suite, by task, condition and trial, as rows for the kernel."""
     tasks, conditions = np.repeat(np.argwhere(packed.applies()), trials, axis=0).T
     keys = np.full(len(tasks), key_of(seed))
     return np.column_stack([keys, np.arange(len(tasks)) % trials, tasks, conditions])

@@ -1,7 +1,9 @@
 """Claiming a folder for a run: nothing is overwritten, and one process writes at a time."""
 
 import contextlib
+import itertools
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,13 @@ from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, 
 
 LOCK_FILE = ".lock"
 _log = logging.getLogger(__name__)
+
+
+def new_folder(name: str) -> Path:
+    """Return the first of results/NAME, results/NAME-2, ... that does not exist."""
+    stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:60] or "run"
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(path for path in (Path("results", name) for name in names) if not path.exists())
 
 
 @contextlib.contextmanager

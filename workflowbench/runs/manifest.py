@@ -4,7 +4,7 @@ import platform
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, cast
 
 from pydantic import BaseModel, Field
 
@@ -27,6 +27,22 @@ def _installed_versions() -> dict[str, str]:
     return own | {name: metadata.version(name) for name in _RECORDED_PACKAGES}
 
 
+class BenchmarkDetails(TypedDict, total=False):
+    """What a benchmark records. Each mapping is by agent, unless its comment says otherwise."""
+
+    planned_episodes: int
+    not_applicable: dict[str, int]  # by condition, the tasks that are left out
+    agents: dict[str, dict[str, Any]]  # a family and a training seed, or a strategy
+    specs: dict[str, str | None]
+    sources: dict[str, dict[str, str]]  # hashes of a user's code
+    flaw_modules: dict[str, str]  # by flaw
+    source_notes: list[str]
+    text_options: dict[str, Any]  # by option
+    models: dict[str, dict[str, Any]]  # settings and spending
+    in_play: list[str]  # the agent and the episode id that an MCP client is playing
+    stopped: str
+
+
 class Manifest(BaseModel):
     """`config` decides the result, and a resumed run must match it; `details` is what was found."""
 
@@ -38,6 +54,10 @@ class Manifest(BaseModel):
     suite_hash: str | None = None
     packages: dict[str, str] = Field(default_factory=_installed_versions)
     details: dict[str, Any] = {}
+
+    @property
+    def benchmark_details(self) -> BenchmarkDetails:
+        return cast(BenchmarkDetails, self.details)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

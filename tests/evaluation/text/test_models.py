@@ -15,8 +15,8 @@ from workflowbench import RunStopped, TextOptions, load_results, run_suite
 from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.runner import estimate_suite
+from workflowbench.evaluation.run.store import find_transcripts
 from workflowbench.evaluation.run.text import runner as text_runner
-from workflowbench.evaluation.run.transcripts import find_transcripts
 from workflowbench.llm.ledger import shared_in
 from workflowbench.runs.manifest import read_manifest
 

@@ -70,7 +70,6 @@ def command(
     """
     from rich.console import Console
 
-    from workflowbench.agents.registry import BUILTIN_AGENTS
     from workflowbench.cli._resuming import agents_of, seed_for, strategies_for, suite_for
     from workflowbench.cli.output.progress import progress_bar, resume_hint
     from workflowbench.cli.output.reports import summary_table
@@ -79,17 +78,18 @@ def command(
     from workflowbench.evaluation.run.text.runner import TextOptions
     from workflowbench.evaluation.suite import with_planners
     from workflowbench.evaluation.sweep import parse_sweep
-    from workflowbench.runs.naming import new_folder
-    from workflowbench.workflows.source import source_notes, without_load_note
+    from workflowbench.runs.folder import new_folder
+    from workflowbench.workflows.source import without_load_note
 
     stored = stored_manifest(out)
     files = {"catalog": catalog, "tasks": tasks, "overlay": overlay}
     chosen = suite_for(stored, suite, "standard", sweep=parse_sweep(sweep or []), **files)
     chosen = with_planners(chosen, planner or [])
-    for note in source_notes(chosen.source()):
+    for note in chosen.schedule(0).notes():
         print(note)
     out = out or new_folder(chosen.name)
-    agents, seed = agent or agents_of(stored) or BUILTIN_AGENTS, seed_for(stored, seed)
+    agents = agent or agents_of(stored) or chosen.schedule(0).builtin_agents
+    seed = seed_for(stored, seed)
     text = TextOptions(
         strategies_for(stored, strategy),
         models,

@@ -70,7 +70,7 @@ def command(
     from workflowbench.executor.execute import check_only, execute_workflow
     from workflowbench.executor.settings import settings_for
     from workflowbench.printable import one_line
-    from workflowbench.runs.naming import new_folder
+    from workflowbench.runs.folder import new_folder
 
     passed = {
         "tools": tools,

@@ -32,7 +32,7 @@ def command(
     from workflowbench.evaluation.run.mcp.server import build_server
     from workflowbench.evaluation.run.mcp.session import open_session
     from workflowbench.evaluation.run.runner import stored_manifest
-    from workflowbench.runs.naming import new_folder
+    from workflowbench.runs.folder import new_folder
 
     stored = stored_manifest(out)
     name = name or next(iter(stored.config.get("text_agents", ()) if stored else ()), "mcp")

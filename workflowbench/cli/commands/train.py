@@ -38,7 +38,7 @@ def command(
     from workflowbench.agents.folders import seed_folders
     from workflowbench.cli.output.progress import progress_bar, resume_hint
     from workflowbench.errors import WorkflowBenchError
-    from workflowbench.runs.naming import new_folder
+    from workflowbench.runs.folder import new_folder
     from workflowbench.training.configuration import load_config, parse_changes, stored_run
     from workflowbench.training.entry import run, run_seeds
     from workflowbench.training.outcome import describe_run

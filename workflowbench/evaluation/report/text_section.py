@@ -7,7 +7,7 @@ import pandas as pd
 from workflowbench.evaluation.analysis.results import Run
 from workflowbench.evaluation.report.page import Block
 from workflowbench.evaluation.report.tables import ABSENT, Table, count
-from workflowbench.evaluation.run.transcripts import find_transcripts
+from workflowbench.evaluation.run.store import find_transcripts
 from workflowbench.llm.ledger import paid_in
 
 _SHOWN_OF_EACH_ENDING = 2

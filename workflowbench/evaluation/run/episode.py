@@ -5,13 +5,14 @@ from typing import Any
 
 EPISODES_FILE = "episodes.jsonl"
 LONGEST_QUOTE = 1000  # characters of an error or a reply
+OUTAGE_EPISODES = 8  # so many unscored episodes in a row show that a provider is down
 
 _ONLY_IF_SET = ("crash", "cut_off", "dropped_turns", "unreadable_reply")
 
 
 @dataclass(frozen=True)
 class Episode:
-    """One agent's play of one task, under one plan and one trial's luck.
+    """One agent's play of one task, under one plan and one trial's fault draws.
 
     (agent, id) is unique among the episodes that count: where a line repeats both, the later one
     replaces the earlier, as when an episode that could not be run is tried again.
@@ -34,9 +35,9 @@ class Episode:
     calls: int
     oracle_calls: int
     actions: list[int]
-    # The faults that this trial's luck holds for the clean plan's tools, whoever plays it.
+    # The faults that this trial draws for the clean plan's tools, whoever plays it.
     faults: list[str]
-    redraws: int  # times the luck was drawn again to make the episode winnable
+    redraws: int  # times the faults were drawn again to make the episode winnable
     # The first step at which the plan differs from the clean one; None for the controls. Up to
     # there the plans are alike, so it names the same place in both.
     edited_step: int | None
@@ -64,7 +65,7 @@ class Episode:
     crash: str | None = None
 
     def as_row(self) -> dict[str, Any]:
-        """The line's keys and values."""
+        """Return the line's keys and values."""
         row = vars(self).copy()
         for name in _ONLY_IF_SET:
             if row[name] is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from workflowbench.agents.failures import is_provider_failure
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.episode import OUTAGE_EPISODES, Episode
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel.codes import FAULTS, action_count
 from workflowbench.simulator.kernel.draws import key_of
@@ -28,14 +28,12 @@ from workflowbench.simulator.kernel.stepping import (
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 
-OUTAGE_EPISODES = 8  # so many failures of a provider in a row show that it is down
-
 _REACTIONS = bytes.maketrans(bytes(range(3)), b".fd")
 
 
 @dataclass(frozen=True)
 class Played:
-    """For each row of `episode_keys`: the world as the episode left it, the actions and their pay.
+    """For each row of `episode_keys`: the world as the episode left it, the actions and the return.
 
     `raised` holds, by row, what the agent raised in the episodes that it broke off.
     """
@@ -117,7 +115,7 @@ def _plays_batches(agent: Any) -> bool:
 
 
 def _agent_seed(packed: PackedTasks, episode_key: Sequence[int]) -> int:
-    """The same under every plan, and no clue to the luck."""
+    """The same under every plan, and no clue to the fault draws."""
     return key_of(
         (episode_key[SEED_KEY], str(packed.labels["id"][episode_key[TASK]]), episode_key[TRIAL])
     )
@@ -197,10 +195,6 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
     lengths = records["steps"].tolist()
     lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
     return Played(episode_keys, worlds, lists, returns)
-
-
-def episode_id(packed: PackedTasks, episode_key: Sequence[int]) -> str:
-    return f"{packed.labels['id'][episode_key[TASK]]}/{packed.conditions[episode_key[CONDITION]]}/{episode_key[TRIAL]}"
 
 
 def describe(agent: str, packed: PackedTasks, played: Played) -> list[Episode]:

@@ -4,22 +4,17 @@ from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
-from workflowbench.evaluation.run.play import Played, describe
-from workflowbench.evaluation.run.transcripts import find_transcripts
+from workflowbench.evaluation.run.store import find_transcripts
 from workflowbench.evaluation.suite import suite_of
 from workflowbench.printable import visible
 from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import read_manifest
-from workflowbench.simulator.kernel.draws import key_of
-from workflowbench.simulator.simulation import Simulation
-from workflowbench.simulator.tasks.packed_tasks import PackedTasks
-from workflowbench.workflows.flaw_registry import Condition, inject_flaw
 
 _IDS_KEPT_FOR_ADVICE = 2000
 
 
 def find_episodes(folder: Path, wanted: str, agent: str | None = None) -> list[Episode]:
-    """Every agent's play of the episode with this id, or the one on this line (counted from 0)."""
+    """Return every agent's play of the episode with this id, or on this line, counted from 0."""
     read_manifest(folder, "benchmark")
     found: dict[str, Episode] = {}
     near: dict[str, None] = {}
@@ -41,18 +36,13 @@ def find_episodes(folder: Path, wanted: str, agent: str | None = None) -> list[E
 
 
 def replay(folder: Path, episode: Episode) -> str:
-    """The episode in words: the task, what the flaw did to its plan, and each step."""
-    packed = suite_of(folder, episode).packed()
-    lines = [f"{episode.agent} on {episode.id}"]
+    """Return the episode in words: the task, what the flaw did to its plan, and each step."""
+    schedule = suite_of(folder, episode).schedule(read_manifest(folder).config["seed"])
+    transcript = None
     if episode.interface == "text":
         key = (episode.agent, episode.id)
-        lines.append(str(find_transcripts(folder, [key]).get(key, "Its transcript is missing.")))
-    else:
-        lines.append(_played_again(episode, packed, read_manifest(folder).config["seed"]))
-    task = packed.task_at(packed.task_index(episode.task))
-    if draft := episode.severity and inject_flaw(task, episode.condition, episode.severity):
-        lines.append("Edits to the clean plan, hidden from the agent:")
-        lines += [f"  step {edit.at + 1}: {edit.kind} {edit.detail}" for edit in draft.edits]
+        transcript = str(find_transcripts(folder, [key]).get(key, "Its transcript is missing."))
+    lines = [f"{episode.agent} on {episode.id}", *schedule.replay(episode, transcript)]
     if episode.crash:
         lines.append(f"The agent {visible(episode.crash)}")
     if episode.success is None:
@@ -63,19 +53,3 @@ def replay(folder: Path, episode: Episode) -> str:
             f"{episode.calls} calls (the oracle needs {episode.oracle_calls})"
         )
     return "\n".join(lines)
-
-
-def _played_again(episode: Episode, packed: PackedTasks, seed: int) -> str:
-    condition = packed.conditions.index(Condition(episode.condition, episode.severity))
-    simulation = Simulation(packed)
-    simulation.start(packed.task_index(episode.task), condition, episode.trial, key_of(seed))
-    for action in episode.actions:
-        if not simulation.ended:
-            simulation.step(action)
-    (again,) = describe(episode.agent, packed, Played.of(simulation))
-    compared = ("steps", "calls") if episode.success is None else ("success", "steps", "calls")
-    if any(getattr(again, name) != getattr(episode, name) for name in compared):
-        raise WorkflowBenchError(
-            f"{episode.id} no longer plays as it was stored: have its tasks or its flaw changed?"
-        )
-    return str(simulation.state())

@@ -1,179 +1,170 @@
-"""The unit of work of a benchmark, and the processes that do it."""
+"""Cutting an agent's episodes into shards, and playing them in one process or in many."""
 
-import contextlib
 import functools
-import hashlib
-import inspect
 import multiprocessing
 import os
 import signal
-import sys
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
+from typing import Any
 
-from workflowbench import __version__
-from workflowbench.agents.failures import describe_error, is_provider_failure
-from workflowbench.agents.registry import BUILTIN_AGENTS, ResolvedAgent, resolve_agent
+from workflowbench.agents.registry import ResolvedAgent, resolve_agent
 from workflowbench.cores import usable_cores
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.run.episode import LONGEST_QUOTE, Episode
-from workflowbench.evaluation.run.play import describe, play, play_guarded
-from workflowbench.evaluation.run.schedule import Schedule, schedule_of
+from workflowbench.evaluation.run.schedule import Schedule, revealing
+from workflowbench.evaluation.run.store import EpisodeStore
 from workflowbench.evaluation.suite import Suite
-from workflowbench.llm.loading import masker_for, models_in
-from workflowbench.llm.messages import well_formed
-from workflowbench.llm.privacy import Masker
 from workflowbench.runs.cluster import map_on_ray
 from workflowbench.runs.lines import as_lines
-from workflowbench.workflows.flaw_registry import OwnFlaw
+from workflowbench.workflows.flaw_registry import OwnFlaw, registered_among
 
-_EPISODES_WORTH_A_WORKER = 75_000
 _MOST_UNASKED = 4  # each worker takes about half a gigabyte
 
 
 @dataclass(frozen=True)
-class Job:
-    """What a worker needs to rebuild the schedule, and to know that it got the same one."""
+class Shard:
+    """Rows of one round of the schedule, for one agent. Those `stored` are on disk already."""
 
-    suite: str  # as JSON
-    seed: int
-    suite_hash: str
-    flaws: tuple[OwnFlaw, ...]  # they register themselves on arrival
-
-
-@dataclass(frozen=True)
-class Share:
-    """Some `rows` of one round's tickets, for one agent. Those `stored` are on disk already.
-
-    An agent that was given as an object has no `spec`, and plays only in this process.
-    """
-
-    job: Job
-    spec: str | None
-    name: str
-    fingerprint: str
-    sources: dict[str, str]
-    round: int
+    agent: str
     rows: Sequence[int]
     stored: frozenset[int] = frozenset()
-    resolved: ResolvedAgent | None = None
 
 
 @dataclass(frozen=True)
-class ShareResult:
-    """Lines of episodes.jsonl, and for each the provider's failure that left it unscored."""
+class ShardResult:
+    """Lines of episodes.jsonl, and for each the failure that left it unscored, if any."""
 
-    name: str
+    agent: str
     lines: str
     errors: list[str | None]
 
 
-def play_share(share: Share) -> ShareResult:
-    """Play a share. It needs nothing from the process that cut it."""
-    schedule = cached_schedule(share.job.suite, share.job.seed)
-    if schedule.suite_hash != share.job.suite_hash:
+def shards_left(
+    schedule: Schedule[Any], agent: ResolvedAgent, store: EpisodeStore
+) -> Iterator[Shard]:
+    """Yield the shards that hold an episode of this agent that the store lacks."""
+    scored = store.scored[agent.name]
+    ids = [episode.id for episode in schedule.episodes] if scored else []
+    store.check(agent.name, ids, in_order=agent.fresh is None)
+    for group in schedule.rounds if agent.fresh is None else _passes(schedule):
+        for first in range(0, len(group), schedule.shard_size):
+            rows = group[first : first + schedule.shard_size]
+            if not scored:
+                yield Shard(agent.name, rows)
+            elif left := store.left(rows, lambda row: (agent.name, ids[row])):
+                # A shard that was only cut short is played whole, to end as it would have.
+                rows = left if any(ids[row] in scored for row in left) else rows
+                yield Shard(agent.name, rows, frozenset(rows).difference(left))
+
+
+def _passes(schedule: Schedule[Any]) -> Sequence[Sequence[int]]:
+    """Group the rows that one instance of a user's agent may play: no task comes twice."""
+    places = {condition: place for place, condition in enumerate(schedule.conditions)}
+    passes: dict[tuple[int, ...], list[int]] = {}
+    for number, rows in enumerate(schedule.rounds):
+        for row in rows:
+            episode = schedule.episodes[row]
+            key = revealing(episode.condition), number, places[episode.condition], episode.trial
+            passes.setdefault(key, []).append(row)
+    return [passes[key] for key in sorted(passes)]
+
+
+def play_shards(
+    schedule: Schedule[Any],
+    agents: Mapping[str, ResolvedAgent],
+    shards: Sequence[Shard],
+    workers: int | None,
+    ray: str | None,
+) -> Generator[ShardResult, None, None]:
+    """Yield each shard's result in order, with only a few waiting in memory."""
+    if any(agents[shard.agent].spec is None for shard in shards):
+        workers = ray = None  # an agent that was given as an object plays only in this process
+    if workers == 0:
+        workers = None if ray else workers_worth_starting(schedule, agents, shards)
+    remote = [RemoteShard.of(schedule, agents[shard.agent], shard) for shard in shards]
+    if ray is not None and shards:
+        yield from map_on_ray(play_remotely, remote, ray, workers)
+    elif workers is not None and workers > 1 and len(shards) > 1:
+        yield from _in_processes(remote, workers)
+    else:
+        yield from (_play(schedule, agents[shard.agent], shard) for shard in shards)
+
+
+def workers_worth_starting(
+    schedule: Schedule[Any], agents: Mapping[str, ResolvedAgent], shards: Sequence[Shard]
+) -> int:
+    """A user's own agent or flaw may not expect a second process, so it is given one alone."""
+    is_builtin = all(agents[shard.agent].spec in schedule.builtin_agents for shard in shards)
+    if not is_builtin or registered_among(schedule.suite.conditions):
+        return 1
+    worth = sum(len(shard.rows) for shard in shards) // schedule.episodes_worth_a_worker
+    return max(1, min(usable_cores(), _MOST_UNASKED, worth))
+
+
+def _play(schedule: Schedule[Any], agent: ResolvedAgent, shard: Shard) -> ShardResult:
+    try:
+        episodes = schedule.play(agent, shard.rows)
+    except WorkflowBenchError as error:
+        raise WorkflowBenchError(f"{agent.name}: {error}") from error
+    new = [e for row, e in zip(shard.rows, episodes, strict=False) if row not in shard.stored]
+    return ShardResult(agent.name, as_lines(e.as_row() for e in new), [e.error for e in new])
+
+
+@dataclass(frozen=True)
+class RemoteShard:
+    """A shard, with what a worker needs to rebuild its schedule and agent, and to check both."""
+
+    shard: Shard
+    suite: Suite
+    seed: int
+    suite_hash: str
+    flaws: tuple[OwnFlaw, ...]  # they register themselves on arrival
+    spec: str
+    code: tuple[str, dict[str, str]]  # the agent's fingerprint and sources
+
+    @classmethod
+    def of(cls, schedule: Schedule[Any], agent: ResolvedAgent, shard: Shard) -> "RemoteShard":
+        suite, code = schedule.suite, (agent.fingerprint, agent.sources)
+        flaws = registered_among(suite.conditions)
+        return cls(shard, suite, schedule.seed, schedule.suite_hash, flaws, str(agent.spec), code)
+
+
+def play_remotely(remote: RemoteShard) -> ShardResult:
+    """Play a shard in a worker, which needs nothing else from the process that cut it."""
+    schedule = _workers_schedule(type(remote.suite), remote.suite.model_dump_json(), remote.seed)
+    if schedule.suite_hash != remote.suite_hash:
         raise WorkflowBenchError(
             "a worker built other tasks or plans from this suite: its files or its version of "
             "WorkflowBench differ, or a flaw is not repeatable (try check_flaw)"
         )
-    resolved = share.resolved or cached_agent(str(share.spec))
-    if (fingerprint_of(share.spec), resolved.sources) != (share.fingerprint, share.sources):
-        raise WorkflowBenchError(f"a worker's copy of {share.spec} differs from this process's")
-    own = schedule.rounds[share.round]
-    episode_keys = own.episode_keys[share.rows]
-    try:
-        if resolved.fresh is None:
-            played = play(resolved.agent, own.packed, episode_keys)
-        else:
-            played = play_guarded(resolved.fresh, own.packed, episode_keys)
-    except WorkflowBenchError as error:
-        raise WorkflowBenchError(f"{share.name}: {error}") from error
-    episodes = describe(share.name, own.packed, played)
-    if played.raised:
-        mask = masker_for(models_in(None))
-        for place, raised in played.raised.items():
-            episodes[place] = _broken_off(episodes[place], raised, mask)
-    new = [
-        own.label(e)
-        for row, e in zip(share.rows, episodes, strict=False)
-        if row not in share.stored
-    ]
-    return ShareResult(share.name, as_lines(e.as_row() for e in new), [e.error for e in new])
-
-
-def _broken_off(episode: Episode, raised: BaseException, mask: Masker) -> Episode:
-    cause = well_formed(mask(describe_error(raised))[:LONGEST_QUOTE])
-    if is_provider_failure(raised):
-        return replace(episode, success=None, error=f"the agent {cause}")
-    return replace(episode, success=False, crash=cause)
-
-
-def play_shares(
-    shares: Sequence[Share], workers: int | None, ray: str | None
-) -> Generator[ShareResult, None, None]:
-    """Results in order, with only a few waiting in memory."""
-    if any(share.spec is None for share in shares):
-        workers = ray = None
-    if workers == 0:
-        workers = None if ray else workers_worth_starting(shares)
-    if ray is not None and shares:
-        yield from map_on_ray(play_share, shares, ray, workers)
-    elif workers is not None and workers > 1 and len(shares) > 1:
-        yield from _in_processes(shares, workers)
-    else:
-        yield from map(play_share, shares)
-
-
-def workers_worth_starting(shares: Sequence[Share]) -> int:
-    """A user's own agent or flaw may not expect a second process, so it is given one alone."""
-    if any(share.spec not in BUILTIN_AGENTS or share.job.flaws for share in shares):
-        return 1
-    episodes = sum(len(share.rows) for share in shares)
-    return max(1, min(usable_cores(), _MOST_UNASKED, episodes // _EPISODES_WORTH_A_WORKER))
+    agent = _workers_agent(remote.spec, schedule)
+    if (agent.fingerprint, agent.sources) != remote.code:
+        raise WorkflowBenchError(f"a worker's copy of {remote.spec} differs from this process's")
+    return _play(schedule, replace(agent, name=remote.shard.agent), remote.shard)
 
 
 @functools.lru_cache(maxsize=1)
-def cached_schedule(suite: str, seed: int) -> Schedule:
-    return schedule_of(Suite.model_validate_json(suite), seed)
+def _workers_schedule(kind: type[Suite], suite: str, seed: int) -> Schedule[Any]:
+    _workers_agent.cache_clear()
+    return kind.model_validate_json(suite).schedule(seed)
 
 
 @functools.cache
-def cached_agent(spec: str) -> ResolvedAgent:
-    return resolve_agent(spec)
+def _workers_agent(spec: str, schedule: Schedule[Any]) -> ResolvedAgent:
+    return resolve_agent(spec, scripted=schedule.scripted_agents)
 
 
-@functools.cache
-def fingerprint_of(spec: str | None) -> str:
-    """Of its weights or its own module, so that an edited agent never inherits old episodes."""
-    if spec is None:
-        return __version__
-    resolved, (module, is_plugin, _) = cached_agent(spec), spec.partition(":")
-    if resolved.fingerprint:
-        return resolved.fingerprint
-    with contextlib.suppress(KeyError, TypeError, OSError):
-        if is_plugin:
-            # The rest of a script, such as its plotting, may change between runs.
-            own = module == "__main__"
-            code = type(resolved.agent) if own else sys.modules[module.removesuffix(".py")]
-            return hashlib.sha256(inspect.getsource(code).encode()).hexdigest()[:16]
-    return __version__
-
-
-def forget() -> None:
-    """Between two runs in one process, an agent's files or a flaw may have changed."""
-    for cache in (cached_schedule, cached_agent, fingerprint_of):
-        cache.cache_clear()
-
-
-def _in_processes(shares: Sequence[Share], workers: int) -> Generator[ShareResult, None, None]:
+def _in_processes(
+    shards: Sequence[RemoteShard], workers: int
+) -> Generator[ShardResult, None, None]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare_worker)
-    waiting: deque[Future[ShareResult]] = deque()
+    waiting: deque[Future[ShardResult]] = deque()
     try:
-        for share in shares:
-            waiting.append(pool.submit(play_share, share))
+        for shard in shards:
+            waiting.append(pool.submit(play_remotely, shard))
             if len(waiting) > 2 * workers:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)

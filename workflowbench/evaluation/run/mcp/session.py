@@ -9,8 +9,9 @@ from random import Random
 from workflowbench.agents.text import Play
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.runner import manifest_for
+from workflowbench.evaluation.run.store import EpisodeStore
 from workflowbench.evaluation.run.text.jobs import (
-    Job,
+    TextJob,
     add_text_agents,
     check_strategies,
     jobs_for,
@@ -28,19 +29,20 @@ _LEFT = "left in the middle of the episode"
 class Session:
     """Episodes come in a shuffled order and without their ids, which name the flaw."""
 
-    def __init__(self, out: Path, manifest: Manifest, jobs: list[Job]) -> None:
+    def __init__(self, out: Path, manifest: Manifest, jobs: list[TextJob]) -> None:
         self.out = out
         self.total = len(jobs)
-        self._manifest = manifest
-        self._waiting = deque(jobs_left(Random(0).sample(jobs, len(jobs)), out))
+        self._manifest, self._store = manifest, EpisodeStore(out)
+        self._waiting = deque(jobs_left(Random(0).sample(jobs, len(jobs)), self._store))
         self._mask = masker_for(models_in(None))
-        self._current: tuple[Job, Play] | None = None
+        self._current: tuple[TextJob, Play] | None = None
+        self._resources = contextlib.ExitStack()  # of the episode in play
         self._errored = False
         # A client that dies may take this server with it, before the episode is recorded.
-        in_play = manifest.details.get("in_play")
-        for job in [job for job in self._waiting if [job.agent, job.id] == in_play]:
+        in_play = manifest.benchmark_details.get("in_play")
+        for job in [job for job in self._waiting if list(job.key) == in_play]:
             self._waiting.remove(job)
-            self._current = job, job.begin("mcp")
+            self._begin(job)
             self.forfeit()
 
     @property
@@ -55,19 +57,23 @@ class Session:
         if not self._waiting:
             return None
         job = self._waiting.popleft()
-        self._current = job, job.begin("mcp")
-        self._manifest.details["in_play"] = [job.agent, job.id]
+        play = self._begin(job)
+        self._manifest.benchmark_details["in_play"] = list(job.key)
         write_manifest(self.out, self._manifest)
-        return self._current[1].dialogue.opening
+        return play.dialogue.opening
+
+    def _begin(self, job: TextJob) -> Play:
+        self._current = job, self._resources.enter_context(job.begin("mcp"))
+        return self._current[1]
 
     def in_play(self) -> Play:
-        """The episode in play, which there must be."""
+        """Return the episode in play, which there must be."""
         if self._current is None:
             raise WorkflowBenchError("no episode is in play; call next_episode")
         return self._current[1]
 
     def call(self, name: str, arguments: object) -> tuple[str, bool]:
-        """The result, and whether the episode has ended."""
+        """Make a call, and return its result and whether the episode has ended."""
         dialogue = self.in_play().dialogue
         try:
             result = dialogue.call(name, arguments)
@@ -91,9 +97,10 @@ class Session:
 
     def _close_episode(self, error: str | None = None, crash: str | None = None) -> None:
         assert self._current is not None
-        record(self.out, *self._current, self._mask, error, crash)
-        self._current = None
-        self._manifest.details.pop("in_play", None)
+        (job, play), self._current = self._current, None
+        with self._resources:
+            record(self._store, job, play, self._mask, error, crash)
+        self._manifest.benchmark_details.pop("in_play", None)
         if not self._waiting and not self._errored:  # a client may kill us rather than hang up
             self._manifest.status = "finished"
         write_manifest(self.out, self._manifest)
@@ -105,8 +112,8 @@ def open_session(
 ) -> Iterator[Session]:
     """Start or resume the benchmark folder of the outside agent called `name`."""
     check_strategies(strategies)
-    jobs = jobs_for(name, strategies, suite, seed)
-    wanted = manifest_for(suite, seed, {}, {})
+    schedule = suite.schedule(seed)
+    jobs, wanted = jobs_for(name, strategies, schedule), manifest_for(schedule, {})
     add_text_agents(wanted, {name: {"through": "mcp"}}, strategies, len(jobs))
     with open_run(out, wanted, resume=True) as manifest:
         session = Session(out, manifest, jobs)

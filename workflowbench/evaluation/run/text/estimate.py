@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from random import Random
 
 from workflowbench.agents.language import LanguageAgent
-from workflowbench.agents.scripted import Expert
 from workflowbench.agents.text import COT, TextAgent
-from workflowbench.evaluation.run.text.jobs import Job
-from workflowbench.simulator.text.phrasing import call_for
+from workflowbench.evaluation.run.text.jobs import TextJob
 
 _SAMPLED = 40
 _CHARACTERS_A_TOKEN = 3.6
@@ -46,7 +44,7 @@ class Estimate:
         )
 
 
-def estimate(spec: str, agent: TextAgent, jobs: Sequence[Job]) -> Estimate:
+def estimate(spec: str, agent: TextAgent, jobs: Sequence[TextJob]) -> Estimate:
     sample = Random(0).sample(jobs, min(_SAMPLED, len(jobs)))
     scale = len(jobs) / len(sample)
     counts = zip(*(_tokens(job, agent) for job in sample), strict=True)
@@ -60,16 +58,15 @@ def estimate(spec: str, agent: TextAgent, jobs: Sequence[Job]) -> Estimate:
     return Estimate(spec, len(jobs), tokens, most, dollars, high != 0, max_tokens)
 
 
-def _tokens(job: Job, agent: TextAgent) -> tuple[float, float, float, float]:
-    """Read and written in the expert's steps, then in the whole budget."""
-    dialogue = job.begin(agent.protocol).dialogue
-    simulation, expert = dialogue.simulation, Expert()
-    while not dialogue.ended:
-        call = call_for(simulation, expert.act(simulation.observation, simulation.mask))
-        dialogue.call(call.name, call.arguments)
+def _tokens(job: TextJob, agent: TextAgent) -> tuple[float, float, float, float]:
+    """Return the tokens read and written in the expert's steps, then in the whole budget."""
+    with job.begin(agent.protocol) as play:
+        dialogue = play.dialogue
+        functions = dialogue.functions()
+        job.schedule.demonstrate(job.row, dialogue)
     opening, *rest = (_length(turn.text) for turn in dialogue.turns)
     if agent.protocol == "native":
-        opening += _length(json.dumps([vars(function) for function in dialogue.functions()]))
+        opening += _length(json.dumps([vars(function) for function in functions]))
     steps = len(rest) // 2
     reply = sum(rest[::2]) / steps + _REASONING_TOKENS * (job.strategy == COT)
     exchange = reply + sum(rest[1::2]) / steps
@@ -77,7 +74,7 @@ def _tokens(job: Job, agent: TextAgent) -> tuple[float, float, float, float]:
     def over(turns: int) -> tuple[float, float]:  # every call sends the whole conversation again
         return turns * opening + exchange * turns * (turns - 1) / 2, turns * reply
 
-    return *over(steps), *over(dialogue.state.budget)
+    return *over(steps), *over(job.episode.budget)
 
 
 def _length(text: str) -> float:

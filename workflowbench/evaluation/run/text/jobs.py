@@ -1,29 +1,22 @@
 """The episodes that a text agent has to play, and writing each into a benchmark folder."""
 
+import contextlib
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 from typing import Any
 
 from workflowbench.agents.text import BASELINE, COT, STRATEGIES, Play
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.evaluation.run.episode import EPISODES_FILE, LONGEST_QUOTE, Episode
-from workflowbench.evaluation.run.play import Played, describe, episode_id
-from workflowbench.evaluation.run.schedule import Round, revealing, schedule_of
-from workflowbench.evaluation.run.transcripts import TRANSCRIPTS_FILE, Transcript
-from workflowbench.evaluation.suite import Suite
+from workflowbench.evaluation.run.episode import LONGEST_QUOTE
+from workflowbench.evaluation.run.schedule import PlannedEpisode, Schedule, revealing
+from workflowbench.evaluation.run.store import EpisodeStore, Transcript
 from workflowbench.llm import Usage
-from workflowbench.llm.messages import well_formed
 from workflowbench.llm.privacy import Masker
-from workflowbench.runs.lines import append_lines, read_records
 from workflowbench.runs.manifest import Manifest
 from workflowbench.simulator.kernel.draws import key_of
-from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL
-from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.text.calls import MAX_REPLY_CHARACTERS
-from workflowbench.simulator.text.dialogue import Dialogue
 from workflowbench.simulator.text.prompts import Protocol
 from workflowbench.simulator.text.turn import Turn
 from workflowbench.workflows.flaw_registry import NO_PLAN
@@ -32,32 +25,27 @@ _LAST_JOBS = 96
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class TextJob:
+    """One row of a schedule, for one text agent and strategy."""
+
     agent: str  # the name in the results, strategy included
-    id: str
     strategy: str
-    round: Round
-    episode_key: Sequence[int]
+    schedule: Schedule[Any]
+    row: int
 
     @property
-    def task(self) -> str:
-        return str(self.round.packed.labels["id"][self.episode_key[TASK]])
+    def episode(self) -> PlannedEpisode:
+        return self.schedule.episodes[self.row]
 
     @property
-    def condition(self) -> str:
-        return self.round.packed.conditions[self.episode_key[CONDITION]].name
+    def key(self) -> tuple[str, str]:
+        return self.agent, self.episode.id
 
-    @property
-    def budget(self) -> int:
-        return int(self.round.packed.worlds["budget"][self.episode_key[TASK]])
-
-    def begin(self, protocol: Protocol) -> Play:
-        simulation, episode_key = Simulation(self.round.packed), self.episode_key
-        simulation.start(
-            episode_key[TASK], episode_key[CONDITION], episode_key[TRIAL], episode_key[SEED_KEY]
-        )
-        dialogue = Dialogue(simulation, protocol, reason_first=self.strategy == COT)
-        return Play(dialogue, sample=key_of((episode_key[SEED_KEY], episode_key[TRIAL])))
+    @contextlib.contextmanager
+    def begin(self, protocol: Protocol) -> Iterator[Play]:
+        """Start the episode. Leaving the context releases whatever it holds."""
+        with self.schedule.open_dialogue(self.row, protocol, self.strategy == COT) as dialogue:
+            yield Play(dialogue, sample=key_of((key_of(self.schedule.seed), self.episode.trial)))
 
 
 def check_strategies(strategies: Sequence[str]) -> None:
@@ -67,62 +55,47 @@ def check_strategies(strategies: Sequence[str]) -> None:
             raise WorkflowBenchError(f"the strategy {strategy} is named twice")
 
 
-def agent_name(name: str, strategy: str) -> str:
-    return f"{name}+{strategy}"
-
-
 def add_text_agents(
     manifest: Manifest, identities: dict[str, Any], strategies: Sequence[str], episodes: int
 ) -> None:
     manifest.config |= {"text_agents": identities, "strategies": sorted(strategies)}
-    manifest.details["planned_episodes"] += episodes
-    manifest.details["agents"] |= {
-        agent_name(name, strategy): {"strategy": strategy}
-        for name in identities
-        for strategy in strategies
-    }
+    details = manifest.benchmark_details
+    details["planned_episodes"] += episodes
+    for name in identities:
+        for strategy in strategies:
+            if (agent := f"{name}+{strategy}") in details["agents"]:
+                raise WorkflowBenchError(f"the agent {agent} is named twice")
+            details["agents"][agent] = {"strategy": strategy}
 
 
-def jobs_for(name: str, strategies: Sequence[str], suite: Suite, seed: int) -> list[Job]:
-    """Task by task in a shuffled order, so that a run cut short is a fair sample, and paired.
+def jobs_for(name: str, strategies: Sequence[str], schedule: Schedule[Any]) -> list[TextJob]:
+    """Return an agent's jobs, with the tasks shuffled so that a run cut short is a fair sample.
 
     The last few go longest first, or the run would end by waiting for one long episode.
     """
     jobs = []
     for strategy in strategies:
-        # `baseline` plays with no plan, even a suite that does not list that condition.
-        changes = {"conditions": [NO_PLAN]} if strategy == BASELINE else {}
-        agent = agent_name(name, strategy)
-        jobs += [
-            Job(
-                agent,
-                episode_id(each.packed, episode_key) + each.id_suffix,
-                strategy,
-                each,
-                episode_key,
-            )
-            for each in schedule_of(suite.model_copy(update=changes), seed).rounds
-            for episode_key in each.episode_keys.tolist()
-        ]
-    tasks = sorted({job.task for job in jobs})
+        own = schedule
+        if strategy == BASELINE:  # it plays with no plan, even if the suite does not list that
+            own = own.suite.model_copy(update={"conditions": [NO_PLAN]}).schedule(own.seed)
+        jobs += [TextJob(f"{name}+{strategy}", strategy, own, row) for row in range(len(own))]
+    tasks = sorted({job.episode.task for job in jobs})
     places = dict(zip(tasks, Random(0).sample(range(len(tasks)), len(tasks)), strict=True))
-    jobs.sort(key=lambda job: (places[job.task], revealing(job.condition)))
+    jobs.sort(key=lambda job: (places[job.episode.task], revealing(job.episode.condition)))
     cut = len(jobs) - min(_LAST_JOBS, len(jobs) // 3)
-    return jobs[:cut] + sorted(jobs[cut:], key=lambda job: -job.budget)
+    return jobs[:cut] + sorted(jobs[cut:], key=lambda job: -job.episode.budget)
 
 
-def jobs_left(jobs: Iterable[Job], out: Path) -> list[Job]:
-    """Those with no score in `out`. Any that errored come last, so that they block nothing."""
-    path = out / EPISODES_FILE
-    episodes = read_records(path, Episode) if path.exists() else ()
-    scored = {(e.agent, e.id): e.success is not None for e in episodes if e.interface == "text"}
-    left = [job for job in jobs if not scored.get((job.agent, job.id))]
-    return sorted(left, key=lambda job: (job.agent, job.id) in scored)
+def jobs_left(jobs: Sequence[TextJob], store: EpisodeStore) -> list[TextJob]:
+    """Return the jobs that the store lacks, in the order to play them."""
+    for agent in dict.fromkeys(job.agent for job in jobs):
+        store.check(agent, [job.episode.id for job in jobs if job.agent == agent])
+    return store.left(jobs, lambda job: job.key)
 
 
 def record(
-    out: Path,
-    job: Job,
+    store: EpisodeStore,
+    job: TextJob,
     play: Play,
     mask: Masker,
     error: str | None = None,
@@ -134,11 +107,11 @@ def record(
         return None if text is None else mask(text)[:LONGEST_QUOTE]
 
     dialogue = play.dialogue
-    (episode,) = describe(job.agent, job.round.packed, Played.of(dialogue.simulation))
+    episode = job.schedule.describe(job.agent, job.row, dialogue)
     usage = sum((reply.usage for reply in play.replies), Usage())
     metered = usage.calls and not usage.unmetered_calls
     episode = dataclasses.replace(
-        job.round.label(episode),
+        episode,
         interface="text",
         success=episode.success if error is None else None,
         error=quoted(error),
@@ -153,6 +126,4 @@ def record(
         cost=usage.cost if usage.calls else None,
     )
     turns = [Turn(turn.speaker, mask(turn.text)[:MAX_REPLY_CHARACTERS]) for turn in dialogue.turns]
-    transcript = Transcript(job.agent, job.id, turns, [reply.endpoint for reply in play.replies])
-    append_lines(out / TRANSCRIPTS_FILE, [well_formed(dataclasses.asdict(transcript))])
-    append_lines(out / EPISODES_FILE, [well_formed(episode.as_row())])
+    store.append(episode, Transcript(*job.key, turns, [reply.endpoint for reply in play.replies]))

@@ -14,19 +14,20 @@ from typing import Any
 from workflowbench.agents.failures import Crash
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.agents.own_loop import OwnLoopAgent
-from workflowbench.agents.text import OPTIMAL, TextAgent
-from workflowbench.agents.text_registry import is_text_agent, load_text_agent
+from workflowbench.agents.registry import ModelOptions, ResolvedAgent
+from workflowbench.agents.text import OPTIMAL, Play, TextAgent
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.schedule import Schedule
+from workflowbench.evaluation.run.store import EpisodeStore
 from workflowbench.evaluation.run.text.estimate import Estimate, estimate
 from workflowbench.evaluation.run.text.jobs import (
-    Job,
+    TextJob,
     add_text_agents,
     check_strategies,
     jobs_for,
     jobs_left,
     record,
 )
-from workflowbench.evaluation.suite import Suite
 from workflowbench.llm import SpendingCap, SpendingCapReached
 from workflowbench.llm.ledger import Ledger, spent_in
 from workflowbench.llm.loading import masker_for, models_in
@@ -78,41 +79,39 @@ class TextOptions:
             raise WorkflowBenchError(f"concurrency must be at least 1, got {self.concurrency}")
 
     def resuming(self, stored: Manifest | None) -> "TextOptions":
-        """These options, with those of the stored run wherever they are None."""
-        kept = stored.details.get("text_options", {}) if stored else {}
+        """Return these options, with those of the stored run wherever they are None."""
+        kept = stored.benchmark_details.get("text_options", {}) if stored else {}
         unset: dict[str, Any] = {k: kept.get(k) for k in _KEPT if getattr(self, k) is None}
         return replace(self, **unset)
+
+
+def model_options(options: TextOptions, stored: Manifest | None) -> ModelOptions:
+    """Return how a run's models are loaded. Its cap counts what the stored run has spent."""
+    cap = None
+    if options.max_cost is not None and options.max_cost != math.inf:
+        cap = SpendingCap(options.max_cost, spent_in(stored) if stored else 0.0)
+    sampling = {"max_tokens": options.max_tokens, "temperature": options.temperature}
+    return ModelOptions(options.models, cap, sampling, bool(options.share_replies))
 
 
 class TextRun:
     """The text agents' part of a benchmark: `add_to` its manifest, `probe`, then `play`.
 
-    It takes the text agents from `agents`, which are specs or objects by name, and leaves the rest
-    in `others`. `stored` is the manifest of the run that is being resumed.
+    It passes over the other `agents`. `stored` is the manifest of the run that is being resumed.
     """
 
     def __init__(
         self,
-        agents: Mapping[str, object],
-        suite: Suite,
-        seed: int,
+        schedule: Schedule[Any],
+        agents: Mapping[str, ResolvedAgent],
         options: TextOptions,
+        models: ModelOptions,
         stored: Manifest | None,
     ) -> None:
-        self._options = options
+        self._options, self._cap = options, models.cap
         self._concurrency = options.concurrency or CONCURRENCY
-        self._cap = None
-        if options.max_cost is not None and options.max_cost != math.inf:
-            self._cap = SpendingCap(options.max_cost, spent_in(stored) if stored else 0.0)
         self._spent_before = self._cap.spent if self._cap else 0.0
-        sampling = {"max_tokens": options.max_tokens, "temperature": options.temperature}
-        share = bool(options.share_replies)
-        self._agents = {
-            name: load_text_agent(given, options.models, self._cap, sampling, share)
-            for name, given in agents.items()
-            if is_text_agent(given, options.models)
-        }
-        self.others = {name: given for name, given in agents.items() if name not in self._agents}
+        self._agents = {n: a.agent for n, a in agents.items() if isinstance(a.agent, TextAgent)}
         if not self._agents and options.strategies != (OPTIMAL,):
             raise WorkflowBenchError("strategies are for text agents, and none is named")
         identities = stored.config.get("text_agents", {}) if stored else {}
@@ -122,13 +121,11 @@ class TextRun:
                 self._models[name] = agent.model
                 if name in identities:
                     agent.resume(identities[name])
-        if not self._models and any(value is not None for value in sampling.values()):
+        if not self._models and any(value is not None for value in models.sampling.values()):
             raise WorkflowBenchError(
                 "--max-tokens and --temperature are for language models, and none is named"
             )
-        self._jobs = {
-            name: jobs_for(name, options.strategies, suite, seed) for name in self._agents
-        }
+        self._jobs = {name: jobs_for(name, options.strategies, schedule) for name in self._agents}
         self._mask = masker_for(models_in(options.models))
         self.planned = sum(map(len, self._jobs.values()))
 
@@ -137,18 +134,18 @@ class TextRun:
             identities = {name: self._mask(a.identity()) for name, a in self._agents.items()}
             add_text_agents(manifest, identities, self._options.strategies, self.planned)
             kept = {name: getattr(self._options, name) for name in _KEPT}
-            manifest.details["text_options"] = kept | {
+            manifest.benchmark_details["text_options"] = kept | {
                 "models": self._options.models and str(self._options.models.resolve()),
                 "max_cost": self._cap and self._cap.limit,
             }
-            manifest.details["sources"] |= {
+            manifest.benchmark_details["sources"] |= {
                 name: agent.sources
                 for name, agent in self._agents.items()
                 if isinstance(agent, OwnLoopAgent)
             }
 
     def estimates(self, out: Path) -> list[Estimate]:
-        """Of the episodes that `out` lacks. No model is called."""
+        """Estimate the episodes that `out` lacks. No model is called."""
         return [estimate(name, self._agents[name], jobs) for name, jobs in self._left(out).items()]
 
     def probe(self, out: Path) -> None:
@@ -182,7 +179,7 @@ class TextRun:
         ledger = Ledger(out, manifest, self._models)
         if self._cap is not None:  # another process may have played here since we looked
             self._cap.spent += ledger.spent_before - self._spent_before
-        manifest.details.pop("stopped", None)
+        manifest.benchmark_details.pop("stopped", None)
 
         def count_one() -> None:
             nonlocal done
@@ -191,7 +188,8 @@ class TextRun:
 
         if left:
             progress(done)
-        players = {name: _Player(self._agents[name], out, self._mask, count_one) for name in left}
+        store = EpisodeStore(out)
+        players = {name: _Player(self._agents[name], store, self._mask, count_one) for name in left}
         try:
             for name, player in players.items():
                 _run(player.play(left[name], self._concurrency, ledger))
@@ -203,7 +201,7 @@ class TextRun:
         again = how_to_resume(out)
         if reasons := [f"{name} stopped: {p.stopped}" for name, p in players.items() if p.stopped]:
             manifest.status = "stopped"
-            manifest.details["stopped"] = why = self._mask("; ".join(reasons))
+            manifest.benchmark_details["stopped"] = why = self._mask("; ".join(reasons))
             if any(player.met_cap for player in players.values()):
                 again += " and a higher --max-cost"
             raise RunStopped(f"{why}. To go on, {again}")
@@ -211,8 +209,9 @@ class TextRun:
             warn_of_unscored(errors, out)
         return sum(map(len, left.values()))
 
-    def _left(self, out: Path) -> dict[str, list[Job]]:
-        return {name: left for name, jobs in self._jobs.items() if (left := jobs_left(jobs, out))}
+    def _left(self, out: Path) -> dict[str, list[TextJob]]:
+        store = EpisodeStore(out)
+        return {name: left for name, jobs in self._jobs.items() if (left := jobs_left(jobs, store))}
 
     def _close_models(self) -> None:
         for model in self._models.values():
@@ -232,21 +231,22 @@ class _Player:
     """One agent playing its jobs. `stopped` says why it gave up on them."""
 
     def __init__(
-        self, agent: TextAgent, out: Path, mask: Masker, count_one: Callable[[], None]
+        self, agent: TextAgent, store: EpisodeStore, mask: Masker, count_one: Callable[[], None]
     ) -> None:
         self.stopped: str | None = None
         self.met_cap = False
         self.errors = 0
-        self._agent, self._out, self._mask, self._count_one = agent, out, mask, count_one
+        self._agent, self._store, self._mask, self._count_one = agent, store, mask, count_one
         self._errors_in_a_row = 0
 
-    async def play(self, jobs: Sequence[Job], concurrency: int, ledger: Ledger) -> None:
+    async def play(self, jobs: Sequence[TextJob], concurrency: int, ledger: Ledger) -> None:
         patience = min(len(jobs), concurrency + FURTHER_ERRORS)
         waiting = iter(jobs)
 
         async def work() -> None:
             while not self.stopped and (job := next(waiting, None)):
-                error = await self._play(job)
+                with job.begin(self._agent.protocol) as play:
+                    error = await self._play(job, play)
                 if error and self._errors_in_a_row >= patience:
                     self.stopped = f"no episode of the last {patience} could be run: {error}"
                 await asyncio.sleep(0)  # an agent that never waits must not shut out Ctrl-C
@@ -257,10 +257,11 @@ class _Player:
         finally:
             saving.cancel()
 
-    async def _play(self, job: Job) -> str | None:
-        play, error, crash = job.begin(self._agent.protocol), None, None
+    async def _play(self, job: TextJob, play: Play) -> str | None:
+        error = crash = None
         try:
             await self._agent.play(play)
+            play.dialogue.hand_in()
         except SpendingCapReached as reached:
             self.stopped, self.met_cap = str(reached), True
             return None
@@ -272,9 +273,8 @@ class _Player:
             self.errors += 1
             self._errors_in_a_row += 1
         else:
-            play.dialogue.hand_in()
             self._errors_in_a_row = 0
-        record(self._out, job, play, self._mask, error, crash)
+        record(self._store, job, play, self._mask, error, crash)
         self._count_one()
         return error
 
