@@ -46,7 +46,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> bytes:
     """Returns what it wrote."""
     weights = {_NETWORK + name: part for name, part in checkpoint.network.state_dict().items()}
     tensors = {
-        name: part.detach().cpu().contiguous()
+        name: part.detach().cpu().contiguous().clone()  # safetensors refuses tied weights
         for name, part in {**checkpoint.state, **weights}.items()
     }
     content = save(tensors, {_KEY: json.dumps(checkpoint.description.model_dump())})
@@ -68,11 +68,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
         for name in list(tensors)
         if name.startswith(_NETWORK)
     }
+    description.architecture.check_trusted(path)
+    # Ours are built without storage, so that a false description cannot take the memory. A user's
+    # may hold tensors that are not saved, and so is built in full.
+    is_ours = description.architecture.custom is None
     try:
-        # Built without storage, so that a false description cannot take the memory.
-        with torch.device("meta"):
+        with torch.device("meta" if is_ours else "cpu"), torch.random.fork_rng(devices=[]):
             network = description.architecture.build()
-        network.load_state_dict(weights, assign=True)
+        network.load_state_dict(weights, assign=is_ours)
     except RuntimeError as error:
         raise WorkflowBenchError(f"{path}: its weights do not fit the network it names") from error
     if not all(part.isfinite().all() for part in weights.values()):

@@ -1,5 +1,7 @@
 """The networks of the trained agents. Each gives a score for every action, and a value."""
 
+import os
+import sys
 from typing import Annotated
 
 import torch
@@ -7,16 +9,22 @@ from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from workflowbench.envs.slots import SlotLayout
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.plugins import import_attribute
 
 MAX_WIDTH = 4096
 MAX_LAYERS = 8
+TRUSTED_NETWORKS = "WORKFLOWBENCH_NETWORKS"
 
 Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=MAX_LAYERS)]
 
 
 class Architecture(BaseModel):
-    """With `slots`, `hidden` is the width for each slot and then that of the shared context."""
+    """What it takes to build a network: a user's `custom` class, a slot network or an MLP.
+
+    With `slots`, `hidden` is the width for each slot and then that of the shared context.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -24,11 +32,42 @@ class Architecture(BaseModel):
     actions: int = Field(ge=1)
     hidden: Widths
     slots: SlotLayout | None = None
+    custom: str | None = Field(default=None, exclude_if=lambda spec: spec is None)
 
     def build(self) -> nn.Module:
+        if self.custom is not None:
+            return self._build_custom(self.custom)
         if self.slots is None:
             return FlatNetwork(self.observations, self.hidden, self.actions)
         return SlotNetwork(self.slots, self.hidden[0], self.hidden[-1])
+
+    def _build_custom(self, spec: str) -> nn.Module:
+        kind = import_attribute(spec)
+        if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
+            raise WorkflowBenchError(f"the network {spec} is not a subclass of torch.nn.Module")
+        try:
+            network = kind(observations=self.observations, actions=self.actions, hidden=self.hidden)
+            with torch.no_grad():
+                outputs = network.eval()(torch.zeros(2, self.observations))
+            shapes = [tuple(output.shape) for output in outputs]
+        except Exception as error:
+            raise WorkflowBenchError(f"the network {spec} failed: {error!r}") from error
+        if shapes != [(2, self.actions), (2,)]:
+            raise WorkflowBenchError(
+                f"the network {spec} must return scores of shape (rows, {self.actions}) and "
+                f"values of shape (rows,); for 2 rows it gave {shapes}"
+            )
+        return network.train()
+
+    def check_trusted(self, source: object) -> None:
+        """Refuse to import a module on a file's word alone, since importing runs its code."""
+        if self.custom is None or self.custom in os.environ.get(TRUSTED_NETWORKS, "").split(","):
+            return
+        if self.custom.partition(":")[0].removesuffix(".py") not in sys.modules:
+            raise WorkflowBenchError(
+                f"{source} needs the network {self.custom!r}, and importing it runs its code; "
+                f"if you trust it, set {TRUSTED_NETWORKS} to that name"
+            )
 
     def fits(self, observations: int, actions: int) -> bool:
         """Whether it can play in spaces of these sizes. A slot network takes any number."""

@@ -10,19 +10,18 @@ from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.simulator.agent import Agent
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import Workflow
+from workflowbench.workflows.plan import Workflow, write_plan
 from workflowbench.workflows.planning.baselines import backward_chaining, forward_chaining, top_k
 from workflowbench.workflows.planning.comparing import holding
 from workflowbench.workflows.planning.features import observe
-from workflowbench.workflows.planning.library import Brief, Library, builtin_library
+from workflowbench.workflows.planning.library import Library, ScoredRequest, builtin_library
 from workflowbench.workflows.planning.proposal import GeneratedWorkflow, check_doable, propose
-from workflowbench.workflows.planning.request import Request, parse_request
-from workflowbench.workflows.planning.session import Session
-from workflowbench.workflows.planning.writing import write_plan
+from workflowbench.workflows.planning.request import PlanRequest, parse_request
+from workflowbench.workflows.planning.session import PlanningSession
 from workflowbench.workflows.source import builtin_generator
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, Task
 
-Planner = Callable[[Brief], list[Tool]]
+Planner = Callable[[ScoredRequest], list[Tool]]
 
 BASELINES: dict[str, Planner] = {
     "top-k": top_k,
@@ -45,8 +44,8 @@ def load_planner(spec: str | os.PathLike[str] = TRAINED) -> Planner:
     return functools.partial(_played, LoadedAgent(weights, "WorkflowBench-Plan-v0"))
 
 
-def _played(agent: Agent, adapter: Brief) -> list[Tool]:
-    session = Session(adapter)
+def _played(agent: Agent, scored: ScoredRequest) -> list[Tool]:
+    session = PlanningSession(scored)
     while not session.ended:
         session.play(agent.act(observe(session), session.mask()))
     return session.tools
@@ -61,36 +60,46 @@ def generate_workflow(
     planner: str | os.PathLike[str] = TRAINED,
     catalog: Catalog | str | os.PathLike[str] | None = None,
 ) -> GeneratedWorkflow:
-    """A validated workflow for `request`, or else for a test task of this type and difficulty.
+    """Plan a validated workflow for a request, or else for a test task.
 
-    `seed` picks the task. If the catalog cannot do the request, a WorkflowBenchError says so.
+    Args:
+        task_type, difficulty, seed: They pick the test task, when there is no request.
+        request: What to do, in words.
+        planner: A built-in planner's name, or a planner's training folder.
+        catalog: The tools for a request; by default the built-in ones.
+
+    Returns:
+        The workflow, with the reason for each step.
+
+    Raises:
+        WorkflowBenchError: If the catalog cannot do the request.
     """
     check_choice("task type", task_type, TASK_TYPES)
     check_choice("difficulty", difficulty, DIFFICULTIES)
     choose = load_planner(planner)
     if request is not None:
-        adapter = _read(request, catalog)
+        scored = _read(request, catalog)
     elif catalog is not None:
         raise WorkflowBenchError("a catalog of your own needs a request")
     else:
         task = builtin_generator().task(f"test-{task_type}-{difficulty}-seed{seed}")
-        adapter = Brief(builtin_library(), Request.of(task))
-    return propose(adapter, choose(adapter) or backward_chaining(adapter))
+        scored = ScoredRequest(builtin_library(), PlanRequest.of(task))
+    return propose(scored, choose(scored) or backward_chaining(scored))
 
 
-def _read(text: str, catalog: Catalog | str | os.PathLike[str] | None) -> Brief:
+def _read(text: str, catalog: Catalog | str | os.PathLike[str] | None) -> ScoredRequest:
     if catalog is not None and not isinstance(catalog, Catalog):
         from workflowbench.tools.formats import load_catalog
 
         catalog = load_catalog(Path(catalog)).catalog
     library = builtin_library() if catalog is None else Library(catalog)
     request = parse_request(text, library.catalog)
-    adapter = Brief(library, request)
-    check_doable(adapter)
+    scored = ScoredRequest(library, request)
+    check_doable(scored)
     # What no tool gives can only come from the user, whether or not the request says so.
-    needs = {need for tool in backward_chaining(adapter) for need in tool.needs}
+    needs = {need for tool in backward_chaining(scored) for need in tool.needs}
     assumed = tuple(sorted(n for n in needs - {*request.given} if not library.catalog.givers(n)))
-    return Brief(library, replace(request, given=request.given + assumed, assumed=assumed))
+    return ScoredRequest(library, replace(request, given=request.given + assumed, assumed=assumed))
 
 
 def generated_plans(spec: str, tasks: Sequence[Task]) -> list[tuple[Task, Workflow]]:
@@ -102,6 +111,6 @@ def generated_plans(spec: str, tasks: Sequence[Task]) -> list[tuple[Task, Workfl
             raise WorkflowBenchError(
                 "generated plans can be benchmarked on the built-in tasks only"
             )
-        tools = choose(Brief(library, Request.of(task)))
+        tools = choose(ScoredRequest(library, PlanRequest.of(task)))
         planned.append((holding(task, tools), write_plan(tools, task.given, task.values)))
     return planned

@@ -24,21 +24,21 @@ class TrainedAgent:
 
     def __init__(self, network: nn.Module, architecture: Architecture) -> None:
         # In single precision, near ties would fall differently with the batch and the machine.
-        self._network = copy.deepcopy(network).cpu().double().requires_grad_(False)
+        self._network = copy.deepcopy(network).cpu().double().eval().requires_grad_(False)
         self._architecture = architecture
 
     def act(self, observation: Array, mask: Array) -> int:
         return int(self.act_batch(np.asarray(observation)[None], np.asarray(mask)[None])[0])
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
-        seen = torch.tensor(np.asarray(observations))
-        sizes = (seen.shape[1], masks.shape[1])
+        batch = torch.tensor(np.asarray(observations))
+        sizes = (batch.shape[1], masks.shape[1])
         if not self._architecture.fits(*sizes):
             raise WorkflowBenchError(
                 f"this agent was trained on {self._architecture.observations} features and "
                 f"{self._architecture.actions} actions, not on {sizes[0]} and {sizes[1]}"
             )
-        parts = [self._network(rows.double())[0] for rows in torch.split(seen, _ROWS_AT_ONCE)]
+        parts = [self._network(rows.double())[0] for rows in torch.split(batch, _ROWS_AT_ONCE)]
         scores = torch.cat(parts).round(decimals=_DIGITS).numpy()
         return np.asarray(np.where(masks, scores, -np.inf).argmax(axis=1))
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workflowbench.tools.catalog import builtin_catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.retrieval.embeddings import embed, quantise, similarity, tool_text
 from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.tools.tool import Tool

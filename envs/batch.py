@@ -5,6 +5,7 @@ import itertools
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,17 @@ from workflowbench.simulator.kernel.stepping import (
     SEED_KEY,
     TASK,
     TRIAL,
-    deal_rows,
+    sample_episodes,
     start_rows,
-    step_dealing,
+    step_with_autoreset,
 )
 
 _MODES = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)}
 _ROWS_WORTH_A_THREAD = 512
 
 
-class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
+@dataclass(eq=False, repr=False)
+class WorkflowBatchEnv(EnvOptions, VectorEnv[Array, Array, Array]):
     """Row i, after `reset(seed=s)`, plays as a `WorkflowEnv` does after `reset(seed=s + i)`.
 
     It takes that environment's arguments, `autoreset_mode` (next step or same step) and `threads`
@@ -41,50 +43,62 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
     where an episode ended.
     """
 
-    def __init__(
-        self,
-        num_envs: int = 1,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        threads: int | None = None,
-        **options: Any,
-    ) -> None:
-        mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+    num_envs: int = 1
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        num_envs, threads, asked = self.num_envs, self.threads, self.autoreset_mode
+        mode = asked.value if isinstance(asked, AutoresetMode) else asked
         check_choice("autoreset mode", mode, _MODES)
         _check_count("num_envs", num_envs)
         if threads is None:
             threads = max(1, min(num_envs // _ROWS_WORTH_A_THREAD, usable_cores()))
         _check_count("threads", threads)
         self.metadata = {"autoreset_mode": _MODES[mode]}
-        self.num_envs = num_envs
         self._same_step = _MODES[mode] == AutoresetMode.SAME_STEP
-        self._bank, sampler = EnvOptions.of(options).load()
+        self._packed, sampler = self.load()
         self._sampler = (sampler.cumulative, sampler.counts, sampler.tasks)
-        self._arrays = (self._bank.worlds, self._bank.records, self._bank.plans, self._bank.steps)
-        self.single_observation_space, self.single_action_space = spaces_for(self._bank.width)
+        self._arrays = (
+            self._packed.worlds,
+            self._packed.agent_states,
+            self._packed.plans,
+            self._packed.steps,
+        )
+        self.single_observation_space, self.single_action_space = spaces_for(self._packed.width)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._worlds = np.zeros(num_envs, self._bank.worlds.dtype)
-        self._records = np.zeros(num_envs, self._bank.records.dtype)
-        self._tickets = np.zeros((num_envs, 4), np.int64)
+        self._worlds = np.zeros(num_envs, self._packed.worlds.dtype)
+        self._agent_states = np.zeros(num_envs, self._packed.agent_states.dtype)
+        self._episode_keys = np.zeros((num_envs, 4), np.int64)
         self._masks: Array | None = None
         edges = np.linspace(0, num_envs, threads + 1).astype(int).tolist()
-        self._shares = list(itertools.pairwise(edges))
+        self._shards = list(itertools.pairwise(edges))
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Rows that are given the same seed play the same tasks with the same luck."""
+        """Rows that are given the same seed play the same tasks with the same faults."""
         if options:
             raise WorkflowBenchError("the batch environment's reset takes no options")
         if seed is not None or self._masks is None:
             self._seed_rows(seed)
-        deal_rows(self._sampler, self._tickets)
-        seen, masks = self._new_arrays()
+        sample_episodes(self._sampler, self._episode_keys)
+        observations, masks = self._new_arrays()
         self._check(
-            start_rows(self._arrays, self._worlds, self._records, self._tickets, seen, masks)
+            start_rows(
+                self._arrays,
+                self._worlds,
+                self._agent_states,
+                self._episode_keys,
+                observations,
+                masks,
+            )
         )
         self._masks = masks
-        return seen, self._info(masks, np.zeros(self.num_envs, bool), np.zeros(self.num_envs))
+        return observations, self._info(
+            masks, np.zeros(self.num_envs, bool), np.zeros(self.num_envs)
+        )
 
     def _seed_rows(self, seed: int | Sequence[int] | None) -> None:
         if seed is None or isinstance(seed, int):
@@ -93,35 +107,35 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
             seed = range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
             raise WorkflowBenchError(f"expected {self.num_envs} seeds, got {len(seed)}")
-        self._tickets[:, SEED_KEY] = [key_of(int(each)) for each in seed]
-        self._tickets[:, TRIAL] = -1
+        self._episode_keys[:, SEED_KEY] = [key_of(int(each)) for each in seed]
+        self._episode_keys[:, TRIAL] = -1
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         actions = self._checked(np.asarray(actions))
         count = self.num_envs
-        seen, masks = self._new_arrays()
-        last_seen = np.zeros_like(seen) if self._same_step else seen
+        observations, masks = self._new_arrays()
+        final_observations = np.zeros_like(observations) if self._same_step else observations
         rewards, progress = np.empty(count), np.empty(count)
         ended, success = np.empty(count, bool), np.empty(count, bool)
         step = functools.partial(
-            step_dealing,
+            step_with_autoreset,
             self._arrays,
             self._sampler,
-            (self._worlds, self._records, self._tickets),
+            (self._worlds, self._agent_states, self._episode_keys),
             actions,
             self._same_step,
-            (seen, masks, rewards, ended, success, progress, last_seen),
+            (observations, masks, rewards, ended, success, progress, final_observations),
         )
-        others = [_pool(os.getpid()).submit(step, *share) for share in self._shares[1:]]
-        self._check(max([step(*self._shares[0]), *(other.result() for other in others)]))
+        others = [_pool(os.getpid()).submit(step, *shard) for shard in self._shards[1:]]
+        self._check(max([step(*self._shards[0]), *(other.result() for other in others)]))
         self._masks = masks
         info = self._info(masks, success, progress)
         if self._same_step:
             final = {"is_success": success, "progress": progress}
             final |= {f"_{name}": ended.copy() for name in final}
-            info |= {"final_obs": last_seen, "_final_obs": ended.copy()}
+            info |= {"final_obs": final_observations, "_final_obs": ended.copy()}
             info |= {"final_info": final, "_final_info": ended.copy()}
-        return seen, rewards, ended, np.zeros(count, bool), info
+        return observations, rewards, ended, np.zeros(count, bool), info
 
     def action_masks(self) -> Array:
         if self._masks is None:
@@ -140,8 +154,8 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
         return np.ascontiguousarray(actions, np.int64)
 
     def _new_arrays(self) -> tuple[Array, Array]:
-        seen = np.empty((self.num_envs, observation_size(self._bank.width)), np.float32)
-        return seen, np.empty((self.num_envs, action_count(self._bank.width)), np.int8)
+        observations = np.empty((self.num_envs, observation_size(self._packed.width)), np.float32)
+        return observations, np.empty((self.num_envs, action_count(self._packed.width)), np.int8)
 
     def _info(self, masks: Array, success: Array, progress: Array) -> dict[str, Any]:
         info = {"action_mask": masks, "is_success": success, "progress": progress}
@@ -149,7 +163,7 @@ class WorkflowBatchEnv(VectorEnv[Array, Array, Array]):
 
     def _check(self, row: int) -> None:
         if row >= 0:
-            raise self._bank.unwinnable(self._tickets[row, TASK])
+            raise self._packed.unwinnable(self._episode_keys[row, TASK])
 
 
 def _check_count(name: str, count: object) -> None:

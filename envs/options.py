@@ -1,16 +1,17 @@
 """The arguments that the environments on the simulator share."""
 
+import inspect
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.layout import Array
-from workflowbench.simulator.settings import Settings, reward_named
+from workflowbench.simulator.settings import Settings, TaskOptions, reward_named
 from workflowbench.simulator.tasks.cache import BUILTIN_CONDITIONS, load_packed_tasks
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.simulator.tasks.sampler import EpisodeSampler, build_sampler
@@ -26,60 +27,56 @@ from workflowbench.workflows.flaw_registry import (
 )
 from workflowbench.workflows.source import TaskSource
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES
-from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 Names = str | Sequence[str] | None
 File = str | os.PathLike[str] | None
 
 
-@dataclass(frozen=True)
-class EnvOptions:
-    """`WorkflowEnv` documents these."""
+@dataclass(kw_only=True, eq=False, repr=False)
+class EnvOptions(TaskOptions):
+    """An environment is a dataclass that inherits these, so that its constructor lists them."""
 
     task_type: Names = None
     difficulty: Names = None
     flaw: str | Flaw | Sequence[str | Flaw] | None = None
     severity: Names = None
-    split: str = "train"
-    fault_rate: float | None = None
-    fault_rates: Mapping[str, float] = field(default_factory=dict)
-    slack: float = 1.0
     reward: str | Mapping[str, float] = "default"
-    toolbox_size: int = DEFAULT_TOOLBOX_SIZE
-    catalog: Catalog | File = None
-    tasks: File = None
-    overlay: File = None
+    # An environment takes these in more forms than a suite, which is stored as JSON.
+    catalog: Catalog | File = None  # type: ignore[assignment]
+    tasks: File = None  # type: ignore[assignment]
+    overlay: File = None  # type: ignore[assignment]
 
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "EnvOptions":
-        for name in given:
-            check_choice("option", name, [option.name for option in fields(cls)])
-        return cls(**given)
+    def __new__(cls, *_: Any, **given: Any) -> Self:
+        """Answer a misspelt argument with the nearest name, which Python's own error lacks."""
+        signature = inspect.getfullargspec(cls.__init__)
+        for name in () if signature.varkw else given:
+            check_choice("option", name, [*signature.args[1:], *signature.kwonlyargs])
+        return super().__new__(cls)
+
+    def shared_options(self) -> dict[str, Any]:
+        """Return the arguments with which to make another environment on the same episodes."""
+        return {option.name: getattr(self, option.name) for option in fields(EnvOptions)}
 
     def source(self) -> TaskSource:
         catalog = self.catalog if isinstance(self.catalog, Catalog) else _path(self.catalog)
-        return TaskSource(
-            self.split,
-            toolbox_size=self.toolbox_size,
-            catalog=catalog,
-            tasks=_path(self.tasks),
-            overlay=_path(self.overlay),
-            hold_out=True,
+        tasks, overlay = _path(self.tasks), _path(self.overlay)
+        return replace(
+            super().source(), catalog=catalog, tasks=tasks, overlay=overlay, hold_out=True
         )
 
     def settings(self) -> Settings:
-        return Settings(self.fault_rate, self.fault_rates, self.slack, reward_named(self.reward))
+        return replace(super().settings(), reward=reward_named(self.reward))
 
     def load(self) -> tuple[PackedTasks, EpisodeSampler]:
-        """The bank holds every built-in condition, so that `reset` can ask for any."""
+        """Pack the tasks under every built-in condition, so that `reset` can ask for any."""
         everything = [*(CONTROLS if self.severity is None else ()), *BUILTIN_FLAWS]
         flaws = _listed("flaw", self.flaw, everything)
-        dealt = conditions_for(flaws, _listed("severity", self.severity, SEVERITIES))
+        sampled = conditions_for(flaws, _listed("severity", self.severity, SEVERITIES))
         settings, _ = self.settings(), self._wanted()
-        held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *dealt]))
+        held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *sampled]))
         packed = load_packed_tasks(self.source(), held).under(settings)
         try:
-            return packed, build_sampler(packed, self.chosen(packed.labels), dealt)
+            return packed, build_sampler(packed, self.chosen(packed.labels), sampled)
         except WorkflowBenchError as error:
             if self.split == "test" or self.source().is_builtin:
                 raise
@@ -88,7 +85,7 @@ class EnvOptions:
             ) from error
 
     def chosen(self, labels: Array) -> Array:
-        """Which of a bank's tasks have the type and difficulty asked for."""
+        """Return which of the packed tasks have the type and difficulty asked for."""
         types, levels = self._wanted()
         return np.isin(labels["task_type"], types) & np.isin(labels["difficulty"], levels)
 

@@ -20,13 +20,12 @@ from workflowbench.simulator.tasks.cache import load_packed_tasks
 from workflowbench.simulator.tasks.packed_tasks import pack_tasks
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.flaw_registry import CLEAN, Condition
-from workflowbench.workflows.plan import Workflow
-from workflowbench.workflows.planning.comparing import holding, likeness_to_reference
+from workflowbench.workflows.plan import Workflow, write_plan
+from workflowbench.workflows.planning.comparing import holding, similarity_to_reference
 from workflowbench.workflows.planning.features import OBSERVATION_SIZE, Candidate, Standing, observe
-from workflowbench.workflows.planning.library import Brief, builtin_library
-from workflowbench.workflows.planning.request import Request
-from workflowbench.workflows.planning.session import MOVES, Move, Session
-from workflowbench.workflows.planning.writing import write_plan
+from workflowbench.workflows.planning.library import ScoredRequest, builtin_library
+from workflowbench.workflows.planning.request import PlanRequest
+from workflowbench.workflows.planning.session import MOVES, Move, PlanningSession
 from workflowbench.workflows.source import TaskSource, builtin_generator
 from workflowbench.workflows.task import SPLITS, Task
 
@@ -50,7 +49,7 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
     from the request and the catalog alone, so a needed tool may not be among the candidates.
 
     ## Start
-    `reset` deals a task, or takes `options={"task": id}`. The candidates are the best tools for
+    `reset` samples a task, or takes `options={"task": id}`. The candidates are the best tools for
     each clause of its request.
 
     ## Rewards
@@ -88,10 +87,11 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         self.action_space = spaces.Discrete(MOVES)
         check_choice("split", split, SPLITS)
         labels = _labels(split)
-        self.task_ids = labels["id"][EnvOptions(task_type, difficulty).chosen(labels)].tolist()
+        chosen = EnvOptions(task_type=task_type, difficulty=difficulty).chosen(labels)
+        self.task_ids = labels["id"][chosen].tolist()
         if not self.task_ids:
             raise WorkflowBenchError("no task has this type and difficulty")
-        self._started: tuple[Task, Session] | None = None
+        self._started: tuple[Task, PlanningSession] | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -103,8 +103,8 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         if options:
             task_id = options["task"]
             check_choice("task", task_id, self.task_ids)
-        task, adapter = briefed(task_id)
-        session = Session(adapter)
+        task, scored = scored_task(task_id)
+        session = PlanningSession(scored)
         self._started = task, session
         return observe(session), {"action_mask": session.mask(), "is_success": False}
 
@@ -117,8 +117,8 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         session.play(int(action))
         reward, info = -_MOVE_COST, {"action_mask": session.mask(), "is_success": False}
         if session.ended:
-            pay, result = _score_of(task.id, tuple(sorted(session.chosen)))
-            reward, info = reward + pay, info | result
+            plan_return, result = _score_of(task.id, tuple(sorted(session.chosen)))
+            reward, info = reward + plan_return, info | result
         return observe(session), reward, session.ended, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -131,7 +131,7 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
     @property
     def candidates(self) -> tuple[Tool, ...]:
         _, session = self._episode()
-        return tuple(session.adapter.library.tools[row] for row in session.candidates)
+        return tuple(session.scored.library.tools[row] for row in session.candidates)
 
     @property
     def workflow(self) -> Workflow:
@@ -145,24 +145,24 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         shown = [f"  {slot}. {tool.name}" for slot, tool in enumerate(self.candidates)]
         return "\n".join([self.request, "Plan:", str(self.workflow), "Candidates:", *shown])
 
-    def _episode(self) -> tuple[Task, Session]:
+    def _episode(self) -> tuple[Task, PlanningSession]:
         if self._started is None:
             raise WorkflowBenchError("there is no episode yet; call reset first")
         return self._started
 
 
 def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]]:
-    """Run the plan of these tools with no faults. Returns its pay, and the last step's info."""
+    """Run the plan of these tools with no faults. Returns its return, and the last step's info."""
     plan, task = write_plan(tools, task.given, task.values), holding(task, tools)
     packed = pack_tasks([task], [Condition("generated")], planner=lambda *_: plan)
     simulation = Simulation(packed.under(Settings(fault_rate=0)))
     simulation.start(0, 0, 0, 0)
     calls = [task.slots[step.tool] for step in plan.steps]
-    pay = -_NEEDLESS_STEP_COST * sum(tool.capability not in task.stages for tool in tools)
+    plan_return = -_NEEDLESS_STEP_COST * sum(tool.capability not in task.stages for tool in tools)
     for action in [*calls, action_index(ActionType.FINISH, packed.width)]:
-        pay += 0 if simulation.ended else simulation.step(action)
+        plan_return += 0 if simulation.ended else simulation.step(action)
     world = simulation.world
-    return pay, likeness_to_reference(task, tools) | {
+    return plan_return, similarity_to_reference(task, tools) | {
         "is_success": bool(world["success"]),
         "progress": int(world["stage_total"]) / int(world["stages"]),
         "task": task.id,
@@ -171,14 +171,14 @@ def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]
 
 @functools.lru_cache(maxsize=65_536)
 def _score_of(task_id: str, rows: tuple[int, ...]) -> tuple[float, dict[str, Any]]:
-    task, adapter = briefed(task_id)
-    return score_plan(task, [adapter.library.tools[row] for row in rows])
+    task, scored = scored_task(task_id)
+    return score_plan(task, [scored.library.tools[row] for row in rows])
 
 
 @functools.lru_cache(maxsize=8192)
-def briefed(task_id: str) -> tuple[Task, Brief]:
+def scored_task(task_id: str) -> tuple[Task, ScoredRequest]:
     task = builtin_generator().task(task_id)
-    return task, Brief(builtin_library(), Request.of(task))
+    return task, ScoredRequest(builtin_library(), PlanRequest.of(task))
 
 
 @functools.cache

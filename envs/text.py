@@ -1,6 +1,7 @@
 """WorkflowBench-Text-v0."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -19,8 +20,9 @@ from workflowbench.simulator.text.prompts import Protocol
 _PLAIN_CALLS = [str(Call(a.name)) for a in ACTIONS.values() if not a.parameters["required"]]
 
 
-class TextEnv(gymnasium.Env[str, Any]):
-    """`WorkflowBench-v0` in words: the same tasks, plans, luck and budget.
+@dataclass(eq=False, repr=False)
+class TextEnv(EnvOptions, gymnasium.Env[str, Any]):
+    """`WorkflowBench-v0` in words: the same tasks, plans, faults and budget.
 
     ## Actions
     A reply that holds one call, as `name(key=value)` or as JSON, with any prose or fences around
@@ -55,22 +57,18 @@ class TextEnv(gymnasium.Env[str, Any]):
 
     metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
 
-    def __init__(
-        self,
-        render_mode: str | None = None,
-        protocol: Protocol = "text",
-        reason_first: bool = False,
-        **options: Any,
-    ) -> None:
-        if render_mode is not None:
-            check_choice("render mode", render_mode, self.metadata["render_modes"])
-        check_choice("protocol", protocol, ("text", "native"))
-        self.render_mode = render_mode
+    render_mode: str | None = None
+    protocol: Protocol = "text"
+    reason_first: bool = False
+
+    def __post_init__(self) -> None:
+        if self.render_mode is not None:
+            check_choice("render mode", self.render_mode, self.metadata["render_modes"])
+        check_choice("protocol", self.protocol, ("text", "native"))
         self.observation_space = AnyText()
         self.action_space = AnyText(_PLAIN_CALLS)
-        self._protocol, self._reason_first = protocol, reason_first
-        self._discrete = WorkflowEnv(**options)
-        self._pay = EnvOptions.of(options).settings().reward
+        self._discrete = WorkflowEnv(**self.shared_options())
+        self._weights = self.settings().reward
         self._current: Dialogue | None = None
 
     def reset(
@@ -79,7 +77,7 @@ class TextEnv(gymnasium.Env[str, Any]):
         super().reset(seed=seed)
         self._discrete.reset(seed=seed, options=options)
         simulation = self._discrete._simulation
-        self._current = Dialogue(simulation, self._protocol, self._reason_first)
+        self._current = Dialogue(simulation, self.protocol, self.reason_first)
         invocations = [self.call_for(slot) for slot in range(len(simulation.task.toolbox))]
         assert isinstance(self.action_space, AnyText)
         self.action_space.examples = (*invocations, *_PLAIN_CALLS)
@@ -92,7 +90,7 @@ class TextEnv(gymnasium.Env[str, Any]):
         reward = dialogue.reward
         if dialogue.unreadable > unreadable:
             steps = dialogue.steps_left if dialogue.ended else 1
-            reward = steps * self._pay.step + self._pay.error
+            reward = steps * self._weights.step + self._weights.error
         return result, reward, dialogue.ended, False, self._info()
 
     def _info(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """WorkflowBench-v0."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -21,11 +22,12 @@ Observation = NDArray[np.float32]
 
 
 def spaces_for(width: int) -> tuple[spaces.Box[Any], spaces.Discrete[Any]]:
-    seen = spaces.Box(-1, 1, (observation_size(width),), np.float32)
-    return seen, spaces.Discrete(action_count(width))
+    observations = spaces.Box(-1, 1, (observation_size(width),), np.float32)
+    return observations, spaces.Discrete(action_count(width))
 
 
-class WorkflowEnv(gymnasium.Env[Observation, Any]):
+@dataclass(eq=False, repr=False)
+class WorkflowEnv(EnvOptions, gymnasium.Env[Observation, Any]):
     """Do a task with a toolbox whose tools fail, given a plan that may be flawed.
 
     ## Actions
@@ -38,9 +40,9 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
     and `Global`. They hold only what the agent has been told; `task_state` is the same in words.
 
     ## Start
-    `reset` deals a task and a condition: clean 30% of the time, no plan 10%, and a flaw 60%.
+    `reset` samples a task and a condition: clean 30% of the time, no plan 10%, and a flaw 60%.
     `options={"task": id, "flaw": name, "severity": name, "trial": n}` picks one, and with
-    `seed=S` it has the luck of that episode in `workflowbench bench --seed S`.
+    `seed=S` it has the faults of that episode in `workflowbench bench --seed S`.
 
     ## Rewards
     +1 the first time a needed stage is done right, -0.1 a step, -0.1 an error; on success +5, and
@@ -72,11 +74,12 @@ class WorkflowEnv(gymnasium.Env[Observation, Any]):
         "slot_layout": SlotLayout(SLOT_FEATURES, GLOBAL_FEATURES, SLOT_ACTIONS, PLAIN_ACTIONS),
     }
 
-    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        if render_mode is not None:
-            check_choice("render mode", render_mode, self.metadata["render_modes"])
-        self.render_mode = render_mode
-        packed, self._sampler = EnvOptions.of(options).load()
+    render_mode: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.render_mode is not None:
+            check_choice("render mode", self.render_mode, self.metadata["render_modes"])
+        packed, self._sampler = self.load()
         self.observation_space, self.action_space = spaces_for(packed.width)
         self._simulation = Simulation(packed)
         self._started = False

@@ -235,14 +235,14 @@ def _too_deep(source: str) -> WorkflowBenchError:
     return WorkflowBenchError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels")
 
 
-def _no_boolean(value: object) -> object:
+def no_boolean(value: object) -> object:
     if isinstance(value, bool):  # pydantic would take `true` for 1
         raise ValueError(f"expected a number, got {value}")
     return value
 
 
-Whole = Annotated[int, BeforeValidator(_no_boolean)]
-Number = Annotated[float, BeforeValidator(_no_boolean)]
+Whole = Annotated[int, BeforeValidator(no_boolean)]
+Number = Annotated[float, BeforeValidator(no_boolean)]
 
 
 def validate(model: type[Model], data: Any, source: str) -> Model:

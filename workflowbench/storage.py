@@ -63,10 +63,11 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 @functools.cache
-def source_digest(*folders: str) -> str:
-    """Return a hash of every file under these folders of the package, as the key of a cache."""
+def source_digest(*names: str) -> str:
+    """Return a hash of these files and whole folders of the package, as the key of a cache."""
     package, digest = Path(__file__).parent, hashlib.sha256()
-    for path in sorted(path for folder in folders for path in (package / folder).rglob("*")):
+    roots = [package / name for name in names]
+    for path in sorted(path for root in roots for path in (root, *root.rglob("*"))):
         if path.is_file() and "__pycache__" not in path.parts:
             digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()

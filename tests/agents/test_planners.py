@@ -6,7 +6,7 @@ import pytest
 from workflowbench import Catalog, Tool, WorkflowBenchError, builtin_catalog, generate_workflow
 from workflowbench.agents.planners import load_planner
 from workflowbench.cli import main
-from workflowbench.envs.plan import briefed, score_plan
+from workflowbench.envs.plan import score_plan, scored_task
 from workflowbench.executor.definition.spec import load_workflow
 from workflowbench.workflows.planning.proposal import GeneratedWorkflow
 from workflowbench.workflows.planning.request import parse_request
@@ -17,7 +17,7 @@ IDS = [f"validation-{kind}-medium-{n}" for kind in TASK_TYPES for n in range(10)
 
 def test_the_shipped_planner_beats_top_k_and_chaining_works():
     success = {
-        name: np.mean([score_plan(t, choose(b))[1]["is_success"] for t, b in map(briefed, IDS)])
+        name: np.mean([score_plan(t, choose(b))[1]["is_success"] for t, b in map(scored_task, IDS)])
         for name in ("top-k", "forward", "backward", "trained")
         for choose in [load_planner(name)]
     }
@@ -41,7 +41,7 @@ def test_a_generated_workflow_can_run(task_type, planner):
 
 
 def test_a_tasks_request_reads_back_from_its_text():
-    catalog, tasks = builtin_catalog(), [briefed(task_id)[0] for task_id in IDS]
+    catalog, tasks = builtin_catalog(), [scored_task(task_id)[0] for task_id in IDS]
     read = [parse_request(task.request, catalog) for task in tasks]
     for task, request in zip(tasks, read, strict=True):
         assert set(request.given) >= set(task.given), task.request

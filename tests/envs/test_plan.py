@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from workflowbench import WorkflowBenchError
 from workflowbench.envs import plan
-from workflowbench.envs.plan import briefed, score_plan
+from workflowbench.envs.plan import score_plan, scored_task
 from workflowbench.workflows.plan import Workflow
-from workflowbench.workflows.planning.comparing import holding, likeness_to_reference
-from workflowbench.workflows.planning.library import Brief, builtin_library
-from workflowbench.workflows.planning.request import Request
+from workflowbench.workflows.planning.comparing import holding, similarity_to_reference
+from workflowbench.workflows.planning.library import ScoredRequest, builtin_library
+from workflowbench.workflows.planning.request import PlanRequest
 from workflowbench.workflows.planning.session import MAX_MOVES, Move
 from workflowbench.workflows.task import check_task
 
@@ -29,7 +29,7 @@ def reference(task):
 def copy_reference(env, task_id):
     """Add the reference's tools as they are found, searching for the rest."""
     _, info = env.reset(options={"task": task_id})
-    wanted, ended, total = set(briefed(task_id)[0].stages), False, 0
+    wanted, ended, total = set(scored_task(task_id)[0].stages), False, 0
     while not ended:
         slots = [at for at, tool in enumerate(env.candidates) if tool.capability in wanted]
         if slots:
@@ -53,7 +53,7 @@ def test_needed_tools_are_not_slipped_into_the_candidates(env):
     missing = 0
     for task_id in env.task_ids[::6]:
         env.reset(options={"task": task_id})
-        missing += not set(briefed(task_id)[0].stages) <= {t.capability for t in env.candidates}
+        missing += not set(scored_task(task_id)[0].stages) <= {t.capability for t in env.candidates}
     assert missing > 5
 
 
@@ -62,10 +62,10 @@ def test_needed_tools_are_not_slipped_into_the_candidates(env):
 def test_what_is_shown_does_not_depend_on_the_reference(seed):
     envs = [gym.make("WorkflowBench-Plan-v0", split="validation").unwrapped for _ in range(2)]
     seen, info = envs[0].reset(seed=seed)
-    task, other = envs[0]._started[0], briefed(envs[0].task_ids[0])[0]
-    request = Request.of(task)
+    task, other = envs[0]._started[0], scored_task(envs[0].task_ids[0])[0]
+    request = PlanRequest.of(task)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plan, "briefed", lambda _: (other, Brief(builtin_library(), request)))
+        patch.setattr(plan, "briefed", lambda _: (other, ScoredRequest(builtin_library(), request)))
         assert np.array_equal(seen, envs[1].reset(seed=seed)[0])
     chance, ended = np.random.default_rng(seed), False
     while not ended:
@@ -76,7 +76,7 @@ def test_what_is_shown_does_not_depend_on_the_reference(seed):
 
 
 def test_wrong_and_needless_tools_cost():
-    task, _ = briefed("validation-multi_stage_pipeline-hard-0")
+    task, _ = scored_task("validation-multi_stage_pipeline-hard-0")
     catalog, tools = builtin_library().catalog, reference(task)
     best, result = score_plan(task, tools)
     assert result["is_success"]
@@ -96,20 +96,20 @@ def test_wrong_and_needless_tools_cost():
 
 
 def test_f1_counts_nodes_and_the_edges_between_them():
-    task, _ = briefed("validation-simple_task-easy-0")
+    task, _ = scored_task("validation-simple_task-easy-0")
     first, second = reference(task)
     edges = len(first.needs) + len(second.needs)
-    assert likeness_to_reference(task, [first]) == pytest.approx(
+    assert similarity_to_reference(task, [first]) == pytest.approx(
         {"node_f1": 2 / 3, "edge_f1": 2 * len(first.needs) / (len(first.needs) + edges)}
     )
-    assert likeness_to_reference(task, [replace(first, name="its_alternative"), second]) == {
+    assert similarity_to_reference(task, [replace(first, name="its_alternative"), second]) == {
         "node_f1": 1,
         "edge_f1": 1,
     }
 
 
 def test_a_toolbox_that_holds_a_plan_keeps_its_size_and_its_route():
-    task, _ = briefed("validation-multi_stage_pipeline-hard-0")
+    task, _ = scored_task("validation-multi_stage_pipeline-hard-0")
     strangers = [tool for tool in builtin_library().tools if tool.domain != task.domain]
     widened = holding(task, strangers[:10])
     check_task(widened)

@@ -1,5 +1,6 @@
 import copy
 import hashlib
+import inspect
 import pickle
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from hypothesis import strategies as st
 
 from tests.simulator.players import Restless
 from workflowbench import WorkflowBenchError, load_agent, load_suite
+from workflowbench.envs.batch import WorkflowBatchEnv
+from workflowbench.envs.text import TextEnv
+from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.evaluation.run.play import describe, play
 from workflowbench.evaluation.suite import episode_keys_for
 
@@ -178,3 +182,9 @@ env.reset(), env.step(0)
 print({"torch", "matplotlib", "faiss", "pandas", "sentence_transformers"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_constructors_list_the_shared_options():
+    shared = {"split", "flaw", "fault_rate", "toolbox_size", "catalog"}
+    for kind in (WorkflowEnv, WorkflowBatchEnv, TextEnv):
+        assert shared <= set(inspect.signature(kind).parameters)

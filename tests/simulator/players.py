@@ -17,8 +17,8 @@ def base_tasks(suite="smoke"):
 def take(simulation, kind, slot=0):
     """Take an action, and return the outcome of its last event."""
     simulation.step(action_index(kind, simulation.packed.width, slot))
-    count = simulation.record["events"][0, 0]
-    return Outcome(simulation.record["events"][count, 1])
+    count = simulation.agent_state["events"][0, 0]
+    return Outcome(simulation.agent_state["events"][count, 1])
 
 
 def play_oracle(simulation):

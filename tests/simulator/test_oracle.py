@@ -52,7 +52,7 @@ def test_luck_and_the_oracle_do_not_depend_on_the_plan_or_the_agent():
     for name in ("expert", "follower"):
         worlds = play(load_agent(name), packed, episode_keys).worlds
         for (_, trial, task, _), world in zip(episode_keys.tolist(), worlds, strict=True):
-            seen.setdefault((task, trial), set()).add((world["luck"], world["oracle_calls"]))
+            seen.setdefault((task, trial), set()).add((world["fault_seed"], world["oracle_calls"]))
     assert all(len(found) == 1 for found in seen.values())
     assert len(set.union(*seen.values())) == len(seen)
 

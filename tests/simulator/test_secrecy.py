@@ -14,23 +14,23 @@ from workflowbench import load_agent
 from workflowbench.simulator.kernel.layout import MAX_NEEDS, NONE
 
 
-def rewrite_truth(world, record, chance):
+def rewrite_truth(world, agent_state, chance):
     """Change whatever the agent has not been told."""
-    world["luck"] = chance.getrandbits(32)
+    world["fault_seed"] = chance.getrandbits(32)
     world["oracle_calls"] += 3
     for slot in range(world["tools"]):
         if chance.random() < 0.3:
             world["stage"][slot] = chance.randrange(NONE, world["stages"])
-        if chance.random() < 0.1 and not record["needs_seen"][slot]:
+        if chance.random() < 0.1 and not agent_state["needs_seen"][slot]:
             world["needs"][slot] = chance.choices(world["gives"].tolist(), k=MAX_NEEDS)
-    for step in range(record["plan_length"]):
+    for step in range(agent_state["plan_length"]):
         if chance.random() < 0.1:
             world["plan_arguments"][step] = chance.randrange(3)
 
 
 def told(env):
     state = env.task_state
-    needs = env._simulation.record["needs"].tolist()
+    needs = env._simulation.agent_state["needs"].tolist()
     return state.trace, needs
 
 
@@ -43,7 +43,7 @@ def test_two_worlds_that_gave_the_same_outcomes_look_the_same(seed):
     for episode in range(60):
         observation, info = env.reset(seed=seed + episode)
         twin = copy.deepcopy(env)
-        rewrite_truth(twin._simulation.world, twin._simulation.record, chance)
+        rewrite_truth(twin._simulation.world, twin._simulation.agent_state, chance)
         while True:
             action = agent.act(observation, info["action_mask"])
             observation, reward, ended, _, info = env.step(action)

@@ -57,7 +57,7 @@ def struck(slot, fault, landing=False):
     simulation = started()
     world = simulation.world
     world["chance"][slot, fault] = 0.5
-    for world["luck"] in range(1000):
+    for world["fault_seed"] in range(1000):
         draws = [fault_at(world, slot, attempt) for attempt in range(2)]
         if is_down(world, slot) or (
             draws == [fault, NO_FAULT] and lands(world, slot, 0) == landing

@@ -3,7 +3,8 @@ import pickle
 import pytest
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.tool import Parameter, Tool
 
 TOOLS = (

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from workflowbench.cli import main
-from workflowbench.tools.catalog import builtin_catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.tools.rebuild_vectors import shipped_texts
 from workflowbench.tools.retrieval import encoders
 from workflowbench.tools.retrieval.embeddings import DEFAULT, embed, quantise, similarity
-from workflowbench.tools.retrieval.rebuild_vectors import shipped_texts
 
 
 def test_the_built_in_catalog_needs_no_model(encoded):

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.tool import Parameter, Tool
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, inject_flaw
 from workflowbench.workflows.imported import growth

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.catalog import builtin_catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.retrieval import neighbours
 from workflowbench.tools.retrieval.embeddings import quantise, similarity
 from workflowbench.tools.retrieval.index import ToolIndex
+from workflowbench.tools.retrieval.spelling import SpellingIndex
 from workflowbench.tools.tool import Tool
 
 
@@ -75,3 +77,13 @@ def test_the_real_model_understands_words_that_no_tool_uses():
     assert index.search("which files take up the most space", 1)[0].tool.gives == "chosen_files"
     assert index.search_operations("please plot the list of orders")[0].operation == "render"
     assert index.search_operations("transmit the summary")[0].operation == "send"
+
+
+def test_spelling_scores_after_additions_are_those_of_one_fit():
+    texts = ["open a zendesk ticket", "close the ticket", "draw a chart", "chart zendesk load"]
+    index, query = SpellingIndex(), "Zendesk tickets?"
+    for count, text in enumerate(texts, start=1):
+        index.add([text])
+        fitted = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), sublinear_tf=True)
+        expected = fitted.fit_transform(texts[:count]) @ fitted.transform([query[:-1]]).T
+        assert index.scores(query, range(count)) == pytest.approx(expected.toarray().ravel())

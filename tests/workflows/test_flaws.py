@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.workflows.draft import Draft
+from workflowbench.simulator.kernel.codes import Arguments
+from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, inject_flaw
 from workflowbench.workflows.source import builtin_generator
-from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, Arguments, judge_arguments
+from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, judge_arguments
 
 TASKS = st.builds(
     lambda *parts: builtin_generator().task("test-{}-{}-{}".format(*parts)),
@@ -94,7 +95,7 @@ def test_redundancy_only_adds_and_missing_validation_only_drops_checks():
 
 
 def test_an_edit_of_a_step_that_is_not_there_is_named():
-    draft = Draft.of(builtin_generator().task("test-basic_task-easy-0").plan).drop(0)
+    draft = PlanDraft.of(builtin_generator().task("test-basic_task-easy-0").plan).drop(0)
     for at in (0, 99):
         with pytest.raises(WorkflowBenchError, match=f"no step {at} to edit"):
             draft.drop(at)

@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.workflows.generator import UNSEEN_DOMAINS, TaskGenerator
 from workflowbench.workflows.source import TaskSource, builtin_generator, load_tasks
 from workflowbench.workflows.task import DIFFICULTIES, SPLITS, TASK_TYPES

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.workflows.draft import Draft
+from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.flaw_registry import SEVERITIES, Flaw, flaw_name, inject_flaw
 from workflowbench.workflows.source import TaskSource, load_tasks
 from workflowbench.workflows.task import Task
@@ -38,7 +38,7 @@ def check_flaw(flaw: str | Flaw, tasks: Sequence[Task] | None = None) -> dict[st
     return fits
 
 
-def _nesting_problem(drafts: dict[str, Draft | None]) -> str | None:
+def _nesting_problem(drafts: dict[str, PlanDraft | None]) -> str | None:
     for (lighter, light), (heavier, heavy) in itertools.pairwise(drafts.items()):
         if heavy is None:
             continue

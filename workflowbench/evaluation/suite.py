@@ -1,6 +1,7 @@
 """Suites: which tasks are played, under which plans, and how many times."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from workflowbench.agents.planners import TRAINED, generated_plans
-from workflowbench.documents import Number, Whole, validate
+from workflowbench.documents import Number, Whole, no_boolean, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.run.schedule import Schedule
@@ -18,7 +19,7 @@ from workflowbench.presets import read_preset
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.layout import Array
-from workflowbench.simulator.settings import Settings
+from workflowbench.simulator.settings import TaskOptions
 from workflowbench.simulator.tasks.cache import load_packed_tasks
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
 from workflowbench.workflows.flaw_registry import (
@@ -33,14 +34,13 @@ from workflowbench.workflows.flaw_registry import (
     registered_among,
 )
 from workflowbench.workflows.source import TaskSource, load_tasks
-from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 MAX_TRIALS = 1000
 
 _FILES = ("catalog", "tasks", "overlay")
 
 
-class Suite(BaseModel):
+class Suite(BaseModel, TaskOptions):
     """`counts` is the number of tasks of each type; without it, the split is taken whole."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -51,14 +51,10 @@ class Suite(BaseModel):
     conditions: list[str] = Field([*CONTROLS, *BUILTIN_FLAWS], min_length=1)
     severities: list[str] = Field(list(SEVERITIES), min_length=1)
     trials: Whole = Field(4, ge=1, le=MAX_TRIALS)
-    fault_rate: Number | None = None
     fault_rates: dict[str, Number] = {}
-    slack: Number = 1.0
-    toolbox_size: Whole = DEFAULT_TOOLBOX_SIZE
-    catalog: Path | None = None
-    tasks: Path | None = None
-    overlay: Path | None = None
     sweep: dict[str, list[Number]] = {}
+
+    _numbers = field_validator("fault_rate", "slack", "toolbox_size", mode="before")(no_boolean)
 
     @field_validator("conditions", mode="before")
     @classmethod
@@ -103,11 +99,7 @@ class Suite(BaseModel):
         return [name for name in self.conditions if not is_generated(name)]
 
     def source(self) -> TaskSource:
-        files = {name: getattr(self, name) for name in _FILES}
-        return TaskSource(self.split, self.counts, self.toolbox_size, **files)
-
-    def settings(self) -> Settings:
-        return Settings(self.fault_rate, self.fault_rates, self.slack)
+        return replace(super().source(), counts=self.counts)
 
     def base_tasks(self) -> PackedTasks:
         """Return the tasks and plans of its first part, before the settings are applied."""

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 class Agent(Protocol):
     """Anything with `act`. It is never shown rewards, which would give the truth away.
 
-    Three more methods are optional. `reset(seed)` is called before each episode, for an agent with
-    a memory or with chance. `act_batch(observations, masks)` returns an action for each row, and
+    Three more methods are optional. `reset(seed)` is called before each episode, for a stateful or
+    stochastic agent. `act_batch(observations, masks)` returns an action for each row, and
     plays many episodes at once; ended episodes leave the batch. An agent with `reset` plays in
     batches only if it also has `reset_batch(seeds)`, which is called before each batch with a seed
     for each row. Row i is then one episode until the whole batch has ended.
     """
 
-    def act(self, observation: NDArray[np.float32], mask: NDArray[np.int8]) -> int: ...
+    def act(self, observation: NDArray[np.float32], mask: NDArray[np.int8]) -> int:
+        """Return an action's index, given the observation and a 1 for each allowed action."""

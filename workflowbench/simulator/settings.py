@@ -1,11 +1,13 @@
-"""What can be changed about a task without changing the task: faults, slack and pay."""
+"""The options that choose tasks and set their fault rates, budgets and reward weights."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.codes import FAULTS
+from workflowbench.workflows.source import TaskSource
 
 MAX_SLACK = 10
 
@@ -63,3 +65,25 @@ class Settings:
             check_choice("fault", name, FAULTS)
             _check_number(f"the rate of {name}", rate, 0, 1)
         _check_number("slack", self.slack, 0, MAX_SLACK)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TaskOptions:
+    """The options that suites and environments share, and inherit. `WorkflowEnv` explains them."""
+
+    split: str = TaskSource.split
+    fault_rate: float | None = None
+    fault_rates: Mapping[str, float] = field(default_factory=dict)
+    slack: float = Settings.slack
+    toolbox_size: int = TaskSource.toolbox_size
+    catalog: Path | None = None
+    tasks: Path | None = None
+    overlay: Path | None = None
+
+    def source(self) -> TaskSource:
+        return TaskSource(
+            self.split, None, self.toolbox_size, self.catalog, self.tasks, self.overlay
+        )
+
+    def settings(self) -> Settings:
+        return Settings(self.fault_rate, self.fault_rates, self.slack)

@@ -8,7 +8,7 @@ import numpy as np
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.codes import action_count
 from workflowbench.simulator.kernel.features import observation_size
-from workflowbench.simulator.kernel.layout import NONE, Array, Record, World
+from workflowbench.simulator.kernel.layout import NONE, AgentState, Array, World
 from workflowbench.simulator.kernel.stepping import CONDITION, TASK, start_rows, step_one
 from workflowbench.simulator.kernel.transition import FROM_PLAN, wiring_step
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
@@ -23,33 +23,38 @@ class Simulation:
     def __init__(self, packed: PackedTasks) -> None:
         self.packed = packed
         self.worlds = np.zeros(1, packed.worlds.dtype)
-        self.records = np.zeros(1, packed.records.dtype)
+        self.agent_states = np.zeros(1, packed.agent_states.dtype)
         self.episode_keys = np.zeros((1, 4), np.int64)
         self.ended = True
         self.actions: list[int] = []
         self.observation: Array = np.zeros(observation_size(packed.width), np.float32)
         self.mask: Array = np.ones(action_count(packed.width), np.int8)
         self._tables: list[bytes] = []
-        self._events = self.records["events"]
+        self._events = self.agent_states["events"]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._events = self.records["events"]  # a view, which copying would cut loose
+        self._events = self.agent_states["events"]  # a view, which copying would cut loose
 
     def start(self, task: int, condition: int, trial: int, seed_key: int) -> None:
-        """Begin the episode at these places in the bank. `seed_key` is `luck.key_of(seed)`."""
+        """Begin an episode of the packed task and condition. `seed_key` is `key_of(seed)`."""
         self.episode_keys[0] = seed_key, trial, task, condition
         self.restart()
 
     def restart(self) -> None:
         """Begin the episode that `episode_keys` names."""
         packed = self.packed
-        seen = np.empty((1, len(self.observation)), np.float32)
+        observations = np.empty((1, len(self.observation)), np.float32)
         masks = np.empty((1, len(self.mask)), np.int8)
-        arrays = (packed.worlds, packed.records, packed.plans, packed.steps)
-        if start_rows(arrays, self.worlds, self.records, self.episode_keys, seen, masks) >= 0:
+        arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
+        if (
+            start_rows(
+                arrays, self.worlds, self.agent_states, self.episode_keys, observations, masks
+            )
+            >= 0
+        ):
             raise packed.unwinnable(self.episode_keys[0, TASK])
-        self.observation, self.mask = seen[0], masks[0]
+        self.observation, self.mask = observations[0], masks[0]
         self.ended, self.actions, self._tables = False, [], []
 
     def step(self, action: int, arguments: int = FROM_PLAN) -> float:
@@ -59,9 +64,11 @@ class Simulation:
             raise WorkflowBenchError("the episode has ended or has not begun; call reset first")
         if not 0 <= action < len(self.mask):
             raise WorkflowBenchError(f"actions are 0 to {len(self.mask) - 1}, got {action}")
-        self.observation = seen = np.empty(len(self.observation), np.float32)
+        self.observation = observations = np.empty(len(self.observation), np.float32)
         self.mask = mask = np.empty(len(self.mask), np.int8)
-        reward, self.ended = step_one(self.worlds, self.records, action, int(arguments), seen, mask)
+        reward, self.ended = step_one(
+            self.worlds, self.agent_states, action, int(arguments), observations, mask
+        )
         self.actions.append(action)
         self._tables.append(self._events.tobytes())
         return reward
@@ -71,8 +78,8 @@ class Simulation:
         return self.worlds[0]
 
     @property
-    def record(self) -> Record:
-        return self.records[0]
+    def agent_state(self) -> AgentState:
+        return self.agent_states[0]
 
     @property
     def task(self) -> Task:
@@ -86,7 +93,7 @@ class Simulation:
 
     def wiring(self, slot: int) -> int | None:
         """The step of the plan whose arguments a call would take; None if the schema's."""
-        step = wiring_step(self.record, slot)
+        step = wiring_step(self.agent_state, slot)
         return None if step == NONE else step
 
     def events(self, first_step: int = 1) -> list[Event]:
@@ -100,4 +107,4 @@ class Simulation:
         ]
 
     def state(self) -> TaskState:
-        return read_state(self.task, self.plan, self.record, self.events())
+        return read_state(self.task, self.plan, self.agent_state, self.events())

@@ -1,4 +1,4 @@
-"""`TaskState`: the agent's record, for people and prompts to read."""
+"""`TaskState`: the agent state, for people and prompts to read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from workflowbench.simulator.kernel.codes import LAST_ERROR, ActionType, Outcome, action_parts
-from workflowbench.simulator.kernel.layout import NONE, RIGHT, WRONG, Record
+from workflowbench.simulator.kernel.layout import NONE, RIGHT, WRONG, AgentState
 from workflowbench.simulator.tasks.packing import kinds_of
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
@@ -58,14 +58,24 @@ class Event:
 
 @dataclass(frozen=True)
 class TaskState:
-    """All that the agent has been told, and nothing else."""
+    """All that the agent has been told in an episode, and nothing else.
+
+    Attributes:
+        task_id, request, goals: The task, its wording, and the artifacts that it must end with.
+        toolbox: What is known of each tool, by slot.
+        plan, pending: The plan that was given, and the indexes of its steps that are still to do.
+        budget, step: The steps allowed, and those taken.
+        phase: "start", "execution", "recovery", "ready" or "ended".
+        context: The artifacts held, by name.
+        trace: Every outcome so far.
+    """
 
     task_id: str
     request: str
     goals: tuple[str, ...]
-    toolbox: tuple[ToolState, ...]  # by slot
+    toolbox: tuple[ToolState, ...]
     plan: Workflow
-    pending: tuple[int, ...]  # the plan's steps that are still to do
+    pending: tuple[int, ...]
     budget: int
     step: int
     phase: Phase
@@ -74,6 +84,7 @@ class TaskState:
 
     @property
     def errors(self) -> tuple[Event, ...]:
+        """The events of the trace that were errors."""
         return tuple(event for event in self.trace if event.outcome <= LAST_ERROR)
 
     @property
@@ -102,7 +113,7 @@ class TaskState:
 
 
 def read_events(task: Task, width: int, step: int, action: int, table: bytes) -> list[Event]:
-    """One step's events, from the bytes of the record's `events` after it."""
+    """One step's events, from the bytes of the agent state's `events` after it."""
     rows = np.frombuffer(table, np.int16).reshape(-1, 3).tolist()
     action_type, _ = action_parts(action, width)
     events = []
@@ -114,13 +125,15 @@ def read_events(task: Task, width: int, step: int, action: int, table: bytes) ->
     return events
 
 
-def read_state(task: Task, plan: Workflow, record: Record, trace: Sequence[Event]) -> TaskState:
-    """Put the record into words. `task` serves only for names, and what the agent was told."""
+def read_state(
+    task: Task, plan: Workflow, agent_state: AgentState, trace: Sequence[Event]
+) -> TaskState:
+    """Put the agent state into words. `task` gives only names and what the agent was told."""
     context = dict.fromkeys(task.given, Artifact(None, "right"))
     for name, kind in kinds_of(task).items():
-        if record["held"][kind] and name not in context:
-            verdict = _VERDICTS.get(int(record["verdict"][kind]), "unvalidated")
-            context[name] = Artifact(task.toolbox[record["maker"][kind]].name, verdict)
+        if agent_state["held"][kind] and name not in context:
+            verdict = _VERDICTS.get(int(agent_state["verdict"][kind]), "unvalidated")
+            context[name] = Artifact(task.toolbox[agent_state["maker"][kind]].name, verdict)
     delivered = {event.tool for event in trace if event.outcome == Outcome.DELIVERED}
     toolbox = tuple(
         ToolState(
@@ -129,10 +142,13 @@ def read_state(task: Task, plan: Workflow, record: Record, trace: Sequence[Event
             gives=tool.gives,
             side_effect=tool.side_effect,
             reliability=tool.reliability,
-            status=_trouble(record, slot) or ("succeeded" if tool.name in delivered else "unused"),
-            needs=tuple(n for at, n in enumerate(tool.needs) if record["needs"][slot, at] != NONE),
-            needs_known=bool(record["needs_complete"][slot]),
-            checked=bool(record["checked"][slot]),
+            status=_trouble(agent_state, slot)
+            or ("succeeded" if tool.name in delivered else "unused"),
+            needs=tuple(
+                n for at, n in enumerate(tool.needs) if agent_state["needs"][slot, at] != NONE
+            ),
+            needs_known=bool(agent_state["needs_complete"][slot]),
+            checked=bool(agent_state["checked"][slot]),
         )
         for slot, tool in enumerate(task.toolbox)
     )
@@ -142,33 +158,37 @@ def read_state(task: Task, plan: Workflow, record: Record, trace: Sequence[Event
         goals=task.goals,
         toolbox=toolbox,
         plan=plan,
-        pending=tuple(at for at in range(len(plan.steps)) if int(record["pending"]) >> at & 1),
-        budget=int(record["budget"]),
-        step=int(record["steps"]),
-        phase=_phase(record, trace, all(goal in context for goal in task.goals)),
+        pending=tuple(at for at in range(len(plan.steps)) if int(agent_state["pending"]) >> at & 1),
+        budget=int(agent_state["budget"]),
+        step=int(agent_state["steps"]),
+        phase=_phase(agent_state, trace, all(goal in context for goal in task.goals)),
         context=context,
         trace=tuple(trace),
     )
 
 
-def _trouble(record: Record, slot: int) -> ToolStatus | None:
-    if record["down"][slot]:
+def _trouble(agent_state: AgentState, slot: int) -> ToolStatus | None:
+    if agent_state["down"][slot]:
         return "down"
-    if record["expired_at"][slot]:
+    if agent_state["expired_at"][slot]:
         return "expired"
-    if record["throttled_until"][slot] > record["steps"]:
+    if agent_state["throttled_until"][slot] > agent_state["steps"]:
         return "throttled"
-    if record["refused"][slot]:
+    if agent_state["refused"][slot]:
         return "refused"
-    return "failed" if record["failed_at"][slot] else None
+    return "failed" if agent_state["failed_at"][slot] else None
 
 
-def _phase(record: Record, trace: Sequence[Event], has_goals: bool) -> Phase:
+def _phase(agent_state: AgentState, trace: Sequence[Event], has_goals: bool) -> Phase:
     if not trace:
         return "start"
     last = trace[-1]
     finished = last.action == ActionType.FINISH and last.outcome == Outcome.DONE
-    if finished or last.outcome == Outcome.REPEATED_EFFECT or record["steps"] >= record["budget"]:
+    if (
+        finished
+        or last.outcome == Outcome.REPEATED_EFFECT
+        or agent_state["steps"] >= agent_state["budget"]
+    ):
         return "ended"
     if last.outcome <= LAST_ERROR or last.outcome == Outcome.INVALID:
         return "recovery"

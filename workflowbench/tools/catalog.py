@@ -2,28 +2,25 @@
 
 import bisect
 import dataclasses
-import functools
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
-from workflowbench.tools.tool import Tool
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import Tool, in_words
 
 if TYPE_CHECKING:
     from workflowbench.tools.retrieval.index import ToolIndex
-
-BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 
 
 class Catalog:
     """Tools by name. Iteration and every answer of the graph are sorted by name.
 
-    `artifacts` gives each artifact the noun phrase by which requests speak of it.
+    Args:
+        tools: The tools, each with a name of its own.
+        artifacts: For each artifact, the noun phrase by which requests speak of it.
     """
 
     def __init__(
@@ -147,23 +144,3 @@ class Catalog:
 
 def _name(tool: Tool) -> str:
     return tool.name
-
-
-def builtin_catalog() -> Catalog:
-    """The tools that come with the package. Each call gives a catalog of its own to add to."""
-    return Catalog(*_builtin_contents())
-
-
-@functools.cache
-def _builtin_contents() -> tuple[list[Tool], dict[str, str]]:
-    # The readers bring in pydantic and YAML, which a start from cached tasks never needs.
-    from workflowbench.documents import read_document
-    from workflowbench.tools.formats.native import read_native
-
-    tools: list[Tool] = []
-    artifacts: dict[str, str] = {}
-    for path in sorted(BUILTIN_FOLDER.glob("*.yaml")):
-        domain_tools, domain_artifacts = read_native(read_document(path), path.name)
-        tools += domain_tools
-        artifacts |= domain_artifacts
-    return tools, artifacts

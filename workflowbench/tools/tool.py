@@ -1,5 +1,6 @@
 """What a tool is: what it needs, what it gives, and how it can fail."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,12 @@ ERROR_CODES = ("timeout", "rate_limited", "unavailable", "credentials_expired", 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A literal argument. A task takes its value from `examples`, and states it in the request."""
+    """A literal argument of a tool.
+
+    Attributes:
+        type: Its JSON type, such as "string" or "integer".
+        examples: The values from which a task takes one, and states it in the request.
+    """
 
     name: str
     type: str = "string"
@@ -34,10 +40,15 @@ class Parameter:
 class Tool:
     """A tool turns the artifacts it `needs` into the one it `gives`.
 
-    Tools of one `capability` are alternatives: they need and give the same, and any will do. Tools
-    that give the same artifact under another capability are look-alikes: the right kind of thing
-    with the wrong content. A call has one argument for each need, named after it, and one for each
-    of `parameters`. `requests` are ways in which a user asks for the capability.
+    Attributes:
+        parameters: A call has an argument for each of these, and one named after each need.
+        capability: By default its name. Tools of one capability are alternatives, and need and
+            give the same. One that gives the same under another is a look-alike: the right kind
+            of thing with the wrong content.
+        operation: The kind of thing that it does, such as "fetch" or "send".
+        side_effect: Whether a call changes the world, and so must not be repeated.
+        reliability, error_codes: The stated chance that a call succeeds, and how one can fail.
+        requests: The ways in which a user asks for the capability.
     """
 
     name: str
@@ -56,3 +67,12 @@ class Tool:
     def __post_init__(self) -> None:
         if not self.capability:
             object.__setattr__(self, "capability", self.name)
+
+
+_CASE_CHANGE = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SEPARATORS = re.compile(r"[\s_\-./:{}\[\]()&,]+")
+
+
+def in_words(name: str) -> str:
+    """Split an identifier at its separators and changes of case."""
+    return _SEPARATORS.sub(" ", _CASE_CHANGE.sub(" ", name)).strip().lower() or name

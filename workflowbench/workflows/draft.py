@@ -17,7 +17,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Draft:
+class PlanDraft:
     """What a flaw takes and returns. Each method gives a new draft.
 
     Methods name a step by its index in the clean plan, so one edit never shifts another's target.

@@ -10,11 +10,11 @@ import cloudpickle
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.plugins import import_attribute
 from workflowbench.workflows import flaws
-from workflowbench.workflows.draft import Draft
+from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
 
-Flaw = Callable[[Draft, Task, int, Random], Draft | None]
+Flaw = Callable[[PlanDraft, Task, int, Random], PlanDraft | None]
 
 SEVERITIES = ("light", "medium", "severe")
 CLEAN = "clean"
@@ -57,7 +57,7 @@ class OwnFlaw:
     name: str
     function: Flaw
 
-    def __call__(self, plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+    def __call__(self, plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
         return self.function(plan, task, level, rng)
 
     def __str__(self) -> str:
@@ -74,6 +74,13 @@ def register_flaw(function: Flaw) -> OwnFlaw:
     """Decorate ``flaw(plan, task, level, rng)`` to make it a condition under its own name.
 
     Registering a name again replaces the flaw, as when a notebook's cell is run twice.
+
+    Args:
+        function: It edits and returns the plan at a level from 1 to 3, or returns None if the flaw
+            does not apply to the task.
+
+    Returns:
+        The flaw, which can be called as before and stands for its name in a suite.
     """
     name = getattr(function, "__name__", "")
     if not callable(function) or not name.isidentifier():
@@ -130,19 +137,19 @@ def conditions_for(names: Iterable[str], severities: Iterable[str] = SEVERITIES)
     return conditions
 
 
-def inject_flaw(task: Task, flaw: str, severity: str) -> Draft | None:
+def inject_flaw(task: Task, flaw: str, severity: str) -> PlanDraft | None:
     """The task's plan with the flaw in it and the edits recorded, or None if it cannot apply."""
     check_choice("severity", severity, SEVERITIES)
     level = SEVERITIES.index(severity) + 1
     edit = find_flaw(flaw)
     try:
-        draft = edit(Draft.of(task.plan), task, level, Random(f"{task.id}/{flaw}"))
+        draft = edit(PlanDraft.of(task.plan), task, level, Random(f"{task.id}/{flaw}"))
     except Exception as error:
         raise WorkflowBenchError(
             f"the flaw {flaw} failed on {task.id} ({len(task.plan.steps)} steps) at {severity}: "
             f"{type(error).__name__}: {error}; it should return None where it cannot apply"
         ) from error
-    if draft is not None and not isinstance(draft, Draft):
+    if draft is not None and not isinstance(draft, PlanDraft):
         raise WorkflowBenchError(f"the flaw {flaw} must return the edited plan, or None")
     if draft is None or draft.steps == task.plan.steps:
         return None

@@ -11,16 +11,17 @@ from dataclasses import replace
 from random import Random
 from typing import Any, TypeVar
 
+from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
 from workflowbench.tools.tool import Parameter, Tool
-from workflowbench.workflows.detours import detour_to, needless_stages
-from workflowbench.workflows.draft import Draft
-from workflowbench.workflows.plan import MAX_PLAN_STEPS, Step, step_for
+from workflowbench.workflows.draft import PlanDraft
+from workflowbench.workflows.plan import Step, step_for
+from workflowbench.workflows.routes import distractor_route_to, needless_stages
 from workflowbench.workflows.task import Task
 
 Item = TypeVar("Item")
 
 
-def missing_middle(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def missing_middle(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Drops inner steps."""
     inner = _shuffled(range(1, len(plan.steps) - 1), rng)
     if len(inner) < level:
@@ -30,7 +31,7 @@ def missing_middle(plan: Draft, task: Task, level: int, rng: Random) -> Draft | 
     return plan
 
 
-def order_flaw_swap(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def order_flaw_swap(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Puts steps before those they depend on."""
     moves = [(at, fed[-1]) for at, fed in enumerate(task.plan.dependencies()) if fed]
     chosen = _shuffled(moves, rng)[:level]
@@ -42,7 +43,7 @@ def order_flaw_swap(plan: Draft, task: Task, level: int, rng: Random) -> Draft |
     return plan
 
 
-def semantic_mismatch(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def semantic_mismatch(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Swaps in the nearest look-alike."""
     swaps = []
     for at, step in enumerate(plan.steps):
@@ -52,27 +53,27 @@ def semantic_mismatch(plan: Draft, task: Task, level: int, rng: Random) -> Draft
     return _replacing(plan, _shuffled(swaps, rng), level)
 
 
-def semantic_drift(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def semantic_drift(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Leaves the route ever earlier, for the steps that lead to a neighbouring goal."""
     route = [task.tool(step.tool) for step in plan.steps]
     options = []
     for goal in _off_route(task, plan.steps[-1]):
-        detour = detour_to(goal, route, task.given, task.toolbox)
-        if detour:
-            options.append((detour, needless_stages(route, detour)[::-1][:3]))
+        side_route = distractor_route_to(goal, route, task.given, task.toolbox)
+        if side_route:
+            options.append((side_route, needless_stages(route, side_route)[::-1][:3]))
     if not options:
         return None
-    detour, abandoned = max(options, key=lambda option: len(option[1]))
-    if len(abandoned) < level or len(route) + len(detour) > MAX_PLAN_STEPS:
+    side_route, abandoned = max(options, key=lambda option: len(option[1]))
+    if len(abandoned) < level or len(route) + len(side_route) > MAX_PLAN_STEPS:
         return None
-    for tool in detour:
+    for tool in side_route:
         plan = plan.insert_after(len(route) - 1, step_for(tool, task.values))
     for at in abandoned[:level]:
         plan = plan.drop(at)
     return plan
 
 
-def tool_misuse(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def tool_misuse(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Swaps in the tool least like the right one."""
     made = {step.gives for step in plan.steps}
     swaps: list[tuple[int, Step]] = []
@@ -87,7 +88,7 @@ def tool_misuse(plan: Draft, task: Task, level: int, rng: Random) -> Draft | Non
     return _replacing(plan, swaps, level)
 
 
-def parameter_error(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def parameter_error(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Drops an argument or gives it the wrong type, so that the call is refused."""
     swaps = []
     for at, step in enumerate(plan.steps):
@@ -105,7 +106,7 @@ def parameter_error(plan: Draft, task: Task, level: int, rng: Random) -> Draft |
     return _replacing(plan, _shuffled(swaps, rng), level)
 
 
-def wrong_wiring(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def wrong_wiring(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Feeds a step another artifact that is at hand, or another well-formed value."""
     swaps = []
     for at, step in enumerate(plan.steps):
@@ -125,7 +126,7 @@ def wrong_wiring(plan: Draft, task: Task, level: int, rng: Random) -> Draft | No
     return _replacing(plan, _shuffled(swaps, rng), level)
 
 
-def redundant_steps(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def redundant_steps(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Repeats steps and adds needless ones: one, three or five in all."""
     additions = list(enumerate(plan.steps))
     made = [step.gives for step in plan.steps]
@@ -143,7 +144,7 @@ def redundant_steps(plan: Draft, task: Task, level: int, rng: Random) -> Draft |
     return plan
 
 
-def missing_validation(plan: Draft, task: Task, level: int, rng: Random) -> Draft | None:
+def missing_validation(plan: PlanDraft, task: Task, level: int, rng: Random) -> PlanDraft | None:
     """Drops the checks after unreliable tools."""
     swaps = [(at, replace(s, validate=False)) for at, s in enumerate(plan.steps) if s.validate]
     return _replacing(plan, _shuffled(swaps, rng), level)
@@ -153,7 +154,7 @@ def _shuffled(items: Sequence[Item], rng: Random) -> list[Item]:
     return rng.sample(items, len(items))
 
 
-def _replacing(plan: Draft, swaps: Sequence[tuple[int, Step]], count: int) -> Draft | None:
+def _replacing(plan: PlanDraft, swaps: Sequence[tuple[int, Step]], count: int) -> PlanDraft | None:
     if len(swaps) < count:
         return None
     for at, step in swaps[:count]:
@@ -163,9 +164,9 @@ def _replacing(plan: Draft, swaps: Sequence[tuple[int, Step]], count: int) -> Dr
 
 def _off_route(task: Task, step: Step) -> list[Tool]:
     """The tools that serve no stage, those most like the step's tool first."""
-    likeness = task.likeness[task.slots[step.tool]]
+    similarity = task.likeness[task.slots[step.tool]]
     tools = [tool for tool in task.toolbox if tool.capability not in task.stages]
-    return sorted(tools, key=lambda tool: (-likeness[task.slots[tool.name]], tool.name))
+    return sorted(tools, key=lambda tool: (-similarity[task.slots[tool.name]], tool.name))
 
 
 def _swapped(step: Step, tool: Tool, task: Task) -> Step:

@@ -5,10 +5,17 @@ from random import Random
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tools.catalog import Catalog
-from workflowbench.workflows.difficulty import LEVELS, STAGES
 from workflowbench.workflows.plan import Workflow, step_for
 from workflowbench.workflows.routes import Route, fits_type, grow_route, signature, split_of
-from workflowbench.workflows.task import DIFFICULTIES, SPLITS, TASK_TYPES, Task, check_task
+from workflowbench.workflows.task import (
+    DIFFICULTIES,
+    LEVELS,
+    SPLITS,
+    STAGES,
+    TASK_TYPES,
+    Task,
+    check_task,
+)
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE, ToolboxBuilder
 from workflowbench.workflows.wording import clauses_for, request_for
 
@@ -102,7 +109,7 @@ class TaskGenerator:
             plan=plan,
             toolbox=toolbox.tools,
             relevance=toolbox.relevance,
-            likeness=toolbox.likeness,
+            likeness=toolbox.similarity,
             budget=level.budget(len(route.tools)),
             fault_rate=level.fault_rate,
             task_type=task_type,

@@ -6,15 +6,20 @@ from typing import Any
 
 from workflowbench.tools.tool import Tool
 
-MAX_PLAN_STEPS = 24
-
 # A sound plan validates the output of a tool that is said to be less reliable than this.
 _TRUSTED_RELIABILITY = 0.95
 
 
 @dataclass(frozen=True)
 class Step:
-    """One call. `inputs` maps each of the tool's needs to the artifact that is fed to it."""
+    """One call in a plan.
+
+    Attributes:
+        tool, gives: The tool's name, and the artifact that the call makes.
+        inputs: For each of the tool's needs, the artifact that is fed to it.
+        arguments: The literal arguments, by name.
+        validate: Whether the output is to be validated.
+    """
 
     tool: str
     gives: str
@@ -31,7 +36,11 @@ class Step:
 
 @dataclass(frozen=True)
 class Workflow:
-    """Steps in the order they are to run. With no steps, it is the absence of a plan."""
+    """A plan.
+
+    Attributes:
+        steps: The calls, in the order they are to run. With none, it is the absence of a plan.
+    """
 
     steps: tuple[Step, ...] = ()
 
@@ -77,3 +86,9 @@ def in_running_order(tools: Iterable[Tool], given: Iterable[str]) -> tuple[list[
         waiting = [tool for tool in waiting if not held.issuperset(tool.needs)]
         held.update(tool.gives for tool in ready)
     return ordered, waiting
+
+
+def write_plan(tools: Iterable[Tool], given: Iterable[str], values: Mapping[str, Any]) -> Workflow:
+    """Each tool wired by its schema, with the stated values. Those that cannot run come last."""
+    ordered, stuck = in_running_order(tools, given)
+    return Workflow(tuple(step_for(tool, values) for tool in [*ordered, *stuck]))

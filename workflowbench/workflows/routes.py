@@ -1,7 +1,7 @@
 """Drawing the tools that a task needs from a catalog's capability graph."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -76,3 +76,41 @@ def fits_type(route: Route, task_type: str) -> bool:
         uses = [need for needs in fed for need in needs]
         return any(len(needs) > 1 for needs in fed) or len(uses) > len(set(uses))
     return True
+
+
+_LONGEST_DISTRACTOR_ROUTE = 3
+
+
+def distractor_route_to(
+    goal: Tool, route: Sequence[Tool], given: Iterable[str], tools: Sequence[Tool]
+) -> list[Tool]:
+    """The few `tools`, in running order, that lead from the route to `goal`; empty if none do."""
+    held = {*given, *(tool.gives for tool in route)}
+    if goal.gives in held:
+        return []
+    side_route = [goal]
+    for tool in side_route:
+        for need in tool.needs:
+            if need not in held and all(other.gives != need for other in side_route):
+                givers = [other for other in tools if other.gives == need]
+                if not givers or len(side_route) == _LONGEST_DISTRACTOR_ROUTE:
+                    return []
+                side_route.append(min(givers, key=lambda giver: giver.name))
+    ordered = []
+    while side_route:
+        ready = next((tool for tool in side_route if held.issuperset(tool.needs)), None)
+        if ready is None:
+            return []
+        side_route.remove(ready)
+        ordered.append(ready)
+        held.add(ready.gives)
+    return ordered
+
+
+def needless_stages(route: Sequence[Tool], side_route: Sequence[Tool]) -> list[int]:
+    """The places in the route that the distractor route can do without."""
+    needed = {need for tool in side_route for need in tool.needs}
+    for tool in reversed(route):
+        if tool.gives in needed:
+            needed.update(tool.needs)
+    return [at for at, tool in enumerate(route) if tool.gives not in needed]

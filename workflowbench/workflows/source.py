@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools.catalog import Catalog
 from workflowbench.workflows.task import SPLITS, TASK_TYPES, Task
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
@@ -162,6 +162,8 @@ def _generated(generator: "TaskGenerator", source: TaskSource) -> list[Task]:
 
 @functools.cache
 def builtin_generator(toolbox_size: int = DEFAULT_TOOLBOX_SIZE) -> "TaskGenerator":
+    # These bring in pydantic, YAML and FAISS, which a start from cached tasks never needs.
+    from workflowbench.tools.formats.loading import builtin_catalog
     from workflowbench.workflows.generator import TaskGenerator
 
     return TaskGenerator(builtin_catalog(), toolbox_size)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS, Arguments
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import MAX_PLAN_STEPS, Step, Workflow
+from workflowbench.workflows.plan import Step, Workflow
 
 TASK_TYPES = (
     "basic_task",
@@ -21,22 +21,20 @@ DIFFICULTIES = ("easy", "medium", "hard")
 SPLITS = ("train", "validation", "test")
 
 
-class Arguments(IntEnum):
-    """The state of a call's arguments."""
-
-    RIGHT = 0
-    MALFORMED = 1  # the call is refused
-    WRONG = 2  # the call succeeds, and its output is wrong
-
-
 @dataclass(frozen=True)
 class Task:
     """A request, with the truth about it. Agents see a `TaskState`, never this.
 
     Each step of the clean `plan` is a *stage*: an artifact that the goals need, which is right only
     if that step's tool or an alternative made it, from right inputs and with that step's arguments.
-    `relevance` scores each tool of the toolbox against the request and `likeness` each pair of
-    tools, in thousandths.
+
+    Attributes:
+        given, goals: The artifacts that it starts with, and those that it must end with.
+        relevance: Each tool's similarity to the request, in thousandths, in the toolbox's order.
+        likeness: The same for each pair of tools.
+        budget: The most steps that an episode may take.
+        fault_rate: The chance that a call to a tool of reliability 0.9 meets a fault.
+        unseen_domain: Whether it uses a domain that no training task does.
     """
 
     id: str
@@ -71,6 +69,7 @@ class Task:
         return {name: value for step in self.plan.steps for name, value in step.arguments.items()}
 
     def tool(self, name: str) -> Tool:
+        """Return the toolbox's tool of this name."""
         if name not in self.slots:
             raise unknown_name(f"tool in the toolbox of {self.id}", name, self.slots)
         return self.toolbox[self.slots[name]]
@@ -150,3 +149,29 @@ def _first_problem(task: Task) -> str | None:
     if task.budget <= len(steps):
         return f"a budget of {task.budget} is too small for {len(steps)} steps and finishing"
     return None
+
+
+@dataclass(frozen=True)
+class Difficulty:
+    look_alikes: int  # how many look-alikes of needed tools the toolbox holds, at most
+    fault_rate: float
+    steps_a_stage: float
+
+    def budget(self, stages: int) -> int:
+        return int(self.steps_a_stage * stages) + 4
+
+
+LEVELS = {
+    "easy": Difficulty(look_alikes=1, fault_rate=0.15, steps_a_stage=3),
+    "medium": Difficulty(look_alikes=3, fault_rate=0.25, steps_a_stage=2.5),
+    "hard": Difficulty(look_alikes=5, fault_rate=0.35, steps_a_stage=2.25),
+}
+
+# The fewest and most stages of each type of task, at each difficulty.
+STAGES = {
+    "basic_task": {"easy": (1, 1), "medium": (1, 1), "hard": (1, 1)},
+    "simple_task": {"easy": (2, 2), "medium": (2, 3), "hard": (3, 3)},
+    "data_pipeline": {"easy": (4, 4), "medium": (5, 5), "hard": (5, 6)},
+    "api_integration": {"easy": (4, 4), "medium": (5, 5), "hard": (5, 6)},
+    "multi_stage_pipeline": {"easy": (6, 6), "medium": (6, 7), "hard": (7, 8)},
+}

@@ -11,8 +11,7 @@ from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.retrieval.embeddings import Vectors, embed, quantise, similarity, tool_text
 from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.detours import detour_to, needless_stages
-from workflowbench.workflows.routes import Route
+from workflowbench.workflows.routes import Route, distractor_route_to, needless_stages
 
 DEFAULT_TOOLBOX_SIZE = 19
 
@@ -23,7 +22,7 @@ class Toolbox:
 
     tools: tuple[Tool, ...]
     relevance: tuple[int, ...]
-    likeness: tuple[tuple[int, ...], ...]
+    similarity: tuple[tuple[int, ...], ...]
 
 
 class ToolboxBuilder:
@@ -87,7 +86,7 @@ def _by_priority(
     kinds = {*route.given, *(tool.gives for tool in route.tools)}
     distractors = [tool for tool in nearest if tool.gives not in kinds]
     decoys = _look_alikes(catalog, route.tools, rng)[:look_alikes]
-    decoys += _detour(route, distractors) + distractors[:1]
+    decoys += _distractor_route(route, distractors) + distractors[:1]
     yield from route.tools
     yield from _alternatives(catalog, route.tools, rng)[:1]
     yield from decoys
@@ -123,11 +122,16 @@ def _look_alikes(catalog: Catalog, tools: Sequence[Tool], rng: Random) -> list[T
     return [tool for *_, tool in sorted(ranked, key=lambda entry: entry[:2])]
 
 
-def _detour(route: Route, distractors: Sequence[Tool]) -> list[Tool]:
+def _distractor_route(route: Route, distractors: Sequence[Tool]) -> list[Tool]:
     """The way to a neighbouring goal: the nearest that leaves the route early enough."""
-    detours = [detour_to(goal, route.tools, route.given, distractors) for goal in distractors]
+    side_routes = [
+        distractor_route_to(goal, route.tools, route.given, distractors) for goal in distractors
+    ]
     return max(
-        filter(None, detours),
-        key=lambda detour: (min(3, len(needless_stages(route.tools, detour))), -len(detour)),
+        filter(None, side_routes),
+        key=lambda side_route: (
+            min(3, len(needless_stages(route.tools, side_route))),
+            -len(side_route),
+        ),
         default=[],
     )

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import in_words
 from workflowbench.workflows.routes import Route
 
 

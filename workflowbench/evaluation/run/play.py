@@ -166,10 +166,13 @@ def _batch_actions(agent: Any, seen: Array, masks: Array) -> Array:
 
 def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Played:
     count, choices = len(episode_keys), action_count(packed.width)
-    worlds, records = np.empty(count, packed.worlds.dtype), np.empty(count, packed.records.dtype)
+    worlds, records = (
+        np.empty(count, packed.worlds.dtype),
+        np.empty(count, packed.agent_states.dtype),
+    )
     seen = np.empty((count, observation_size(packed.width)), np.float32)
     masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
-    arrays = (packed.worlds, packed.records, packed.plans, packed.steps)
+    arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
     stuck = start_rows(arrays, worlds, records, np.ascontiguousarray(episode_keys), seen, masks)
     if stuck >= 0:
         raise packed.unwinnable(episode_keys[stuck, TASK])

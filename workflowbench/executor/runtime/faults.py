@@ -8,7 +8,7 @@ from typing import Any
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.executor.definition.values import own_copy
 from workflowbench.executor.toolset.failures import ToolError
-from workflowbench.simulator.kernel.codes import FAULTS
+from workflowbench.simulator.kernel.codes import FAULT_STREAMS, FAULTS, LANDING_STREAM
 
 _LASTING = ("unavailable", "credentials_expired")
 
@@ -44,8 +44,14 @@ class Injector:
     async def call(
         self, step: str, tool: str, attempt: int, effect: bool, real: Callable[[], Awaitable[Any]]
     ) -> Any:
-        chance = Random(repr((self._faults.seed, step, tool, attempt)))
-        draws = {fault: chance.random() for fault in FAULTS}
+        key = (self._faults.seed, step, tool, attempt)
+        chance = Random(repr(key))
+        # The ids below the landing's are places in one sequence; later ids have their own.
+        first = [chance.random() for _ in range(LANDING_STREAM)]
+        draws = {
+            fault: first[stream] if stream < len(first) else Random(repr((*key, stream))).random()
+            for fault, stream in FAULT_STREAMS.items()
+        }
         struck = [fault for fault in FAULTS if draws[fault] < self._rate(tool, fault)]
         fault = self._lasting.get(tool) or min(struck, key=draws.__getitem__, default=None)
         if fault is None:

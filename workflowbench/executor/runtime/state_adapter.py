@@ -19,15 +19,14 @@ from workflowbench.simulator.kernel.layout import (
     PLAN_STEP,
     WRONG,
     Array,
+    agent_state_type,
     capacity_for,
-    record_type,
 )
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
-from workflowbench.simulator.tasks.packing import kinds_of, pack_plan, pack_record
+from workflowbench.simulator.tasks.packing import kinds_of, pack_agent_state, pack_plan
 from workflowbench.tools.tool import ERROR_CODES, Tool
-from workflowbench.workflows.difficulty import LEVELS
 from workflowbench.workflows.plan import Step, Workflow
-from workflowbench.workflows.task import Task
+from workflowbench.workflows.task import LEVELS, Task
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 # The workflow's author vouches for its tools, so each is told as a good match for the request,
@@ -47,9 +46,9 @@ class StateAdapter:
         self.width = max(DEFAULT_TOOLBOX_SIZE, len(self.slots))
         self.task = task = _task_of(run, self.slots)
         self.kinds = kinds_of(task)
-        self.record = record = np.zeros(1, record_type(capacity_for(self.width)))[0]
+        self.record = record = np.zeros(1, agent_state_type(capacity_for(self.width)))[0]
         self._trace: list[Event] = []
-        pack_record(task, self.width, record)
+        pack_agent_state(task, self.width, record)
         record["risk"] *= task.fault_rate
         rows = np.array(pack_plan(task, task.plan), PLAN_STEP)
         notes.note_plan(record, rows, 0, len(rows))

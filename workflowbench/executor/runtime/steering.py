@@ -14,10 +14,15 @@ from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.toolset.failures import describe
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel import agent_state as notes
-from workflowbench.simulator.kernel.codes import ActionType, Outcome, action_index, action_parts
+from workflowbench.simulator.kernel.codes import (
+    MAX_PLAN_STEPS,
+    ActionType,
+    Outcome,
+    action_index,
+    action_parts,
+)
 from workflowbench.simulator.kernel.layout import NONE, UNKNOWN, Array
 from workflowbench.simulator.state import TaskState
-from workflowbench.workflows.plan import MAX_PLAN_STEPS
 
 MAX_SLOTS = 64
 

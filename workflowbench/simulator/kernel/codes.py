@@ -1,10 +1,10 @@
-"""The simulator's vocabulary: actions, outcomes and faults."""
+"""The simulator's vocabulary: actions, outcomes, faults and the states of arguments."""
 
 from enum import IntEnum
 
 
 class ActionType(IntEnum):
-    """The first three name a tool, and have one action for each slot of the toolbox."""
+    """The kinds of action. The first three name a tool, and have one action for each slot."""
 
     INVOKE_TOOL = 0
     VALIDATE_OUTPUT = 1
@@ -19,6 +19,8 @@ class ActionType(IntEnum):
 
 
 class Fault(IntEnum):
+    """The ways in which a call can fail. Each has an id in `FAULT_STREAMS`."""
+
     TIMEOUT = 0
     RATE_LIMITED = 1
     UNAVAILABLE = 2
@@ -28,7 +30,7 @@ class Fault(IntEnum):
 
 
 class Outcome(IntEnum):
-    """What an agent is told. The first five are the faults of the same number."""
+    """What an agent is told of an action. The first five are the faults of the same number."""
 
     TIMEOUT = 0
     RATE_LIMITED = 1
@@ -45,12 +47,32 @@ class Outcome(IntEnum):
     DONE = 12  # a check, a renewal, a checkpoint, a restore or finishing
 
 
+class Arguments(IntEnum):
+    """The state of a call's arguments."""
+
+    RIGHT = 0
+    MALFORMED = 1  # the call is refused
+    WRONG = 2  # the call succeeds, and its output is wrong
+
+
+MAX_PLAN_STEPS = 24
 SLOT_ACTIONS = 3
 PLAIN_ACTIONS = len(ActionType) - SLOT_ACTIONS
 FAULTS = tuple(fault.name.lower() for fault in Fault)
 FAULT_COUNT = len(Fault)
 NO_FAULT = -1
 LAST_ERROR = int(Outcome.REPEATED_EFFECT)
+
+# The ids of a call's random streams. They never change: a new fault takes the next free one, 7.
+FAULT_STREAMS = {
+    "timeout": 0,
+    "rate_limited": 1,
+    "unavailable": 2,
+    "credentials_expired": 3,
+    "crashed": 4,
+    "corrupted": 5,
+}
+LANDING_STREAM = 6  # whether a side effect happened although its call timed out
 
 
 def action_count(width: int) -> int:

@@ -1,14 +1,21 @@
-"""Paired luck: every draw is a hash of what it is about, never a step of a shared stream."""
+"""Common random numbers: each draw is a hash of the seed, the tool, the attempt and a stream id."""
 
 import hashlib
 
-from workflowbench.simulator.kernel.codes import FAULT_COUNT, NO_FAULT, Fault
+from workflowbench.simulator.kernel.codes import (
+    FAULT_COUNT,
+    FAULT_STREAMS,
+    FAULTS,
+    LANDING_STREAM,
+    NO_FAULT,
+    Fault,
+)
 from workflowbench.simulator.kernel.jit import compiled
 from workflowbench.simulator.kernel.layout import World
 
 _WORD = 0xFFFFFFFF
 _STRIDE = 0x9E3779B9
-_LANDING = FAULT_COUNT
+_STREAMS = tuple(FAULT_STREAMS[fault] for fault in FAULTS)
 
 
 def key_of(name: object) -> int:
@@ -31,13 +38,13 @@ def combine(key: int, part: int) -> int:
 
 
 @compiled
-def uniform(key: int, which: int) -> float:
-    return _mix(key + (which + 1) * _STRIDE) / (_WORD + 1.0)
+def uniform(key: int, stream: int) -> float:
+    return _mix(key + (stream + 1) * _STRIDE) / (_WORD + 1.0)
 
 
 @compiled
 def _attempt_key(world: World, slot: int, attempt: int) -> int:
-    return combine(combine(world.luck, world.name_key[slot]), attempt)
+    return combine(combine(world.fault_seed, world.name_key[slot]), attempt)
 
 
 @compiled
@@ -57,7 +64,7 @@ def fault_at(world: World, slot: int, attempt: int) -> int:
     for fault in range(FAULT_COUNT):
         chance = float(world.chance[slot, fault])
         if chance > 0 and fault != Fault.UNAVAILABLE:
-            onset = uniform(key, fault) / chance
+            onset = uniform(key, _STREAMS[fault]) / chance
             if onset < earliest:
                 struck, earliest = fault, onset
     return struck
@@ -66,4 +73,4 @@ def fault_at(world: World, slot: int, attempt: int) -> int:
 @compiled
 def lands(world: World, slot: int, attempt: int) -> bool:
     """Whether a side effect happened although its call timed out."""
-    return uniform(_attempt_key(world, slot, attempt), _LANDING) < 0.5
+    return uniform(_attempt_key(world, slot, attempt), LANDING_STREAM) < 0.5

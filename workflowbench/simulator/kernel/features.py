@@ -4,7 +4,10 @@ from enum import IntEnum
 
 
 class Slot(IntEnum):
-    """A tool's *kind* is the artifact it gives; its *siblings* give the same kind."""
+    """The observation's features for each tool, whose *kind* is the artifact that it gives.
+
+    A tool's *siblings* give the same kind.
+    """
 
     RELEVANCE = 0  # to the request; 0 in an empty slot
     LEAD = 1  # in relevance over its best sibling, times 4; 1 if it has none
@@ -15,7 +18,7 @@ class Slot(IntEnum):
     IS_NEXT = 6  # the plan's first pending step that is not known to lack an input
     PLAN_TURN = 7  # 1/n if it is the plan's nth pending step
     KIND_TURN = 8  # the same, for it or a sibling
-    KINSHIP = 9  # likeness to the sibling that the plan names; 1 for that tool
+    KINSHIP = 9  # similarity to the sibling that the plan names; 1 for that tool
     CHECK_DUE = 10  # 1 if the plan asks to validate its output now, 0.5 if it will
     WANTED = 11  # its kind is lacking: 1 for a goal, by the needs learnt; 0.5 for the plan
     HELD = 12  # its kind: 1 made by it, 0.5 by a sibling; -1 a side effect may have happened
@@ -33,7 +36,7 @@ class Slot(IntEnum):
 
 
 class Global(IntEnum):
-    """Counts are in eighths, and steps in thirty-seconds, up to 1."""
+    """The features that end an observation. Counts are in eighths, steps in 32nds, up to 1."""
 
     STEPS_LEFT = 0
     LAST_STEP = 1

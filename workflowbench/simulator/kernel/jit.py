@@ -9,7 +9,7 @@ from workflowbench.storage import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_DIGEST = source_digest("simulator", "workflows")[:10]
+_DIGEST = source_digest("simulator/kernel")[:10]
 
 
 def compiled(function: Function) -> Function:

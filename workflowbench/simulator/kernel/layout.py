@@ -1,4 +1,4 @@
-"""The two halves of an episode as NumPy records, which the kernel reads as C structures.
+"""An episode's hidden world and agent state, as structured dtypes that Numba reads as C structs.
 
 Tools are numbered by slot. Artifacts are numbered by *kind*: 2 plus the first slot that gives it,
 with 0 for all that the task gives and 1 for all that nothing in the toolbox gives. Numbers that are
@@ -11,12 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from workflowbench.simulator.kernel.codes import FAULT_COUNT, action_count
+from workflowbench.simulator.kernel.codes import FAULT_COUNT, MAX_PLAN_STEPS, action_count
 from workflowbench.simulator.kernel.features import FIXED_FEATURES
-from workflowbench.workflows.plan import MAX_PLAN_STEPS
 
 World: TypeAlias = Any
-Record: TypeAlias = Any
+AgentState: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 
 GIVEN, ABSENT, FIRST_KIND = 0, 1, 2
@@ -24,24 +23,24 @@ NONE = -1
 MAX_NEEDS = 8
 MAX_SIBLINGS = 8
 
-# An artifact's quality in the world, and its verdict in the record.
+# An artifact's quality in the world, and its verdict in the agent state.
 WRONG, NOTHING, UNKNOWN, RIGHT = -1, 0, 0, 1
 
 UNREACHED, FOLLOWED, DEPARTED = 0, 1, 2
 
-# The columns of a bank's `plans`.
+# The columns of `PackedTasks.plans`.
 START, LENGTH, EDITED_STEP, DROPS_CHECK = range(4)
 
 # Each capacity is compiled apart, so toolboxes of any size share a few.
 _CAPACITIES = (19, 64, 512)
 
 
-def _record(**fields: Any) -> np.dtype[Any]:
+def _struct(**fields: Any) -> np.dtype[Any]:
     listed = [(name, *(f if isinstance(f, tuple) else (f,))) for name, f in fields.items()]
-    return np.dtype((np.record, np.dtype(listed, align=True)))
+    return np.dtype((np.state, np.dtype(listed, align=True)))
 
 
-PLAN_STEP = _record(after="i4", slot="i2", validate="i1", arguments="i1")
+PLAN_STEP = _struct(after="i4", slot="i2", validate="i1", arguments="i1")
 
 
 def capacity_for(width: int) -> int:
@@ -52,12 +51,12 @@ def capacity_for(width: int) -> int:
 def world_type(slots: int) -> np.dtype[Any]:
     """The truth, and the grading that needs it."""
     kinds = slots + FIRST_KIND
-    return _record(
+    return _struct(
         task_key="i8",
-        luck="i8",
+        fault_seed="i8",
         stages_done="i8",  # a bit for each stage that was ever done right
         extra_checks="i8",  # a bit for each step of the plan validated unasked
-        pay=("f8", 5),  # the fields of Reward
+        reward_weights=("f8", 5),  # the fields of Reward
         tools="i4",
         stages="i4",
         budget="i4",
@@ -91,11 +90,11 @@ def world_type(slots: int) -> np.dtype[Any]:
 
 
 @functools.cache
-def record_type(slots: int) -> np.dtype[Any]:
+def agent_state_type(slots: int) -> np.dtype[Any]:
     """What the agent has been told, and what follows from it."""
     kinds = slots + FIRST_KIND
-    return _record(
-        # The brief.
+    return _struct(
+        # What it is told at the start.
         width="i4",  # slots in the spaces, of which the first `tools` are filled
         tools="i4",
         budget="i4",
@@ -104,9 +103,9 @@ def record_type(slots: int) -> np.dtype[Any]:
         risk=("f4", (slots, FAULT_COUNT)),
         relevance=("f4", slots),
         lead=("f4", slots),  # in relevance, over the best sibling (a tool of the same kind)
-        kinship=("f4", slots),  # likeness to the sibling that the plan names
+        kinship=("f4", slots),  # similarity to the sibling that the plan names
         profile=("f4", (slots, FIXED_FEATURES)),
-        likeness=("i2", (slots, MAX_SIBLINGS)),
+        similarity=("i2", (slots, MAX_SIBLINGS)),
         sibling_rank=("i2", slots),
         neighbour=("i2", slots),
         gives=("u2", slots),
@@ -121,7 +120,7 @@ def record_type(slots: int) -> np.dtype[Any]:
         refusals="i4",
         wrongs="i4",
         last_type="i4",
-        events=("i2", (MAX_PLAN_STEPS + 1, 3)),  # the last step's; see `record.note_event`
+        events=("i2", (MAX_PLAN_STEPS + 1, 3)),  # the last step's; see `note_event`
         needs=("i2", (slots, MAX_NEEDS)),
         failed_at=("i4", slots),
         expired_at=("i4", slots),
@@ -154,7 +153,7 @@ def record_type(slots: int) -> np.dtype[Any]:
         suspect=("i1", kinds),
         judged=("i1", kinds),
         may_have_landed=("i1", kinds),
-        # The outlook, worked out afresh after each step.
+        # The derived state, worked out afresh after each step.
         pending="i8",
         batch="i8",
         next_step="i4",

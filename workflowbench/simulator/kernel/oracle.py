@@ -1,4 +1,4 @@
-"""The fewest calls that make the goal right, and luck under which they fit the budget."""
+"""The fewest calls that make the goal right, and fault draws under which they fit the budget."""
 
 from workflowbench.simulator.kernel.codes import NO_FAULT, Fault
 from workflowbench.simulator.kernel.draws import combine, fault_at, is_down
@@ -63,11 +63,11 @@ def _route_fits(world: World) -> bool:
 
 
 @compiled
-def draw_luck(world: World, seed_key: int, trial: int) -> bool:
-    """Draw the trial's luck until the episode can be won. False if it never can."""
+def draw_fault_seed(world: World, seed_key: int, trial: int) -> bool:
+    """Redraw the trial's faults until the episode can be won. Return False if it never can."""
     key = combine(combine(seed_key, world.task_key), trial)
     for redraws in range(MAX_REDRAWS):
-        world.luck = combine(key, redraws)
+        world.fault_seed = combine(key, redraws)
         world.redraws = redraws
         if _route_fits(world):
             return True
@@ -76,7 +76,7 @@ def draw_luck(world: World, seed_key: int, trial: int) -> bool:
 
 @compiled
 def faults_in_store(world: World) -> int:
-    """A bit for each fault that the luck holds for the clean plan's tools, whoever plays."""
+    """Return a bit for each fault that is drawn for the clean plan's tools, whoever plays."""
     faults = 0
     for stage in range(world.stages):
         slot = world.planned[stage]

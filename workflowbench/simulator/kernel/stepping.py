@@ -11,23 +11,25 @@ from workflowbench.simulator.kernel.transition import FROM_PLAN, advance, begin
 # The columns of a row of `episode_keys`, which says what an episode is.
 SEED_KEY, TRIAL, TASK, CONDITION = range(4)
 
-BankArrays = tuple[Array, Array, Array, Array]  # worlds, records, plans, steps
-DeckArrays = tuple[Array, Array, Array]  # see `deck.Deck`
+PackedArrays = tuple[Array, Array, Array, Array]  # worlds, agent states, plans, steps
+SamplerArrays = tuple[Array, Array, Array]  # see `EpisodeSampler`
 
 
 @compiled
-def start(packed: BankArrays, worlds: Array, records: Array, episode_keys: Array, row: int) -> bool:
-    task_worlds, task_records, plans, steps = packed
+def start(
+    packed: PackedArrays, worlds: Array, states: Array, episode_keys: Array, row: int
+) -> bool:
+    task_worlds, task_states, plans, steps = packed
     task, condition = episode_keys[row, TASK], episode_keys[row, CONDITION]
     worlds[row] = task_worlds[task]
-    records[row] = task_records[task]
+    states[row] = task_states[task]
     first, length = int(plans[task, condition, START]), int(plans[task, condition, LENGTH])
     seed_key, trial = int(episode_keys[row, SEED_KEY]), int(episode_keys[row, TRIAL])
-    return begin(worlds[row], records[row], steps, first, length, seed_key, trial)
+    return begin(worlds[row], states[row], steps, first, length, seed_key, trial)
 
 
 @compiled
-def sample_episode(sampler: DeckArrays, episode_keys: Array, row: int) -> None:
+def sample_episode(sampler: SamplerArrays, episode_keys: Array, row: int) -> None:
     """Move a row on to its next trial, and pick that trial's condition and task."""
     cumulative, counts, tasks = sampler
     episode_keys[row, TRIAL] += 1
@@ -40,58 +42,58 @@ def sample_episode(sampler: DeckArrays, episode_keys: Array, row: int) -> None:
 
 
 @compiled
-def deal_rows(sampler: DeckArrays, episode_keys: Array) -> None:
+def sample_episodes(sampler: SamplerArrays, episode_keys: Array) -> None:
     for row in range(len(episode_keys)):
         sample_episode(sampler, episode_keys, row)
 
 
 @compiled
 def start_rows(
-    packed: BankArrays,
+    packed: PackedArrays,
     worlds: Array,
-    records: Array,
+    states: Array,
     episode_keys: Array,
-    seen: Array,
+    observations: Array,
     masks: Array,
 ) -> int:
     """Start every row's episode. Returns a row that cannot be won, or -1."""
     for row in range(len(worlds)):
-        if not start(packed, worlds, records, episode_keys, row):
+        if not start(packed, worlds, states, episode_keys, row):
             return row
-        encode(records[row], seen[row], masks[row])
+        encode(states[row], observations[row], masks[row])
     return -1
 
 
 @compiled
 def step_one(
-    worlds: Array, records: Array, action: int, arguments: int, seen: Array, mask: Array
+    worlds: Array, states: Array, action: int, arguments: int, observations: Array, mask: Array
 ) -> tuple[float, bool]:
-    reward = advance(worlds[0], records[0], action, arguments)
-    encode(records[0], seen, mask)
+    reward = advance(worlds[0], states[0], action, arguments)
+    encode(states[0], observations, mask)
     return reward, bool(worlds[0].ended)
 
 
 @compiled
 def step_rows(
     worlds: Array,
-    records: Array,
+    states: Array,
     rows: Array,
     actions: Array,
-    seen: Array,
+    observations: Array,
     masks: Array,
     rewards: Array,
 ) -> None:
     """Step the listed rows, with no reset. The other arrays have an entry for each one listed."""
     for index in range(len(rows)):
         row = rows[index]
-        rewards[index] = advance(worlds[row], records[row], int(actions[index]), FROM_PLAN)
-        encode(records[row], seen[index], masks[index])
+        rewards[index] = advance(worlds[row], states[row], int(actions[index]), FROM_PLAN)
+        encode(states[row], observations[index], masks[index])
 
 
 @compiled
-def step_dealing(
-    packed: BankArrays,
-    sampler: DeckArrays,
+def step_with_autoreset(
+    packed: PackedArrays,
+    sampler: SamplerArrays,
     episodes: tuple[Array, Array, Array],
     actions: Array,
     same_step: bool,
@@ -99,32 +101,32 @@ def step_dealing(
     first: int,
     stop: int,
 ) -> int:
-    """Step a range of rows, dealing new episodes as they end. Returns as `start_rows` does.
+    """Step a range of rows, sampling new episodes as they end. Returns as `start_rows` does.
 
-    With `same_step`, an episode's last observation goes to `last_seen`; without, the step after
-    it only resets.
+    With `same_step`, an episode's last observation goes to `final_observations`; without, the
+    step after it only resets.
     """
-    worlds, records, episode_keys = episodes
-    seen, masks, rewards, ended, success, progress, last_seen = out
+    worlds, states, episode_keys = episodes
+    observations, masks, rewards, ended, success, progress, final_observations = out
     for row in range(first, stop):
-        world, record = worlds[row], records[row]
-        prefetch(records, row + 1)  # a batch outgrows the processor's near caches
+        world, state = worlds[row], states[row]
+        prefetch(states, row + 1)  # a batch outgrows the processor's near caches
         prefetch(worlds, row + 1)
         resets = bool(world.ended)
-        rewards[row] = 0 if resets else advance(world, record, int(actions[row]), FROM_PLAN)
-        prefetch(seen, row + 1)
+        rewards[row] = 0 if resets else advance(world, state, int(actions[row]), FROM_PLAN)
+        prefetch(observations, row + 1)
         ends = bool(world.ended) and not resets
         ended[row] = ends
         success[row] = ends and bool(world.success)
         progress[row] = world.stage_total / world.stages if ends else 0
         if ends and same_step:
-            encode(record, last_seen[row], masks[row])
+            encode(state, final_observations[row], masks[row])
             resets = True
         if resets:
             sample_episode(sampler, episode_keys, row)
-            if not start(packed, worlds, records, episode_keys, row):
+            if not start(packed, worlds, states, episode_keys, row):
                 return row
-        encode(record, seen[row], masks[row])
+        encode(state, observations[row], masks[row])
     return -1
 
 

@@ -1,10 +1,9 @@
-"""The hidden half: turning a call into an outcome."""
+"""The hidden state of an episode, which turns a call into an outcome."""
 
-from workflowbench.simulator.kernel.codes import NO_FAULT, Fault, Outcome
+from workflowbench.simulator.kernel.codes import NO_FAULT, Arguments, Fault, Outcome
 from workflowbench.simulator.kernel.draws import fault_at, is_down, lands
 from workflowbench.simulator.kernel.jit import compiled
 from workflowbench.simulator.kernel.layout import FIRST_KIND, NONE, NOTHING, RIGHT, WRONG, World
-from workflowbench.workflows.task import Arguments
 
 
 @compiled
@@ -18,7 +17,7 @@ def first_missing(world: World, slot: int) -> int:
 
 @compiled
 def call(world: World, slot: int, arguments: int, missing: int, is_retry: bool) -> int:
-    """Only a call that reaches the tool uses up one of its attempts, so flaws never shift luck."""
+    """Call a tool. Only a call that reaches it uses an attempt, so flaws never shift draws."""
     world.calls += 1
     if is_down(world, slot):
         return Outcome.UNAVAILABLE.value

@@ -1,4 +1,4 @@
-"""Banks of the built-in tasks, kept on disk: generating a split takes many seconds."""
+"""The built-in tasks, packed and kept on disk: generating a split takes many seconds."""
 
 import contextlib
 import functools
@@ -11,7 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from workflowbench.simulator.kernel.layout import PLAN_STEP, capacity_for, record_type, world_type
+from workflowbench.simulator.kernel.layout import (
+    PLAN_STEP,
+    agent_state_type,
+    capacity_for,
+    world_type,
+)
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
 from workflowbench.storage import cache_folder, source_digest, write_atomically
 from workflowbench.workflows.flaw_registry import (
@@ -25,7 +30,11 @@ from workflowbench.workflows.task import Task
 
 BUILTIN_CONDITIONS = tuple(conditions_for([*CONTROLS, *BUILTIN_FLAWS]))
 
-_SOURCES = ("tools", "workflows", "simulator")  # all that a packed built-in task can depend on
+# Three whole folders, and the modules that they import. A test checks that none is left out.
+_SOURCES = (
+    *("tools", "workflows", "simulator"),
+    *("documents.py", "errors.py", "plugins.py", "printable.py", "storage.py"),
+)
 
 
 def load_packed_tasks(source: TaskSource, conditions: Sequence[Condition]) -> PackedTasks:
@@ -59,7 +68,7 @@ def _write(path: Path, packed: PackedTasks) -> None:
         labels=packed.labels,
         plans=packed.plans,
         worlds=packed.worlds.view(np.uint8),
-        records=packed.records.view(np.uint8),
+        agent_states=packed.agent_states.view(np.uint8),
         steps=packed.steps.view(np.uint8),
     )
     write_atomically(path, content.getvalue())
@@ -68,14 +77,14 @@ def _write(path: Path, packed: PackedTasks) -> None:
 def _read(path: Path, width: int) -> PackedTasks:
     with path.open("rb") as file, np.load(file) as stored:
         labels = stored["labels"]
-        records = stored["records"].view(record_type(capacity_for(width)))
+        agent_states = stored["agent_states"].view(agent_state_type(capacity_for(width)))
         return PackedTasks(
             width=width,
             conditions=BUILTIN_CONDITIONS,
             labels=labels,
             worlds=stored["worlds"].view(world_type(capacity_for(width))),
-            records=records,
-            shares=records["risk"],
+            agent_states=agent_states,
+            shares=agent_states["risk"],
             plans=stored["plans"],
             steps=stored["steps"].view(PLAN_STEP),
             task_at=_Regenerated(tuple(labels["id"].tolist()), width),

@@ -15,13 +15,13 @@ from workflowbench.simulator.kernel.layout import (
     NONE,
     PLAN_STEP,
     Array,
+    agent_state_type,
     capacity_for,
-    record_type,
     world_type,
 )
 from workflowbench.simulator.kernel.oracle import MAX_REDRAWS, REWIRING_STEPS
 from workflowbench.simulator.settings import Settings
-from workflowbench.simulator.tasks.packing import pack_plan, pack_record, pack_world
+from workflowbench.simulator.tasks.packing import pack_agent_state, pack_plan, pack_world
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition, plan_for
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
@@ -29,7 +29,7 @@ from workflowbench.workflows.task import Task
 _HIGHEST_CHANCE = 0.75
 
 _TRUTH = ("task_key", "budget", "name_key", "chance", "gives", "needs", "effect", "stage", "goal")
-_BRIEF = ("relevance", "likeness")
+_STATED = ("relevance", "similarity")
 _PLAN = ("after", "slot", "validate", "arguments")
 
 Planner = Callable[[Task, Condition], Workflow | None]
@@ -43,7 +43,7 @@ class PackedTasks:
     conditions: tuple[Condition, ...]
     labels: Array  # id, task_type, difficulty, domain, unseen_domain and fault_rate of each task
     worlds: Array
-    records: Array
+    agent_states: Array
     shares: Array
     plans: Array
     steps: Array
@@ -75,32 +75,32 @@ class PackedTasks:
     def digest(self) -> str:
         """A hash of all that decides how these episodes go."""
         digest = hashlib.sha256(repr(list(map(str, self.conditions))).encode())
-        tables = ((self.worlds, _TRUTH), (self.records, _BRIEF), (self.steps, _PLAN))
+        tables = ((self.worlds, _TRUTH), (self.agent_states, _STATED), (self.steps, _PLAN))
         for column in [self.plans, *(table[name] for table, names in tables for name in names)]:
             digest.update(np.round(column.astype(float), 5).astype("<f8").tobytes())
         return digest.hexdigest()
 
     def under(self, settings: Settings) -> Self:
-        """The same tasks with these chances, budgets and pay. Apply it to a bank only once."""
+        """Return a copy with these fault rates, budgets and reward weights. Apply it only once."""
         rates = np.repeat(self.labels["fault_rate"][:, None], len(FAULTS), axis=1)
         if settings.fault_rate is not None:
             rates[:] = settings.fault_rate
         for name, rate in settings.fault_rates.items():
             rates[:, FAULTS.index(name)] = rate
-        worlds, records = self.worlds.copy(), self.records.copy()
-        worlds["chance"] = records["risk"] = np.minimum(
+        worlds, agent_states = self.worlds.copy(), self.agent_states.copy()
+        worlds["chance"] = agent_states["risk"] = np.minimum(
             self.shares * rates[:, None], _HIGHEST_CHANCE
         )
         budgets, stages = worlds["budget"], worlds["stages"]
         least = np.minimum(budgets, stages + 1 + np.minimum(stages, REWIRING_STEPS))
         spare = np.floor((budgets - least) * settings.slack + 0.5)
-        worlds["budget"] = records["budget"] = least + spare
-        worlds["pay"] = astuple(settings.reward)
-        return replace(self, worlds=worlds, records=records)
+        worlds["budget"] = agent_states["budget"] = least + spare
+        worlds["reward_weights"] = astuple(settings.reward)
+        return replace(self, worlds=worlds, agent_states=agent_states)
 
     def unwinnable(self, task: int) -> WorkflowBenchError:
         return WorkflowBenchError(
-            f"task {self.labels['id'][task]} could not be won in {MAX_REDRAWS:,} draws of luck; "
+            f"task {self.labels['id'][task]} could not be won in {MAX_REDRAWS:,} draws of its faults; "
             "lower the fault rate or allow more slack"
         )
 
@@ -114,12 +114,12 @@ def pack_tasks(
     """Pack tasks for spaces of at least `width` slots. Call `under` before playing them."""
     width = max(width, *(len(task.toolbox) for task in tasks))
     worlds = np.zeros(len(tasks), world_type(capacity_for(width)))
-    records = np.zeros(len(tasks), record_type(capacity_for(width)))
+    agent_states = np.zeros(len(tasks), agent_state_type(capacity_for(width)))
     plans = np.full((len(tasks), len(conditions), 4), NONE, np.int32)
     steps: list[tuple[int, int, bool, int]] = []
     for index, task in enumerate(tasks):
         pack_world(task, worlds[index])
-        pack_record(task, width, records[index])
+        pack_agent_state(task, width, agent_states[index])
         for column, condition in enumerate(conditions):
             plan = planner(task, condition)
             if plan is not None:
@@ -134,8 +134,8 @@ def pack_tasks(
         conditions=tuple(conditions),
         labels=np.asarray(np.rec.fromarrays(list(map(np.array, columns)), names=names)),  # type: ignore[call-overload]
         worlds=worlds,
-        records=records,
-        shares=records["risk"].copy(),
+        agent_states=agent_states,
+        shares=agent_states["risk"].copy(),
         plans=plans,
         steps=np.array(steps, PLAN_STEP),
         task_at=_Listed(tuple(tasks)),

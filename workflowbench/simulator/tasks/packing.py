@@ -1,9 +1,9 @@
-"""Turning a task and its plans into the kernel's records."""
+"""Turning a task and its plans into the kernel's structured arrays."""
 
 from collections import Counter, defaultdict
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.simulator.kernel.codes import FAULTS
+from workflowbench.simulator.kernel.codes import FAULTS, MAX_PLAN_STEPS
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.layout import (
     ABSENT,
@@ -13,11 +13,11 @@ from workflowbench.simulator.kernel.layout import (
     MAX_SIBLINGS,
     NONE,
     RIGHT,
-    Record,
+    AgentState,
     World,
 )
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import MAX_PLAN_STEPS, Workflow
+from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task, judge_arguments
 
 MAX_BUDGET = 1000
@@ -51,7 +51,7 @@ def fault_shares(tool: Tool) -> list[float]:
 
 
 def pack_world(task: Task, world: World) -> None:
-    """Fill a zeroed world, but for its chances and pay, which depend on the settings."""
+    """Fill a zeroed world, but for the fault rates and reward weights, which are settings."""
     if task.budget > MAX_BUDGET:
         raise WorkflowBenchError(f"task {task.id}: its budget is over the limit of {MAX_BUDGET}")
     kinds, tools = kinds_of(task), task.toolbox
@@ -73,38 +73,40 @@ def pack_world(task: Task, world: World) -> None:
     world["held"][GIVEN] = RIGHT
 
 
-def pack_record(task: Task, width: int, record: Record) -> None:
-    """Fill a zeroed record with what an agent is told. Its `risk` is for a fault rate of 1."""
+def pack_agent_state(task: Task, width: int, agent_state: AgentState) -> None:
+    """Fill a zeroed agent state with the task's opening. Its `risk` is for a fault rate of 1."""
     kinds, tools = kinds_of(task), task.toolbox
     count = len(tools)
-    record["width"], record["tools"], record["budget"] = width, count, task.budget
-    record["gives"][:count] = [kinds[tool.gives] for tool in tools]
-    record["effect"][:count] = [tool.side_effect for tool in tools]
-    record["risk"][:count] = [fault_shares(tool) for tool in tools]
-    record["relevance"][:count] = [_clipped(score / 1000) for score in task.relevance]
-    record["goal"][[kinds[goal] for goal in task.goals]] = 1
-    record["held"][GIVEN], record["verdict"][GIVEN] = 1, RIGHT
-    record["needs"] = record["informant"] = record["neighbour"] = NONE
-    record["kind_step"] = record["slot_step"] = NONE
-    record["mask"][:count] = record["mask"][2 * width : 2 * width + count] = 1  # call or check
-    record["lead"][:count] = 1
+    agent_state["width"], agent_state["tools"], agent_state["budget"] = width, count, task.budget
+    agent_state["gives"][:count] = [kinds[tool.gives] for tool in tools]
+    agent_state["effect"][:count] = [tool.side_effect for tool in tools]
+    agent_state["risk"][:count] = [fault_shares(tool) for tool in tools]
+    agent_state["relevance"][:count] = [_clipped(score / 1000) for score in task.relevance]
+    agent_state["goal"][[kinds[goal] for goal in task.goals]] = 1
+    agent_state["held"][GIVEN], agent_state["verdict"][GIVEN] = 1, RIGHT
+    agent_state["needs"] = agent_state["informant"] = agent_state["neighbour"] = NONE
+    agent_state["kind_step"] = agent_state["slot_step"] = NONE
+    agent_state["mask"][:count] = agent_state["mask"][2 * width : 2 * width + count] = (
+        1  # call or check
+    )
+    agent_state["lead"][:count] = 1
     families = defaultdict(list)
     for slot, tool in sorted(enumerate(tools), key=lambda entry: entry[1].name):
         families[tool.gives].append(slot)
     for family in families.values():
         if len(family) > 1:
-            _pack_siblings(task, family, record)
+            _pack_siblings(task, family, agent_state)
 
 
-def _pack_siblings(task: Task, family: list[int], record: Record) -> None:
+def _pack_siblings(task: Task, family: list[int], agent_state: AgentState) -> None:
     for rank, slot in enumerate(family):
         others = [other for other in family if other != slot]
         lead = task.relevance[slot] - max(task.relevance[other] for other in others)
-        likeness = [min(1000, task.likeness[slot][other]) for other in family[:MAX_SIBLINGS]]
-        record["lead"][slot] = _clipped(_LEAD_SCALE * lead / 1000)
-        record["neighbour"][slot] = max(others, key=task.likeness[slot].__getitem__)
-        record["sibling_rank"][slot] = rank
-        record["likeness"][slot, : len(likeness)] = likeness
+        similarity = [min(1000, task.likeness[slot][other]) for other in family[:MAX_SIBLINGS]]
+        agent_state["lead"][slot] = _clipped(_LEAD_SCALE * lead / 1000)
+        agent_state["neighbour"][slot] = max(others, key=task.likeness[slot].__getitem__)
+        agent_state["sibling_rank"][slot] = rank
+        agent_state["similarity"][slot, : len(similarity)] = similarity
 
 
 def _clipped(value: float) -> float:

@@ -1,4 +1,4 @@
-"""Which episodes an environment deals, and how often."""
+"""Which episodes an environment samples, and how often."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class EpisodeSampler(NamedTuple):
 def build_sampler(
     packed: PackedTasks, chosen: Array, conditions: Sequence[Condition]
 ) -> EpisodeSampler:
-    """Deal the `chosen` tasks: 30% clean, 10% with no plan and 60% flawed, of those asked for."""
+    """Sample the `chosen` tasks: 30% clean, 10% with no plan and 60% flawed, of those asked for."""
     asked = np.array([condition in conditions for condition in packed.conditions])
     playable = packed.applies() & chosen[:, None] & asked
     counts = playable.sum(axis=0)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.simulator.kernel.codes import ActionType, action_index
+from workflowbench.simulator.kernel.codes import ActionType, Arguments, action_index
 from workflowbench.simulator.kernel.transition import FROM_PLAN
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.text import prompts
@@ -32,7 +32,7 @@ from workflowbench.simulator.text.functions import (
 from workflowbench.simulator.text.results import describe_step
 from workflowbench.simulator.text.turn import Turn
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.task import Arguments, judge_arguments, malformed_reason
+from workflowbench.workflows.task import judge_arguments, malformed_reason
 
 ENDED = "The task has ended."
 
@@ -63,7 +63,7 @@ class Dialogue:
         self._task = simulation.task
         self._protocol = protocol
         self._names = {*ACTIONS, *self._task.slots}
-        self._reliabilities = reliabilities(self._task, simulation.record)
+        self._reliabilities = reliabilities(self._task, simulation.agent_state)
         self.opening = prompts.opening(
             self._task, self.state, self._reliabilities, protocol, reason_first
         )

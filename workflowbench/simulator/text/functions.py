@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from workflowbench.simulator.kernel.codes import Fault
-from workflowbench.simulator.kernel.layout import Record
+from workflowbench.simulator.kernel.layout import AgentState
 from workflowbench.simulator.text.calls import Call, as_mapping
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import Step
@@ -75,7 +75,7 @@ def is_called_directly(tool: Tool) -> bool:
     return tool.name not in ACTIONS and _NATIVE_NAME.fullmatch(tool.name) is not None
 
 
-def reliabilities(task: Task, record: Record) -> dict[str, float]:
+def reliabilities(task: Task, agent_state: AgentState) -> dict[str, float]:
     """Return each tool's chance that a call meets no fault, from the risks that agents are told.
 
     An outage strikes only a tool that has an alternative, and which of the tools that give one
@@ -88,7 +88,7 @@ def reliabilities(task: Task, record: Record) -> dict[str, float]:
             for fault, risk in enumerate(risks)
             if fault != Fault.UNAVAILABLE or givers[tool.gives] > 1
         )
-        for tool, risks in zip(task.toolbox, record["risk"].tolist(), strict=False)
+        for tool, risks in zip(task.toolbox, agent_state["risk"].tolist(), strict=False)
     }
 
 

@@ -1,4 +1,4 @@
-"""What an action did, in the words of a real tool. It is told from the agent's record alone."""
+"""What an action did, in the words of a real tool. It is told from the agent state alone."""
 
 from workflowbench.simulator.kernel.codes import ActionType, Outcome
 from workflowbench.simulator.state import Event, TaskState, ToolState

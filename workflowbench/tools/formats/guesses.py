@@ -12,8 +12,7 @@ from collections.abc import Iterable, Sequence
 from workflowbench.tools.formats.declared import Assumption, Declared
 from workflowbench.tools.formats.openapi import SAFE_METHODS
 from workflowbench.tools.retrieval.operations import OPERATIONS
-from workflowbench.tools.tool import Parameter, Tool
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import Parameter, Tool, in_words
 
 _NUMBERS = ("number", "numbers", "num", "no")
 _IDENTIFIERS = ("id", "ids", "name", "names", "uuid", *_NUMBERS)

@@ -1,13 +1,16 @@
 """From a file, or a folder of files, to a catalog."""
 
 import dataclasses
+import functools
 import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools import BUILTIN_FOLDER
+from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.declared import Assumption, Declared, LoadedCatalog, Skipped
 from workflowbench.tools.formats.detect import NATIVE, catalog_format, read_declared, tool_entries
 from workflowbench.tools.formats.guesses import guess_tools
@@ -35,10 +38,14 @@ class _Contents:
 def load_catalog(
     source: FilePath | Catalog | None = None, overlay: FilePath | None = None
 ) -> LoadedCatalog:
-    """Read a catalog file of any known format, or a folder of them; None is the built-in catalog.
+    """Read a catalog. A file that gives no tool at all is an error.
 
-    An entry that cannot be used is listed in `skipped`, and whatever the file does not state is
-    listed in `assumptions`. A file that gives no tool at all is an error.
+    Args:
+        source: A file of any known format, a folder of them, or None for the built-in catalog.
+        overlay: A file that corrects what the source leaves out.
+
+    Returns:
+        The `catalog`, the entries that were `skipped`, and the `assumptions` that were made.
     """
     if source is None or isinstance(source, Catalog):
         catalog = builtin_catalog() if source is None else source
@@ -106,3 +113,19 @@ def _unique(entry: Declared, path: Path, uses: Counter[str]) -> Declared:
         return entry
     note = ("name", "another file has the same name, so its file's name was put in front")
     return dataclasses.replace(entry, name=f"{path.stem}.{entry.name}", notes=(*entry.notes, note))
+
+
+def builtin_catalog() -> Catalog:
+    """Return the tools that come with the package, in a new catalog that the caller may add to."""
+    return Catalog(*_builtin_contents())
+
+
+@functools.cache
+def _builtin_contents() -> tuple[list[Tool], dict[str, str]]:
+    tools: list[Tool] = []
+    artifacts: dict[str, str] = {}
+    for path in sorted(BUILTIN_FOLDER.glob("*.yaml")):
+        domain_tools, domain_artifacts = read_native(read_document(path), path.name)
+        tools += domain_tools
+        artifacts |= domain_artifacts
+    return tools, artifacts

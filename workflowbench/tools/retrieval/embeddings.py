@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.storage import cache_folder
-from workflowbench.tools.catalog import BUILTIN_FOLDER
+from workflowbench.tools import BUILTIN_FOLDER
 from workflowbench.tools.retrieval import encoders
-from workflowbench.tools.tool import Tool
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import Tool, in_words
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 SHIPPED_VECTORS = BUILTIN_FOLDER / "vectors.npz"

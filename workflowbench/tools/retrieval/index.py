@@ -38,7 +38,10 @@ class OperationMatch:
 class ToolIndex:
     """A FAISS index of tools. Those registered in the catalog later come in through `add`.
 
-    Past 20,000 tools, search is approximate unless `exact` is set.
+    Args:
+        catalog: The first tools to index.
+        model: The embedding model: a sentence-transformers name or folder, or ``openai:NAME``.
+        exact: Keep search exact past 20,000 tools, where it otherwise turns approximate.
     """
 
     def __init__(
@@ -74,7 +77,10 @@ class ToolIndex:
     def search(
         self, query: str, k: int = 5, *, spelling_share: float = SPELLING_SHARE
     ) -> list[Match]:
-        """The `k` tools that best fit a request: the nearest in meaning, reranked by spelling."""
+        """Return the `k` tools that best fit `query`, with their scores, best first.
+
+        The nearest in meaning are reranked by spelling, which makes `spelling_share` of a score.
+        """
         _check(k, query)
         if not 0 <= spelling_share <= 1:
             raise WorkflowBenchError(f"spelling_share must be from 0 to 1, got {spelling_share}")
@@ -120,8 +126,8 @@ class ToolIndex:
             words[:2] = [opening]
         scores: dict[str, int] = {}
         for position, found in enumerate(index.nearest(embed(words, self._model), len(verbs))):
-            for row, likeness in found:
-                operation, score = verbs[row][0], likeness - position * _COST_OF_A_LATER_WORD
+            for row, similarity in found:
+                operation, score = verbs[row][0], similarity - position * _COST_OF_A_LATER_WORD
                 scores[operation] = max(score, scores.get(operation, score))
         return scores
 

@@ -29,7 +29,7 @@ class RlConfig(TrainingConfig):
     """The learning rate falls in a straight line, to zero at `steps`."""
 
     env: str = "WorkflowBench-v0"
-    network: Literal["auto", "slots", "mlp"] = "auto"
+    network: str = "auto"  # or "slots", "mlp", or a class as module:attribute
     hidden: Widths | None = None
     steps: Count = 1_000_000
     num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)

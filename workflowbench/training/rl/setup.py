@@ -41,9 +41,12 @@ def architecture_for(config: RlConfig) -> Architecture:
             f"{config.algorithm} needs a flat Box observation and a Discrete action from 0, "
             f"which {config.env} does not have"
         )
+    custom = config.network if ":" in config.network else None
+    if custom is None:
+        check_choice("network", config.network, ("auto", "slots", "mlp", "module:attribute"))
     if config.network == "slots" and layout is None:
         raise WorkflowBenchError(f"{config.env} has no slots; set network=mlp")
-    slots = None if config.network == "mlp" else layout
+    slots = None if custom or config.network == "mlp" else layout
     if slots and config.hidden and len(config.hidden) != len(_SLOT_WIDTHS):
         raise WorkflowBenchError(
             "hidden: a slot network has two widths, a slot's and the context's"
@@ -53,6 +56,7 @@ def architecture_for(config: RlConfig) -> Architecture:
         actions=int(actions.n),
         hidden=config.hidden or (_SLOT_WIDTHS if slots else _FLAT_WIDTHS),
         slots=slots,
+        custom=custom,
     )
 
 

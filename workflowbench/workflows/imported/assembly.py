@@ -10,11 +10,10 @@ from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.guesses import singular
 from workflowbench.tools.retrieval.embeddings import similarity, tool_text
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.difficulty import LEVELS
 from workflowbench.workflows.imported.binding import Binding
 from workflowbench.workflows.imported.sketch import Sketch, task_type_of
 from workflowbench.workflows.plan import Workflow, step_for
-from workflowbench.workflows.task import Task, check_task
+from workflowbench.workflows.task import LEVELS, Task, check_task
 from workflowbench.workflows.toolbox import ToolboxBuilder
 from workflowbench.workflows.wording import request_for
 
@@ -58,7 +57,7 @@ def _task(
         plan=plan,
         toolbox=toolbox.tools,
         relevance=toolbox.relevance,
-        likeness=toolbox.likeness,
+        likeness=toolbox.similarity,
         budget=level.budget(len(steps)),
         fault_rate=level.fault_rate,
         task_type=task_type_of(sketch.calls),

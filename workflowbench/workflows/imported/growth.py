@@ -17,11 +17,10 @@ from scipy.sparse.csgraph import connected_components
 
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.difficulty import STAGES
 from workflowbench.workflows.imported.sketch import (
-    Call,
     Given,
     Sketch,
+    SketchedCall,
     Source,
     grown_id,
     reordered,
@@ -29,7 +28,7 @@ from workflowbench.workflows.imported.sketch import (
     values_for,
 )
 from workflowbench.workflows.routes import signature, split_of
-from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES
+from workflowbench.workflows.task import DIFFICULTIES, STAGES, TASK_TYPES
 
 # With fewer distinct plans than this, a fifth of them would be too few to test on.
 FEWEST_PLANS_TO_SPLIT = 500
@@ -37,7 +36,7 @@ FEWEST_PLANS_TO_SPLIT = 500
 _DRAWS_BEFORE_GIVING_UP = 1000
 _CHANCE_OF_A_SECOND_GOAL = 0.4
 
-Plan = tuple[Call, ...]
+Plan = tuple[SketchedCall, ...]
 Port = tuple[int, int]  # a tool's place among those chosen, and one of its needs
 
 
@@ -132,7 +131,7 @@ class Grower:
                     sources.append(fed.get((at, place), Given(need, next(numbers))))
                 else:
                     sources.append(makers.get(need, Given(need)))
-            calls.append(Call(tool, tuple(sources)))
+            calls.append(SketchedCall(tool, tuple(sources)))
         graph = {at: [s for s in c.sources if isinstance(s, int)] for at, c in enumerate(calls)}
         return reordered(calls, list(graphlib.TopologicalSorter(graph).static_order()))
 

@@ -9,20 +9,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from workflowbench.errors import unknown_name
+from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
 from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, Unusable
 from workflowbench.tools.formats.guesses import literal_parameters, thing_named
 from workflowbench.tools.formats.schema import type_of
 from workflowbench.tools.tool import Parameter, Tool
 from workflowbench.workflows.imported.sketch import (
     MAX_NEEDS,
-    Call,
     Given,
     Sketch,
+    SketchedCall,
     Source,
     reordered,
     values_for,
 )
-from workflowbench.workflows.plan import MAX_PLAN_STEPS
 
 _DEFAULT_DIFFICULTY = "medium"
 _MENTION = re.compile(r"\$([A-Za-z_][\w-]*)(?:[.\[][^$]*)?\$")
@@ -80,7 +80,7 @@ class _Reader:
     def sketch(self) -> Sketch:
         reference = self._reference
         self._check()
-        calls: list[Call] = []
+        calls: list[SketchedCall] = []
         for written in reference.calls:
             calls.append(self._call(written, calls))
         order = self._running_order(calls)
@@ -106,7 +106,7 @@ class _Reader:
             if call.tool not in catalog:
                 raise Unusable(str(unknown_name("tool", call.tool, (t.name for t in catalog))))
 
-    def _call(self, written: Written, earlier: Sequence[Call]) -> Call:
+    def _call(self, written: Written, earlier: Sequence[SketchedCall]) -> SketchedCall:
         tool = self._loaded.catalog[written.tool]
         # YAML has dates, which a call can only carry as text.
         stated = json.loads(json.dumps(written.arguments, default=str, skipkeys=True))
@@ -126,7 +126,7 @@ class _Reader:
             raise Unusable(f"{tool.name} has {len(sources)} inputs, and the limit is {MAX_NEEDS}")
         fitted = self._fit(unfed, literals)
         arguments = {p.name: values_for(p)[0] for p in fitted if p.required} | literals
-        return Call(replace(tool, parameters=fitted), tuple(sources), arguments)
+        return SketchedCall(replace(tool, parameters=fitted), tuple(sources), arguments)
 
     def _needs_left(
         self, tool: Tool, stated: Mapping[str, Any], sources: Sequence[Source]
@@ -164,7 +164,7 @@ class _Reader:
             raise Unusable(str(unknown_name("call", label, self._labels)))
         return self._labels[label]
 
-    def _running_order(self, calls: Sequence[Call]) -> list[int]:
+    def _running_order(self, calls: Sequence[SketchedCall]) -> list[int]:
         """The order of the file, except that no call comes before one that feeds it."""
         graph = {at: [s for s in c.sources if isinstance(s, int)] for at, c in enumerate(calls)}
         try:
@@ -197,7 +197,7 @@ def _check_arguments(
             raise Unusable(f"{tool.name}: {problem}")
 
 
-def _latest(kind: str, earlier: Sequence[Call], taken: Sequence[Source]) -> Source:
+def _latest(kind: str, earlier: Sequence[SketchedCall], taken: Sequence[Source]) -> Source:
     """The last call to give this kind, or else one that the task starts with."""
     makers = [at for at, call in enumerate(earlier) if call.tool.gives == kind]
     options: list[Source] = [*reversed(makers), *(Given(kind, n) for n in range(len(taken) + 1))]

@@ -7,7 +7,7 @@ from typing import Any
 from workflowbench.errors import unknown_name
 from workflowbench.tools.formats.declared import Declared, Unusable, text_of
 from workflowbench.tools.formats.guesses import thing_named
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import in_words
 from workflowbench.workflows.imported.references import Reference, Written
 
 _PARAMETER = re.compile(r"\{[^{}]*\}")

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from workflowbench.tools.tool import Parameter, Tool
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import Parameter, Tool, in_words
 
 MAX_NEEDS = 8
 
@@ -25,7 +24,7 @@ Source = int | Given  # an earlier call, by its place in the plan
 
 
 @dataclass(frozen=True)
-class Call:
+class SketchedCall:
     """`tool` has the parameters of this call: those that no source feeds."""
 
     tool: Tool
@@ -38,7 +37,7 @@ class Sketch:
     """Calls in running order. The goals are the calls in `asked`, and those that feed no other."""
 
     id: str
-    calls: tuple[Call, ...]
+    calls: tuple[SketchedCall, ...]
     difficulty: str
     request: str = ""
     asked: frozenset[int] = frozenset()
@@ -60,7 +59,7 @@ def plan_id(task_id: str) -> str:
     return grown[1] + grown[2] if grown else task_id
 
 
-def task_type_of(calls: Sequence[Call]) -> str:
+def task_type_of(calls: Sequence[SketchedCall]) -> str:
     """The type of task that has this shape."""
     if len(calls) < 4:
         return "basic_task" if len(calls) == 1 else "simple_task"
@@ -76,7 +75,7 @@ def task_type_of(calls: Sequence[Call]) -> str:
     return "api_integration" if any(call.tool.side_effect for call in calls) else "data_pipeline"
 
 
-def reordered(calls: Sequence[Call], order: Sequence[int]) -> tuple[Call, ...]:
+def reordered(calls: Sequence[SketchedCall], order: Sequence[int]) -> tuple[SketchedCall, ...]:
     """The calls in another order, each still fed by the same ones."""
     return tuple(
         dataclasses.replace(

@@ -9,7 +9,7 @@ from workflowbench.tools.tool import Tool
 from workflowbench.workflows.task import Task
 
 
-def likeness_to_reference(task: Task, tools: Sequence[Tool]) -> dict[str, float]:
+def similarity_to_reference(task: Task, tools: Sequence[Tool]) -> dict[str, float]:
     """F1 over capabilities, and over pairs of which one feeds the other. Alternatives are equal."""
     reference = [task.tool(step.tool) for step in task.plan.steps]
     return {

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.planning.library import CANDIDATES, Brief
-from workflowbench.workflows.planning.session import MAX_MOVES, Session
+from workflowbench.workflows.planning.library import CANDIDATES, ScoredRequest
+from workflowbench.workflows.planning.session import MAX_MOVES, PlanningSession
 
 _GAP_SCALE = 4
 
@@ -59,16 +59,16 @@ class Standing(IntEnum):
 OBSERVATION_SIZE = CANDIDATES * len(Candidate) + len(Standing)
 
 
-def observe(session: Session) -> NDArray[np.float32]:
-    brief, chosen = session.brief, session.tools
+def observe(session: PlanningSession) -> NDArray[np.float32]:
+    scored, chosen = session.scored, session.tools
     made, needs = {tool.gives for tool in chosen}, set(session.open_needs())
-    idle_given = set(brief.request.given).difference(*(tool.needs for tool in chosen))
-    idle_values = set(brief.request.values).difference(*map(_parameters, chosen))
-    shown = _shown(brief, tuple(session.candidates))
-    best, covered = shown.best, brief.fit[session.chosen].max(axis=0, initial=0)
+    idle_given = set(scored.request.given).difference(*(tool.needs for tool in chosen))
+    idle_values = set(scored.request.values).difference(*map(_parameters, chosen))
+    shown = _shown(scored, tuple(session.candidates))
+    best, covered = shown.best, scored.fit[session.chosen].max(axis=0, initial=0)
 
-    seen = np.zeros(OBSERVATION_SIZE, np.float32)
-    slots = seen[: -len(Standing)].reshape(CANDIDATES, -1)[: len(session.candidates)]
+    observation = np.zeros(OBSERVATION_SIZE, np.float32)
+    slots = observation[: -len(Standing)].reshape(CANDIDATES, -1)[: len(session.candidates)]
     slots[:] = shown.slots
     slots[:, Candidate.GAP_TO_PLAN] = _GAP_SCALE * (shown.fit - covered).max(axis=1)
     for feature, index, names in (
@@ -81,11 +81,11 @@ def observe(session: Session) -> NDArray[np.float32]:
         for name in names:
             for slot in index.get(name, ()):
                 slots[slot, feature] = 1
-    for name in made.difference(brief.request.given):
+    for name in made.difference(scored.request.given):
         for slot in shown.needing.get(name, ()):
             slots[slot, Candidate.LACKS] -= 0.5
 
-    seen[-len(Standing) :] = (
+    observation[-len(Standing) :] = (
         1 - session.moves / MAX_MOVES,
         not chosen,
         len(chosen) / 8,
@@ -99,9 +99,9 @@ def observe(session: Session) -> NDArray[np.float32]:
         bool(idle_values),
         covered.min(),
         _GAP_SCALE * (best - covered).max(),
-        not brief.runnable[session.chosen].all(),
+        not scored.runnable[session.chosen].all(),
     )
-    return seen.clip(-1, 1)
+    return observation.clip(-1, 1)
 
 
 def _parameters(tool: Tool) -> list[str]:
@@ -111,12 +111,12 @@ def _parameters(tool: Tool) -> list[str]:
 class _Shown:
     """What is true of some candidates whatever the plan, and their slots by artifact and value."""
 
-    def __init__(self, brief: Brief, candidates: tuple[int, ...]) -> None:
-        rows, request = list(candidates), brief.request
-        tools = [brief.library.tools[row] for row in rows]
-        found = [row for row in brief.first_found if brief.runnable[row]] or brief.first_found
-        self.best = best = brief.fit[found].max(axis=0)
-        self.fit = fit = brief.fit[rows]
+    def __init__(self, scored: ScoredRequest, candidates: tuple[int, ...]) -> None:
+        rows, request = list(candidates), scored.request
+        tools = [scored.library.tools[row] for row in rows]
+        found = [row for row in scored.first_found if scored.runnable[row]] or scored.first_found
+        self.best = best = scored.fit[found].max(axis=0)
+        self.fit = fit = scored.fit[rows]
         self.giving = _slots_by([tool.gives] for tool in tools)
         self.needing = _slots_by(tool.needs for tool in tools)
         self.taking = _slots_by(map(_parameters, tools))
@@ -125,7 +125,7 @@ class _Shown:
         slots[:, Candidate.FIT] = fit.max(axis=1)
         slots[:, Candidate.GAP_TO_BEST] = _GAP_SCALE * (fit - best).max(axis=1)
         slots[:, Candidate.LAST_CLAUSE_GAP] = _GAP_SCALE * (fit[:, -1] - best[-1])
-        slots[:, Candidate.RUNNABLE] = brief.runnable[rows]
+        slots[:, Candidate.RUNNABLE] = scored.runnable[rows]
         slots[:, Candidate.RANK] = 1 / np.arange(1, len(rows) + 1)
         slots[:, [Candidate.GIVES_HELD, Candidate.LACKS]] = [
             (tool.gives in request.given, sum(need not in request.given for need in tool.needs) / 2)
@@ -135,7 +135,7 @@ class _Shown:
             (t.side_effect, any(p.required and p.name not in request.values for p in t.parameters))
             for t in tools
         ]
-        self._compare(tools, brief.runnable[rows].tolist())
+        self._compare(tools, scored.runnable[rows].tolist())
 
     def _compare(self, tools: list[Tool], runnable: list[bool]) -> None:
         """The features that set each candidate beside the runnable ones."""

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.catalog import Catalog, builtin_catalog
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.retrieval.embeddings import embed, similarity, tool_text
 from workflowbench.tools.retrieval.index import ToolIndex
-from workflowbench.workflows.planning.request import Request
+from workflowbench.workflows.planning.request import PlanRequest
 
 CANDIDATES = 24
 PAGES = 4
@@ -71,10 +72,10 @@ class Library:
         return runnable
 
 
-class Brief:
+class ScoredRequest:
     """`fit[tool, clause]` is the cosine of the clause with the tool or its best alternative."""
 
-    def __init__(self, library: Library, request: Request) -> None:
+    def __init__(self, library: Library, request: PlanRequest) -> None:
         self.library, self.request = library, request
         own = similarity(library.vectors, embed(request.clauses)).astype(np.float32) / 1000
         _, groups = np.unique([tool.capability for tool in library.tools], return_inverse=True)
@@ -84,7 +85,7 @@ class Brief:
         self.runnable = library.runnable_from(request.given)
         self.first_found = library.search_each(request.clauses)
 
-    def __deepcopy__(self, memo: object) -> "Brief":
+    def __deepcopy__(self, memo: object) -> "ScoredRequest":
         return self
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import MAX_PLAN_STEPS, Workflow, in_running_order
+from workflowbench.workflows.plan import Workflow, in_running_order, write_plan
 from workflowbench.workflows.planning.baselines import with_needs_met
-from workflowbench.workflows.planning.library import Brief
-from workflowbench.workflows.planning.writing import write_plan
+from workflowbench.workflows.planning.library import ScoredRequest
 from workflowbench.workflows.task import malformed_reason
 
 FORMAT_VERSION = 1
@@ -68,20 +68,20 @@ def _label(text: str) -> str:
     return "".join(c if c.isalnum() or c in " _,.-" else f"#{ord(c)};" for c in text)
 
 
-def check_doable(brief: Brief) -> None:
-    for clause, fits in zip(brief.request.clauses, brief.fit.T, strict=True):
+def check_doable(scored: ScoredRequest) -> None:
+    for clause, fits in zip(scored.request.clauses, scored.fit.T, strict=True):
         if fits.max() < LEAST_FIT:
-            nearest = brief.library.tools[fits.argmax()].name
+            nearest = scored.library.tools[fits.argmax()].name
             raise WorkflowBenchError(
                 f"the catalog cannot do this: no tool fits {clause!r} "
                 f"(the nearest, {nearest}, scores {fits.max():.2f}, and {LEAST_FIT} is needed)"
             )
 
 
-def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
+def propose(scored: ScoredRequest, chosen: Sequence[Tool]) -> GeneratedWorkflow:
     """Complete a planner's choice until it can run, and say why each step is there."""
-    request = brief.request
-    tools = with_needs_met(brief, chosen)
+    request = scored.request
+    tools = with_needs_met(scored, chosen)
     needs = {need for tool in tools for need in tool.needs}
     given = sorted(needs - {tool.gives for tool in tools} | needs & set(request.given))
     ordered, stuck = in_running_order(tools, given)
@@ -111,33 +111,33 @@ def propose(brief: Brief, chosen: Sequence[Tool]) -> GeneratedWorkflow:
             f"the request states no {name} for {tool.name}; {value!r} stands in for it"
             for name, value in made_up.items()
         ]
-        rivals = ", ".join(other.name for other in brief.library.catalog.look_alikes(tool.name))
-        if rivals and not _clauses_of(brief, tool, ordered):
+        rivals = ", ".join(other.name for other in scored.library.catalog.look_alikes(tool.name))
+        if rivals and not _clauses_of(scored, tool, ordered):
             notes.append(f"no clause asks for {tool.name}; check that you do not mean {rivals}")
     return GeneratedWorkflow(
         steps=steps,
         request=request.text,
         given=tuple(given),
         goals=tuple(tool.gives for tool in ordered if tool.gives not in needs),
-        reasons=tuple(_reason(brief, tool, ordered) for tool in ordered),
+        reasons=tuple(_reason(scored, tool, ordered) for tool in ordered),
         notes=tuple(notes),
         stand_ins=tuple(stand_ins),
     )
 
 
-def _clauses_of(brief: Brief, tool: Tool, plan: Sequence[Tool]) -> list[int]:
+def _clauses_of(scored: ScoredRequest, tool: Tool, plan: Sequence[Tool]) -> list[int]:
     """The clauses that it fits better than any other tool of the plan."""
-    fits = brief.fit[[brief.library.rows[each.name] for each in plan]]
+    fits = scored.fit[[scored.library.rows[each.name] for each in plan]]
     return [at for at, best in enumerate(fits.argmax(axis=0)) if plan[best] is tool]
 
 
-def _reason(brief: Brief, tool: Tool, plan: Sequence[Tool]) -> str:
-    own = brief.fit[brief.library.rows[tool.name]]
+def _reason(scored: ScoredRequest, tool: Tool, plan: Sequence[Tool]) -> str:
+    own = scored.fit[scored.library.rows[tool.name]]
     users = [other.name for other in plan if tool.gives in other.needs]
-    clauses = _clauses_of(brief, tool, plan)
+    clauses = _clauses_of(scored, tool, plan)
     if not clauses and not users:
         clauses = [int(own.argmax())]
-    reasons = [f"fits {brief.request.clauses[at]!r} ({own[at]:.2f})" for at in clauses]
+    reasons = [f"fits {scored.request.clauses[at]!r} ({own[at]:.2f})" for at in clauses]
     if users:
         reasons.append(f"gives {tool.gives} to {' and '.join(users)}")
     return "; ".join(reasons)

@@ -21,7 +21,7 @@ _OPENING = re.compile(r"^(?:(?:please|then|first|finally|also|and)\b,? *)+", re.
 
 
 @dataclass(frozen=True)
-class Request:
+class PlanRequest:
     """All of it is said in `text`, but for the `assumed` among the artifacts that are `given`."""
 
     text: str
@@ -35,7 +35,7 @@ class Request:
         return cls(task.request, task.clauses or (task.request,), task.given, task.values)
 
 
-def parse_request(text: str, catalog: Catalog) -> Request:
+def parse_request(text: str, catalog: Catalog) -> PlanRequest:
     """Read free text. "You have ..." names artifacts, and `name "value"` states a parameter."""
     if len(text) > MAX_CHARACTERS:
         raise WorkflowBenchError(f"the request is longer than {MAX_CHARACTERS:,} characters")
@@ -48,7 +48,7 @@ def parse_request(text: str, catalog: Catalog) -> Request:
         raise WorkflowBenchError("the request asks for nothing")
     if len(clauses) > MAX_CLAUSES:
         raise WorkflowBenchError(f"the request asks for more than {MAX_CLAUSES} things; split it")
-    return Request(text, tuple(clauses), given, values)
+    return PlanRequest(text, tuple(clauses), given, values)
 
 
 def _take_values(text: str, catalog: Catalog) -> tuple[str, dict[str, Any]]:

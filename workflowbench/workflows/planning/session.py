@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.planning.library import CANDIDATES, PAGES, Brief
+from workflowbench.workflows.planning.library import CANDIDATES, PAGES, ScoredRequest
 
 MAX_TOOLS = 10
 MAX_MOVES = 32
@@ -25,12 +25,12 @@ class Move(IntEnum):
 MOVES = CANDIDATES + len(Move)
 
 
-class Session:
+class PlanningSession:
     """It knows the request and the catalog, and nothing of the reference plan."""
 
-    def __init__(self, brief: Brief) -> None:
-        self.brief = brief
-        self.candidates = brief.first_found
+    def __init__(self, scored: ScoredRequest) -> None:
+        self.scored = scored
+        self.candidates = scored.first_found
         self.sought: str | None = None  # the need that the candidates were found for
         self.chosen: list[int] = []
         self.moves = 0
@@ -39,18 +39,18 @@ class Session:
 
     @property
     def tools(self) -> list[Tool]:
-        return [self.brief.library.tools[row] for row in self.chosen]
+        return [self.scored.library.tools[row] for row in self.chosen]
 
     def open_needs(self) -> list[str]:
         """What the chosen tools need and nothing gives, the least searched for first."""
         tools = self.tools
-        held = {*self.brief.request.given, *(tool.gives for tool in tools)}
+        held = {*self.scored.request.given, *(tool.gives for tool in tools)}
         lacking = dict.fromkeys(need for tool in tools for need in tool.needs if need not in held)
         return sorted(lacking, key=lambda need: self._searches[need])
 
     def mask(self) -> NDArray[np.int8]:
         mask = np.zeros(MOVES, np.int8)
-        tools, made = self.brief.library.tools, {tool.gives for tool in self.tools}
+        tools, made = self.scored.library.tools, {tool.gives for tool in self.tools}
         if len(self.chosen) < MAX_TOOLS:
             mask[: len(self.candidates)] = [tools[row].gives not in made for row in self.candidates]
         mask[Move.SEARCH_NEED] = any(self._searches[need] < PAGES for need in self.open_needs())
@@ -66,7 +66,7 @@ class Session:
         self.ended = self.ended or self.moves >= MAX_MOVES
 
     def _apply(self, action: int) -> None:
-        library = self.brief.library
+        library = self.scored.library
         if action < CANDIDATES:
             self.chosen.append(self.candidates[action])
         elif action == Move.SEARCH_NEED:
@@ -75,7 +75,7 @@ class Session:
             self.candidates = library.search(words, page=self._searches[need])
             self._searches[need] += 1
         elif action == Move.SEARCH_REQUEST:
-            self.sought, self.candidates = None, self.brief.first_found
+            self.sought, self.candidates = None, self.scored.first_found
         elif action == Move.UNDO:
             self.chosen.pop()
         else:

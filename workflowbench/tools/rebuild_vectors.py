@@ -1,11 +1,11 @@
-"""Rebuild the built-in catalog's vectors: ``python -m workflowbench.tools.retrieval.rebuild_vectors``."""
+"""Rebuild the built-in catalog's vectors: ``python -m workflowbench.tools.rebuild_vectors``."""
 
 import io
 
 import numpy as np
 
 from workflowbench.storage import write_atomically
-from workflowbench.tools.catalog import builtin_catalog
+from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.retrieval import encoders
 from workflowbench.tools.retrieval.embeddings import (
     DEFAULT,

@@ -1,10 +1,11 @@
-"""The expert's rules. Their constants won a coordinate search on the validation split.
+"""The compiled rules of the scripted agents, which read only the observation and the mask.
 
-It goes by the plan where the request bears it out, and else chains backwards from the goal. It
-validates before a side effect and before finishing, and hunts a wrong artifact to its source.
+The expert goes by the plan where the request bears it out, and else chains backwards from the goal.
+It validates before a side effect and before finishing, and traces a wrong artifact to its source.
+Its constants won a coordinate search on the validation split.
 """
 
-from workflowbench.simulator.kernel.codes import SLOT_ACTIONS, ActionType
+from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, ActionType
 from workflowbench.simulator.kernel.features import Global, Slot
 from workflowbench.simulator.kernel.jit import compiled
 from workflowbench.simulator.kernel.layout import NONE, Array
@@ -13,6 +14,29 @@ _DOUBT_WORTH_A_STEP = 0.2
 _LEAD_OF_A_LOOK_ALIKE = -0.1
 _LOSS_WORTH_A_CHECKPOINT = 0.5  # in expected steps
 _LEAD_OF_AN_ALTERNATIVE, _KINSHIP_OF_AN_ALTERNATIVE = -0.15, 0.7
+
+
+@compiled
+def _follow(slots: Array, mask: Array) -> int:
+    width = len(slots)
+    retry = SLOT_ACTIONS * (width - 1) + ActionType.RETRY_TOOL.value
+    if mask[retry]:
+        return retry
+    place = NONE
+    for slot in range(width):
+        if slots[slot, Slot.CHECK_DUE] == 1 and mask[width + slot]:
+            return width + slot
+        turn = slots[slot, Slot.PLAN_TURN]
+        is_open = turn > 0 and slots[slot, Slot.WIRING] >= 0 and mask[slot]
+        if is_open and (place == NONE or turn > slots[place, Slot.PLAN_TURN]):
+            place = slot
+    return SLOT_ACTIONS * width + PLAIN_ACTIONS - 1 if place == NONE else place
+
+
+@compiled
+def follower_actions(slots: Array, shared: Array, masks: Array, actions: Array) -> None:
+    for row in range(len(actions)):
+        actions[row] = _follow(slots[row], masks[row])
 
 
 @compiled

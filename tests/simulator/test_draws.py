@@ -9,15 +9,15 @@ from workflowbench.simulator.kernel.draws import combine, fault_at, is_down, key
 from workflowbench.simulator.settings import Settings
 
 
-def world_at(rate, task, luck):
+def world_at(rate, task, fault_seed):
     world = base_tasks().under(Settings(rate)).worlds[task]
-    world["luck"] = luck
+    world["fault_seed"] = fault_seed
     return world
 
 
 @given(st.integers(0, 19), st.integers(0, 2**32 - 1), st.floats(0, 0.4), st.floats(0, 0.3))
-def test_a_higher_rate_only_adds_faults(task, luck, rate, more):
-    low, high = world_at(rate, task, luck), world_at(rate + more, task, luck)
+def test_a_higher_rate_only_adds_faults(task, fault_seed, rate, more):
+    low, high = world_at(rate, task, fault_seed), world_at(rate + more, task, fault_seed)
     for slot in range(low["tools"]):
         assert is_down(high, slot) >= is_down(low, slot)
         for attempt in range(3):
@@ -25,8 +25,8 @@ def test_a_higher_rate_only_adds_faults(task, luck, rate, more):
 
 
 @given(st.integers(0, 19), st.integers(0, 2**32 - 1))
-def test_a_tools_luck_goes_with_its_name_and_not_its_slot(task, luck):
-    world, mirrored = world_at(0.5, task, luck), world_at(0.5, task, luck)
+def test_a_tools_luck_goes_with_its_name_and_not_its_slot(task, fault_seed):
+    world, mirrored = world_at(0.5, task, fault_seed), world_at(0.5, task, fault_seed)
     for name in ("name_key", "chance", "replaceable"):
         mirrored[name] = world[name][::-1]
     for slot in range(19):
