@@ -4,7 +4,7 @@ Importing this package registers the Gymnasium environments and loads nothing he
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
@@ -50,14 +50,50 @@ _EXPORTS = {
 }
 _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
 
-__all__ = sorted(_MODULES)
+if TYPE_CHECKING:  # the same names, for type checkers and editors
+    # isort: off
+    from workflowbench.agents.planners import generate_workflow as generate_workflow
+    from workflowbench.agents.registry import load_agent as load_agent
+    from workflowbench.errors import WorkflowBenchError as WorkflowBenchError
+    from workflowbench.evaluation.analysis.gate import compare_runs as compare_runs
+    from workflowbench.evaluation.analysis.results import load_results as load_results
+    from workflowbench.evaluation.analysis.summary import (
+        agent_differences as agent_differences,
+        seed_summary as seed_summary,
+        summarize as summarize,
+    )
+    from workflowbench.evaluation.flaw_check import check_flaw as check_flaw
+    from workflowbench.evaluation.report.files import write_report as write_report
+    from workflowbench.evaluation.report.tables import Table as Table
+    from workflowbench.evaluation.run.runner import run_suite as run_suite
+    from workflowbench.evaluation.run.text.runner import (
+        RunStopped as RunStopped,
+        TextOptions as TextOptions,
+    )
+    from workflowbench.evaluation.suite import load_suite as load_suite
+    from workflowbench.executor import execute_workflow as execute_workflow
+    from workflowbench.simulator.agent import Agent as Agent
+    from workflowbench.simulator.kernel.codes import ActionType as ActionType, Outcome as Outcome
+    from workflowbench.simulator.kernel.features import Global as Global, Slot as Slot
+    from workflowbench.simulator.state import TaskState as TaskState
+    from workflowbench.tools.catalog import Catalog as Catalog
+    from workflowbench.tools.formats.loading import (
+        builtin_catalog as builtin_catalog,
+        load_catalog as load_catalog,
+    )
+    from workflowbench.tools.retrieval.index import ToolIndex as ToolIndex
+    from workflowbench.tools.tool import Parameter as Parameter, Tool as Tool
+    from workflowbench.training.entry import train as train
+    from workflowbench.workflows.flaw_registry import register_flaw as register_flaw
+    from workflowbench.workflows.plan import Step as Step, Workflow as Workflow
+    from workflowbench.workflows.task import Task as Task
+else:
+    __all__ = sorted(_MODULES)
 
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -28,6 +28,11 @@ class Valueless(Gated):
     def forward(self, observations):
         return super().forward(observations)[0]
 """
+SETTINGS = {
+    "network": "own_network:Gated",
+    "env": "WorkflowBench-v0",
+    "env_options": {"split": "validation"},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -42,7 +47,7 @@ def own_module(tmp_path, monkeypatch):
 def test_it_trains_resumes_and_plays_once_trusted(algorithm, tmp_path, monkeypatch):
     out, steps = tmp_path / "run", 0
     for resume in (False, True):
-        longer = config(algorithm, network="own_network:Gated", steps=steps + 256)
+        longer = config(algorithm, **SETTINGS, steps=steps + 256)
         train(longer, out, resume=resume)
         saved = read_checkpoint(out / LAST)
         assert type(saved.network).__name__ == "Gated"

@@ -37,7 +37,7 @@ _CAPACITIES = (19, 64, 512)
 
 def _struct(**fields: Any) -> np.dtype[Any]:
     listed = [(name, *(f if isinstance(f, tuple) else (f,))) for name, f in fields.items()]
-    return np.dtype((np.state, np.dtype(listed, align=True)))
+    return np.dtype((np.record, np.dtype(listed, align=True)))
 
 
 PLAN_STEP = _struct(after="i4", slot="i2", validate="i1", arguments="i1")

@@ -100,7 +100,7 @@ class PackedTasks:
 
     def unwinnable(self, task: int) -> WorkflowBenchError:
         return WorkflowBenchError(
-            f"task {self.labels['id'][task]} could not be won in {MAX_REDRAWS:,} draws of its faults; "
+            f"task {self.labels['id'][task]} could not be won in {MAX_REDRAWS:,} fault draws; "
             "lower the fault rate or allow more slack"
         )
 
