@@ -23,7 +23,7 @@ from workflowbench.llm import scripted_model
 from workflowbench.programs import ProgramRunner, example_program, load_problems
 from workflowbench.sandbox import Sandbox
 
-INSIDE = "workflowbench.programs.sandboxed"
+SANDBOXED = "workflowbench.programs.sandboxed"
 ROUNDS, RUNS_A_ROUND = 9, 20
 
 
@@ -38,11 +38,14 @@ def program(body: str) -> str:
 
 JOB = {"source": program("pass"), "prompts": "", "operators": [], "problem": "", "sample": 0}
 JOB |= {"entry_point": "", "dataset": ""}
-SOLVE = f"{INSIDE}.solving:solve"
+SOLVE = f"{SANDBOXED}.solving:solve"
 WORK = {
-    "a workflow program": ([f"{INSIDE}.workflow", f"{INSIDE}.testing"], f"{INSIDE}.workflow:run"),
-    "solve(), with SymPy": ([f"{INSIDE}.solving", f"{INSIDE}.symbolic"], SOLVE),
-    "solve(), with pandas": ([f"{INSIDE}.solving", "pandas"], SOLVE),
+    "a workflow program": (
+        [f"{SANDBOXED}.workflow", f"{SANDBOXED}.testing"],
+        f"{SANDBOXED}.workflow:run",
+    ),
+    "solve(), with SymPy": ([f"{SANDBOXED}.solving", f"{SANDBOXED}.symbolic"], SOLVE),
+    "solve(), with pandas": ([f"{SANDBOXED}.solving", "pandas"], SOLVE),
 }
 
 # Like the warm process, it skips the package's __init__: Gymnasium would flatter the sandbox.

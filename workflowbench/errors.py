@@ -11,7 +11,7 @@ _MOST_CHOICES_SHOWN = 12
 
 
 class WorkflowBenchError(ValueError):
-    """Something the user gave or asked for cannot be used; the message names the cause."""
+    """Something that the user gave or asked for cannot be used. The message names the cause."""
 
 
 def unknown_name(what: str, name: object, choices: Iterable[str]) -> WorkflowBenchError:

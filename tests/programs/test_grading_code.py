@@ -63,8 +63,8 @@ def test_levels(grader, answer, level):
 
 def test_a_solution_cannot_report_its_own_verdict(grader):
     verdict = {"passed": 3, "failures": [], "ended": False}
-    forgery = "from workflowbench.sandbox import child, frames\n"
-    forgery += f"child.send(frames.json_frame(frames.RESULT, {verdict}))\n"
+    forgery = "from workflowbench.sandbox import messages\n"
+    forgery += f"messages.send(messages.json_frame(messages.RESULT, {verdict}))\n"
     assert grader.grade(CODE, forgery + "def double(x): return 1").level == "failed"
 
 

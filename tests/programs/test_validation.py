@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tests.programs.samples import CODE, DOUBLE, workflow
 from workflowbench import WorkflowBenchError
 from workflowbench.programs import Program, example_program, validate_program
-from workflowbench.programs.examples import SOURCES
+from workflowbench.programs.program import EXAMPLES
 from workflowbench.programs.syntax import find_code
 
 CUSTOM = "self.custom = operator.Custom(self.llm)"
@@ -13,11 +13,11 @@ ASK = "self.custom(input=problem, instruction='')"
 GOOD = workflow(f"return (await {ASK})['response']", CUSTOM)
 
 
-@pytest.mark.parametrize("name", SOURCES)
+@pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples_need_no_repair(name):
     checked = validate_program(example_program(name), "code")
     assert (checked.errors, checked.repairs) == ((), ())
-    assert checked.program.source == SOURCES[name]
+    assert checked.program.source == EXAMPLES[name]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_fence_inside_a_prompt_is_kept():
         (GOOD.replace("Custom(self.llm)", "Custom()"), "build it as operator.Custom(self.llm)"),
         (workflow("return await self.magic(problem)"), "self.magic is called but never set"),
         (workflow("return prompt_custom.SOLVE"), "the prompt SOLVE is missing"),
-        (SOURCES["test-and-repair"].replace(", entry_point)", ")"), "remove Test: it cannot be"),
+        (EXAMPLES["test-and-repair"].replace(", entry_point)", ")"), "remove Test: it cannot be"),
     ],
     ids=lambda value: value[-30:],
 )
@@ -174,7 +174,7 @@ def test_bad_arguments_are_named():
         validate_program(GOOD.encode(), "math")
 
 
-@given(st.sampled_from(sorted(SOURCES.values())), st.integers(0, 700), st.integers(0, 12))
+@given(st.sampled_from(sorted(EXAMPLES.values())), st.integers(0, 700), st.integers(0, 12))
 def test_a_damaged_program_is_refused_or_made_whole(source, start, length):
     checked = validate_program(source[:start] + source[start + length :], "code")
     if checked.ok:

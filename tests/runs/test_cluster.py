@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.runs.loopback_only import addresses_in, run_isolated
-from workflowbench.cli._ray import with_ray_address
+from workflowbench.cli.options import with_ray_address
 from workflowbench.runs.lines import METRICS_FILE, read_lines
 from workflowbench.storage import cache_folder
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from workflowbench.sandbox.calls import call_host, call_host_async
+from workflowbench.sandbox.messages import call_host, call_host_async
 
 
 def execute(code):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.sandbox.conftest import ENTRIES
 from workflowbench import WorkflowBenchError
-from workflowbench.sandbox import Limits, Sandbox, launch, seccomp, syscalls
+from workflowbench.sandbox import Limits, Sandbox, launch, seccomp
 
 
 def refused(result):
@@ -183,11 +183,11 @@ def verdict(program, architecture, number):
             at += if_true if {0x15: held == operand, 0x35: held >= operand}[code] else if_false
 
 
-@pytest.mark.parametrize("machine", [0, 1], ids=syscalls.MACHINES)
+@pytest.mark.parametrize("machine", [0, 1], ids=seccomp.MACHINES)
 def test_the_filter_allows_the_listed_calls_alone(machine):
-    program, architecture = seccomp.assemble(machine), syscalls.AUDIT_ARCHITECTURES[machine]
-    listed = {numbers[machine] for numbers in syscalls.ALLOWED.values()} - {None}
-    guarded = {numbers[machine] for numbers in syscalls.GUARDED.values()}
+    program, architecture = seccomp.assemble(machine), seccomp.AUDIT_ARCHITECTURES[machine]
+    listed = {numbers[machine] for numbers in seccomp.ALLOWED.values()} - {None}
+    guarded = {numbers[machine] for numbers in seccomp.GUARDED.values()}
     numbers = {*range(1000), *range(0x40000000, 0x40000400)} - guarded
     assert {n for n in numbers if verdict(program, architecture, n) == "allow"} == listed
     assert verdict(program, 0x40000003, 1) == "kill"

@@ -13,7 +13,7 @@ import pytest
 from tests.sandbox.conftest import ENTRIES
 from workflowbench import WorkflowBenchError
 from workflowbench.sandbox import Limits, Sandbox
-from workflowbench.sandbox.run import Run
+from workflowbench.sandbox.run import SandboxRun
 
 EXECUTE = f"{ENTRIES}:execute"
 PID = "import os; result = os.getpid()"
@@ -70,8 +70,8 @@ def test_waiting_for_the_host_is_not_the_codes_time(sandbox):
 
 
 def test_a_long_wait_for_the_host_is_watched_seldom_but_still_watched(sandbox, monkeypatch):
-    checks, check = [], Run._check_disk
-    monkeypatch.setattr(Run, "_check_disk", lambda run: checks.append(1) or check(run))
+    checks, check = [], SandboxRun._check_disk
+    monkeypatch.setattr(SandboxRun, "_check_disk", lambda run: checks.append(1) or check(run))
 
     async def serve(_):
         checks.clear()
@@ -79,8 +79,8 @@ def test_a_long_wait_for_the_host_is_watched_seldom_but_still_watched(sandbox, m
 
     code = """
 import time
-from workflowbench.sandbox import child, frames
-child.send(frames.json_frame(frames.CALL, [0, None]))
+from workflowbench.sandbox import messages
+messages.send(messages.json_frame(messages.CALL, [0, None]))
 time.sleep(1.3)
 for name in "abc": open(name, "wb").write(bytes(2**19))
 time.sleep(120)

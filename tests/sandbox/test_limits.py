@@ -98,8 +98,8 @@ def test_every_ending_is_named(run, code, status, error):
 )
 def test_a_malformed_message_is_an_error_of_the_code(run, frame):
     code = (
-        "import pickle\nfrom workflowbench.sandbox import child, frames\n"
-        f"child.send(frames.frame({frame}))"
+        "import pickle\nfrom workflowbench.sandbox import messages\n"
+        f"messages.send(messages.frame({frame}))"
     )
     result = run(code)
     assert result.status == "error"

@@ -14,12 +14,13 @@ import typer
 
 from workflowbench import __version__
 from workflowbench.cli import commands
-from workflowbench.cli._ray import with_ray_address
+from workflowbench.cli.options import with_ray_address
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.printable import one_line
 
 
 def build_app() -> typer.Typer:
+    """Build the Typer application from the modules in `commands`."""
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback(invoke_without_command=True)

@@ -19,12 +19,12 @@ from workflowbench.executor.redacting import keeping_secrets
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
 from workflowbench.executor.runtime.accounting import run_report, step_report
 from workflowbench.executor.runtime.faults import Faults, Injector
-from workflowbench.executor.runtime.journal import Entry, Journal
+from workflowbench.executor.runtime.journal import CallJournal, Entry
 from workflowbench.executor.runtime.resuming import signatures_of, take_up
 from workflowbench.executor.runtime.rules import follow_rules
-from workflowbench.executor.runtime.run import Decision, Proposal, Run, Stopped
+from workflowbench.executor.runtime.run import Decision, Proposal, StoppedByUser, WorkflowRun
 from workflowbench.executor.runtime.validating import has_validator
-from workflowbench.executor.settings import DEFAULT_CONCURRENCY, SETTINGS_KEY, Settings
+from workflowbench.executor.settings import DEFAULT_CONCURRENCY, SETTINGS_KEY, ExecuteSettings
 from workflowbench.executor.toolset.loading import Toolset, open_tools
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus, write_manifest
@@ -51,18 +51,28 @@ async def execute_workflow(
     assume_done: Mapping[str, Any] | None = None,
     approve: Callable[[Proposal], Decision] | None = None,
     watch: Callable[[StepReport], None] | None = None,
-    settings: Settings | None = None,
+    settings: ExecuteSettings | None = None,
 ) -> ExecutionReport:
-    """Run a workflow on real tools. A step that fails is reported, and raises nothing.
+    """Run a workflow on real tools. If they do not fit it, raise before anything is called.
 
-    `workflow` is a file, a mapping of the same form, or a `Workflow`. `tools` is a function, a
-    `Plugin`, a module, a spec as for ``--tools``, a mapping from names to functions, or a list of
-    these. If they do not fit, `WorkflowBenchError` is raised before anything is called.
+    Args:
+        workflow: A file, a mapping of the same form, or a `Workflow`.
+        tools: A function, a `Plugin`, a module, a spec as for ``--tools``, a mapping from names to
+            functions, or a list of these.
+        given: The values of the workflow's given artifacts.
+        agent: An agent that chooses the calls, in place of the workflow's own rules.
+        faults: Faults to inject.
+        concurrency: The most calls at a time.
+        out: A folder for the journal of calls and the report.
+        resume: Go on from the journal in `out`.
+        redo: On resuming, the steps to call again.
+        assume_done: On resuming, the steps that did happen, each with its output or ``...``.
+        approve: Asked before each call, one at a time. It returns `run`, `skip` or `stop`.
+        watch: Called with every change to a step.
+        settings: The command line's options, which the manifest keeps for a resume.
 
-    With `out`, each call is journalled there and `resume` goes on from it; `redo` and
-    `assume_done` (each step's output, or ``...``) then settle steps in doubt. `approve` is asked
-    before each call, one at a time. `watch` hears of every change to a step. `settings` are
-    the command line's, which it has kept in the manifest for a resume.
+    Returns:
+        The report. A step that fails is reported there, and raises nothing.
     """
     folder = None if out is None else Path(out)
     redo = [redo] if isinstance(redo, str) else redo
@@ -84,9 +94,9 @@ async def execute_workflow(
                 fresh.details |= kept
                 manifest = claim.enter_context(open_run(folder, fresh, resume=resume))
                 identity = str(manifest.details.get("id"))
-            journal = Journal(folder)
+            journal = CallJournal(folder)
             journal.unrecorded = unrecorded
-            run = Run(
+            run = WorkflowRun(
                 spec=spec,
                 toolset=toolset,
                 journal=journal,
@@ -177,17 +187,17 @@ def _missing_validators(spec: WorkflowSpec, toolset: Toolset) -> list[str]:
     ]
 
 
-def _report_changes(run: Run, watch: Callable[[StepReport], None]) -> None:
+def _report_changes(run: WorkflowRun, watch: Callable[[StepReport], None]) -> None:
     run.changed = lambda name: watch(step_report(run, name))
     for name in run.spec.steps:
         run.changed(name)
 
 
-async def _drive(run: Run, driver: Coroutine[Any, Any, None]) -> None:
+async def _drive(run: WorkflowRun, driver: Coroutine[Any, Any, None]) -> None:
     """However it ends, side effects in flight are seen through, unless cancelled a second time."""
     try:
         await driver
-    except Stopped:
+    except StoppedByUser:
         pass
     except asyncio.CancelledError:
         run.stopping = True

@@ -18,7 +18,7 @@ RunStatus = Literal["succeeded", "failed", "in_doubt", "stopped"]
 
 
 @dataclass(frozen=True)
-class Call:
+class CallReport:
     """`outcome` is an `Outcome` in lower case, or `interrupted` if none was ever seen."""
 
     tool: str
@@ -35,14 +35,24 @@ class StepReport:
     tool: str
     status: StepStatus
     side_effect: bool
-    calls: tuple[Call, ...]
+    calls: tuple[CallReport, ...]
     detail: str
     resumed: bool
 
 
 @dataclass(frozen=True)
 class ExecutionReport:
-    """`outputs` holds the goals that were made. `state` is the agent's, if one steered."""
+    """What became of a run.
+
+    Attributes:
+        workflow: The workflow's name.
+        status: `succeeded`, `failed`, `in_doubt` or `stopped`.
+        seconds: How long it took.
+        outputs: The goals that were made, by name.
+        steps: Each step's status and calls, by name.
+        notes: Warnings, and what a resume decided.
+        state: The agent's last state, if one steered.
+    """
 
     workflow: str
     status: RunStatus

@@ -1,8 +1,9 @@
-"""The options of `workflowbench execute` that a run's manifest keeps, so that a resume has them."""
+"""The options of `workflowbench execute`: reading them, and keeping them for a resume."""
 
+import contextlib
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,17 @@ from pydantic import BaseModel
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.definition.values import is_json
 from workflowbench.executor.redacting import redact, secrets_in
-from workflowbench.executor.toolset.mcp_http import Endpoint, is_url
+from workflowbench.executor.runtime.faults import Faults
+from workflowbench.executor.toolset.mcp_http import McpEndpoint, is_url
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
 SETTINGS_KEY = "settings"
 DEFAULT_CONCURRENCY = 64
 
 
-class Settings(BaseModel):
+class ExecuteSettings(BaseModel):
     """The command's options. `withheld` names those that are not stored, as they hold a secret."""
 
     tools: list[str] = []
@@ -40,7 +43,7 @@ class Settings(BaseModel):
         return self.model_dump() | {"tools": tools, "given": given, "withheld": withheld}
 
 
-def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[Settings, str]:
+def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[ExecuteSettings, str]:
     """Lay the options that were passed over those of the run that is resumed.
 
     Args:
@@ -50,10 +53,10 @@ def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[Setti
     Returns:
         The settings, and those that only the earlier run gave, as options.
     """
-    earlier = Settings()
+    earlier = ExecuteSettings()
     if resumed and (resumed / MANIFEST_FILE).exists():
         stored = read_manifest(resumed, "execution").details.get(SETTINGS_KEY, {})
-        earlier = validate(Settings, stored, str(resumed / MANIFEST_FILE))
+        earlier = validate(ExecuteSettings, stored, str(resumed / MANIFEST_FILE))
     changes = {key: value for key, value in passed.items() if value is not None}
     settings = earlier.model_copy(update=changes | {"given": earlier.given | passed["given"]})
     known = [f"--given {name}" for name in settings.given] + ["--tools"] * bool(settings.tools)
@@ -79,5 +82,30 @@ def _is_secret(name: str, value: Any) -> bool:
 def _holds_secret(spec: str) -> bool:
     server = spec.removeprefix("mcp:")
     return _is_secret("", spec) or (
-        is_url(server) and bool(Endpoint.parse(server).written_secrets())
+        is_url(server) and bool(McpEndpoint.parse(server).written_secrets())
     )
+
+
+def named_values(option: str, pairs: Iterable[str], optional: bool = False) -> dict[str, Any]:
+    """NAME=VALUE pairs. A value is JSON if it reads as JSON, and else text."""
+    values: dict[str, Any] = {}
+    for pair in pairs:
+        name, equals, text = pair.partition("=")
+        if not (equals or optional):
+            raise WorkflowBenchError(f"{option} takes NAME=VALUE, got {redact(pair)!r}")
+        if name in values:
+            raise WorkflowBenchError(f"{option} names {name!r} twice")
+        values[name] = text if equals else ...
+        with contextlib.suppress(ValueError, RecursionError):
+            values[name] = parsed if is_json(parsed := json.loads(text)) else text
+    return values
+
+
+def faults_from(options: Iterable[str], seed: int) -> Faults:
+    pairs = [pair.strip() for option in options for pair in option.split(",")]
+    rates = named_values("--inject", (pair for pair in pairs if pair != "none"))
+    for key, rate in rates.items():
+        if isinstance(rate, str):  # .3 is a number, though not in JSON
+            with contextlib.suppress(ValueError):
+                rates[key] = float(rate)
+    return Faults(rates, seed)

@@ -8,7 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from workflowbench.programs.limits import ProgramLimits
+    from workflowbench.programs.execution import ProgramLimits
     from workflowbench.programs.operators.context import OperatorContext
     from workflowbench.programs.operators.registry import describe_operators, register_operator
     from workflowbench.programs.problems.loading import load_problems
@@ -36,26 +36,23 @@ __all__ = [
     "validate_program",
 ]
 
-_HOMES = {
-    "OperatorContext": "operators.context",
-    "Problem": "problems.problem",
-    "Program": "program",
-    "ProgramLimits": "limits",
-    "ProgramResult": "results",
-    "ProgramRunner": "runner",
-    "describe_operators": "operators.registry",
-    "example_program": "program",
-    "load_problems": "problems.loading",
-    "read_program": "program",
-    "register_operator": "operators.registry",
-    "sample_problems": "problems.sampling",
-    "score": "results",
-    "validate_program": "validation.validate",
+_MODULES = {
+    "execution": ("ProgramLimits",),
+    "operators.context": ("OperatorContext",),
+    "operators.registry": ("describe_operators", "register_operator"),
+    "problems.loading": ("load_problems",),
+    "problems.problem": ("Problem",),
+    "problems.sampling": ("sample_problems",),
+    "program": ("Program", "example_program", "read_program"),
+    "results": ("ProgramResult", "score"),
+    "runner": ("ProgramRunner",),
+    "validation.validate": ("validate_program",),
 }
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, because the sandbox's warm process imports this package and must stay small.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,10 +12,35 @@ from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.programs.grading.code import NoSolution, solution_module, stub_of
 from workflowbench.programs.grading.grade import Level
 from workflowbench.programs.grading.steps import split_tests
-from workflowbench.programs.limits import ProgramLimits
 from workflowbench.programs.problems.problem import Problem
 from workflowbench.sandbox import Limits, Sandbox, SandboxResult
 from workflowbench.sandbox.host import Serve
+from workflowbench.sandbox.run import check_limits
+
+
+@dataclass(frozen=True)
+class ProgramLimits:
+    """The limits of one program on one problem.
+
+    Attributes:
+        seconds: The program's own time, without its waits for operators.
+        test_seconds: The time of each run of model-written code, and of each comparison by SymPy.
+        memory_mb: The memory of each sandboxed process.
+        output_bytes: The most that is printed, and the size of one operator call.
+        model_calls: The most calls to the model.
+        operator_calls: The most calls to operators.
+    """
+
+    seconds: float = 600.0
+    test_seconds: float = 15.0
+    memory_mb: int = 1024
+    output_bytes: int = 2**20
+    model_calls: int = 100
+    operator_calls: int = 200
+
+    def __post_init__(self) -> None:
+        check_limits(self)
+
 
 _WORKFLOW, _TESTING, _REHEARSAL, _SOLVING, _SYMBOLIC = (
     f"workflowbench.programs.sandboxed.{name}"

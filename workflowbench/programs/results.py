@@ -28,11 +28,18 @@ class OperatorCall:
 
 @dataclass(frozen=True)
 class ProgramResult:
-    """One program on one problem.
+    """The result of one program on one problem.
 
-    `usage` is the host's count of the program's model calls, those from the cache too. Neither it
-    nor `reward` includes the fallback, whose answer is only there for the user. `cut_off` counts
-    the replies that ended at the model's limit of tokens.
+    Attributes:
+        problem_id, domain: The problem's.
+        outcome: `graded`, `invalid`, `crashed`, `provider_error` or `problem_error`.
+        answer, grade: The program's answer and its grade, if it has them.
+        error: Why it has no grade.
+        repairs: What validation changed in the program.
+        trace: Its operator calls, in the order in which they began.
+        usage: The host's count of its model calls, cached ones too.
+        fallback_answer: The model's direct answer. It counts in neither `usage` nor `reward`.
+        cut_off: How many replies ended at the model's limit of tokens.
     """
 
     problem_id: str
@@ -59,7 +66,7 @@ class ProgramResult:
         return self.grade is not None and self.grade.correct
 
     def to_row(self) -> dict[str, Any]:
-        """As JSON, the form in which `workflowbench program run --out` stores it."""
+        """Return the JSON that `workflowbench program run --out` stores."""
         scores = {"reward": self.reward, "correct": self.correct}
         return {"format_version": FORMAT_VERSION, **dataclasses.asdict(self), **scores}
 
@@ -91,7 +98,14 @@ class Scores:
 
 
 def score(results: Iterable[ProgramResult]) -> Scores:
-    """Invalid and crashed programs count as wrong. Provider and problem errors do not count."""
+    """Summarise episodes. Invalid and crashed programs count as wrong.
+
+    Args:
+        results: The episodes. Those with a provider or problem error are not scored.
+
+    Returns:
+        The accuracy with its interval, the mean reward, the outcomes' counts and the usage.
+    """
     from scipy.stats import binomtest
 
     results = list(results)

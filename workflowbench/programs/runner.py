@@ -9,9 +9,8 @@ from typing import Any, Self
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.llm.messages import well_formed
-from workflowbench.programs.execution import BrokenTests
+from workflowbench.programs.execution import BrokenTests, ProgramLimits
 from workflowbench.programs.grading.grader import Grader
-from workflowbench.programs.limits import ProgramLimits
 from workflowbench.programs.operators.context import Budget, TooManyModelCalls
 from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.problems.problem import Problem
@@ -31,12 +30,18 @@ OnResult = Callable[[ProgramResult], object]
 
 
 class ProgramRunner:
-    """Runs programs with `model` behind their operators. Threads and event loops may share one.
+    """Validates, runs and grades programs. Threads and event loops may share one.
 
-    With `fallback`, a problem whose program is invalid, crashes or answers nothing is put to the
-    model directly, for no reward. A model that decodes greedily would say the same every time, so
-    a prompt repeated within an episode is drawn at `repeat_temperature`. `judge` and `extractor`
-    are the `Grader`'s. A spending cap that is reached raises SpendingCapReached.
+    A spending cap that is reached raises `SpendingCapReached`.
+
+    Args:
+        model: The model behind the operators, or its spec.
+        judge: A model that may find a math or QA answer equivalent to the reference.
+        extractor: A model that reads a math answer where no rule finds one.
+        fallback: Ask the model directly, for no reward, where a program gives no answer.
+        limits: The limits of one program on one problem.
+        repeat_temperature: The temperature of a greedy model on a prompt that an episode repeats.
+        allow_unconfined: Run even where the kernel cannot confine model-written code.
     """
 
     def __init__(
@@ -72,12 +77,22 @@ class ProgramRunner:
         return list(dict.fromkeys(filter(None, roles)))
 
     def run(self, program: Program | str, problem: Problem, *, sample: int = 0) -> ProgramResult:
-        """One episode. Another `sample` gives other draws from a model that samples."""
+        """Run a program on one problem.
+
+        Args:
+            program: The program, or its source.
+            problem: The problem.
+            sample: Another number gives other draws from a model that samples.
+
+        Returns:
+            The graded result, or why there is none.
+        """
         return run_sync(self.run_async(program, problem, sample=sample))
 
     async def run_async(
         self, program: Program | str, problem: Problem, *, sample: int = 0
     ) -> ProgramResult:
+        """Do as `run` does, without blocking."""
         validation = validate_program(program, problem.domain)
         result = ProgramResult(
             problem.id,
@@ -108,7 +123,17 @@ class ProgramRunner:
         concurrency: int = 32,
         on_result: OnResult | None = None,
     ) -> list[ProgramResult]:
-        """The results, in the order of `problems`. `on_result` sees each one as it ends."""
+        """Run a program on many problems.
+
+        Args:
+            program: The program, or its source.
+            problems: The problems.
+            concurrency: The most problems at a time.
+            on_result: Called with each result as it ends.
+
+        Returns:
+            The results, in the order of `problems`.
+        """
         return run_sync(
             self.run_all_async(program, problems, concurrency=concurrency, on_result=on_result)
         )
@@ -121,6 +146,7 @@ class ProgramRunner:
         concurrency: int = 32,
         on_result: OnResult | None = None,
     ) -> list[ProgramResult]:
+        """Do as `run_all` does, without blocking."""
         if concurrency < 1:
             raise WorkflowBenchError(f"concurrency must be 1 or more, got {concurrency}")
         results: dict[int, ProgramResult] = {}

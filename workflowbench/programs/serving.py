@@ -9,10 +9,10 @@ from workflowbench.llm.messages import well_formed
 from workflowbench.programs.operators.context import (
     Budget,
     OperatorContext,
-    OperatorError,
+    OperatorRefusal,
     TooManyModelCalls,
 )
-from workflowbench.programs.operators.registry import MODEL, OPERATORS, Operator
+from workflowbench.programs.operators.registry import MODEL, OPERATORS, OperatorSpec
 from workflowbench.programs.results import OperatorCall
 
 
@@ -24,7 +24,7 @@ class _Request(BaseModel):
 
 
 class OperatorServer:
-    """Validation can be dodged, so every request is checked again here."""
+    """Runs the operators that a program calls, and checks each request again."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
@@ -37,7 +37,7 @@ class OperatorServer:
 
     async def serve(self, message: Any) -> dict[str, Any]:
         try:
-            request = _Request.model_validate(well_formed(message))
+            request = _Request.model_validate(well_formed(message))  # validation can be dodged
         except (ValidationError, RecursionError):
             return self._reply(None, "that is not an operator call")
         operator = MODEL if request.operator == MODEL.name else OPERATORS.get(request.operator)
@@ -49,7 +49,7 @@ class OperatorServer:
         call = self._calls[place] = await self._call(operator, request)
         return self._reply(call.result, call.error)
 
-    async def _call(self, operator: Operator, request: _Request) -> OperatorCall:
+    async def _call(self, operator: OperatorSpec, request: _Request) -> OperatorCall:
         context = OperatorContext(self._budget)
         arguments, result, error = {}, None, ""
         try:
@@ -58,7 +58,7 @@ class OperatorServer:
             result = await operator.function(context, **arguments)
         except (WorkflowBenchError, TooManyModelCalls):
             raise
-        except OperatorError as refusal:
+        except OperatorRefusal as refusal:
             error = f"{operator.name}: {refusal}"
         except Exception as failure:  # a user's operator, on arguments that it did not expect
             error = f"{operator.name}: {type(failure).__name__}: {failure}"
@@ -78,7 +78,7 @@ class OperatorServer:
         return {"result": result, "error": error, "usage": summary}
 
 
-def _checked(operator: Operator, result: Any) -> Any:
+def _checked(operator: OperatorSpec, result: Any) -> Any:
     """A faulty operator is its author's to mend, and must not count against programs."""
     try:
         copy = well_formed(result)

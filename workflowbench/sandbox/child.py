@@ -1,39 +1,16 @@
-"""The life of one fork: read the job, shut itself in, call the entry function, report."""
+"""What one fork does: read its job, confine itself, call the entry function and report."""
 
 import json
 import os
 import sys
 from typing import Any, NoReturn
 
-from workflowbench.sandbox import frames
+from workflowbench.sandbox import messages
 from workflowbench.sandbox.confinement import Confinement, limit_resources
+from workflowbench.sandbox.messages import CHANNEL, receive, send
 
-CHANNEL = 3
 _LONGEST_ERROR = 2000
-_OUT_OF_MEMORY = frames.frame(frames.OUT_OF_MEMORY, b"null")  # made while there is memory
-
-
-def send(message: bytes) -> None:
-    rest = memoryview(message)
-    while rest:
-        rest = rest[os.write(CHANNEL, rest) :]
-
-
-def receive() -> bytes:
-    """The body of the host's next message."""
-    _, size = frames.HEADER.unpack(_read(frames.HEADER.size))
-    return _read(size)
-
-
-def _read(size: int) -> bytes:
-    parts = []
-    while size:
-        part = os.read(CHANNEL, size)
-        if not part:
-            os._exit(1)
-        parts.append(part)
-        size -= len(part)
-    return b"".join(parts)
+_OUT_OF_MEMORY = messages.frame(messages.OUT_OF_MEMORY, b"null")  # made while there is memory
 
 
 def describe(error: BaseException) -> str:
@@ -41,7 +18,7 @@ def describe(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}"[:_LONGEST_ERROR].split()).removesuffix(":")
 
 
-def live(
+def run_job(
     channel: int, output: int, scratch: str, confinement: Confinement | None, mapped: int | None
 ) -> NoReturn:
     """Run one job. No way out of here leads back into the warm process's loop."""
@@ -69,11 +46,13 @@ def live(
 def _call(entry: str, arguments: list[Any]) -> bytes:
     module, _, function = entry.partition(":")
     try:
-        return frames.json_frame(frames.RESULT, getattr(sys.modules[module], function)(*arguments))
+        return messages.json_frame(
+            messages.RESULT, getattr(sys.modules[module], function)(*arguments)
+        )
     except MemoryError:
         return _OUT_OF_MEMORY
     except BaseException as error:
-        return frames.json_frame(frames.FAILURE, describe(error))
+        return messages.json_frame(messages.FAILURE, describe(error))
 
 
 def _flush() -> None:

@@ -1,4 +1,4 @@
-"""Everything that shuts a child in: file rules, the call filter and resource limits."""
+"""Everything that confines a child: file rules, the system call filter and resource limits."""
 
 import contextlib
 import errno
@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from workflowbench.sandbox import kernel
+from workflowbench.sandbox import libc
 from workflowbench.sandbox.landlock import FileRules
 from workflowbench.sandbox.seccomp import CallFilter
 
@@ -24,11 +24,11 @@ class Confinement:
             raise OSError(errno.ENOSYS, "this is not Linux")
         self._files = FileRules(readable)
         self._calls = CallFilter()
-        kernel.drop_privileges()
+        libc.drop_privileges()
         self._files.hide(hidden, scratch_root)
 
     def restrict_files(self, scratch: str) -> None:
-        kernel.die_with_parent()
+        libc.die_with_parent()
         self._files.confine(scratch)
 
     def restrict_calls(self) -> None:

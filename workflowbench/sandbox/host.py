@@ -10,23 +10,23 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Self
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.sandbox import frames
+from workflowbench.sandbox import messages
 from workflowbench.sandbox.launch import WarmProcess
-from workflowbench.sandbox.limits import Limits, SandboxResult
-from workflowbench.sandbox.run import Run
+from workflowbench.sandbox.run import Limits, SandboxResult, SandboxRun
 
 Serve = Callable[[Any], Awaitable[Any]]
 
 
 class Sandbox:
-    """A warm process that has imported `preload`, and forks a confined child for every run.
+    """A warm process that forks a confined child for every run.
 
-    A run names its entry function as ``module:function``; that module must be in `preload`. The
-    function is called with `payload` (JSON), and with `data` (bytes) if given, and returns JSON.
-    A child can import installed packages, but nothing of WorkflowBench that was not preloaded.
+    It starts at first use, and again after `close`, a fork or its own death.
 
-    The warm process starts at first use, and again after `close`, a fork or its own death. Where
-    the kernel cannot confine a child, starting fails unless `allow_unconfined` is set.
+    Args:
+        preload: The modules that it imports. A child can import installed packages too, but nothing
+            else of WorkflowBench.
+        limits: The default limits of a run.
+        allow_unconfined: Start even where the kernel cannot confine a child.
     """
 
     def __init__(
@@ -55,9 +55,19 @@ class Sandbox:
         data: bytes | None = None,
         limits: Limits | None = None,
     ) -> SandboxResult:
-        """Run `entry` and wait. Whatever the code does comes back as a result, not an exception."""
+        """Run a function in a child, and wait.
+
+        Args:
+            entry: The function, as ``module:function`` of a preloaded module. It returns JSON.
+            payload: Its first argument, as JSON.
+            data: Its second argument, if given.
+            limits: Limits in place of the sandbox's.
+
+        Returns:
+            How the run ended. Nothing that the code does raises an exception here.
+        """
         limits = limits or self.limits
-        return Run(self._job(entry, payload, data, limits), limits).watch(self._running())
+        return SandboxRun(self._job(entry, payload, data, limits), limits).watch(self._running())
 
     async def run_async(
         self,
@@ -68,10 +78,11 @@ class Sandbox:
         limits: Limits | None = None,
         serve: Serve | None = None,
     ) -> SandboxResult:
-        """As `run`. Cancelling kills the child.
+        """Do as `run` does, without blocking. Cancelling kills the child.
 
-        `serve` answers the child's `workflowbench.sandbox.calls`, on the caller's event loop. If
-        it raises, the child is killed without seeing the exception, which is raised here.
+        Args:
+            serve: Answers the child's `messages.call_host`, on the caller's event loop. If it
+                raises, the child is killed without seeing the exception, which is raised here.
         """
         limits = limits or self.limits
         loop = asyncio.get_running_loop()
@@ -96,7 +107,9 @@ class Sandbox:
             with contextlib.suppress(RuntimeError):  # the loop has closed; the run is cancelled
                 loop.call_soon_threadsafe(begin_answer, number, request)
 
-        run = Run(self._job(entry, payload, data, limits), limits, on_call if serve else None)
+        run = SandboxRun(
+            self._job(entry, payload, data, limits), limits, on_call if serve else None
+        )
         finished = asyncio.wrap_future(_in_thread(lambda: run.watch(self._running())))
         try:
             result = await finished
@@ -126,8 +139,8 @@ class Sandbox:
         if entry.partition(":")[0] not in self.preload:
             raise WorkflowBenchError(f"the module of {entry!r} is not among those preloaded")
         job = {"entry": entry, "payload": payload, "limits": vars(limits)}
-        message = frames.json_frame(frames.JOB, job | {"has_data": data is not None})
-        return message if data is None else message + frames.frame(frames.DATA, data)
+        message = messages.json_frame(messages.JOB, job | {"has_data": data is not None})
+        return message if data is None else message + messages.frame(messages.DATA, data)
 
     def _running(self) -> WarmProcess:
         with self._lock:

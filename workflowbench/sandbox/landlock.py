@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from workflowbench.sandbox import kernel
+from workflowbench.sandbox import libc
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _ASK_VERSION = _PATH_BENEATH = 1
@@ -20,7 +20,7 @@ Rule = tuple[int, int]  # an open path, and the rights beneath it
 
 def version() -> int:
     """The kernel's Landlock version. Raises OSError where there is none."""
-    return kernel.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
+    return libc.call("syscall", _CREATE_RULESET, None, 0, _ASK_VERSION)
 
 
 class FileRules:
@@ -72,9 +72,9 @@ def _open(path: Path | str) -> int:
 
 
 def _restrict(handled: int, rules: Iterable[Rule]) -> None:
-    ruleset = kernel.call("syscall", _CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
+    ruleset = libc.call("syscall", _CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
     for descriptor, rights in rules:
         rule = struct.pack("=Qi", rights, descriptor)
-        kernel.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
-    kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
+        libc.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
+    libc.call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

@@ -1,21 +1,76 @@
-"""The host's side of one run: feed the child, watch its limits, and read nothing but JSON."""
+"""One sandboxed run as the host sees it: its limits, its result, and the watch over its child."""
 
 import collections
 import contextlib
 import json
+import math
 import os
 import select
 import signal
 import socket
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.sandbox import frames
+from workflowbench.sandbox import messages
 from workflowbench.sandbox.launch import WarmProcess
-from workflowbench.sandbox.limits import Limits, SandboxResult, Status
+
+Status = Literal["ok", "error", "exited", "timeout", "memory", "output", "disk", "calls"]
+
+
+def check_limits(limits: object) -> None:
+    for name, value in vars(limits).items():
+        if not (isinstance(value, int | float) and 0 < value < math.inf):
+            raise WorkflowBenchError(f"the limit {name} must be above zero, got {value!r}")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits of one run. It may start no process and no thread.
+
+    Attributes:
+        seconds: Its time, not counting waits for the host's answers or for a free core.
+        memory_mb: Its memory, on top of what the warm process holds.
+        output_bytes: The most that it may print.
+        message_bytes: The size of its result, and of each call to the host.
+        disk_mb: The most that it may write in its scratch folder.
+        calls: The most calls to the host.
+    """
+
+    seconds: float = 15.0
+    memory_mb: int = 1024
+    output_bytes: int = 2**20
+    message_bytes: int = 16 * 2**20
+    disk_mb: int = 32
+    calls: int = 1000
+
+    def __post_init__(self) -> None:
+        check_limits(self)
+
+
+@dataclass(frozen=True)
+class SandboxResult:
+    """How a run ended.
+
+    Attributes:
+        status: `ok`, `error` (it raised), `exited` (without a result), or the limit passed.
+        value: What the entry function returned. The code can forge it, so check its shape.
+        error: What went wrong, in one line.
+        output: What it printed.
+    """
+
+    status: Status
+    value: Any = None
+    error: str = ""
+    output: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "ok"
+
 
 _CHUNK = 2**16
 _WATCH_SECONDS, _LONGEST_NAP_SECONDS = 0.05, 2.0
@@ -27,7 +82,7 @@ class _Ended(Exception):
         self.status, self.error, self.value = status, error, value
 
 
-class Run:
+class SandboxRun:
     """`watch` blocks one thread until the run ends. Other threads may `reply` or `cancel`."""
 
     def __init__(
@@ -44,7 +99,7 @@ class Run:
         self._nap = _WATCH_SECONDS
 
     def reply(self, number: Any, value: Any) -> None:
-        self._replies.append(frames.json_frame(frames.REPLY, [number, value]))
+        self._replies.append(messages.json_frame(messages.REPLY, [number, value]))
         self._wake_watcher()
 
     def cancel(self) -> None:
@@ -61,8 +116,8 @@ class Run:
         with contextlib.ExitStack() as stack:
             pairs = [[stack.enter_context(end) for end in _pair()] for _ in range(4)]
             self._woken, self._wake = pairs.pop()
-            (self._leash, self._channel, self._output), theirs = zip(*pairs, strict=True)
-            with contextlib.suppress(ConnectionError):  # it has ended, as the leash will show
+            (self._control, self._channel, self._output), theirs = zip(*pairs, strict=True)
+            with contextlib.suppress(ConnectionError):  # it has ended, as `_control` will show
                 socket.send_fds(warm.socket, [b"f"], [end.fileno() for end in theirs])
             for end in theirs:
                 end.close()
@@ -73,9 +128,9 @@ class Run:
                 status, value, error = ended.status, ended.value, ended.error
             finally:
                 with contextlib.suppress(OSError):
-                    self._leash.shutdown(socket.SHUT_WR)
+                    self._control.shutdown(socket.SHUT_WR)
             if status != "ok":
-                while self._leash.recv(_CHUNK):  # until the child is dead
+                while self._control.recv(_CHUNK):  # until the child is dead
                     pass
             output = self._printed[: int(self._limits.output_bytes)].decode(errors="replace")
             return SandboxResult(status, value, error, output)
@@ -86,7 +141,7 @@ class Run:
             self._unsent = memoryview(self._replies.popleft())
             self._open_calls -= 1
         poll = select.poll()
-        for link in (self._leash, self._woken, self._output):
+        for link in (self._control, self._woken, self._output):
             if link.fileno() >= 0:
                 poll.register(link, select.POLLIN)
         if self._channel.fileno() >= 0:
@@ -109,7 +164,7 @@ class Run:
         if self._channel.fileno() in ready:
             self._write()
             self._read_messages()
-        if self._leash.fileno() in ready:
+        if self._control.fileno() in ready:
             self._read_report()
         if self._reported:
             self._check_time()
@@ -133,14 +188,14 @@ class Run:
     def _read_messages(self) -> None:
         while part := _take(self._channel):
             self._received += part
-            while len(self._received) >= frames.HEADER.size:
-                kind, size = frames.HEADER.unpack_from(self._received)
+            while len(self._received) >= messages.HEADER.size:
+                kind, size = messages.HEADER.unpack_from(self._received)
                 if size > self._limits.message_bytes:
                     raise _Ended("output", f"sent more than {self._limits.message_bytes:,} bytes")
-                end = frames.HEADER.size + size
+                end = messages.HEADER.size + size
                 if len(self._received) < end:
                     break
-                body = self._received[frames.HEADER.size : end]
+                body = self._received[messages.HEADER.size : end]
                 del self._received[:end]
                 self._handle(kind, body)
 
@@ -149,7 +204,7 @@ class Run:
             message = json.loads(body)
         except (ValueError, RecursionError):
             raise _Ended("error", "sent a message that is not JSON") from None
-        if kind == frames.CALL and self._on_call and isinstance(message, list):
+        if kind == messages.CALL and self._on_call and isinstance(message, list):
             self._calls += 1
             if self._calls > self._limits.calls:
                 raise _Ended("calls", f"made more than {self._limits.calls:,} calls")
@@ -158,27 +213,27 @@ class Run:
                 self._on_call(*message)
                 return
         self._read_output()
-        if kind == frames.RESULT:
+        if kind == messages.RESULT:
             raise _Ended("ok", value=message)
-        if kind == frames.OUT_OF_MEMORY:
+        if kind == messages.OUT_OF_MEMORY:
             raise _Ended("memory", f"needed more than {self._limits.memory_mb:,} MiB of memory")
-        if kind == frames.FAILURE and isinstance(message, str):
+        if kind == messages.FAILURE and isinstance(message, str):
             raise _Ended("error", message)
         raise _Ended("error", "sent a message that the host does not expect")
 
     def _read_report(self) -> None:
         """The warm process sends the child's id when it starts, and its exit code when it ends."""
-        part = self._leash.recv(frames.NUMBER.size)
+        part = self._control.recv(messages.NUMBER.size)
         if not part:
             self._warm.process.wait()  # so that the next run finds it dead, and starts another
             raise WorkflowBenchError("the sandbox's warm process ended during a run")
         self._reported += part
-        if len(self._reported) < 2 * frames.NUMBER.size:
+        if len(self._reported) < 2 * messages.NUMBER.size:
             self._disk_checked = time.monotonic()
             return
         self._read_messages()
         self._read_output()
-        (code,) = frames.NUMBER.unpack_from(self._reported, frames.NUMBER.size)
+        (code,) = messages.NUMBER.unpack_from(self._reported, messages.NUMBER.size)
         if code == -signal.SIGXCPU:
             raise self._timeout()
         if code < 0:
@@ -187,7 +242,7 @@ class Run:
 
     @property
     def _pid(self) -> int:
-        return int(frames.NUMBER.unpack_from(self._reported)[0])
+        return int(messages.NUMBER.unpack_from(self._reported)[0])
 
     def _check_time(self) -> None:
         if self._seconds_used - self._seconds_queued > self._limits.seconds:

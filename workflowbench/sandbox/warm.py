@@ -17,7 +17,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from workflowbench.sandbox import child, frames
+from workflowbench.sandbox import child, messages
 from workflowbench.sandbox.confinement import Confinement, address_space
 
 
@@ -45,7 +45,7 @@ def main(settings: dict[str, Any]) -> None:
         gc.collect()
         gc.freeze()
         host.sendall(_line(greeting))
-        _Nursery(host, str(root), confinement, mapped).serve()
+        _Supervisor(host, str(root), confinement, mapped).serve()
     finally:
         shutil.rmtree(root, ignore_errors=True)
 
@@ -54,15 +54,15 @@ def _line(message: dict[str, Any]) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-class _Nursery:
-    """Each child has a leash, a socket to the host: when the host lets go, the child is killed."""
+class _Supervisor:
+    """Forks and reaps children. One is killed when the host closes its control socket."""
 
     def __init__(
         self, host: socket.socket, root: str, confinement: Confinement | None, mapped: int | None
     ) -> None:
         self._host, self._root, self._confinement, self._mapped = host, root, confinement, mapped
-        self._leashes: dict[int, int] = {}  # by process id
-        self._held: dict[int, int] = {}  # process ids, by the leashes that the host still holds
+        self._controls: dict[int, int] = {}  # by process id
+        self._held: dict[int, int] = {}  # process ids, by the control sockets that are still open
         self._poll = select.poll()
 
     def serve(self) -> None:
@@ -75,8 +75,8 @@ class _Nursery:
         try:
             while True:
                 ready = {descriptor for descriptor, _ in self._poll.poll()}
-                for leash in ready & self._held.keys():
-                    self._kill(leash)
+                for control in ready & self._held.keys():
+                    self._kill(control)
                 if self._host.fileno() in ready:
                     message, descriptors, _, _ = socket.recv_fds(self._host, 1, 3)
                     if not message:
@@ -86,11 +86,11 @@ class _Nursery:
                     os.read(deaths, 4096)
                     self._reap(os.WNOHANG)
         finally:
-            for leash in list(self._held):
-                self._kill(leash)
+            for control in list(self._held):
+                self._kill(control)
             self._reap(0)
 
-    def _fork(self, leash: int, channel: int, output: int) -> None:
+    def _fork(self, control: int, channel: int, output: int) -> None:
         pid = os.fork()
         if pid == 0:
             try:
@@ -98,25 +98,25 @@ class _Nursery:
                 os.setpgid(0, 0)
                 scratch = f"{self._root}/{os.getpid()}"
                 os.makedirs(scratch, exist_ok=True)  # noqa: PTH103
-                child.live(channel, output, scratch, self._confinement, self._mapped)
+                child.run_job(channel, output, scratch, self._confinement, self._mapped)
             finally:
                 os._exit(1)
         os.close(channel)
         os.close(output)
-        self._leashes[pid], self._held[leash] = leash, pid
-        self._poll.register(leash, select.POLLIN)
-        _tell(leash, pid)
+        self._controls[pid], self._held[control] = control, pid
+        self._poll.register(control, select.POLLIN)
+        _tell(control, pid)
 
-    def _kill(self, leash: int) -> None:
-        self._poll.unregister(leash)
-        os.kill(self._held.pop(leash), signal.SIGKILL)
+    def _kill(self, control: int) -> None:
+        self._poll.unregister(control)
+        os.kill(self._held.pop(control), signal.SIGKILL)
 
     def _reap(self, options: int) -> None:
-        while self._leashes:
+        while self._controls:
             pid, status = os.waitpid(-1, options)
             if pid == 0:
                 return
-            if pid not in self._leashes:  # started by a preloaded module
+            if pid not in self._controls:  # started by a preloaded module
                 continue
             if self._confinement is None:
                 with contextlib.suppress(OSError):
@@ -125,13 +125,13 @@ class _Nursery:
                 os.rmdir(f"{self._root}/{pid}")  # noqa: PTH106
             except OSError:
                 shutil.rmtree(f"{self._root}/{pid}", ignore_errors=True)
-            leash = self._leashes.pop(pid)
-            if self._held.pop(leash, None):
-                self._poll.unregister(leash)
-            _tell(leash, os.waitstatus_to_exitcode(status))
-            os.close(leash)
+            control = self._controls.pop(pid)
+            if self._held.pop(control, None):
+                self._poll.unregister(control)
+            _tell(control, os.waitstatus_to_exitcode(status))
+            os.close(control)
 
 
-def _tell(leash: int, number: int) -> None:
+def _tell(control: int, number: int) -> None:
     with contextlib.suppress(OSError):  # the host has its result and has gone
-        os.write(leash, frames.NUMBER.pack(number))
+        os.write(control, messages.NUMBER.pack(number))

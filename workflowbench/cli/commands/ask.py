@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workflowbench.cli import _table_options as reading
+from workflowbench.cli import options
 
 
 def command(
@@ -17,15 +17,13 @@ def command(
     rounds: Annotated[int, typer.Option(min=0, help="The most repairs.")] = 3,
     seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
     max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
-    sheet: reading.Sheet = None,
-    header_row: reading.HeaderRow = None,
-    decimal: reading.Decimal = None,
-    dates: reading.Dates = None,
-    first_year: reading.FirstYear = None,
-    encoding: reading.Encoding = None,
-    share_replies: Annotated[
-        bool, typer.Option("--share-replies", help="Reuse, and add to, the replies of other runs.")
-    ] = False,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+    first_year: options.FirstYear = None,
+    encoding: options.Encoding = None,
+    share_replies: options.ShareReplies = False,
 ) -> None:
     """Answer a question on a table with model-written pandas code. Exits with 1 if it cannot."""
     from contextlib import closing

@@ -1,12 +1,8 @@
-"""workflowbench bench"""
-
 from typing import Annotated
 
 import typer
 
-from workflowbench.cli import _text
-from workflowbench.cli._options import BenchmarkFolder, CatalogFile, OverlayFile, TasksFile
-from workflowbench.cli._ray import RayOption
+from workflowbench.cli import options
 
 
 def command(
@@ -24,7 +20,7 @@ def command(
             metavar="NAME|FILE", help="smoke, standard (the default), validation, llm or a file."
         ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Decides the luck; 0 by default.")] = None,
+    seed: options.Seed = None,
     sweep: Annotated[
         list[str] | None,
         typer.Option(
@@ -50,29 +46,32 @@ def command(
             "agents, and else one.",
         ),
     ] = 0,
-    ray: RayOption = None,
-    out: BenchmarkFolder = None,
-    catalog: CatalogFile = None,
-    tasks: TasksFile = None,
-    overlay: OverlayFile = None,
-    strategy: _text.Strategy = None,
-    models: _text.Models = None,
-    concurrency: _text.Concurrency = None,
-    max_cost: _text.MaxCost = None,
-    max_tokens: _text.MaxTokens = None,
-    temperature: _text.Temperature = None,
-    share_replies: _text.ShareReplies = None,
-    yes: _text.Yes = False,
+    ray: options.RayOption = None,
+    out: options.BenchmarkFolder = None,
+    catalog: options.CatalogFile = None,
+    tasks: options.TasksFile = None,
+    overlay: options.OverlayFile = None,
+    strategy: options.Strategy = None,
+    models: options.Models = None,
+    concurrency: options.Concurrency = None,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    temperature: options.Temperature = None,
+    share_replies: options.ShareRepliesOrNot = None,
+    yes: options.Yes = False,
 ) -> None:
     """Benchmark agents on a suite, and write the report.
 
     A run in --out is resumed, and keeps each setting that is not given again.
     """
-    from rich.console import Console
-
-    from workflowbench.cli._resuming import agents_of, seed_for, strategies_for, suite_for
-    from workflowbench.cli.output.progress import progress_bar, resume_hint
-    from workflowbench.cli.output.reports import summary_table
+    from workflowbench.cli.output.progress import (
+        confirm_spending,
+        progress_bar,
+        report_if_stopped,
+        resume_hint,
+    )
+    from workflowbench.cli.output.reports import print_report
+    from workflowbench.cli.resuming import agents_of, seed_for, strategies_for, suite_for
     from workflowbench.evaluation.report.files import write_report
     from workflowbench.evaluation.run.runner import estimate_suite, run_suite, stored_manifest
     from workflowbench.evaluation.run.text.runner import TextOptions
@@ -100,9 +99,9 @@ def command(
         share_replies,
     )
     with without_load_note():
-        _text.confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)
+        confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)
         with (
-            _text.report_if_stopped(out),
+            report_if_stopped(out),
             resume_hint(out, "--out"),
             progress_bar("Episodes") as bar,
         ):
@@ -112,5 +111,4 @@ def command(
     report = write_report([out], out)
     if stored and not played:
         print(f"These are the stored results of the run that began at {stored.created}.")
-    Console().print(summary_table(report))
-    print(f"Report: {report.page}")
+    print_report(report)

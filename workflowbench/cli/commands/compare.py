@@ -1,5 +1,3 @@
-"""workflowbench compare"""
-
 import json
 from pathlib import Path
 from typing import Annotated
@@ -19,9 +17,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Exit with status 1 if NEW is worse than BASE, or the runs hold too little to tell."""
-    from rich.console import Console
-
-    from workflowbench.cli.output.reports import comparison_table, verdict_lines
+    from workflowbench.cli.output.reports import print_comparison
     from workflowbench.evaluation.analysis.gate import compare_runs
 
     comparison = compare_runs(
@@ -30,6 +26,5 @@ def command(
     if as_json:
         print(json.dumps(comparison.to_dict(), indent=2, allow_nan=False))
     else:
-        Console().print(comparison_table(comparison))
-        print(*verdict_lines(comparison, new), sep="\n")
+        print_comparison(comparison, new)
     raise typer.Exit(0 if comparison.verdict == "pass" else 1)

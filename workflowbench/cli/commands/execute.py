@@ -1,5 +1,3 @@
-"""workflowbench execute"""
-
 import contextlib
 import json
 import sys
@@ -64,17 +62,21 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> int:
     """Run a workflow on real tools. The exit status is 1 unless every step is done or skipped."""
-    from workflowbench.cli import _execute as options
-    from workflowbench.cli.output.execution import live_view, print_report
+    from workflowbench.cli.output.execution import (
+        ask_interruptibly,
+        live_view,
+        print_report,
+        run_interruptibly,
+    )
     from workflowbench.cli.output.progress import resume_hint
     from workflowbench.executor.execute import check_only, execute_workflow
-    from workflowbench.executor.settings import settings_for
+    from workflowbench.executor.settings import faults_from, named_values, settings_for
     from workflowbench.printable import one_line
     from workflowbench.runs.folder import new_folder
 
     passed = {
         "tools": tools,
-        "given": options.named_values("--given", given or []),
+        "given": named_values("--given", given or []),
         "agent": agent,
         "inject": inject,
         "seed": seed,
@@ -90,7 +92,7 @@ def command(
 
         steerer = load_agent(settings.agent)
     if check:
-        spec = options.run_interruptibly(check_only(workflow, tools, values, steerer))
+        spec = run_interruptibly(check_only(workflow, tools, values, steerer))
         verdict = {"valid": True, "steps": list(spec.steps)}
         print(json.dumps(verdict) if as_json else f"{workflow} is valid for these tools")
         return 0
@@ -100,19 +102,19 @@ def command(
         contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),
         live_view(redraw=not settings.interactive) as watch,
     ):
-        report = options.run_interruptibly(
+        report = run_interruptibly(
             execute_workflow(
                 workflow,
                 tools,
                 given=values,
                 agent=steerer,
-                faults=options.faults_from(settings.inject, settings.seed),
+                faults=faults_from(settings.inject, settings.seed),
                 concurrency=settings.concurrency,
                 out=out if resume else folder,
                 resume=resume,
                 redo=redo or (),
-                assume_done=options.named_values("--assume-done", assume_done or [], optional=True),
-                approve=options.ask_interruptibly if settings.interactive else None,
+                assume_done=named_values("--assume-done", assume_done or [], optional=True),
+                approve=ask_interruptibly if settings.interactive else None,
                 watch=watch,
                 settings=settings,
             )

@@ -1,12 +1,9 @@
-"""workflowbench mcp"""
-
 import sys
 from typing import Annotated
 
 import typer
 
-from workflowbench.cli import _text
-from workflowbench.cli._options import BenchmarkFolder, CatalogFile, OverlayFile, TasksFile
+from workflowbench.cli import options
 
 
 def command(
@@ -17,18 +14,18 @@ def command(
     name: Annotated[
         str | None, typer.Option(help="The agent's name in the results; mcp by default.")
     ] = None,
-    strategy: _text.Strategy = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Decides the luck; 0 by default.")] = None,
-    out: BenchmarkFolder = None,
-    catalog: CatalogFile = None,
-    tasks: TasksFile = None,
-    overlay: OverlayFile = None,
+    strategy: options.Strategy = None,
+    seed: options.Seed = None,
+    out: options.BenchmarkFolder = None,
+    catalog: options.CatalogFile = None,
+    tasks: options.TasksFile = None,
+    overlay: options.OverlayFile = None,
 ) -> None:
     """Serve a suite over stdio, for an agent in any language."""
     from workflowbench.errors import import_extra
 
     import_extra("mcp.server", "mcp")
-    from workflowbench.cli._resuming import seed_for, strategies_for, suite_for
+    from workflowbench.cli.resuming import seed_for, strategies_for, suite_for
     from workflowbench.evaluation.run.mcp.server import build_server
     from workflowbench.evaluation.run.mcp.session import open_session
     from workflowbench.evaluation.run.runner import stored_manifest

@@ -1,10 +1,8 @@
-"""workflowbench plan"""
-
 from typing import Annotated
 
 import typer
 
-from workflowbench.cli._options import CatalogFile, OverlayFile
+from workflowbench.cli.options import CatalogFile, OverlayFile
 
 
 def command(

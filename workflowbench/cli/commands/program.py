@@ -1,14 +1,181 @@
+import contextlib
+import functools
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from typer import Option
+from typer import Context, Option
 
-from workflowbench.cli import _program
-from workflowbench.cli._search import search
+from workflowbench.cli.options import ShareReplies
 
 command = typer.Typer(help="Run and improve workflow programs, as in AFlow.", no_args_is_help=True)
-command.command()(search)
+
+Problems = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="A problem file; may be repeated. Default: a built-in set."),
+]
+PublicTests = Annotated[Path | None, Option(help="AFlow's file of public tests.")]
+Judge = Annotated[str | None, Option(help="A model that may find answers equivalent.")]
+Extractor = Annotated[str | None, Option(help="A model that reads unclear answers.")]
+Operators = Annotated[
+    list[str] | None,
+    Option(metavar="MODULE:FUNCTION", help="Call this first, to register your operators."),
+]
+Timeout = Annotated[float, Option(help="Seconds of a program's own time.")]
+TestTimeout = Annotated[float, Option(help="Seconds for one run of tests.")]
+MaxCalls = Annotated[int, Option(help="Model calls for one problem.")]
+MaxTokens = Annotated[
+    int | None,
+    Option(min=1, help="--model's longest reply. Default: 32,768 (hf: 512), or as in --models."),
+]
+Concurrency = Annotated[int, Option(min=1, help="Problems at a time.")]
+
+
+def _take_stored_options(context: Context, out: Path | None) -> Path | None:
+    """Make the options of the search in `out` the defaults, so that resuming keeps them."""
+    from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
+
+    if out is not None and (out / MANIFEST_FILE).exists():
+        manifest = read_manifest(out, "search")
+        config, limits = manifest.config, manifest.config.get("limits", {})
+        stored = {
+            **{role: config.get(role) for role in ("model", "judge", "extractor")},
+            "timeout": limits.get("seconds"),
+            "test_timeout": limits.get("test_seconds"),
+            "max_calls": limits.get("model_calls"),
+            **manifest.details.get("settings", {}),
+            **manifest.details.get("options", {}),
+        }
+        context.default_map = {name: value for name, value in stored.items() if value is not None}
+    return out
+
+
+def _anchored(value: Any) -> Any:
+    """A path, or a list of them, as it is found from any working folder."""
+    if isinstance(value, list):
+        return list(map(_anchored, value))
+    return str(Path(value).resolve()) if value and Path(value).exists() else value
+
+
+@command.command()
+def search(
+    model: Annotated[str, Option(metavar="SPEC", help="The model behind the operators.")],
+    optimizer: Annotated[
+        str | None, Option(metavar="SPEC", help="The model that makes changes. Default: --model.")
+    ] = None,
+    models_file: Annotated[Path | None, Option("--models", help="A models file.")] = None,
+    problems: Problems = None,
+    test_problems: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Default: --test-share of --problems.")
+    ] = None,
+    test_share: Annotated[float, Option(help="The share of problems kept for the test.")] = 0.5,
+    limit: Annotated[int | None, Option(min=1, help="The most validation problems.")] = None,
+    test_limit: Annotated[int | None, Option(min=1, help="The most test problems.")] = None,
+    start: Annotated[
+        list[str] | None,
+        Option(metavar="PROGRAM", help="As for `run`; may be repeated. Default: direct."),
+    ] = None,
+    rounds: Annotated[int, Option(min=0, help="The most changes to try.")] = 20,
+    patience: Annotated[int, Option(min=1, help="Stop after this many without a gain.")] = 5,
+    seed: Annotated[int, Option(min=0, help="Seeds the choice of parents and changes.")] = 0,
+    proposal_tokens: Annotated[
+        int | None, Option(min=1, help="The optimizer's longest reply. Default: its own limit.")
+    ] = None,
+    public_tests: PublicTests = None,
+    judge: Judge = None,
+    extractor: Extractor = None,
+    operators: Operators = None,
+    timeout: Timeout = 60,
+    test_timeout: TestTimeout = 15,
+    max_calls: MaxCalls = 100,
+    max_tokens: MaxTokens = None,
+    max_cost: Annotated[
+        float | None, Option(help="Dollars, over all resumptions; inf lifts it.")
+    ] = None,
+    concurrency: Concurrency = 32,
+    share_replies: Annotated[
+        bool, Option(help="Reuse, and add to, the replies of other runs.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        Option(
+            help="Default: a new folder under results/.",
+            is_eager=True,
+            callback=_take_stored_options,
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Continue the search in --out, with its options.")
+    ] = False,
+) -> None:
+    """Have a model improve a program, one change at a time, and test the best."""
+    from workflowbench.cli.output.progress import resume_hint
+    from workflowbench.documents import validate
+    from workflowbench.errors import WorkflowBenchError
+    from workflowbench.llm import SpendingCap, load_model
+    from workflowbench.programs import ProgramLimits, ProgramRunner, load_problems
+    from workflowbench.programs.operators.registry import register_operators
+    from workflowbench.programs.program import find_program
+    from workflowbench.runs.folder import new_folder
+    from workflowbench.training.search import SearchSettings, search_programs
+    from workflowbench.training.search.outcome import describe_node
+
+    if resume and out is None:
+        raise WorkflowBenchError("--resume needs --out, the folder of the search")
+    register_operators(operators or ())
+    given = {
+        "rounds": rounds,
+        "patience": patience,
+        "seed": seed,
+        "test_share": test_share,
+        "limit": limit,
+        "test_limit": test_limit,
+        "concurrency": concurrency,
+        "proposal_tokens": proposal_tokens,
+    }
+    files = {
+        "models_file": models_file,
+        "problems": problems,
+        "test_problems": test_problems,
+        "public_tests": public_tests,
+        "start": start,
+    }
+    options = {name: _anchored(value) for name, value in files.items()}
+    options |= {"operators": operators, "share_replies": share_replies}
+    cap = None if max_cost is None else SpendingCap(max_cost)
+    specs = filter(None, (model, optimizer, judge, extractor))
+    models = {
+        spec: load_model(spec, models_file, cap=cap, cache=share_replies or None) for spec in specs
+    }
+    models[model].set_sampling({"max_tokens": max_tokens})
+    limits = ProgramLimits(timeout, test_timeout, model_calls=max_calls)
+    load = functools.partial(load_problems, public_tests=public_tests)
+    folder = out or new_folder("search")
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(resume_hint(folder, "--resume", "--out"))
+        for each in models.values():
+            stack.callback(each.close)
+        runner = ProgramRunner(
+            models[model],
+            judge=models.get(judge or ""),
+            extractor=models.get(extractor or ""),
+            limits=limits,
+        )
+        result = search_programs(
+            stack.enter_context(runner),
+            models[optimizer or model],
+            load(problems or None),
+            folder,
+            starts=[find_program(name) for name in start or ()],
+            test_problems=load(test_problems) if test_problems else None,
+            settings=validate(SearchSettings, given, ""),
+            cap=cap,
+            resume=resume,
+            on_node=lambda node: print(describe_node(node), file=sys.stderr),
+            options=options,
+        )
+    print(result)
 
 
 @command.command()
@@ -20,7 +187,7 @@ def run(
             "self-consistency, review-and-revise or test-and-repair."
         ),
     ],
-    problems: _program.Problems = None,
+    problems: Problems = None,
     model: Annotated[
         str | None, Option(help="The model behind the operators. Default: a small local one.")
     ] = None,
@@ -30,20 +197,20 @@ def run(
         list[str] | None, Option(metavar="DOMAIN=WEIGHT", help="Draw --limit by these ratios.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the draw of problems.")] = 0,
-    public_tests: _program.PublicTests = None,
-    judge: _program.Judge = None,
-    extractor: _program.Extractor = None,
+    public_tests: PublicTests = None,
+    judge: Judge = None,
+    extractor: Extractor = None,
     fallback: Annotated[
         bool, Option("--fallback", help="Store a direct answer where the program gives none.")
     ] = False,
-    operators: _program.Operators = None,
-    timeout: _program.Timeout = 600,
-    test_timeout: _program.TestTimeout = 15,
-    max_calls: _program.MaxCalls = 100,
-    max_tokens: _program.MaxTokens = None,
+    operators: Operators = None,
+    timeout: Timeout = 600,
+    test_timeout: TestTimeout = 15,
+    max_calls: MaxCalls = 100,
+    max_tokens: MaxTokens = None,
     max_cost: Annotated[float | None, Option(help="Stop before spending more dollars.")] = None,
-    share_replies: _program.ShareReplies = False,
-    concurrency: _program.Concurrency = 32,
+    share_replies: ShareReplies = False,
+    concurrency: Concurrency = 32,
     out: Annotated[
         Path | None, Option(help="A JSON Lines file for the episodes: new, or of a stopped run.")
     ] = None,
@@ -51,15 +218,18 @@ def run(
 ) -> None:
     """Score one program on a set of problems. Exits with 1 if no answer could be graded."""
     from workflowbench import programs
-    from workflowbench.cli.output import programs as steps
+    from workflowbench.cli.output.programs import run_and_store, summary_as_json, summary_as_text
     from workflowbench.llm import SpendingCap, load_model
+    from workflowbench.programs.operators.registry import register_operators
+    from workflowbench.programs.problems.sampling import choose_problems
+    from workflowbench.programs.program import find_program
     from workflowbench.programs.resuming import unfinished_run
     from workflowbench.programs.runner import DEFAULT_MODEL
 
-    steps.register_operators(operators or ())
-    source = steps.find_program(program)
+    register_operators(operators or ())
+    source = find_program(program)
     found = programs.load_problems(problems or None, public_tests=public_tests)
-    chosen = steps.choose_problems(found, limit, ratio or (), seed)
+    chosen = choose_problems(found, limit, ratio or (), seed)
     stored = unfinished_run(out)
     kept = stored.details if stored else {}
     max_cost = kept.get("max_cost") if max_cost is None else max_cost
@@ -76,8 +246,8 @@ def run(
         fallback=fallback,
         limits=programs.ProgramLimits(timeout, test_timeout, model_calls=max_calls),
     ) as runner:
-        results = steps.run_and_store(runner, source, chosen, concurrency, out, cap)
+        results = run_and_store(runner, source, chosen, concurrency, out, cap)
     shared = sum(each.shared_hits for each in models.values())
-    print((steps.summary_as_json if as_json else steps.summary_as_text)(results, shared))
+    print((summary_as_json if as_json else summary_as_text)(results, shared))
     if not any(result.outcome == "graded" for result in results):
         raise typer.Exit(1)

@@ -1,5 +1,3 @@
-"""workflowbench report"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -16,11 +14,8 @@ def command(
     ] = None,
 ) -> None:
     """Write the report of a run, or one that compares several."""
-    from rich.console import Console
-
-    from workflowbench.cli.output.reports import summary_table
+    from workflowbench.cli.output.reports import print_report
     from workflowbench.evaluation.report.files import write_report
 
     report = write_report(folders, out or (folders[0] if len(folders) == 1 else Path("report")))
-    Console().print(summary_table(report))
-    print(f"Report: {report.page}")
+    print_report(report)

@@ -3,17 +3,8 @@ from typing import Annotated
 
 import typer
 
+from workflowbench.cli.options import DEFAULT_RUNS, DatabaseLocation, Runs
 from workflowbench.errors import WorkflowBenchError, import_extra
-
-Runs = Annotated[Path, typer.Option(help="The folder whose runs are watched.")]
-DatabaseLocation = Annotated[
-    str | None,
-    typer.Option(
-        envvar="WORKFLOWBENCH_DATABASE",
-        help="An SQLite file or a postgresql:// URL. By default, .monitor.db in the runs folder.",
-    ),
-]
-DEFAULT_RUNS = Path("results")
 
 
 def command(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from workflowbench.cli.commands.serve import DEFAULT_RUNS, DatabaseLocation, Runs
+from workflowbench.cli.options import DEFAULT_RUNS, DatabaseLocation, Runs
 from workflowbench.errors import WorkflowBenchError, import_extra
 
 command = typer.Typer(help="Manage the monitoring server's access tokens.", rich_markup_mode=None)

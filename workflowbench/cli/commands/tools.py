@@ -1,5 +1,3 @@
-"""workflowbench tools: look at a catalog, and prepare your own for a benchmark."""
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,12 +1,10 @@
-"""workflowbench train"""
-
 import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from workflowbench.cli._ray import RayOption
+from workflowbench.cli.options import RayOption
 
 
 def command(

@@ -1,11 +1,14 @@
-"""What a terminal shows of a run: the live view, the report and the questions of --interactive."""
+"""What `execute` shows and asks: the live view, the report, --interactive and Ctrl-C."""
 
+import asyncio
 import contextlib
 import json
 import shlex
+import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from pathlib import Path
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.live import Live
@@ -17,6 +20,9 @@ from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepRepo
 from workflowbench.executor.runtime.run import Decision, Proposal
 from workflowbench.printable import one_line
 
+Value = TypeVar("Value")
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STYLES = {"done": "green", "running": "cyan", "retrying": "yellow", "failed": "red"}
 _STYLES |= {"in_doubt": "bold red", "skipped": "dim", "not_run": "dim"}
 _LONGEST_VALUE = 300
@@ -109,3 +115,42 @@ def print_report(report: ExecutionReport, folder: Path) -> None:
         if step.status == "in_doubt":
             name = one_line(shlex.quote(step.name))
             print(f"  and --assume-done {name} if that side effect happened, or else --redo {name}")
+
+
+def run_interruptibly(work: Coroutine[Any, Any, Value]) -> Value:
+    """Each Ctrl-C or SIGTERM cancels the work once more; it then ends as `KeyboardInterrupt`."""
+
+    async def main() -> Value:
+        task, loop = asyncio.ensure_future(work), asyncio.get_running_loop()
+
+        def cancel() -> None:
+            if not task.cancelling():
+                print("Stopping once side effects in flight are over.", file=sys.stderr)
+            task.cancel()
+
+        with _handling_signals(lambda *_: loop.call_soon_threadsafe(cancel)):
+            return await task
+
+    try:
+        return asyncio.run(main())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
+
+
+def ask_interruptibly(proposal: Proposal) -> Decision:
+    """A question holds up the event loop, so a signal has to break in on it."""
+    try:
+        with _handling_signals(signal.default_int_handler):
+            return ask(proposal)
+    except KeyboardInterrupt:
+        return "stop"
+
+
+@contextlib.contextmanager
+def _handling_signals(handler: Callable[..., Any]) -> Iterator[None]:
+    before = [signal.signal(number, handler) for number in _SIGNALS]
+    try:
+        yield
+    finally:
+        for number, old in zip(_SIGNALS, before, strict=True):
+            signal.signal(number, old)

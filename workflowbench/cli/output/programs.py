@@ -1,81 +1,26 @@
-"""What `workflowbench program run` does around the runner: progress, the file and the summary."""
+"""What `program run` shows: its progress and its summary."""
 
 import contextlib
 import dataclasses
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress
 
-from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.llm import SpendingCap
-from workflowbench.plugins import import_attribute
 from workflowbench.printable import one_line
-from workflowbench.programs.examples import SOURCES
 from workflowbench.programs.problems.problem import Problem
-from workflowbench.programs.problems.sampling import sample_problems
-from workflowbench.programs.program import Program, example_program, read_program
+from workflowbench.programs.program import Program
 from workflowbench.programs.results import FORMAT_VERSION, ProgramResult, score
 from workflowbench.programs.resuming import storing
 from workflowbench.programs.runner import ProgramRunner
 from workflowbench.programs.validation.validate import validate_program
 
 _MOST_NOTES = 5
-
-
-def find_program(name: str) -> Program:
-    """A path, or where there is no such path, an example's name."""
-    if Path(name).exists() or Path(name).suffix or "/" in name:
-        return read_program(name)
-    check_choice("file, folder or example", name, SOURCES)
-    return example_program(name)
-
-
-def register_operators(specs: Iterable[str]) -> None:
-    for spec in specs:
-        register = import_attribute(spec)
-        if not callable(register):
-            raise WorkflowBenchError(f"{spec} is not a function")
-        try:
-            register()
-        except WorkflowBenchError:
-            raise
-        except Exception as error:
-            raise WorkflowBenchError(
-                f"{spec}() failed ({type(error).__name__}: {error}); name a function that takes "
-                "no arguments and calls register_operator"
-            ) from error
-
-
-def choose_problems(
-    problems: list[Problem], limit: int | None, assignments: Iterable[str], seed: int
-) -> list[Problem]:
-    """No problem is drawn twice: a repeat would narrow the interval and add nothing."""
-    ratios = _parse_ratios(assignments)
-    if limit is None:
-        if ratios:
-            raise WorkflowBenchError("--ratio needs --limit, the number of problems to draw")
-        return problems
-    drawn = sample_problems(problems, limit if ratios else min(limit, len(problems)), ratios, seed)
-    if len(set(map(id, drawn))) < len(drawn):
-        raise WorkflowBenchError(f"there are too few problems to draw {limit} at these ratios")
-    return drawn
-
-
-def _parse_ratios(assignments: Iterable[str]) -> dict[str, float] | None:
-    """From ``math=2`` and the like."""
-    ratios = {}
-    for assignment in (part for each in assignments for part in each.split(",")):
-        domain, _, weight = assignment.partition("=")
-        try:
-            ratios[domain.strip()] = float(weight)
-        except ValueError:
-            raise WorkflowBenchError(f"a ratio is like math=2, not {assignment!r}") from None
-    return ratios or None
 
 
 def run_and_store(

@@ -1,13 +1,21 @@
-"""What long commands show while they run, and when they are interrupted."""
+"""What long commands show before they start, while they run, and when they are stopped."""
 
 import contextlib
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+
+from workflowbench.errors import WorkflowBenchError
+
+if TYPE_CHECKING:
+    from workflowbench.evaluation.run.text.estimate import Estimate
+
+_MANY_EPISODES = 10_000
 
 
 @contextlib.contextmanager
@@ -38,4 +46,36 @@ def resume_hint(folder: Path, *flags: str) -> Iterator[None]:
     except KeyboardInterrupt:
         again = shlex.join([*flags, str(folder)])
         print(f"Interrupted. To go on, run the same command with {again}", file=sys.stderr)
+        raise
+
+
+def confirm_spending(estimates: Sequence["Estimate"], yes: bool) -> None:
+    """Print the estimates, and ask before a paid run. An unknown cost is put only to a person."""
+    for estimate in estimates:
+        print(estimate, file=sys.stderr)
+    paid = [estimate.paid for estimate in estimates]
+    if yes or not (True in paid or (None in paid and sys.stdin.isatty())):
+        return
+    if any(estimate.episodes > _MANY_EPISODES for estimate in estimates):
+        print("--suite llm is far smaller.", file=sys.stderr)
+    print("Start the run? [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty() or not answer:
+        print(file=sys.stderr)
+    if answer.strip().lower() not in ("y", "yes"):
+        raise WorkflowBenchError("the run was not confirmed; answer y, or pass --yes")
+
+
+@contextlib.contextmanager
+def report_if_stopped(out: Path) -> Iterator[None]:
+    """A run that meets its cap or an outage still gets a report of what it played."""
+    from workflowbench.evaluation.report.files import write_report
+    from workflowbench.evaluation.run.episode import EPISODES_FILE
+    from workflowbench.evaluation.run.text.runner import RunStopped
+
+    try:
+        yield
+    except RunStopped:
+        if (out / EPISODES_FILE).exists():
+            print(f"Report of the part played: {write_report([out], out).page}")
         raise

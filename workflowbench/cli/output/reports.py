@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -86,3 +86,13 @@ def plain(text: str, style: str = "") -> Text:
 
 def warning(text: str) -> Text:
     return plain(f"Note: {text}", "yellow")
+
+
+def print_report(report: Report) -> None:
+    Console().print(summary_table(report))
+    print(f"Report: {report.page}")
+
+
+def print_comparison(comparison: Comparison, new: Path) -> None:
+    Console().print(comparison_table(comparison))
+    print(*verdict_lines(comparison, new), sep="\n")

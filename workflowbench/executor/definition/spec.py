@@ -3,8 +3,9 @@
 import dataclasses
 import graphlib
 import json
+import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,49 @@ from pydantic_core import to_jsonable_python
 
 from workflowbench.documents import Number, Whole, read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
-from workflowbench.executor.definition.conditions import Condition
 from workflowbench.executor.definition.values import split_reference
 from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.planning.proposal import GeneratedWorkflow
+
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "equals": operator.eq,
+    "not_equals": operator.ne,
+    "above": operator.gt,
+    "below": operator.lt,
+    "at_least": operator.ge,
+    "at_most": operator.le,
+    "contains": operator.contains,
+    "empty": lambda value, wanted: (not value) == wanted,
+}
+
+
+class ValueCondition(BaseModel):
+    """Every comparison that is stated must hold. With none, the value must be true or not empty."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    value: str
+    equals: Any = None
+    not_equals: Any = None
+    above: Any = None
+    below: Any = None
+    at_least: Any = None
+    at_most: Any = None
+    contains: Any = None
+    empty: bool = False
+
+    def _stated(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _COMPARISONS if name in self.model_fields_set}
+
+    def holds(self, value: Any) -> bool:
+        stated = self._stated() or {"empty": False}
+        return all(_COMPARISONS[name](value, other) for name, other in stated.items())
+
+    def __str__(self) -> str:
+        tests = [f"{name} {other!r}" for name, other in self._stated().items()]
+        return f"{self.value} {' and '.join(tests)}".strip()
+
 
 FORMAT_VERSION = 1
 MAX_STEPS = 1000
@@ -44,11 +83,11 @@ class StepSpec(Patience):
     inputs: dict[str, str] = {}
     arguments: dict[str, Any] = {}
     after: list[str] = []
-    when: list[Condition] = []
+    when: list[ValueCondition] = []
     otherwise: Any = None
     fallbacks: list[str] = []
     validator: bool | str = Field(default=False, alias="validate")
-    expect: list[Condition] = []
+    expect: list[ValueCondition] = []
     side_effect: bool | None = None
     idempotent: bool | None = None
     reason: str | None = None

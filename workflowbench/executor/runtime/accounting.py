@@ -4,18 +4,18 @@ from typing import TYPE_CHECKING
 
 from workflowbench.executor.report import ExecutionReport, RunStatus, StepReport, StepStatus
 from workflowbench.executor.runtime.journal import INTERRUPTED
-from workflowbench.executor.runtime.run import Run
+from workflowbench.executor.runtime.run import WorkflowRun
 
 if TYPE_CHECKING:
     from workflowbench.simulator.state import TaskState
 
 
-def step_report(run: Run, name: str, is_over: bool = False) -> StepReport:
+def step_report(run: WorkflowRun, name: str, is_over: bool = False) -> StepReport:
     history, efforts = run.journal[name], run.efforts[name]
     tool = history.calls[-1].tool if history.calls else run.spec.steps[name].tool
     if history.settled and history.tool:
         tool = history.tool
-    status, detail = _standing(run, name, is_over)
+    status, detail = _status_of(run, name, is_over)
     return StepReport(
         name=name,
         tool=tool,
@@ -28,7 +28,7 @@ def step_report(run: Run, name: str, is_over: bool = False) -> StepReport:
     )
 
 
-def _standing(run: Run, name: str, is_over: bool) -> tuple[StepStatus, str]:
+def _status_of(run: WorkflowRun, name: str, is_over: bool) -> tuple[StepStatus, str]:
     history, efforts = run.journal[name], run.efforts[name]
     if efforts.running:
         return "running", ""
@@ -47,7 +47,7 @@ def _standing(run: Run, name: str, is_over: bool) -> tuple[StepStatus, str]:
     return "not_run", f"needs {', '.join(unmet)}" if unmet else ""
 
 
-def _explain_doubt(run: Run, name: str, tool: str) -> str:
+def _explain_doubt(run: WorkflowRun, name: str, tool: str) -> str:
     last = run.journal[name].calls[-1]
     cause = run.efforts[name].error or f"{tool}: {last.outcome}: {last.error}"
     if last.outcome == INTERRUPTED:
@@ -58,7 +58,7 @@ def _explain_doubt(run: Run, name: str, tool: str) -> str:
     return f"{cause}; its side effect may or may not have happened"
 
 
-def run_report(run: Run, seconds: float, state: "TaskState | None") -> ExecutionReport:
+def run_report(run: WorkflowRun, seconds: float, state: "TaskState | None") -> ExecutionReport:
     steps = {name: step_report(run, name, is_over=True) for name in run.spec.steps}
     found = {step.status for step in steps.values()}
     status: RunStatus = "stopped" if run.stopping else "failed"

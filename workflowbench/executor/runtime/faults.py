@@ -15,10 +15,11 @@ _LASTING = ("unavailable", "credentials_expired")
 
 @dataclass(frozen=True)
 class Faults:
-    """The chance of each fault on a call, by ``FAULT`` or, for one tool, by ``TOOL:FAULT``.
+    """Faults to inject around real tools.
 
-    Each draw is a hash of the seed, the step, the tool and the attempt, so that runs with one seed
-    meet the same faults whoever steers them.
+    Attributes:
+        rates: Each fault's probability on a call, by ``FAULT`` or, for one tool, ``TOOL:FAULT``.
+        seed: Runs with the same seed meet the same faults, whoever steers them.
     """
 
     rates: Mapping[str, float]
@@ -45,9 +46,9 @@ class Injector:
         self, step: str, tool: str, attempt: int, effect: bool, real: Callable[[], Awaitable[Any]]
     ) -> Any:
         key = (self._faults.seed, step, tool, attempt)
-        chance = Random(repr(key))
+        rng = Random(repr(key))
         # The ids below the landing's are places in one sequence; later ids have their own.
-        first = [chance.random() for _ in range(LANDING_STREAM)]
+        first = [rng.random() for _ in range(LANDING_STREAM)]
         draws = {
             fault: first[stream] if stream < len(first) else Random(repr((*key, stream))).random()
             for fault, stream in FAULT_STREAMS.items()
@@ -57,10 +58,10 @@ class Injector:
         if fault is None:
             return await real()
         if fault == "corrupted":
-            return await real() if effect else _damaged(await real(), chance)
+            return await real() if effect else _damaged(await real(), rng)
         if fault in _LASTING:
             self._lasting[tool] = fault
-        if fault == "timeout" and effect and chance.random() < 0.5:
+        if fault == "timeout" and effect and rng.random() < 0.5:
             await real()  # it happens, and its answer is lost
         raise ToolError(fault, "injected")
 
@@ -73,7 +74,7 @@ class Injector:
             del self._lasting[tool]
 
 
-def _damaged(value: Any, chance: Random) -> Any:
+def _damaged(value: Any, rng: Random) -> Any:
     """The value with one of its innermost parts lost."""
     whole = [own_copy(value)]
     holder: Any = whole
@@ -82,6 +83,6 @@ def _damaged(value: Any, chance: Random) -> Any:
     while type(holder[key]) in (list, dict) and holder[key] and id(holder[key]) not in seen:
         holder = holder[key]
         seen.add(id(holder))
-        key = chance.choice(list(holder) if type(holder) is dict else range(len(holder)))
+        key = rng.choice(list(holder) if type(holder) is dict else range(len(holder)))
     holder[key] = None
     return whole[0]

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from workflowbench.documents import validate
 from workflowbench.executor.definition.values import is_json
 from workflowbench.executor.redacting import redact_value
-from workflowbench.executor.report import Call
+from workflowbench.executor.report import CallReport
 from workflowbench.executor.runtime.files import ABSENT
 from workflowbench.runs.lines import append_lines, read_lines
 from workflowbench.storage import naming_errors
@@ -42,7 +42,7 @@ class Entry(BaseModel):
 
 
 @dataclass
-class History:
+class StepHistory:
     """All that is known of a step. `doubt` names a tool whose side effect may have happened."""
 
     settled: Literal["done", "skipped"] | None = None
@@ -54,7 +54,7 @@ class History:
     detail: str = ""
     doubt: str | None = None
     generation: int = 0  # how often a side effect was ordered done again, for a new key
-    calls: list[Call] = field(default_factory=list)
+    calls: list[CallReport] = field(default_factory=list)
     files: dict[str, str] | None = None  # None in a journal of release 0.1
     files_at: int = 0  # the number of the entry that holds `files`
     created: set[str] = field(default_factory=set)
@@ -67,13 +67,13 @@ class History:
     def apply(self, entry: Entry) -> None:
         if entry.event == "start":
             # Written as if the process were about to die; `end` corrects it.
-            self.calls.append(Call(entry.tool, INTERRUPTED))
+            self.calls.append(CallReport(entry.tool, INTERRUPTED))
             self.signature, self._doubt_before = entry.signature, self.doubt
             if entry.side_effect:
                 self.doubt = entry.tool
         elif entry.event == "end":
             self.created.update(path for path in entry.wrote if not (self.files or {}).get(path))
-            self.calls[-1:] = [Call(entry.tool, entry.outcome, entry.message, entry.seconds)]
+            self.calls[-1:] = [CallReport(entry.tool, entry.outcome, entry.message, entry.seconds)]
             if entry.outcome == "delivered":
                 self._settle("done", entry)
             elif not entry.may_have_landed:
@@ -92,13 +92,13 @@ class History:
         self.side_effect = entry.side_effect
 
 
-class Journal:
+class CallJournal:
     """Without a folder, it is kept in memory only."""
 
     def __init__(self, folder: Path | None) -> None:
         self.folder, self._path = folder, folder and folder / JOURNAL_FILE
         self._is_synced, self._is_listed = True, False
-        self.steps: dict[str, History] = {}
+        self.steps: dict[str, StepHistory] = {}
         self.watched: set[str] = set()  # every file and folder that a step was given
         self.unrecorded: list[Entry] = []  # what could not be written
         self.modified_ns = 0
@@ -109,8 +109,8 @@ class Journal:
             for number, row in enumerate(read_lines(self._path), start=1):
                 self._apply(validate(Entry, row, f"{self._path}, entry {number}"))
 
-    def __getitem__(self, step: str) -> History:
-        return self.steps.setdefault(step, History())
+    def __getitem__(self, step: str) -> StepHistory:
+        return self.steps.setdefault(step, StepHistory())
 
     def expected_digest(self, step: str, path: str) -> str:
         """Return a path's digest as the step found it, or as the run's own calls left it since."""

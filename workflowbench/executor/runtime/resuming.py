@@ -1,4 +1,4 @@
-"""Taking up a journal: what still stands, what is made again, and what the user has decided."""
+"""Resuming from a journal: which results still hold, and which steps run again."""
 
 import contextlib
 import datetime
@@ -19,7 +19,7 @@ from workflowbench.executor.runtime.files import (
     overlapping,
     paths_in,
 )
-from workflowbench.executor.runtime.journal import INTERRUPTED, Entry, History, Journal
+from workflowbench.executor.runtime.journal import INTERRUPTED, CallJournal, Entry, StepHistory
 
 
 def signatures_of(spec: WorkflowSpec) -> dict[str, str]:
@@ -45,13 +45,13 @@ def _as_text(value: Any) -> str:
     raise TypeError(f"one is of type {type(value).__name__}")
 
 
-def forget(spec: WorkflowSpec, journal: Journal, name: str) -> None:
+def forget(spec: WorkflowSpec, journal: CallJournal, name: str) -> None:
     """Drop a step's result, and all that was made from it and can be made again."""
     _forget_downstream(spec, journal, name)
     journal.write(Entry(event="forget", step=name))
 
 
-def _forget_downstream(spec: WorkflowSpec, journal: Journal, name: str) -> None:
+def _forget_downstream(spec: WorkflowSpec, journal: CallJournal, name: str) -> None:
     # From the far end, so that a kill here never leaves a result whose inputs are gone.
     for step in reversed(spec.downstream(name)):
         if journal[step].settled and not journal[step].is_irreversible:
@@ -60,7 +60,7 @@ def _forget_downstream(spec: WorkflowSpec, journal: Journal, name: str) -> None:
 
 def take_up(
     spec: WorkflowSpec,
-    journal: Journal,
+    journal: CallJournal,
     signatures: Mapping[str, str],
     redo: Collection[str],
     assume_done: Mapping[str, Any],
@@ -122,7 +122,7 @@ def take_up(
     return notes
 
 
-def _given_paths(spec: WorkflowSpec, journal: Journal, name: str) -> set[str]:
+def _given_paths(spec: WorkflowSpec, journal: CallJournal, name: str) -> set[str]:
     step = spec.steps[name]
     arguments = dict(step.arguments)
     for parameter, reference in step.inputs.items():
@@ -134,7 +134,7 @@ def _given_paths(spec: WorkflowSpec, journal: Journal, name: str) -> set[str]:
 
 
 def _compare_files(
-    spec: WorkflowSpec, journal: Journal
+    spec: WorkflowSpec, journal: CallJournal
 ) -> tuple[dict[str, dict[str, str]], dict[str, set[str]]]:
     """The digests of each called step's files now, and which of them others have changed."""
     files: dict[str, dict[str, str]] = {}
@@ -155,7 +155,7 @@ def _compare_files(
 
 
 def _own_doing(
-    history: History, paths: set[str], cut_off: Mapping[str, set[str]], assumed: Collection[str]
+    history: StepHistory, paths: set[str], cut_off: Mapping[str, set[str]], assumed: Collection[str]
 ) -> set[str]:
     """Those of a step's changed paths that are no reason to doubt its result.
 
@@ -170,7 +170,7 @@ def _own_doing(
 
 
 def _check_change(
-    spec: WorkflowSpec, journal: Journal, name: str, change: str, decided: Collection[str]
+    spec: WorkflowSpec, journal: CallJournal, name: str, change: str, decided: Collection[str]
 ) -> None:
     """A run must not end well, unasked, with a side effect that was made from something else."""
     if name in decided:
@@ -191,7 +191,7 @@ def _check_change(
 
 def _assume(
     spec: WorkflowSpec,
-    journal: Journal,
+    journal: CallJournal,
     name: str,
     signature: str,
     files: dict[str, str],
@@ -218,7 +218,7 @@ def _assume(
 
 
 def _check_decisions(
-    spec: WorkflowSpec, journal: Journal, redo: Collection[str], assume_done: Mapping[str, Any]
+    spec: WorkflowSpec, journal: CallJournal, redo: Collection[str], assume_done: Mapping[str, Any]
 ) -> None:
     for name in (*redo, *assume_done):
         check_choice("step", name, spec.steps)
@@ -230,7 +230,7 @@ def _check_decisions(
             )
 
 
-def _forget_lost_values(spec: WorkflowSpec, journal: Journal) -> None:
+def _forget_lost_values(spec: WorkflowSpec, journal: CallJournal) -> None:
     """An output that could not be saved is made again, if it is still wanted and that is safe."""
     wanted = set(spec.goals)
     for name in reversed(list(spec.steps)):

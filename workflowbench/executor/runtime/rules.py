@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
-from workflowbench.executor.runtime.run import Run
+from workflowbench.executor.runtime.run import WorkflowRun
 
 Value = TypeVar("Value")
 
 
-async def follow_rules(run: Run) -> None:
+async def follow_rules(run: WorkflowRun) -> None:
     """A step that fails holds back those that need it, and no others."""
     over = {name: asyncio.Event() for name in run.spec.steps}
 
@@ -23,7 +23,7 @@ async def follow_rules(run: Run) -> None:
     await together(map(in_turn, run.spec.steps))
 
 
-async def _persist(run: Run, name: str) -> None:
+async def _persist(run: WorkflowRun, name: str) -> None:
     efforts = run.efforts[name]
     while not run.journal[name].settled and (usable := run.usable_tools(name)):
         # In the order written, except that an outage sends a tool behind the others.

@@ -1,4 +1,4 @@
-"""One run's state, and the moves that are safe in it. Rules or an agent choose among them."""
+"""One run's state, and the actions that are safe in it. Rules or an agent choose among them."""
 
 import asyncio
 import random
@@ -28,10 +28,10 @@ from workflowbench.executor.runtime.files import (
     path_objects_in,
     paths_in,
 )
-from workflowbench.executor.runtime.journal import Entry, Journal
+from workflowbench.executor.runtime.journal import CallJournal, Entry
 from workflowbench.executor.runtime.resuming import forget
 from workflowbench.executor.runtime.validating import objection
-from workflowbench.executor.toolset.calling import Result, call_function, within
+from workflowbench.executor.toolset.calling import CallResult, call_function, within
 from workflowbench.executor.toolset.failures import Failure
 from workflowbench.executor.toolset.loading import Toolset
 from workflowbench.executor.toolset.tools import KEY_PARAMETER
@@ -45,7 +45,7 @@ Decision = Literal["run", "skip", "stop"]
 _JITTER = random.Random()
 
 
-class Stopped(Exception):
+class StoppedByUser(Exception):
     """The user declined to go on."""
 
 
@@ -75,10 +75,10 @@ class Efforts:
 
 
 @dataclass
-class Run:
+class WorkflowRun:
     spec: WorkflowSpec
     toolset: Toolset
-    journal: Journal
+    journal: CallJournal
     signatures: Mapping[str, str]
     identity: str
     injector: Injector
@@ -94,7 +94,7 @@ class Run:
         self._digesting = asyncio.Lock()
 
     def is_effect(self, name: str, tool: str) -> bool:
-        """So it is if the step or the tool says so, or if neither says."""
+        """Whether the call has a side effect: the step or the tool says so, or neither says."""
         stated = {self.spec.steps[name].side_effect, self.toolset.tools[tool].side_effect}
         return True in stated or False not in stated
 
@@ -208,7 +208,7 @@ class Run:
             check_choice("decision", decision, ("run", "skip", "stop"))
         if decision == "stop":
             self.stopping = True
-            raise Stopped
+            raise StoppedByUser
         return decision == "run"
 
     def _arguments(self, name: str, tool: str) -> dict[str, Any]:
@@ -253,7 +253,7 @@ class Run:
             if not result.failure and (
                 complaint := await objection(step, real, self.toolset, result.value)
             ):
-                result = Result(failure=Failure(Outcome.INVALID, redact(complaint)))
+                result = CallResult(failure=Failure(Outcome.INVALID, redact(complaint)))
             seconds = round(time.monotonic() - began, 4)
             # If a file changes under a step that only reads, that is not the step's doing.
             writable = reach if effect else reach - before.keys()

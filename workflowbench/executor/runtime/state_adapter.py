@@ -1,4 +1,4 @@
-"""The simulator's record, kept up from a real run. Each tool of each step has a slot."""
+"""The simulator's agent state, kept up from a real run. Each tool of each step has a slot."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from workflowbench.executor.runtime.run import Run
+from workflowbench.executor.runtime.run import WorkflowRun
 from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.simulator.kernel import agent_state as notes
 from workflowbench.simulator.kernel.codes import ActionType, Outcome, action_count, action_index
@@ -31,16 +31,16 @@ from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 # The workflow's author vouches for its tools, so each is told as a good match for the request,
 # the fallbacks a little less so, in thousandths.
-_RELEVANCE, _LESS_A_FALLBACK, _LIKENESS = 550, 10, 850
+_RELEVANCE, _LESS_A_FALLBACK, _SIMILARITY = 550, 10, 850
 _LEVEL = "easy"
 # No real failure takes the executor's results with it, so there is no such risk to tell of.
 _RISKS = tuple(code for code in ERROR_CODES if code != "crashed")
 
 
 class StateAdapter:
-    """What an agent is told. The run holds the truth, and `look` brings the record into line."""
+    """Presents a real run to an agent. `observe` brings the agent state up to date."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: WorkflowRun) -> None:
         self._run = run
         self.slots = [(name, tool) for name, step in run.spec.steps.items() for tool in step.tools]
         self.width = max(DEFAULT_TOOLBOX_SIZE, len(self.slots))
@@ -68,20 +68,20 @@ class StateAdapter:
             number, table = int(self.record["steps"]), self.record["events"].tobytes()
             self._trace += read_events(self.task, self.width, number, action, table)
 
-    def tell_call(self, slot: int, outcome: Outcome) -> None:
+    def record_call(self, slot: int, outcome: Outcome) -> None:
         held = self.record["held"].copy()
         notes.note_call(self.record, slot, int(outcome), NONE)
         if outcome == Outcome.CRASHED:
             self.record["held"] = held
 
-    def tell_verdict(self, slot: int, is_right: bool) -> None:
+    def record_verdict(self, slot: int, is_right: bool) -> None:
         """Validators run after every call, so the agent is not charged for this step."""
         self.record["budget"] += 1
         validate = ActionType.VALIDATE_OUTPUT
         with self.step(action_index(validate, self.width, slot), validate):
             notes.note_verdict(self.record, slot, is_right)
 
-    def look(self) -> tuple[Array, Array]:
+    def observe(self) -> tuple[Array, Array]:
         """The observation, and the mask as the simulator would have it."""
         self._match_artifacts()
         self._match_tools()
@@ -100,7 +100,7 @@ class StateAdapter:
                 tools = self._run.spec.steps[name].tools
                 maker = history.tool if history.tool in tools else tools[0]
                 record["events"][0, 0] = 0
-                self.tell_call(self.slots.index((name, maker)), Outcome.DELIVERED)
+                self.record_call(self.slots.index((name, maker)), Outcome.DELIVERED)
             elif not history.settled and (not is_wrong or record["effect"][record["maker"][kind]]):
                 record["held"][kind] = 0
         record["events"] = events
@@ -119,11 +119,11 @@ class StateAdapter:
                 record["throttled_until"][slot] = 0
 
     def state(self) -> TaskState:
-        self.look()
+        self.observe()
         return read_state(self.task, self.task.plan, self.record, self._trace)
 
 
-def _task_of(run: Run, slots: list[tuple[str, str]]) -> Task:
+def _task_of(run: WorkflowRun, slots: list[tuple[str, str]]) -> Task:
     spec, uses = run.spec, Counter(tool for _, tool in slots)
     toolbox = {
         (name, tool): Tool(
@@ -157,7 +157,7 @@ def _task_of(run: Run, slots: list[tuple[str, str]]) -> Task:
         toolbox=tuple(toolbox.values()),
         relevance=tuple(_RELEVANCE - _LESS_A_FALLBACK * rank for rank in ranks),
         likeness=tuple(
-            tuple(1000 if one == other else _LIKENESS * (one[0] == other[0]) for other in slots)
+            tuple(1000 if one == other else _SIMILARITY * (one[0] == other[0]) for other in slots)
             for one in slots
         ),
         # Room for every try, each with a renewal or a second opinion, and for finishing.

@@ -8,7 +8,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import is_json, is_same
 from workflowbench.executor.runtime.rules import together
-from workflowbench.executor.runtime.run import Run
+from workflowbench.executor.runtime.run import WorkflowRun
 from workflowbench.executor.runtime.state_adapter import StateAdapter
 from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.toolset.failures import describe
@@ -28,7 +28,7 @@ MAX_SLOTS = 64
 
 
 class Steering:
-    """The agent chooses among the moves that `Run` holds safe; the mask hides the others."""
+    """Lets an agent choose among the actions that are safe in a run, and masks the others."""
 
     def __init__(self, spec: WorkflowSpec, agent: Agent) -> None:
         if not isinstance(agent, Agent):
@@ -49,7 +49,7 @@ class Steering:
     def state(self) -> TaskState | None:
         return self._adapter.state() if self._adapter else None
 
-    async def steer(self, run: Run) -> None:
+    async def steer(self, run: WorkflowRun) -> None:
         self._run = run
         self._adapter = adapter = StateAdapter(run)
         if reset := getattr(self._agent, "reset", None):
@@ -58,7 +58,7 @@ class Steering:
             if adapter.record["steps"] >= adapter.record["budget"]:
                 run.notes.append(f"the agent used up its {adapter.record['budget']} steps")
                 return
-            observation, mask = adapter.look()
+            observation, mask = adapter.observe()
             for action in mask.nonzero()[0].tolist():
                 mask[action] = self._is_safe(adapter, action)
             action = self._choose(observation, mask.copy())
@@ -132,19 +132,19 @@ class Steering:
                     if self._can_call(*adapter.slots[each]) and not self._verdicts:
                         await self._call(adapter, each)
         for judged, is_right in self._verdicts:
-            adapter.tell_verdict(judged, is_right)
+            adapter.record_verdict(judged, is_right)
         self._verdicts.clear()
 
     async def _call(self, adapter: StateAdapter, slot: int) -> None:
         run, (name, tool) = self._run, adapter.slots[slot]
         outcome = await run.attempt(name, tool)
         if outcome in (Outcome.DELIVERED, Outcome.INVALID):
-            adapter.tell_call(slot, Outcome.DELIVERED)
+            adapter.record_call(slot, Outcome.DELIVERED)
             validated = has_validator(run.spec.steps[name], run.toolset.tools[tool])
             if validated or outcome == Outcome.INVALID:
                 self._verdicts.append((slot, outcome == Outcome.DELIVERED))
         elif outcome is not None:
-            adapter.tell_call(slot, outcome)
+            adapter.record_call(slot, outcome)
 
     async def _recheck(self, adapter: StateAdapter, slot: int) -> None:
         """Judge an output that has no validator by making it again, from its doubtful sources."""
@@ -163,7 +163,7 @@ class Steering:
                     return
                 if not is_same(first, run.journal[name].value):
                     notes.note_verdict(adapter.record, maker, False)
-                    adapter.tell_call(maker, Outcome.DELIVERED)
+                    adapter.record_call(maker, Outcome.DELIVERED)
                     return
         notes.note_verdict(adapter.record, slot, True)
 

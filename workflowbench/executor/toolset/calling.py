@@ -14,7 +14,7 @@ from workflowbench.simulator.kernel.codes import Outcome
 
 
 @dataclass(frozen=True)
-class Result:
+class CallResult:
     value: Any = None
     failure: Failure | None = None
 
@@ -51,19 +51,19 @@ def _in_thread(work: Callable[[], Any]) -> asyncio.Future[tuple[Any, BaseExcepti
     return future
 
 
-async def within(seconds: float, start: Callable[[], Awaitable[Any]]) -> Result:
+async def within(seconds: float, start: Callable[[], Awaitable[Any]]) -> CallResult:
     """The value or the failure of a call. One that is late is cancelled, and not waited for."""
 
-    async def guarded() -> Result:
+    async def guarded() -> CallResult:
         try:
-            return Result(await start())
+            return CallResult(await start())
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            return Result(failure=failure_from(error))
+            return CallResult(failure=failure_from(error))
 
     call = asyncio.create_task(guarded())
     try:
         if (await asyncio.wait([call], timeout=seconds))[0]:
             return call.result()
-        return Result(failure=Failure(Outcome.TIMEOUT, f"no answer in {seconds:g} s"))
+        return CallResult(failure=Failure(Outcome.TIMEOUT, f"no answer in {seconds:g} s"))
     finally:
         call.cancel()

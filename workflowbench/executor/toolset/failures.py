@@ -25,10 +25,13 @@ _BY_STATUS = {
 
 
 class ToolError(Exception):
-    """A failure with its cause named.
+    """A tool's failure, with its cause named.
 
-    `rate_limited`, `unavailable`, `credentials_expired` and `bad_arguments` are refusals: they
-    promise that nothing was changed. After `timeout` or `crashed`, something may have been.
+    Args:
+        code: `rate_limited`, `unavailable`, `credentials_expired` or `bad_arguments`, which promise
+            that nothing was changed; or `timeout` or `crashed`, which do not.
+        message: What went wrong.
+        retry_after: The seconds to wait before another try.
     """
 
     def __init__(self, code: str, message: str = "", retry_after: float | None = None) -> None:

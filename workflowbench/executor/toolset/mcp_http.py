@@ -41,7 +41,7 @@ async def _record(response: Any) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class Endpoint:
+class McpEndpoint:
     """A URL and headers, in which ``${NAME}`` stands for an environment variable."""
 
     url: str
@@ -50,7 +50,7 @@ class Endpoint:
     @classmethod
     def parse(
         cls, text: str, headers: Mapping[str, str] | None = None, token_env: str | None = None
-    ) -> "Endpoint":
+    ) -> "McpEndpoint":
         """Read ``URL [--token-env NAME] [--header 'NAME: VALUE']...``. No error quotes it."""
         usage = "an MCP server's URL is followed only by --token-env NAME or --header 'NAME: VALUE'"
         url, *rest = text.split(maxsplit=1)

@@ -12,7 +12,7 @@ from typing import Any
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.executor.toolset.failures import ToolError, describe, failure_from
-from workflowbench.executor.toolset.mcp_http import Endpoint, is_url, record_responses
+from workflowbench.executor.toolset.mcp_http import McpEndpoint, is_url, record_responses
 from workflowbench.executor.toolset.tools import Plugin, RealTool
 from workflowbench.tools.formats.declared import Unusable, mapping_of
 from workflowbench.tools.formats.functions import read_function
@@ -50,7 +50,9 @@ class McpServer(Plugin):
         token_env: str | None = None,
     ) -> None:
         self._server, self._startup_timeout = server, startup_timeout
-        self._endpoint = Endpoint.parse(str(server), headers, token_env) if is_url(server) else None
+        self._endpoint = (
+            McpEndpoint.parse(str(server), headers, token_env) if is_url(server) else None
+        )
         if (headers or token_env) and not self._endpoint:
             raise WorkflowBenchError("headers and token_env are for an MCP server with a URL")
         self._client: Any = None

@@ -21,10 +21,14 @@ _UNTYPED = ""
 
 @dataclass(frozen=True)
 class RealTool:
-    """A tool that can be called. One that does not say is taken to have a side effect.
+    """A tool that can be called.
 
-    `parameters` are the arguments it takes, or None if they are not known; with `takes_more`, it
-    takes others too. `validate` is handed the output, and must return true.
+    Attributes:
+        name, description: What workflows call it, and what it does.
+        function: What is called, unless its plugin overrides `execute`.
+        side_effect, idempotent, validate: As for `tool`.
+        parameters: The arguments that it takes, or None if they are not known.
+        takes_more: Whether it takes other arguments too.
     """
 
     name: str
@@ -60,7 +64,18 @@ def tool(
     idempotent: bool = False,
     validate: Callable[[Any], Any] | None = None,
 ) -> Any:
-    """Register a function, or a method of a `Plugin`, as a tool. It can still be called as ever."""
+    """Mark a function, or a method of a `Plugin`, as a tool. Use it as a decorator.
+
+    Args:
+        function: The function.
+        name: The tool's name. By default, the function's.
+        side_effect: Whether it changes anything. A tool that does not say is taken to.
+        idempotent: Whether a repeated call is harmless.
+        validate: Called with the output, and must return true.
+
+    Returns:
+        The function, which can still be called as before.
+    """
 
     def mark(function: Function) -> Function:
         if not callable(function):
@@ -125,11 +140,12 @@ class Plugin:
         """Called once, before the workflow is checked against `tools`."""
 
     def tools(self) -> Iterable[RealTool]:
+        """Return this plugin's tools."""
         names = [name for name in dir(type(self)) if is_marked(getattr(type(self), name, None))]
         return [tool_from(getattr(self, name)) for name in names]
 
     async def execute(self, tool: RealTool, arguments: Mapping[str, Any]) -> Any:
-        """Every call of this plugin's tools passes through here."""
+        """Call `tool` with `arguments`, and return its output. Every call passes through here."""
         if tool.function is None:
             raise NotImplementedError(f"{tool.name} has no function; override execute")
         named = dict(arguments)

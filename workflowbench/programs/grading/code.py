@@ -1,4 +1,4 @@
-"""From an answer to a code problem to a module that can be tested."""
+"""Turning an answer to a code problem into a module that can be tested."""
 
 import ast
 import re

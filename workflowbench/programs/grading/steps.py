@@ -13,7 +13,7 @@ _PREPARATIONS = (
 )
 
 
-class Step(NamedTuple):
+class ScriptStep(NamedTuple):
     """One statement. One that is no test prepares for those after it."""
 
     source: str
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     in_check: bool = False
 
 
-def split_tests(script: str, what: str = "test") -> list[Step]:
+def split_tests(script: str, what: str = "test") -> list[ScriptStep]:
     """The script's own statements, then those of `check`, ``test_*`` functions and test cases."""
     try:
         body = [node for node in parse(script, MAX_BYTES).body if not _is_a_runner(node)]
@@ -34,25 +34,27 @@ def split_tests(script: str, what: str = "test") -> list[Step]:
         steps += _steps_of_check(check)
     for node in body:
         if isinstance(node, ast.FunctionDef) and _is_named_test(node) and not node.args.args:
-            steps.append(Step(f"{node.name}()", True))
+            steps.append(ScriptStep(f"{node.name}()", True))
         elif isinstance(node, ast.ClassDef) and "TestCase" in str([*map(ast.unparse, node.bases)]):
             methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
             names = [method.name for method in methods if _is_named_test(method)]
-            steps += [Step(f"{node.name}({name!r}).debug()", True) for name in names]
+            steps += [ScriptStep(f"{node.name}({name!r}).debug()", True) for name in names]
     if not any(step.is_test for step in steps):
         raise WorkflowBenchError(f"{what} checks nothing; give assertions, or a check(candidate)")
     return steps
 
 
-def _steps_of_check(check: ast.FunctionDef) -> list[Step]:
+def _steps_of_check(check: ast.FunctionDef) -> list[ScriptStep]:
     parameters = [argument.arg for argument in check.args.args]
     steps = [_step(node, in_check=True) for node in check.body]
     if len(parameters) > 1 or not all(try_parse(step.source) for step in steps):
-        return [Step(f"check({'candidate' if parameters else ''})", True)]  # it has a `return`
-    return [*(Step(f"{name} = candidate", False, True) for name in parameters), *steps]
+        return [
+            ScriptStep(f"check({'candidate' if parameters else ''})", True)
+        ]  # it has a `return`
+    return [*(ScriptStep(f"{name} = candidate", False, True) for name in parameters), *steps]
 
 
-def _step(node: ast.stmt, in_check: bool) -> Step:
+def _step(node: ast.stmt, in_check: bool) -> ScriptStep:
     match node:
         case ast.Assert(ast.Constant(True)) | ast.Expr(ast.Constant()):
             is_test = False
@@ -64,7 +66,7 @@ def _step(node: ast.stmt, in_check: bool) -> Step:
             is_test = any(word in name for word in ("assert", "check", "test", "expect", "verify"))
         case _:
             is_test = not isinstance(node, _PREPARATIONS)
-    return Step(ast.unparse(node), is_test, in_check)
+    return ScriptStep(ast.unparse(node), is_test, in_check)
 
 
 def _is_a_runner(node: ast.stmt) -> bool:

@@ -13,7 +13,7 @@ _CHILDREN_AT_ONCE = 4
 _DRAWS_A_SAMPLE = 2**20
 
 
-class OperatorError(Exception):
+class OperatorRefusal(Exception):
     """The program asked for something that cannot be done. It is raised inside the program."""
 
 
@@ -39,7 +39,12 @@ class Budget:
 
 
 class OperatorContext:
-    """The first argument of every operator. `usage` is what this one call has used."""
+    """The first argument of every operator.
+
+    Attributes:
+        domain, entry_point: The problem's.
+        usage: The model calls of this one operator call.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
@@ -48,10 +53,10 @@ class OperatorContext:
         self.usage = Usage()
 
     async def ask(self, prompt: str) -> str:
-        """One reply. A prompt that was asked before in the episode gets a new draw."""
+        """Return the model's reply to `prompt`. A repeated prompt is sampled anew."""
         budget = self._budget
         if not prompt.strip():
-            raise OperatorError("the prompt is empty")
+            raise OperatorRefusal("the prompt is empty")
         if budget.asked.total() >= budget.execution.limits.model_calls:
             raise TooManyModelCalls
         repeats = budget.asked[prompt]
@@ -66,7 +71,7 @@ class OperatorContext:
         except PromptTooLong as error:
             # If the problem alone does not fit, this raises, and the program is not blamed.
             await budget.model.complete(budget.problem.text)
-            raise OperatorError(f"the prompt is too long for the model: {error}") from error
+            raise OperatorRefusal(f"the prompt is too long for the model: {error}") from error
         self.usage += reply.usage
         budget.usage += reply.usage
         budget.cut_off += reply.cut_off
@@ -78,7 +83,7 @@ class OperatorContext:
             return await self._budget.execution.solve(code)
 
     async def run_public_tests(self, solution: str) -> TestReport:
-        """Where the problem has none, this only checks that the solution loads."""
+        """Return how `solution` does on the public tests. With none, it is only loaded."""
         problem = self._budget.problem
         async with self._budget.children:
             return await self._budget.execution.test(

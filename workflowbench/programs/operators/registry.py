@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.plugins import import_attribute
 from workflowbench.programs.operators import stock
-from workflowbench.programs.operators.context import OperatorError
+from workflowbench.programs.operators.context import OperatorRefusal
 from workflowbench.programs.problems.problem import DOMAINS
 from workflowbench.programs.sandboxed.stand_ins import MODEL_CALL
 
@@ -16,7 +17,7 @@ Function = Callable[..., Awaitable[Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
-class Operator:
+class OperatorSpec:
     """`arguments` are given when it is called, and `settings` when it is built."""
 
     name: str
@@ -29,7 +30,7 @@ class Operator:
     @staticmethod
     def of(
         name: str, function: Function, returns: Iterable[str], domains: Iterable[str] = DOMAINS
-    ) -> "Operator":
+    ) -> "OperatorSpec":
         _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
         settings = [
             each.replace(kind=each.POSITIONAL_OR_KEYWORD)
@@ -41,7 +42,7 @@ class Operator:
             raise WorkflowBenchError(f"every parameter of the operator {name} needs a name")
         settings.sort(key=lambda each: each.default is not each.empty)
         signatures = inspect.Signature(arguments), inspect.Signature(settings)
-        return Operator(name, function, *signatures, tuple(returns), tuple(domains))
+        return OperatorSpec(name, function, *signatures, tuple(returns), tuple(domains))
 
     def bind(
         self, signature: inspect.Signature, values: Sequence[Any], keywords: Mapping[str, Any]
@@ -50,7 +51,7 @@ class Operator:
         try:
             bound = signature.bind(*values, **keywords).arguments
         except TypeError as error:
-            raise OperatorError(f"{error}; it is {self.usage()}") from None
+            raise OperatorRefusal(f"{error}; it is {self.usage()}") from None
         return {name: _converted(signature.parameters[name], bound[name]) for name in bound}
 
     def usage(self) -> str:
@@ -69,29 +70,31 @@ def _converted(parameter: inspect.Parameter, value: Any) -> Any:
         return "" if value is None else str(value)
     kind = typing.get_origin(wanted) or wanted
     if kind in (int, bool, list, dict) and not isinstance(value, kind):
-        raise OperatorError(f"{parameter.name} must be {kind.__name__}, not {type(value).__name__}")
+        raise OperatorRefusal(
+            f"{parameter.name} must be {kind.__name__}, not {type(value).__name__}"
+        )
     return [str(each) for each in value] if wanted == list[str] else value
 
 
 _STOCK = [
-    Operator.of("Custom", stock.custom, ["response"]),
-    Operator.of("CustomCodeGenerate", stock.custom_code_generate, ["response"], ["code"]),
-    Operator.of("AnswerGenerate", stock.answer_generate, ["thought", "answer"]),
-    Operator.of("Programmer", stock.programmer, ["code", "output"]),
-    Operator.of("Test", stock.run_tests, ["result", "solution"], ["code"]),
-    Operator.of("Review", stock.review, ["review_result", "feedback"]),
-    Operator.of("Revise", stock.revise, ["solution"]),
-    Operator.of("ScEnsemble", stock.sc_ensemble, ["response"]),
-    Operator.of("MdEnsemble", stock.md_ensemble, ["solution"]),
-    Operator.of("Format", stock.format_answer, ["response"]),
-    Operator.of("Decompose", stock.decompose, ["subproblems", "reasoning", "count"]),
-    Operator.of(
+    OperatorSpec.of("Custom", stock.custom, ["response"]),
+    OperatorSpec.of("CustomCodeGenerate", stock.custom_code_generate, ["response"], ["code"]),
+    OperatorSpec.of("AnswerGenerate", stock.answer_generate, ["thought", "answer"]),
+    OperatorSpec.of("Programmer", stock.programmer, ["code", "output"]),
+    OperatorSpec.of("Test", stock.run_tests, ["result", "solution"], ["code"]),
+    OperatorSpec.of("Review", stock.review, ["review_result", "feedback"]),
+    OperatorSpec.of("Revise", stock.revise, ["solution"]),
+    OperatorSpec.of("ScEnsemble", stock.sc_ensemble, ["response"]),
+    OperatorSpec.of("MdEnsemble", stock.md_ensemble, ["solution"]),
+    OperatorSpec.of("Format", stock.format_answer, ["response"]),
+    OperatorSpec.of("Decompose", stock.decompose, ["subproblems", "reasoning", "count"]),
+    OperatorSpec.of(
         "Verify", stock.verify, ["is_valid", "issues", "corrected_answer", "original_answer"]
     ),
 ]
 
 OPERATORS = {operator.name: operator for operator in _STOCK}
-MODEL = Operator.of(MODEL_CALL, stock.model_call, ["response"])
+MODEL = OperatorSpec.of(MODEL_CALL, stock.model_call, ["response"])
 
 
 def register_operator(
@@ -104,9 +107,13 @@ def register_operator(
 ) -> None:
     """Offer programs ``operator.NAME``, for the rest of this process.
 
-    `function` is ``async def f(context, ...)`` and returns JSON with the keys `returns`. Its
-    keyword-only parameters are given when the operator is built. It runs outside the sandbox, on
-    arguments that a model chose. Set `replace` to take the place of an existing operator.
+    Args:
+        name: The operator's name, written like a class's.
+        function: An ``async def f(context, ...)``, whose keyword-only parameters are given when the
+            operator is built. It runs outside the sandbox, on arguments that a model chose.
+        returns: The keys of the JSON object that it returns.
+        domains: The kinds of problem on which it may be used.
+        replace: Take the place of an existing operator.
     """
     if not (name.isidentifier() and name[0].isupper()):
         raise WorkflowBenchError(f"an operator is named like a class, which {name!r} is not")
@@ -119,11 +126,15 @@ def register_operator(
     )
     for domain in domains:
         check_choice("domain", domain, DOMAINS)
-    OPERATORS[name] = Operator.of(name, function, returns, domains)
+    OPERATORS[name] = OperatorSpec.of(name, function, returns, domains)
 
 
 def describe_operators(domain: str | None = None) -> str:
-    """A line for each operator that `domain` allows, for the prompt of a model that writes them."""
+    """Return a line on each operator, for the prompt of a model that writes programs.
+
+    Args:
+        domain: If given, only the operators that this kind of problem allows.
+    """
     if domain is not None:
         check_choice("domain", domain, DOMAINS)
     lines = []
@@ -136,3 +147,20 @@ def describe_operators(domain: str | None = None) -> str:
             keys = ", ".join(operator.returns)
             lines.append(f"{operator.usage()} -> {{{keys}}}: {purpose}{built}".rstrip(": "))
     return "\n".join(lines)
+
+
+def register_operators(specs: Iterable[str]) -> None:
+    """Call each ``module:function``, which registers operators."""
+    for spec in specs:
+        register = import_attribute(spec)
+        if not callable(register):
+            raise WorkflowBenchError(f"{spec} is not a function")
+        try:
+            register()
+        except WorkflowBenchError:
+            raise
+        except Exception as error:
+            raise WorkflowBenchError(
+                f"{spec}() failed ({type(error).__name__}: {error}); name a function that takes "
+                "no arguments and calls register_operator"
+            ) from error

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from workflowbench.programs.grading.extraction import extract_answer
 from workflowbench.programs.grading.qa import words
 from workflowbench.programs.operators import prompts
-from workflowbench.programs.operators.context import OperatorContext, OperatorError
+from workflowbench.programs.operators.context import OperatorContext, OperatorRefusal
 from workflowbench.programs.operators.replies import approves, choice_in, field, items_in, label_of
 from workflowbench.programs.syntax import find_code
 
@@ -111,7 +111,7 @@ async def md_ensemble(
 ) -> Result:
     """Picks a solution by shuffled votes."""
     if not 1 <= vote_count <= _MOST_VOTES:
-        raise OperatorError(f"vote_count must be from 1 to {_MOST_VOTES}")
+        raise OperatorRefusal(f"vote_count must be from 1 to {_MOST_VOTES}")
     shuffler = random.Random(0)
     orders = [shuffler.sample(solutions, len(solutions)) for _ in range(vote_count)]
     votes = await asyncio.gather(
@@ -170,7 +170,7 @@ async def _vote(
     context: OperatorContext, template: str, solutions: list[str], problem: str
 ) -> str | None:
     if not solutions:
-        raise OperatorError("solutions is empty")
+        raise OperatorRefusal("solutions is empty")
     if len(set(solutions)) == 1:
         return solutions[0]
     listing = "\n\n".join(f"Solution {label_of(at)}:\n{each}" for at, each in enumerate(solutions))

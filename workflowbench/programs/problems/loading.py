@@ -22,11 +22,15 @@ _BUILT_IN = Path(__file__).with_name("built_in.jsonl")
 def load_problems(
     source: ProblemSource = None, *, public_tests: Path | str | None = None
 ) -> list[Problem]:
-    """Read a file, a folder of .json files (as MATH comes), several of these, or the built-in set.
+    """Read problems in our own format, or that of GSM8K, MATH, HumanEval, MBPP, HotpotQA or DROP.
 
-    Rows are our own, or those of GSM8K, MATH, HumanEval, MBPP, HotpotQA or DROP, and may also be
-    given as a list of dictionaries. `public_tests` is a file of AFlow's that replaces the tests
-    that `Test` runs.
+    Args:
+        source: A file, a folder of .json files (as MATH comes), or a list of these, of rows or of
+            problems. By default, the built-in set.
+        public_tests: A file of AFlow's that replaces the tests that `Test` runs.
+
+    Returns:
+        The problems, in the order read.
     """
     source = _BUILT_IN if source is None else source
     problems: list[Problem] = []

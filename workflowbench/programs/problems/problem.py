@@ -19,10 +19,16 @@ DOMAINS: tuple[Domain, ...] = ("math", "code", "qa")
 
 @dataclass(frozen=True)
 class Problem:
-    """A program sees `text` and `entry_point`, and through `Test` the `public_tests`.
+    """One problem. A program sees `text`, `entry_point` and, through `Test`, `public_tests`.
 
-    Any one of `answers` is right. A code problem is graded by `test` alone, and its `answers`
-    hold the reference solution, if there is one.
+    Attributes:
+        id, text: Its name and its statement.
+        domain: `math`, `code` or `qa`.
+        answers: Any one of these is right. For code, the reference solution, if there is one.
+        source, meta: Its data set, and whatever else is known of it.
+        entry_point: The function that a code problem asks for.
+        test: The hidden tests, by which alone code is graded.
+        public_tests: The tests that a program may run.
     """
 
     id: str
@@ -55,7 +61,7 @@ class Problem:
 
     @staticmethod
     def from_row(row: Mapping[str, Any]) -> "Problem":
-        """From `problem`, `problem_type`, `ground_truth` and the optional keys."""
+        """Build a problem from a row with `problem`, `problem_type` and `ground_truth`."""
         found = validate(_Row, {key: value for key, value in row.items() if _is_given(value)}, "")
         domain: Any = found.problem_type.strip().lower()
         answers = found.ground_truth
@@ -77,7 +83,7 @@ class Problem:
         )
 
     def to_row(self) -> dict[str, Any]:
-        """The JSON that `from_row` and `load_problems` read."""
+        """Return the JSON that `from_row` and `load_problems` read."""
         row = {
             "id": self.id,
             "problem": self.text,

@@ -1,7 +1,7 @@
 """Drawing problems, by domain ratios."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -15,10 +15,17 @@ def sample_problems(
     ratios: Mapping[str, float] | None = None,
     seed: int | np.random.Generator = 0,
 ) -> list[Problem]:
-    """Draw `count` problems, in random order. None repeats until its domain is used up.
+    """Draw problems. None repeats until its domain is used up.
 
-    Each domain gets its share of `count`, rounded up or down by chance so that small draws are
-    right on average. Without `ratios`, every problem is as likely as any other.
+    Args:
+        problems: What to draw from.
+        count: How many to draw.
+        ratios: Each domain's weight. Shares are rounded at random, so that small draws are right on
+            average. By default, every problem is as likely as any other.
+        seed: A seed, or a NumPy generator.
+
+    Returns:
+        The problems, in random order.
     """
     if count < 0 or (isinstance(seed, int) and seed < 0):
         raise WorkflowBenchError("the number of problems and the seed cannot be negative")
@@ -56,3 +63,30 @@ def pools_of(
     if not pools:
         raise WorkflowBenchError("at least one domain's ratio must be above zero")
     return pools
+
+
+def choose_problems(
+    problems: list[Problem], limit: int | None, assignments: Iterable[str], seed: int
+) -> list[Problem]:
+    """No problem is drawn twice: a repeat would narrow the interval and add nothing."""
+    ratios = _parse_ratios(assignments)
+    if limit is None:
+        if ratios:
+            raise WorkflowBenchError("--ratio needs --limit, the number of problems to draw")
+        return problems
+    drawn = sample_problems(problems, limit if ratios else min(limit, len(problems)), ratios, seed)
+    if len(set(map(id, drawn))) < len(drawn):
+        raise WorkflowBenchError(f"there are too few problems to draw {limit} at these ratios")
+    return drawn
+
+
+def _parse_ratios(assignments: Iterable[str]) -> dict[str, float] | None:
+    """From ``math=2`` and the like."""
+    ratios = {}
+    for assignment in (part for each in assignments for part in each.split(",")):
+        domain, _, weight = assignment.partition("=")
+        try:
+            ratios[domain.strip()] = float(weight)
+        except ValueError:
+            raise WorkflowBenchError(f"a ratio is like math=2, not {assignment!r}") from None
+    return ratios or None

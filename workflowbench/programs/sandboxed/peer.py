@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from workflowbench.programs.sandboxed.values import decode, encode
-from workflowbench.sandbox.calls import call_host
+from workflowbench.sandbox.messages import call_host
 
 _ACTIONS: dict[str, Callable[..., Any]] = {
     "call": lambda target, *arguments, **keywords: target(*arguments, **keywords),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Self
 
-from workflowbench.sandbox.calls import call_host_async
+from workflowbench.sandbox.messages import call_host_async
 
 MODEL_CALL = "llm"
 

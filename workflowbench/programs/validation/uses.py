@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from workflowbench.errors import unknown_name
 from workflowbench.programs import dialects
-from workflowbench.programs.operators.registry import OPERATORS, Operator
+from workflowbench.programs.operators.registry import OPERATORS, OperatorSpec
 from workflowbench.programs.validation.findings import Findings
 from workflowbench.programs.validation.imports import Names, is_standard_operator
 from workflowbench.programs.validation.shape import Shape
@@ -81,7 +81,7 @@ def _is_local(name: ast.Name, shape: Shape) -> bool:
     )
 
 
-def operator_calls(tree: ast.Module, names: Names) -> Iterator[tuple[ast.Call, Operator]]:
+def operator_calls(tree: ast.Module, names: Names) -> Iterator[tuple[ast.Call, OperatorSpec]]:
     """Calls of built operators. A variable that may hold two things is left to run time."""
 
     def built_by(node: ast.AST | None) -> str | None:
@@ -119,7 +119,9 @@ def check_building(tree: ast.Module, names: Names, findings: Findings) -> None:
                 )
 
 
-def check_arguments(call: ast.Call, operator: Operator, shape: Shape, findings: Findings) -> None:
+def check_arguments(
+    call: ast.Call, operator: OperatorSpec, shape: Shape, findings: Findings
+) -> None:
     fault = _misfit(call, operator.arguments)
     parameters = [*shape.call.args.posonlyargs, *shape.call.args.args]
     if fault and len(parameters) > 2 and call in ast.walk(shape.call):

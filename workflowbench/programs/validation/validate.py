@@ -17,7 +17,7 @@ _MOST_ERRORS_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Validation:
+class ProgramValidation:
     """`program` is what will run: out of its fences, and with the `repairs` made."""
 
     program: Program
@@ -35,8 +35,16 @@ class Validation:
         return "\n".join(self.errors[:_MOST_ERRORS_SHOWN])
 
 
-def validate_program(program: Program | str, domain: str) -> Validation:
-    """Check shape, imports, operators and their arguments, for math, code or qa problems."""
+def validate_program(program: Program | str, domain: str) -> ProgramValidation:
+    """Check a program's shape, imports and operator calls, and repair its slips.
+
+    Args:
+        program: The program, or its source. None of it is run.
+        domain: The kind of problem that it is for: `math`, `code` or `qa`.
+
+    Returns:
+        Whether it is `ok`, its `errors` and `repairs`, and the repaired `program`.
+    """
     check_choice("domain", domain, DOMAINS)
     if not isinstance(program, Program | str):
         raise WorkflowBenchError(f"a program is Python source, not {type(program).__name__}")
@@ -51,7 +59,7 @@ def validate_program(program: Program | str, domain: str) -> Validation:
     if tree and findings.repairs and not errors:
         source = ast.unparse(tree) + "\n"
     repaired = Program(source, program.prompts)
-    return Validation(repaired, errors, tuple(findings.repairs), tuple(operators))
+    return ProgramValidation(repaired, errors, tuple(findings.repairs), tuple(operators))
 
 
 def _parsed(source: str, findings: Findings) -> ast.Module | None:

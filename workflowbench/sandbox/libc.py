@@ -11,13 +11,13 @@ _CAPABILITY_VERSION_3 = 0x20080522
 # Root may need these two to read an installation that another user owns. Landlock overrules them.
 _FILE_ACCESS_CAPABILITIES = 0b110
 
-libc = ctypes.CDLL(None, use_errno=True)
+_library = ctypes.CDLL(None, use_errno=True)
 
 
 def call(function: str, *arguments: Any) -> int:
     """Call the C library, raising OSError on failure."""
     widened = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
-    result: int = getattr(libc, function)(*widened)
+    result: int = getattr(_library, function)(*widened)
     if result < 0:
         number = ctypes.get_errno()
         raise OSError(number, os.strerror(number))
