@@ -7,7 +7,6 @@ from typing import Any
 
 from workflowbench.agents.text import Conversation, Play, TextAgent
 from workflowbench.llm import Message, Model, PromptTooLong, Reply
-from workflowbench.llm.providers.local import weights_digest
 
 Exchange = list[Message]  # a reply, and the results that answer it
 
@@ -16,20 +15,21 @@ class LanguageAgent(TextAgent):
     def __init__(self, model: Model) -> None:
         self.model = model
         self.protocol = model.settings.tool_calls
-        self._local = [e.model_name for e in model.settings.endpoints if e.provider == "hf"]
         self._stored_weights: str | None = None
 
     def resume(self, stored: Mapping[str, Any]) -> None:
         """Go on with the run whose manifest holds the identity `stored`, with its sampling."""
         self.model.resume_sampling(stored.get("sampling", {}))
-        if stored.get("weights") == _version_1_weights(self._local):
+        local = [each.settings.model_name for each in self.model.providers if each.in_process]
+        if stored.get("weights") == _version_1_weights(local):
             self._stored_weights = stored["weights"]
 
     def identity(self) -> dict[str, Any]:
         """Addresses, limits and prices are left out, so that a run can resume with others."""
         settings = self.model.settings
         endpoints = settings.endpoints
-        weights = self._stored_weights or " ".join(filter(None, map(weights_digest, self._local)))
+        digests = (provider.weights_digest() for provider in self.model.providers)
+        weights = self._stored_weights or " ".join(filter(None, digests))
         return {
             "models": sorted({endpoint.model for endpoint in endpoints}),
             "sampling": settings.sampling.model_dump(),

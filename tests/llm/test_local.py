@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.llm import PromptTooLong, ProviderError, Request, load_model, run_sync
 from workflowbench.llm.providers.generation import Batch
-from workflowbench.llm.providers.local import LocalBackend
+from workflowbench.llm.providers.local import HuggingFaceProvider
 from workflowbench.llm.providers.weights import load_network
 from workflowbench.llm.settings import EndpointSettings
 
@@ -157,8 +157,8 @@ def test_an_adapter_is_known_by_its_own_content_and_its_bases(tmp_path):
     for weights in ("one", "other", "one"):
         (base / "model.safetensors").write_text(weights)
         model = load_model(f"hf:{adapter}")
-        backend = LocalBackend(model.settings.endpoints[0])
-        known.append((backend.identity(), LanguageAgent(model).identity()))
+        provider = HuggingFaceProvider(model.settings.endpoints[0])
+        known.append((provider.identity(), LanguageAgent(model).identity()))
     assert known[0] == known[2]
     assert (known[0][0] != known[1][0], known[0][1] != known[1][1]) == (True, True)
 

@@ -19,7 +19,7 @@ from workflowbench.llm import (
     run_sync,
     scripted_model,
 )
-from workflowbench.llm.endpoint import Endpoint
+from workflowbench.llm.endpoint import ModelEndpoint
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -133,7 +133,7 @@ def test_concurrency_is_reached_and_not_passed(serve, model_at):
 
 
 def test_requests_a_minute_spaces_the_starts(monkeypatch):
-    endpoint = Endpoint("a", None, None, concurrency=9, requests_per_minute=0.1)
+    endpoint = ModelEndpoint("a", None, None, concurrency=9, requests_per_minute=0.1)
     delays = []
 
     async def record(delay):

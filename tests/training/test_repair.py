@@ -18,7 +18,7 @@ from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE
 from workflowbench.tables.table import Table
 from workflowbench.training.configuration import load_config
 from workflowbench.training.language.grading import Sample, rates
-from workflowbench.training.repair_prompts import RepairTask
+from workflowbench.training.tasks.repair import RepairTask
 
 RIGHT = "answer = df['Visitors'].sum()"
 DOUBTED = "What is the total of visitors?", "answer = df['Visitors'].mean()", "16890"

@@ -11,6 +11,7 @@ from workflowbench.llm.loading import load_model
 from workflowbench.llm.loop import run_sync
 from workflowbench.llm.messages import Message, Reply, Request, ToolCall, Usage
 from workflowbench.llm.model import Model
+from workflowbench.llm.provider import Provider, register_provider
 from workflowbench.llm.providers.scripted import scripted_model
 from workflowbench.llm.spending import SpendingCap
 
@@ -18,6 +19,7 @@ __all__ = [
     "Message",
     "Model",
     "PromptTooLong",
+    "Provider",
     "ProviderError",
     "Reply",
     "Request",
@@ -27,6 +29,7 @@ __all__ = [
     "Usage",
     "load_model",
     "read_audit_log",
+    "register_provider",
     "run_sync",
     "scripted_model",
 ]

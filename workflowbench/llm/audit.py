@@ -32,7 +32,15 @@ class AuditLog:
 
 
 def read_audit_log(path: Path | str, key_variable: str | None = None) -> Iterator[dict[str, Any]]:
-    """The entries of an audit log, decrypted with the key in the variable `key_variable`."""
+    """Read an audit log.
+
+    Args:
+        path: The log's file.
+        key_variable: The environment variable that holds the key, if the log is encrypted.
+
+    Yields:
+        An entry for each attempt at a call, with its request and its reply or error.
+    """
     cipher = Cipher(key_variable) if key_variable else None
     for row in read_lines(Path(path)):
         refuse_newer(row.pop("format_version", None), FORMAT_VERSION, path)

@@ -1,4 +1,4 @@
-"""One backend with its limits, its price and its recent health."""
+"""One provider with its limits, its price and its recent health."""
 
 import asyncio
 import contextlib
@@ -6,24 +6,25 @@ import dataclasses
 import time
 from collections.abc import AsyncIterator
 
-from workflowbench.llm.messages import Backend, Usage
+from workflowbench.llm.messages import Usage
+from workflowbench.llm.provider import Provider
 from workflowbench.llm.settings import Price
 
 # A failed endpoint is tried last for this long, or every call would wait out its retries first.
 REST_SECONDS = 30.0
 
 
-class Endpoint:
+class ModelEndpoint:
     def __init__(
         self,
         name: str,
-        backend: Backend,
+        provider: Provider,
         price: Price | None,
         concurrency: int,
         requests_per_minute: float | None = None,
     ) -> None:
         self.name = name
-        self.backend = backend
+        self.provider = provider
         self.price = price
         self.longest_reply = 0  # in tokens, reasoning included
         # Under a cap, a call with no counts is charged for all its room, so it gets only this much.

@@ -10,19 +10,15 @@ from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.llm.audit import AuditLog
 from workflowbench.llm.cache import ReplyStore
-from workflowbench.llm.endpoint import Endpoint
-from workflowbench.llm.messages import Backend
+from workflowbench.llm.endpoint import ModelEndpoint
 from workflowbench.llm.model import Model
 from workflowbench.llm.privacy import Cipher, Masker
-from workflowbench.llm.providers.local import LocalBackend
-from workflowbench.llm.providers.remote import OPENAI_URL, RemoteBackend
+from workflowbench.llm.provider import Provider, find_provider, spec_forms
 from workflowbench.llm.settings import (
     AMPLE_TOKENS,
-    PROVIDERS,
     EndpointSettings,
     ModelSettings,
     ModelsFile,
-    Price,
     read_models_file,
 )
 from workflowbench.llm.spending import SpendingCap
@@ -30,20 +26,10 @@ from workflowbench.storage import cache_folder
 
 MODELS_VARIABLE = "WORKFLOWBENCH_MODELS"
 
-_AZURE_API_VERSION = "2024-10-21"
-# OpenAI's list prices of 2025. They hold at its own address alone; a models file overrides them.
-_OPENAI_PRICES = {
-    "gpt-4o-mini": Price(input=0.15, output=0.60),
-    "gpt-4o": Price(input=2.50, output=10.00),
-    "gpt-4.1-nano": Price(input=0.10, output=0.40),
-    "gpt-4.1-mini": Price(input=0.40, output=1.60),
-    "gpt-4.1": Price(input=2.00, output=8.00),
-}
-
 
 def is_model_spec(spec: str, models_file: Path | str | None = None) -> bool:
     """Whether `spec` names a model, and not some other kind of agent."""
-    return _has_provider(spec) or spec in models_in(models_file).models
+    return find_provider(spec) is not None or spec in models_in(models_file).models
 
 
 def load_model(
@@ -55,7 +41,7 @@ def load_model(
     cache: bool | Path | None = None,
     audit_log: Path | None = None,
 ) -> Model:
-    """Make ``openai:NAME``, ``azure:DEPLOYMENT``, ``hf:REPO_OR_FOLDER`` or a models file's model.
+    """Make a model from a provider's spec, such as ``openai:NAME``, or a name in a models file.
 
     Nothing is sent, and no weights are loaded, before the first call.
 
@@ -69,6 +55,9 @@ def load_model(
             cache folder, shares replies with other runs; False keeps none.
         audit_log: A file that gets a line for each call. A models file's `cache` and `audit_log`
             come before these arguments.
+
+    Returns:
+        The model, which should be closed after use.
     """
     if isinstance(spec, Model):
         spec.set_sampling(sampling or {})
@@ -77,7 +66,7 @@ def load_model(
         raise WorkflowBenchError(f"a model is a spec such as 'openai:NAME', not {spec!r:.60}")
     file = models_in(models_file)
     settings = _settings_of(spec, file)
-    mask = masker_for(file)
+    mask = masker_for(file, settings)
     variable = file.privacy.encryption_key_variable
     cipher = Cipher(variable) if variable else None
     cache = cache if file.cache is None else file.cache
@@ -103,66 +92,44 @@ def models_in(models_file: Path | str | None) -> ModelsFile:
     return read_models_file(Path(path)) if path else ModelsFile()
 
 
-def masker_for(file: ModelsFile) -> Masker:
-    variables = [each.key_variable for model in file.models.values() for each in model.endpoints]
+def masker_for(file: ModelsFile, *others: ModelSettings) -> Masker:
+    """Return a masker with the file's privacy settings and the keys of its models and `others`."""
+    models = [*file.models.values(), *others]
+    variables = [each.key_variable for model in models for each in model.endpoints]
     return Masker(file.privacy, filter(None, variables))
 
 
-def _has_provider(spec: str) -> bool:
-    return spec.startswith(tuple(f"{provider}:" for provider in PROVIDERS))
+def _provider_of(endpoint: EndpointSettings) -> type[Provider]:
+    provider = find_provider(endpoint.model)
+    assert provider is not None  # the settings were validated
+    return provider
 
 
 def _settings_of(spec: str, file: ModelsFile) -> ModelSettings:
     if spec in file.models:
         settings = file.models[spec]
-    elif _has_provider(spec):
+    elif find_provider(spec):
         settings = ModelSettings(endpoints=[validate(EndpointSettings, {"model": spec}, "")])
     else:
-        forms = ["openai:NAME", "azure:DEPLOYMENT", "hf:REPO_OR_FOLDER"]
-        raise unknown_name("model", spec, [*file.models, *forms])
+        raise unknown_name("model", spec, [*file.models, *spec_forms()])
     endpoints: list[EndpointSettings] = []
-    for number, endpoint in enumerate(map(_completed, settings.endpoints), start=1):
+    for number, given in enumerate(settings.endpoints, start=1):
+        endpoint = _provider_of(given).with_defaults(given)  # the manifest records what is used
         host = f" at {urlsplit(endpoint.base_url).netloc}" if endpoint.base_url else ""
         name = endpoint.name or endpoint.model + host
         if any(name == earlier.name for earlier in endpoints):
             name += f"#{number}"
         endpoints.append(endpoint.model_copy(update={"name": name}))
     sampling = settings.sampling
-    if any(endpoint.provider != "hf" for endpoint in endpoints):
+    if not all(_provider_of(endpoint).in_process for endpoint in endpoints):
         sampling = sampling.with_defaults({"max_tokens": AMPLE_TOKENS})
     return settings.model_copy(update={"endpoints": endpoints, "sampling": sampling})
 
 
-def _completed(endpoint: EndpointSettings) -> EndpointSettings:
-    """Fill in what the environment says, so that the manifest records what was really used."""
-    if endpoint.provider == "hf":
-        return endpoint.model_copy(update={"price": endpoint.price or Price(input=0, output=0)})
-    azure = endpoint.provider == "azure"
-    url_variable = "AZURE_OPENAI_ENDPOINT" if azure else "OPENAI_BASE_URL"
-    url = endpoint.base_url or os.environ.get(url_variable) or (None if azure else OPENAI_URL)
-    if url is None:
-        raise WorkflowBenchError(f"{endpoint.model} needs {url_variable}, or a base_url")
-    found = dict(endpoint) | {"base_url": url}
-    if azure:
-        version = endpoint.api_version or os.environ.get("OPENAI_API_VERSION")
-        found["api_version"] = version or _AZURE_API_VERSION
-        found["key_variable"] = endpoint.key_variable or "AZURE_OPENAI_API_KEY"
-    elif url.rstrip("/") == OPENAI_URL:
-        found["key_variable"] = endpoint.key_variable or "OPENAI_API_KEY"
-        found["price"] = endpoint.price or _OPENAI_PRICES.get(endpoint.model_name)
-    elif endpoint.base_url is None and os.environ.get("OPENAI_API_KEY"):
-        # A server that only a file names is never sent OpenAI's key unasked.
-        found["key_variable"] = endpoint.key_variable or "OPENAI_API_KEY"
-    return validate(EndpointSettings, found, url_variable)
-
-
-def _endpoint(settings: EndpointSettings) -> Endpoint:
-    backend: Backend = (
-        LocalBackend(settings) if settings.provider == "hf" else RemoteBackend(settings)
-    )
-    return Endpoint(
+def _endpoint(settings: EndpointSettings) -> ModelEndpoint:
+    return ModelEndpoint(
         settings.name or settings.model,
-        backend,
+        _provider_of(settings)(settings),
         settings.price,
         settings.concurrency,
         settings.requests_per_minute,

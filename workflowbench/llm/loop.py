@@ -33,6 +33,12 @@ def run_sync(coroutine: Coroutine[Any, Any, Result]) -> Result:
     """Run a coroutine to its end from ordinary code, on any thread, in a notebook too.
 
     Ctrl-C cancels it. It shares a loop with all model calls, so it should not block for long.
+
+    Args:
+        coroutine: Such as ``model.complete(...)``.
+
+    Returns:
+        The coroutine's result.
     """
     if _is_on_shared_loop():
         coroutine.close()

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from workflowbench.thoughts import after_thoughts
 
@@ -21,7 +21,17 @@ def well_formed(value: object) -> Any:
 
 @dataclass(frozen=True)
 class Request:
-    """One call, with the model's default sampling filled in. None leaves a choice to the server."""
+    """One call, with the model's default sampling filled in.
+
+    Attributes:
+        messages: The conversation, in the form of OpenAI's chat API.
+        temperature: None leaves it to the server.
+        top_p: None leaves it to the server.
+        max_tokens: The longest reply, reasoning included.
+        stop: Texts that end the reply.
+        tools: The functions that the model may call, in OpenAI's form.
+        sample: The index that tells independent samples of one prompt apart.
+    """
 
     messages: tuple[Message, ...]
     temperature: float | None
@@ -37,15 +47,19 @@ class Request:
         return str(self.messages[-1].get("content") or "")
 
     def size(self) -> int:
-        """The prompt's length in bytes, which no tokenizer's count exceeds."""
+        """Return the prompt's length in bytes, which no tokenizer's count exceeds."""
         return len(json.dumps([self.messages, self.tools], default=dict))
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A native tool call. `arguments` is JSON as the model wrote it, and may not parse.
+    """A native tool call.
 
-    `provider_fields` must go back with the call, as Gemini's thought signature does.
+    Attributes:
+        name: The function's name.
+        arguments: JSON as the model wrote it, which may not parse.
+        id: The id by which the call's result refers to it.
+        provider_fields: What must go back with the call, such as Gemini's thought signature.
     """
 
     name: str
@@ -76,16 +90,25 @@ def _as_json_object(arguments: str) -> str:
 
 @dataclass(frozen=True)
 class Usage:
-    """Calls, tokens and US dollars; usages add up. An unknown cost is None, and stays so."""
+    """Calls, tokens and US dollars; usages add up.
+
+    Attributes:
+        calls: The number of calls.
+        input_tokens: The tokens of the prompts.
+        output_tokens: The tokens of the replies, reasoning included.
+        cost: US dollars, or None if any part of the cost is unknown.
+        unmetered_calls: The calls for which the server gave no counts, whose tokens are missing.
+    """
 
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
-    unmetered_calls: int = 0  # the server gave no counts, so their tokens are missing here
+    unmetered_calls: int = 0
 
     @property
     def tokens(self) -> int:
+        """The input and output tokens together."""
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
@@ -119,17 +142,26 @@ class Usage:
 class Reply:
     """A model's answer. A cached reply keeps the usage and endpoint of the call that made it.
 
-    `provider_fields` must go back with the message, as DeepSeek's `reasoning_content` does.
+    Attributes:
+        text: What the model wrote. `answer` is this without its reasoning.
+        tool_calls: Its native tool calls.
+        finish_reason: "length" if it was cut off at `max_tokens`, and usually "stop" otherwise.
+        usage: The call's tokens and cost.
+        endpoint: The name of the endpoint that answered.
+        cached: Whether it came from the cache.
+        shared: Whether another run paid for it.
+        context_full: Whether it was cut off because the prompt took most of the context.
+        provider_fields: What must go back with the message, such as `reasoning_content`.
     """
 
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
-    finish_reason: str = "stop"  # "length" if it was cut off at max_tokens
+    finish_reason: str = "stop"
     usage: Usage = Usage(calls=1, cost=None, unmetered_calls=1)
     endpoint: str = ""
     cached: bool = False
-    shared: bool = False  # another run paid for it
-    context_full: bool = False  # it was cut off because the prompt took most of the context
+    shared: bool = False
+    context_full: bool = False
     provider_fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     @property
@@ -143,23 +175,8 @@ class Reply:
         return after_thoughts(self.text)
 
     def as_message(self) -> dict[str, Any]:
-        """The assistant message that continues the conversation."""
+        """Return the assistant message that continues the conversation."""
         message = {"role": "assistant", "content": self.text, **self.provider_fields}
         if self.tool_calls:
             message["tool_calls"] = [call.for_history() for call in self.tool_calls]
         return message
-
-
-class Backend(Protocol):
-    """One place that answers requests. It counts tokens, and leaves the cost to its caller."""
-
-    left_out: frozenset[str] = frozenset()  # the settings that it has refused
-
-    async def answer(self, request: Request) -> Reply:
-        """Raises ProviderError when there is no usable reply."""
-
-    def identity(self) -> object:
-        """JSON that tells this backend's replies from another's in the cache."""
-
-    async def close(self) -> None:
-        """Release what it holds; it may still be asked again."""

@@ -15,11 +15,12 @@ from typing import Any
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.audit import AuditLog
 from workflowbench.llm.cache import ReplyStore
-from workflowbench.llm.endpoint import Endpoint
+from workflowbench.llm.endpoint import ModelEndpoint
 from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
 from workflowbench.llm.loop import on_shared_loop, run_sync
 from workflowbench.llm.messages import Message, Reply, Request, Usage, well_formed
 from workflowbench.llm.privacy import Masker
+from workflowbench.llm.provider import Provider
 from workflowbench.llm.settings import ModelSettings, Sampling
 from workflowbench.llm.spending import Spending, SpendingCap
 
@@ -33,19 +34,24 @@ _log = logging.getLogger(__name__)
 
 
 class Model:
-    """Made by `load_model` or `scripted_model`. Any number of threads and loops may share one.
+    """A language model, from `load_model` or `scripted_model`. Threads and loops may share one.
 
-    `usage` is what has been paid for; replies from the cache are counted in `cache_hits` alone,
-    and those of them that another run paid for in `shared_hits` too.
-    `spent` is the dollars that count against a cap, which takes a call with no counts at its most.
-    `mask` hides keys, and whatever else the models file asks, in text that is to be stored.
+    Attributes:
+        name: The spec or name that it was loaded by.
+        settings: Its endpoints, routing and sampling.
+        providers: The provider of each endpoint.
+        usage: What has been paid for, which leaves out replies from the cache.
+        spent: The dollars that count against a cap. A call with no counts is taken at its most.
+        cache_hits: The number of replies that came from the cache.
+        shared_hits: How many of those another run paid for.
+        mask: Hides keys, and whatever else the models file asks, in text that is to be stored.
     """
 
     def __init__(
         self,
         name: str,
         settings: ModelSettings,
-        endpoints: Sequence[Endpoint],
+        endpoints: Sequence[ModelEndpoint],
         *,
         mask: Masker,
         cap: SpendingCap | None = None,
@@ -60,6 +66,7 @@ class Model:
         self.cache_hits = 0
         self.shared_hits = 0
         self._endpoints = list(endpoints)
+        self.providers: list[Provider] = [endpoint.provider for endpoint in endpoints]
         self.set_cap(cap)
         self._cache = cache
         self._audit_log = audit_log
@@ -84,9 +91,17 @@ class Model:
     ) -> Reply:
         """Ask for one reply. Sampling that is left out is the model's own.
 
-        The same request with the same `sample` is the same draw, and comes from the cache; give
-        each independent draw its own index. `tools` are in OpenAI's form. The text ends before
-        the first of `stop`. Raises ProviderError or SpendingCapReached.
+        Args:
+            messages: A prompt, or a conversation in the form of OpenAI's chat API.
+            temperature: The sampling temperature.
+            top_p: The probability mass to sample from.
+            max_tokens: The longest reply, reasoning included.
+            stop: The text ends before the first of these.
+            tools: The functions that the model may call, in OpenAI's form.
+            sample: An index for each independent sample. A repeated one comes from the cache.
+
+        Returns:
+            The reply. If there is none, ProviderError or SpendingCapReached is raised.
         """
         if isinstance(messages, str):
             messages = [{"role": "user", "content": messages}]
@@ -136,13 +151,13 @@ class Model:
         return run_sync(self._probe())
 
     def describe(self) -> dict[str, Any]:
-        """The settings, for a manifest. They name the variables that hold keys, never a key."""
+        """Return the settings, for a manifest. They name keys' variables, never a key."""
         described = {"name": self.name, **self.settings.model_dump(mode="json")}
-        left_out = {name for each in self._endpoints for name in each.backend.left_out}
+        left_out = {name for provider in self.providers for name in provider.left_out}
         return described | ({"left_out": sorted(left_out)} if left_out else {})
 
     def estimate_cost(self, input_tokens: float, output_tokens: float) -> float | None:
-        """Dollars at the dearest endpoint's price, or None if a price is unknown."""
+        """Return these tokens' cost in dollars at the dearest endpoint, or None if unknown."""
         prices = [endpoint.price for endpoint in self._endpoints if endpoint.price is not None]
         if len(prices) < len(self._endpoints):
             return None
@@ -153,8 +168,8 @@ class Model:
         run_sync(self._close())
 
     async def _close(self) -> None:
-        for endpoint in self._endpoints:
-            await endpoint.backend.close()
+        for provider in self.providers:
+            await provider.close()
         if self._cache is not None:
             self._cache.close()
 
@@ -202,12 +217,12 @@ class Model:
             self._asking.pop(key).set()
 
     def _is_local(self) -> bool:
-        return all(endpoint.provider == "hf" for endpoint in self.settings.endpoints)
+        return all(provider.in_process for provider in self.providers)
 
     def _key(self, request: Request) -> str:
         if self._is_local() and request.temperature == 0:  # greedy decoding has only one sample
             request = dataclasses.replace(request, sample=0)
-        identities = [endpoint.backend.identity() for endpoint in self._endpoints]
+        identities = [provider.identity() for provider in self.providers]
         text = json.dumps([identities, vars(request)], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
@@ -226,11 +241,11 @@ class Model:
         too_long = all(isinstance(failure, PromptTooLong) for failure in failures)
         raise (PromptTooLong if too_long else ProviderError)("; ".join(map(str, failures)))
 
-    async def _ask(self, endpoint: Endpoint, request: Request) -> Reply:
+    async def _ask(self, endpoint: ModelEndpoint, request: Request) -> Reply:
         async with endpoint.turn(), self._affordable(endpoint, request) as (sent, most):
             started = time.monotonic()
             try:
-                reply = await endpoint.backend.answer(sent)
+                reply = await endpoint.provider.answer(sent)
             except ProviderError as error:
                 if isinstance(error, UnusableReply):
                     self._charge(endpoint.priced(error.usage), most)
@@ -259,7 +274,7 @@ class Model:
 
     @contextlib.asynccontextmanager
     async def _affordable(
-        self, endpoint: Endpoint, request: Request
+        self, endpoint: ModelEndpoint, request: Request
     ) -> AsyncIterator[tuple[Request, float]]:
         """Yield the request, with only the room that the cap can pay for, and its dearest cost."""
         price = endpoint.price
@@ -276,7 +291,7 @@ class Model:
                 room = min(room, int((granted - price.of(size, 0)) / price.of(0, 1)))
             yield dataclasses.replace(request, max_tokens=room), granted
 
-    def _finished(self, reply: Reply, request: Request, endpoint: Endpoint) -> Reply:
+    def _finished(self, reply: Reply, request: Request, endpoint: ModelEndpoint) -> Reply:
         # Some servers leave the stop string in, and some ignore it.
         ends = [reply.text.index(stop) for stop in request.stop if stop in reply.text]
         return dataclasses.replace(

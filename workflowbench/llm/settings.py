@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from workflowbench.documents import read_document, validate
 from workflowbench.errors import check_version
+from workflowbench.llm.provider import find_provider, spec_forms
 
 FORMAT_VERSION = 1
-PROVIDERS = ("openai", "azure", "hf")
 # The default limit on a hosted or served model's reply, of which reasoning can take nearly all.
 AMPLE_TOKENS = 32_768
 
@@ -39,7 +39,7 @@ class Price(_Strict):
 
 
 class EndpointSettings(_Strict):
-    model: str  # openai:NAME, azure:DEPLOYMENT or hf:REPO_OR_FOLDER
+    model: str  # PROVIDER:NAME
     name: str | None = None
     base_url: str | None = None
     key_variable: str | None = None
@@ -58,9 +58,9 @@ class EndpointSettings(_Strict):
     @field_validator("model")
     @classmethod
     def _names_a_provider(cls, model: str) -> str:
-        provider, _, name = model.partition(":")
-        if provider not in PROVIDERS or not name.strip():
-            raise ValueError(f"{model!r} is not openai:NAME, azure:DEPLOYMENT or hf:REPO_OR_FOLDER")
+        if not (find_provider(model) and model.partition(":")[2].strip()):
+            *others, last = spec_forms()
+            raise ValueError(f"{model!r} is not {', '.join(others)} or {last}")
         return model
 
     @field_validator("base_url")
@@ -74,10 +74,6 @@ class EndpointSettings(_Strict):
         if parts.username or parts.password or parts.query:
             raise ValueError("must hold no password or query; keys come from the environment")
         return url.strip().rstrip("/")
-
-    @property
-    def provider(self) -> str:
-        return self.model.partition(":")[0]
 
     @property
     def model_name(self) -> str:

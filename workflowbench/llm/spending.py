@@ -27,9 +27,13 @@ class Spending(BaseModel, frozen=True):
 
 
 class SpendingCap:
-    """At most `limit` US dollars, over all the models that share it; `spent` carries a resumed run.
+    """A limit on the spending of all the models that share it.
 
     A call first sets aside the most that it could cost, so the cap is approached from below.
+
+    Attributes:
+        limit: The most to spend, in US dollars.
+        spent: The dollars spent so far. A resumed run starts with its earlier spending.
     """
 
     def __init__(self, limit: float, spent: float = 0.0) -> None:
@@ -64,6 +68,7 @@ class SpendingCap:
             self._released.set()
 
     def reached(self, why: str) -> SpendingCapReached:
+        """Return the error that says that the cap is reached, and `why`."""
         return SpendingCapReached(
             f"the spending cap of ${self.limit:g} is reached: ${self.spent:.4f} is spent, and {why}"
         )

@@ -1,4 +1,4 @@
-"""The one way into every trainer."""
+"""Starting the trainer that a config names, for one seed or several."""
 
 import functools
 import os
@@ -24,9 +24,17 @@ def train(
     resume: bool = False,
     progress: Progress | None = None,
 ) -> Path:
-    """Train from a preset, a file or a mapping, in the folder `out`, and return that folder.
+    """Train from a preset, a file or a mapping, with the algorithm that it names.
 
-    `changes` are as the command's `--set`. `progress` is given the steps done and their total.
+    Args:
+        config: A preset's name, a config file, or its contents.
+        out: The run's folder.
+        changes: Settings to override, as the command's `--set`; a key may have dots.
+        resume: Whether to go on from the checkpoint in `out`.
+        progress: Called with the steps done and their total.
+
+    Returns:
+        The run's folder.
     """
     folder = Path(out)
     return run(load_config(config, changes, folder if resume else None), folder, resume, progress)

@@ -1,4 +1,4 @@
-"""Copies of a run's metrics, for TensorBoard and Weights & Biases."""
+"""Logging a run's metrics to TensorBoard and Weights & Biases."""
 
 import contextlib
 import hashlib
@@ -10,20 +10,20 @@ from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.runs.manifest import Manifest
 from workflowbench.training.settings import TrainingConfig
 
-Mirror = Callable[[int, Mapping[str, float]], None]
+MetricLogger = Callable[[int, Mapping[str, float]], None]
 
 
-def check_mirrors(config: TrainingConfig) -> None:
+def check_loggers(config: TrainingConfig) -> None:
     for extra, wanted in (("tensorboard", config.tensorboard), ("wandb", config.wandb)):
         if wanted:
             import_extra(extra, extra)
 
 
 @contextlib.contextmanager
-def mirrors(
+def open_loggers(
     folder: Path, manifest: Manifest, step: int, config: TrainingConfig
-) -> Iterator[list[Mirror]]:
-    """`step` is where training starts or resumes."""
+) -> Iterator[list[MetricLogger]]:
+    """Yield the loggers that the config asks for. `step` is where training starts."""
     with contextlib.ExitStack() as stack:
         opened = []
         if config.tensorboard:
@@ -33,7 +33,7 @@ def mirrors(
         yield opened
 
 
-def _tensorboard(stack: contextlib.ExitStack, folder: Path, resumed_at: int) -> Mirror:
+def _tensorboard(stack: contextlib.ExitStack, folder: Path, resumed_at: int) -> MetricLogger:
     writer_type: Any = import_extra("torch.utils.tensorboard", "tensorboard").SummaryWriter
     writer = stack.enter_context(writer_type(folder / "tensorboard", purge_step=resumed_at + 1))
 
@@ -44,7 +44,9 @@ def _tensorboard(stack: contextlib.ExitStack, folder: Path, resumed_at: int) -> 
     return write
 
 
-def _wandb(stack: contextlib.ExitStack, folder: Path, manifest: Manifest, project: str) -> Mirror:
+def _wandb(
+    stack: contextlib.ExitStack, folder: Path, manifest: Manifest, project: str
+) -> MetricLogger:
     wandb = import_extra("wandb", "wandb")
     identity = hashlib.sha256(f"{folder.resolve()}{manifest.created}".encode()).hexdigest()[:12]
     try:

@@ -6,18 +6,18 @@ from torch import Tensor
 from torch.optim import Optimizer
 
 
-def moments_of(optimizer: Optimizer) -> dict[str, Tensor]:
+def optimizer_state(optimizer: Optimizer) -> dict[str, Tensor]:
     return {
-        f"{index}.{name}": moment.contiguous()
-        for index, moments in optimizer.state_dict()["state"].items()
-        for name, moment in moments.items()
+        f"{index}.{name}": tensor.contiguous()
+        for index, tensors in optimizer.state_dict()["state"].items()
+        for name, tensor in tensors.items()
     }
 
 
-def restore_moments(optimizer: Optimizer, moments: Mapping[str, Tensor]) -> None:
-    """The rate and the decay stay the config's, which may have changed."""
+def restore_optimizer_state(optimizer: Optimizer, tensors: Mapping[str, Tensor]) -> None:
+    """Load the state, but keep the config's learning rate and weight decay."""
     state: dict[int, dict[str, Tensor]] = {}
-    for key, moment in moments.items():
+    for key, tensor in tensors.items():
         index, _, name = key.partition(".")
-        state.setdefault(int(index), {})[name] = moment
+        state.setdefault(int(index), {})[name] = tensor
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})

@@ -10,11 +10,11 @@ from workflowbench.monitor.settings import MonitorSettings
 Weight = Annotated[float, Field(ge=0)]
 
 
-class Section(BaseModel):
+class ConfigSection(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class TrainingConfig(Section):
+class TrainingConfig(ConfigSection):
     """`wandb` is the name of a project."""
 
     algorithm: str

@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workflowbench.llm import Usage
-from workflowbench.training.language.buffer import ExperienceBuffer
 from workflowbench.training.language.config import Buffer, Temperature, TieBreak
-from workflowbench.training.language.memory import micro_batch_size
-from workflowbench.training.language.sampler import CaseSampler
-from workflowbench.training.language.task import Case, Graded
-from workflowbench.training.language.tie_break import batch_advantages
+from workflowbench.training.language.policy import micro_batch_size
+from workflowbench.training.language.prompts import CaseSampler, ExperienceBuffer
+from workflowbench.training.language.rollouts import batch_advantages
+from workflowbench.training.tasks.task import Graded, TrainingCase
 
 PROGRAMS = st.sampled_from(["a = 1", "a = 2", "b = f(a)", "for a in b:\n  g(a.c)", "(((", ""])
 
@@ -80,7 +79,7 @@ def test_diversity_is_measured_against_the_whole_batch():
 
 
 def test_the_sampler_keeps_ratios_shows_every_case_and_continues():
-    cases = [Case(f"{domain}{n}", domain) for domain in "abc" for n in range(6)]
+    cases = [TrainingCase(f"{domain}{n}", domain) for domain in "abc" for n in range(6)]
     sampler = CaseSampler(cases, {"a": 2, "b": 1, "c": 0}, seed=3)
     drawn = sampler.draw(18)
     assert Counter(drawn) == {case: 2 - "ab".index(case.domain) for case in cases[:12]}
@@ -96,8 +95,8 @@ def test_the_buffer_keeps_each_domains_best_once():
         *[("lucky = 1", 1.0), ("lucky = 1", 0.0)],
         *[("poor = 1", 0.2), ("lost = 1", None), ("b = 1", 0.7)],
     ]:
-        buffer.add(Case("1", "math"), Graded(reward, valid=True, program=program))
-    buffer.add(Case("2", "code"), Graded(1.0, valid=False, program="invalid = 1"))
+        buffer.add(TrainingCase("1", "math"), Graded(reward, valid=True, program=program))
+    buffer.add(TrainingCase("2", "code"), Graded(1.0, valid=False, program="invalid = 1"))
     assert sorted(buffer.examples("math", random)) == ["a = 1", "b = 1"]
     assert buffer.examples("code", random) == []
 

@@ -22,10 +22,10 @@ from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.configuration import load_config
 from workflowbench.training.entry import train
 from workflowbench.training.language.checkpoints import read_progress
-from workflowbench.training.language.demonstrations import demonstration
-from workflowbench.training.language.program_task import ProgramTask
 from workflowbench.training.language.trainer import LanguageTrainer
-from workflowbench.training.problem_split import split_problems
+from workflowbench.training.tasks.demonstrations import demonstration
+from workflowbench.training.tasks.problem_split import split_problems
+from workflowbench.training.tasks.programs import ProgramTask
 
 PIECES = (OPENING, PLAIN, CAREFUL, REVISE, RETURN)
 

@@ -10,9 +10,9 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import load_model, run_sync
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.language import trainer as trainer_module
-from workflowbench.training.language.chances import last_log_probabilities
 from workflowbench.training.language.checkpoints import read_progress
 from workflowbench.training.language.config import LanguageConfig
+from workflowbench.training.language.log_probabilities import last_log_probabilities
 from workflowbench.training.language.train import train
 from workflowbench.training.language.trainer import LanguageTrainer
 
@@ -50,7 +50,7 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(train_words):
 def test_a_killed_run_redoes_the_steps_after_its_checkpoint(train_words, monkeypatch):
     whole = train_words("whole")
     with monkeypatch.context() as patch:  # a kill gives no chance to save on the way out
-        save = "workflowbench.training.language.journal.Journal.save"
+        save = "workflowbench.training.language.callback.StepCallback.save"
         patch.setattr(save, lambda j: j.progress.step == 2 and j._save("last", j._optimizer))
         train_words("killed", steps=3, save_every=1)
     killed = train_words("killed", resume=True)

@@ -5,7 +5,7 @@ from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from workflowbench.llm import ProviderError, Usage
-from workflowbench.training.language.task import Case, Graded, LanguageTask
+from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
 
 WORDS = ("x = 1\n", "y = f(x)\n", "import os\n", "(((\n")
 TEMPLATE = (
@@ -58,8 +58,10 @@ class WordTask(LanguageTask):
 
     def __init__(self, options, cap):
         self._options, self._calls = options, 0
-        self.training = [Case(f"train-{n}", "ab"[n % 2]) for n in range(options.get("cases", 8))]
-        self.held_out = [Case(f"held-{n}", "ab"[n % 2]) for n in range(6)]
+        self.training = [
+            TrainingCase(f"train-{n}", "ab"[n % 2]) for n in range(options.get("cases", 8))
+        ]
+        self.held_out = [TrainingCase(f"held-{n}", "ab"[n % 2]) for n in range(6)]
 
     def prompt(self, case, examples):
         return [{"role": "user", "content": "".join(examples) + "write " * int(case.id[-1])}]

@@ -195,7 +195,7 @@ def test_evaluation_stays_held_out_when_its_options_are_set(changes, split, monk
     monkeypatch.setattr(
         validation, "RolloutCollector", lambda _, options, n: splits.append(options["split"])
     )
-    validation.Validation(load_config("ppo-quick", changes))
+    validation.ValidationEpisodes(load_config("ppo-quick", changes))
     assert splits == [split]
 
 

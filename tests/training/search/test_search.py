@@ -15,7 +15,7 @@ from workflowbench.programs import Program, ProgramRunner, read_program
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.search import SearchSettings, search_programs
 from workflowbench.training.search.proposals import propose
-from workflowbench.training.search.tree import Node, Score, parent_chances
+from workflowbench.training.search.tree import Node, ProgramScore, parent_probabilities
 
 EDITS = {
     "ask for care": (PLAIN, CAREFUL),
@@ -209,16 +209,16 @@ def test_what_cannot_work_is_refused_before_a_folder_is_made(search, tmp_path, c
 
 
 def node(number, parent, reward, change="", source=None, **more):
-    score = None if reward is None else Score(reward, 0, 1, 0, 1, (0, 1))
+    score = None if reward is None else ProgramScore(reward, 0, 1, 0, 1, (0, 1))
     return Node(number, parent, change, source or Program(f"x = {number}"), score, **more)
 
 
 def test_better_parents_are_likelier_and_a_start_always_has_a_chance():
     nodes = [node(0, None, 0.1), *(node(n, 0, 0.5 + n / 50) for n in range(1, 7))]
-    parents, chances = parent_chances(nodes)
+    parents, probabilities = parent_probabilities(nodes)
     assert [parent.id for parent in parents] == [6, 5, 4, 3, 0]
-    assert list(chances) == sorted(set(chances), reverse=True)
-    assert (chances.sum(), chances[-1]) == pytest.approx((1, 0.3 / 5), abs=1e-3)
+    assert list(probabilities) == sorted(set(probabilities), reverse=True)
+    assert (probabilities.sum(), probabilities[-1]) == pytest.approx((1, 0.3 / 5), abs=1e-3)
 
 
 def test_the_optimizer_is_told_what_happened_below_the_parent_and_why_a_reply_is_unusable():

@@ -1,1 +1,1 @@
-"""The backends that answer a model's calls."""
+"""The built-in providers. `llm/provider.py` has their base class and the registry."""

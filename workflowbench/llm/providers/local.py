@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.failures import ProviderError
-from workflowbench.llm.messages import Backend, Reply, Request
-from workflowbench.llm.settings import EndpointSettings
+from workflowbench.llm.messages import Reply, Request
+from workflowbench.llm.provider import Provider
+from workflowbench.llm.settings import EndpointSettings, Price
 from workflowbench.storage import folder_digest
 
 if TYPE_CHECKING:
@@ -22,20 +23,31 @@ if TYPE_CHECKING:
 _Job = tuple[Request, Future[Reply]]
 
 
-class LocalBackend(Backend):
+class HuggingFaceProvider(Provider):
     """Requests join the running batch between tokens, and leave it as they finish."""
 
+    argument = "REPO_OR_FOLDER"
+    in_process = True
+
     def __init__(self, settings: EndpointSettings) -> None:
-        self._settings = settings
+        super().__init__(settings)
         self._identity: object = None
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
 
+    @classmethod
+    def with_defaults(cls, settings: EndpointSettings) -> EndpointSettings:
+        return settings.model_copy(update={"price": settings.price or Price(input=0, output=0)})
+
+    def weights_digest(self) -> str:
+        folders = filter(Path.is_dir, map(Path, _sources(self.settings.model_name)))
+        return "+".join(folder_digest(folder, "*")[:32] for folder in folders)
+
     def identity(self) -> object:
         if self._identity is None:
-            name = self._settings.model_name
+            name = self.settings.model_name
             revisions = [_revision(source) for source in _sources(name)]
-            self._identity = [name, self._settings.dtype, weights_digest(name), revisions]
+            self._identity = [name, self.settings.dtype, self.weights_digest(), revisions]
         return self._identity
 
     async def answer(self, request: Request) -> Reply:
@@ -94,19 +106,13 @@ class LocalBackend(Backend):
         from workflowbench.llm.providers.generation import Batch
         from workflowbench.llm.providers.weights import load_network
 
-        return Batch(*load_network(self._settings))
+        return Batch(*load_network(self.settings))
 
 
 def _as_failure(error: Exception) -> ProviderError:
     if isinstance(error, ProviderError):
         return error
     return ProviderError(f"{type(error).__name__}: {' '.join(str(error).split()):.300}")
-
-
-def weights_digest(name: str) -> str:
-    """Return a hash of a model's folder and of its base's, or "" if neither is a folder."""
-    folders = filter(Path.is_dir, map(Path, _sources(name)))
-    return "+".join(folder_digest(folder, "*")[:32] for folder in folders)
 
 
 def _sources(name: str) -> list[str]:

@@ -11,19 +11,30 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
+from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.failures import PromptCut, PromptTooLong, ProviderError
-from workflowbench.llm.messages import Backend, Reply, Request, Usage
+from workflowbench.llm.messages import Reply, Request, Usage
 from workflowbench.llm.privacy import MASK
+from workflowbench.llm.provider import Provider
 from workflowbench.llm.providers.completions import read_reply
 from workflowbench.llm.providers.refusals import TOKEN_LIMIT_NAMES, Dialect, Refusal
 from workflowbench.llm.providers.truncation import PromptCounts
-from workflowbench.llm.settings import EndpointSettings
+from workflowbench.llm.settings import EndpointSettings, Price
 
 if TYPE_CHECKING:
     import openai
 
 OPENAI_URL = "https://api.openai.com/v1"
+_AZURE_API_VERSION = "2024-10-21"
+# OpenAI's list prices of 2025. They hold at its own address alone; a models file overrides them.
+_OPENAI_PRICES = {
+    "gpt-4o-mini": Price(input=0.15, output=0.60),
+    "gpt-4o": Price(input=2.50, output=10.00),
+    "gpt-4.1-nano": Price(input=0.10, output=0.40),
+    "gpt-4.1-mini": Price(input=0.40, output=1.60),
+    "gpt-4.1": Price(input=2.00, output=8.00),
+}
 
 _LONGEST_QUOTE = 300
 _LONGEST_RETRY_WAIT = 120  # the SDK's own limit on Retry-After
@@ -34,18 +45,31 @@ _SMALLEST_CONTEXT = 2048
 _log = logging.getLogger(__name__)
 
 
-class RemoteBackend(Backend):
+class OpenAIProvider(Provider):
+    """OpenAI's chat completions, at its own address or a compatible server's."""
+
     def __init__(self, settings: EndpointSettings) -> None:
-        self._settings = settings
+        super().__init__(settings)
         self._key = _read_key(settings)
         self._client: openai.AsyncOpenAI | None = None
-        # Newer hosted models refuse max_tokens; some other servers silently ignore the new name.
-        hosted = settings.provider == "azure" or settings.base_url == OPENAI_URL
-        self._dialect = Dialect(TOKEN_LIMIT_NAMES[hosted])
+        self._dialect = Dialect(TOKEN_LIMIT_NAMES[self._is_hosted()])
         self._counts = PromptCounts()
 
-    def identity(self) -> object:
-        return [self._settings.model, self._settings.base_url, self._settings.extra_body]
+    @classmethod
+    def with_defaults(cls, settings: EndpointSettings) -> EndpointSettings:
+        url = settings.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
+        found = dict(settings) | {"base_url": url}
+        is_openai = url.rstrip("/") == OPENAI_URL
+        if is_openai:
+            found["price"] = settings.price or _OPENAI_PRICES.get(settings.model_name)
+        # A server that only a file names is never sent OpenAI's key unasked.
+        if is_openai or (settings.base_url is None and os.environ.get("OPENAI_API_KEY")):
+            found["key_variable"] = settings.key_variable or "OPENAI_API_KEY"
+        return validate(EndpointSettings, found, "OPENAI_BASE_URL")
+
+    def _is_hosted(self) -> bool:
+        """Newer hosted models refuse max_tokens, and some other servers ignore its new name."""
+        return self.settings.base_url == OPENAI_URL
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -55,7 +79,7 @@ class RemoteBackend(Backend):
     async def answer(self, request: Request) -> Reply:
         import openai
 
-        settings = self._settings
+        settings = self.settings
         # The SDK's time-out is for each read, so a server that drips bytes would never meet it.
         deadline = (
             settings.timeout * (settings.retries + 1) + settings.retries * _LONGEST_RETRY_WAIT
@@ -89,7 +113,7 @@ class RemoteBackend(Backend):
         return self._checked(read_reply(body), request, dialect.limit_for(request))
 
     def _adopt(self, dialect: Dialect) -> None:
-        name = self._settings.name
+        name = self.settings.name
         for field in sorted(dialect.left_out - self.left_out):
             _log.warning("%s refuses `%s`, so it is left out.", name, field)
         if dialect.most_tokens and dialect.most_tokens != self._dialect.most_tokens:
@@ -112,7 +136,7 @@ class RemoteBackend(Backend):
         )
 
     async def _post(self, fields: dict[str, Any]) -> bytes:
-        body = {"model": self._settings.model_name, **fields, **self._settings.extra_body}
+        body = {"model": self.settings.model_name, **fields, **self.settings.extra_body}
         # chat.completions.create would walk the whole conversation against its type annotations
         # on every call, which costs more than everything else here together.
         return await self._connected().post("/chat/completions", body=body, cast_to=bytes)
@@ -121,23 +145,18 @@ class RemoteBackend(Backend):
         import openai
 
         if self._client is None:
-            settings = self._settings
-            shared: dict[str, Any] = {
-                "api_key": self._key,
-                "timeout": openai.Timeout(
-                    settings.timeout, connect=min(settings.timeout, _CONNECT_SECONDS)
-                ),
-                "max_retries": settings.retries,
-            }
-            if settings.provider == "azure":
-                self._client = openai.AsyncAzureOpenAI(
-                    azure_endpoint=str(settings.base_url),
-                    api_version=settings.api_version,
-                    **shared,
-                )
-            else:
-                self._client = openai.AsyncOpenAI(base_url=settings.base_url, **shared)
+            seconds = self.settings.timeout
+            self._client = self._new_client(
+                api_key=self._key,
+                timeout=openai.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+                max_retries=self.settings.retries,
+            )
         return self._client
+
+    def _new_client(self, **options: Any) -> "openai.AsyncOpenAI":
+        import openai
+
+        return openai.AsyncOpenAI(base_url=self.settings.base_url, **options)
 
     def _failure(self, refusal: Refusal) -> ProviderError:
         status = refusal.status
@@ -145,7 +164,7 @@ class RemoteBackend(Backend):
         if refusal.context_is_full:
             return PromptTooLong(said)
         if status in (401, 403):
-            variable = self._settings.key_variable
+            variable = self.settings.key_variable
             cause = f"the key in {variable} was refused" if variable else "it wants a key"
             return ProviderError(f"{cause} ({said})")
         if status == 404:
@@ -156,6 +175,34 @@ class RemoteBackend(Backend):
         """One short printable line. The key goes first, or the cut could leave half of it."""
         text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(self._key)}(?![A-Za-z0-9])", MASK, text)
         return "".join(filter(str.isprintable, " ".join(text.split())))[:_LONGEST_QUOTE]
+
+
+class AzureProvider(OpenAIProvider):
+    """A deployment on Azure OpenAI."""
+
+    argument = "DEPLOYMENT"
+
+    @classmethod
+    def with_defaults(cls, settings: EndpointSettings) -> EndpointSettings:
+        url = settings.base_url or os.environ.get("AZURE_OPENAI_ENDPOINT")
+        if not url:
+            raise WorkflowBenchError(f"{settings.model} needs AZURE_OPENAI_ENDPOINT, or a base_url")
+        version = settings.api_version or os.environ.get("OPENAI_API_VERSION")
+        found = {
+            "base_url": url,
+            "api_version": version or _AZURE_API_VERSION,
+            "key_variable": settings.key_variable or "AZURE_OPENAI_API_KEY",
+        }
+        return validate(EndpointSettings, dict(settings) | found, "AZURE_OPENAI_ENDPOINT")
+
+    def _is_hosted(self) -> bool:
+        return True
+
+    def _new_client(self, **options: Any) -> "openai.AsyncOpenAI":
+        import openai
+
+        url, version = str(self.settings.base_url), self.settings.api_version
+        return openai.AsyncAzureOpenAI(azure_endpoint=url, api_version=version, **options)
 
 
 def _read_key(settings: EndpointSettings) -> str:

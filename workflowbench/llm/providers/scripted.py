@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
-from workflowbench.llm.endpoint import Endpoint
+from workflowbench.llm.endpoint import ModelEndpoint
 from workflowbench.llm.failures import ProviderError
-from workflowbench.llm.messages import Backend, Reply, Request, Usage
+from workflowbench.llm.messages import Reply, Request, Usage
 from workflowbench.llm.model import Model
 from workflowbench.llm.privacy import Masker
+from workflowbench.llm.provider import Provider
 from workflowbench.llm.settings import EndpointSettings, ModelSettings, Price
 from workflowbench.llm.spending import SpendingCap
 
@@ -18,8 +19,9 @@ _BYTES_A_TOKEN = 4
 _CONCURRENCY = 1024
 
 
-class _ScriptedBackend(Backend):
-    def __init__(self, script: Script) -> None:
+class _ScriptedProvider(Provider):
+    def __init__(self, settings: EndpointSettings, script: Script) -> None:
+        super().__init__(settings)
         self._script = script
 
     async def answer(self, request: Request) -> Reply:
@@ -32,12 +34,6 @@ class _ScriptedBackend(Backend):
         usage = Usage(1, request.size() // _BYTES_A_TOKEN, len(line) // _BYTES_A_TOKEN + 1)
         return Reply(line, usage=usage)
 
-    def identity(self) -> object:
-        return "scripted"
-
-    async def close(self) -> None:
-        pass
-
 
 def scripted_model(
     script: str | Iterable[Line] | Script,
@@ -47,17 +43,26 @@ def scripted_model(
     cap: SpendingCap | None = None,
     native_tools: bool = False,
 ) -> Model:
-    """A model for tests, with no cache. `price` is dollars for a million tokens in and out.
+    """Make a model for tests, which says what it is told to.
 
-    `script` is one text to repeat, lines to say in order, or a function (async too) of the
-    Request. A line is a text, a Reply, or an exception such as ProviderError, which is raised.
+    Args:
+        script: One text to repeat, lines to say in order, or a function (async too) of the
+            Request. A line is a text, a Reply, or an exception, which is raised.
+        name: The model's name.
+        price: Dollars for a million tokens in, and out.
+        cap: A spending cap.
+        native_tools: Whether agents should send it their tools as functions.
+
+    Returns:
+        The model, which has no cache.
     """
     cost = Price(input=price[0], output=price[1])
     settings = ModelSettings(
         endpoints=[EndpointSettings.model_construct(model=f"scripted:{name}", price=cost)],
         tool_calls="native" if native_tools else "text",
     )
-    endpoint = Endpoint(name, _ScriptedBackend(_as_function(script)), cost, _CONCURRENCY)
+    provider = _ScriptedProvider(settings.endpoints[0], _as_function(script))
+    endpoint = ModelEndpoint(name, provider, cost, _CONCURRENCY)
     return Model(name, settings, [endpoint], mask=Masker(), cap=cap)
 
 

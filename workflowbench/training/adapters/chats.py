@@ -23,10 +23,18 @@ def export_chats(
     keep_failures: bool = False,
     **env_options: Any,
 ) -> int:
-    """Play `episodes`, write a line of ``{"messages": [...]}`` for each success, and count them.
+    """Play episodes, and write each as a line of ``{"messages": [...]}``.
 
-    `agent` plays `WorkflowBench-v0`, and its actions are put into words. `env_options` are that
-    environment's, so the tasks come from the training split unless told otherwise.
+    Args:
+        path: The new JSON Lines file.
+        episodes: How many to play.
+        agent: An agent of `WorkflowBench-v0`, or its spec. Its actions are put into words.
+        seed: The seed of the first episode.
+        keep_failures: Whether to write the episodes that failed too.
+        **env_options: The environment's options. The default split is the training one.
+
+    Returns:
+        The number of conversations written.
     """
     path = Path(path)
     if path.exists():

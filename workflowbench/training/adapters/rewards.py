@@ -14,7 +14,7 @@ from workflowbench.programs import Problem, ProgramResult, ProgramRunner
 from workflowbench.programs.problems.loading import ProblemSource, load_problems
 from workflowbench.programs.problems.problem import DOMAINS
 from workflowbench.programs.runner import DEFAULT_MODEL
-from workflowbench.training.program_prompts import program_messages, program_rules
+from workflowbench.training.tasks.program_prompts import program_messages, program_rules
 
 Executor = ProgramRunner | Model | str
 
@@ -36,7 +36,15 @@ _runners: dict[Model | str, ProgramRunner] = {}
 def program_rows(
     problems: ProblemSource, form: Literal["trl", "verl"] = "trl"
 ) -> list[dict[str, Any]]:
-    """A data set's rows: the prompt, and what the reward needs. Each column has one type."""
+    """Turn problems into a data set for a trainer.
+
+    Args:
+        problems: Whatever `load_problems` takes.
+        form: The trainer whose column names are used.
+
+    Returns:
+        A row for each problem, with its prompt and what the reward needs.
+    """
     check_choice("form", form, ("trl", "verl"))
     rows: list[dict[str, Any]] = []
     for problem in load_problems(problems):
@@ -65,10 +73,16 @@ def program_reward(
     executor: Executor = DEFAULT_MODEL,
     **columns: Any,
 ) -> list[float | None]:
-    """For TRL's `reward_funcs`. A sample lost to the provider is None, which TRL leaves out.
+    """Run and grade programs, for TRL's `reward_funcs`.
 
-    `columns` are those of a problem file. Bind `executor` with `functools.partial`. If the
-    executor is down altogether, ProviderError is raised.
+    Args:
+        completions: The policy's programs, as texts or conversations.
+        executor: What the programs call. Bind it with `functools.partial`.
+        **columns: The columns of `program_rows`, with a value for each completion.
+
+    Returns:
+        The rewards. A sample lost to the provider is None, which TRL leaves out; if the executor
+        is down altogether, ProviderError is raised.
     """
     given = {name: columns[name] for name in _COLUMNS if name in columns}
     for name, values in given.items():
@@ -100,10 +114,18 @@ def compute_score(
     executor: Executor = DEFAULT_MODEL,
     **_: Any,
 ) -> float:
-    """For verl's `custom_reward_function`. `extra_info` holds the `problem` (or `question`).
+    """Run and grade one program, for verl's `custom_reward_function`.
 
-    verl cannot leave a sample out, and a zero would blame the program for the provider's fault,
-    so a lost sample raises ProviderError.
+    Args:
+        data_source: The problem's domain, or the name of a known data set.
+        solution_str: The policy's program.
+        ground_truth: The right answer or answers.
+        extra_info: Holds the `problem` (or `question`), and any tests.
+        executor: What the program calls.
+
+    Returns:
+        The reward. verl cannot leave a sample out, and a zero would blame the program for the
+        provider's fault, so a lost sample raises ProviderError.
     """
     row = {"problem": (extra_info or {}).get("question"), **(extra_info or {})}
     name = data_source.rpartition("/")[2].lower()

@@ -37,17 +37,19 @@ class _Episode:
         return result
 
     def give_up(self) -> None:
-        """Pay for the steps that were left, or running out of tokens would be a cheap way out."""
+        """Take the step penalties that are left, or running out of tokens would be rewarded."""
         self.cut_short = True
         while not self.ended:
             self.say("")
 
 
 class TextRollouts:
-    """Hand `rows(n)`, `rollout` and `reward` to a GRPOTrainer. `env_options` are the env's.
+    """Multi-turn episodes for a GRPOTrainer: give it `rows(n)`, `rollout` and `reward`.
 
-    A row names a seed, so a group plays one task under one plan with one luck. A reply may have
-    `turn_tokens`, and a whole episode, results included, the trainer's `max_completion_length`.
+    Args:
+        turn_tokens: The longest reply. A whole episode, results included, may have the trainer's
+            `max_completion_length`.
+        **env_options: The options of `WorkflowBench-Text-v0`.
     """
 
     def __init__(self, *, turn_tokens: int = 128, **env_options: Any) -> None:
@@ -60,10 +62,19 @@ class TextRollouts:
         self._batches = 0
 
     def rows(self, count: int, first_seed: int = 0) -> list[dict[str, str]]:
+        """Return `count` rows, with seeds from `first_seed`. A seed fixes the task and faults."""
         return [{"prompt": _PROMPT.format(first_seed + row)} for row in range(count)]
 
     def rollout(self, prompts: Sequence[Any], trainer: Any) -> dict[str, Any]:
-        """TRL's `rollout_func`. `env_mask` keeps the environment's words out of the loss."""
+        """Play an episode for each prompt, as TRL's `rollout_func`.
+
+        Args:
+            prompts: Prompts from `rows`.
+            trainer: The GRPOTrainer, whose model plays.
+
+        Returns:
+            The tokens, an `env_mask` that keeps results out of the loss, and `reward`'s columns.
+        """
         from workflowbench.training.language.prompts import seed_of
         from workflowbench.training.language.writing import Writer
 
@@ -102,7 +113,7 @@ class TextRollouts:
         log_metric: Callable[[str, float], object],
         **_: Any,
     ) -> list[float]:
-        """For TRL's `reward_funcs`: each episode's return."""
+        """Return each episode's total reward from `rollout`'s columns, for `reward_funcs`."""
         for name, values in {"success": episode_success, "cut_short": episode_cut_short}.items():
             log_metric(f"episodes/{name}", sum(values) / len(values))
         return episode_reward

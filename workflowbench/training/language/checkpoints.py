@@ -12,9 +12,9 @@ from safetensors.torch import load_file, save_file
 from workflowbench.documents import read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.llm import Usage
-from workflowbench.training.language.buffer import Experience
 from workflowbench.training.language.policy import save_adapter
-from workflowbench.training.optimizer_state import moments_of, restore_moments
+from workflowbench.training.language.prompts import Experience
+from workflowbench.training.optimizer_state import optimizer_state, restore_optimizer_state
 
 FORMAT_VERSION = 1
 _PROGRESS_FILE = "progress.json"
@@ -34,21 +34,21 @@ class Progress(BaseModel):
 
 
 def find_checkpoint(run: Path, name: str) -> Path | None:
-    """The checkpoint, or its forerunner if a kill came between the two renames of a save."""
+    """Return the checkpoint, or its backup if a kill came between the two renames of a save."""
     folder = run / "checkpoints" / name
-    return next((path for path in (folder, _forerunner(folder)) if path.is_dir()), None)
+    return next((path for path in (folder, _backup(folder)) if path.is_dir()), None)
 
 
 def save_checkpoint(
     run: Path, name: str, model: Any, progress: Progress, optimizer: Any = None
 ) -> None:
     folder = run / "checkpoints" / name
-    partial, old = folder.with_name(f".{name}.partial"), _forerunner(folder)
+    partial, old = folder.with_name(f".{name}.partial"), _backup(folder)
     shutil.rmtree(partial, ignore_errors=True)
     save_adapter(model, partial)
     (partial / _PROGRESS_FILE).write_text(progress.model_dump_json(indent=1), encoding="utf-8")
     if optimizer is not None:
-        save_file(moments_of(optimizer), partial / _OPTIMIZER_FILE)
+        save_file(optimizer_state(optimizer), partial / _OPTIMIZER_FILE)
     if folder.exists():
         shutil.rmtree(old, ignore_errors=True)
         folder.rename(old)
@@ -65,11 +65,11 @@ def read_progress(folder: Path) -> Progress:
 
 def load_optimizer(optimizer: torch.optim.Optimizer, folder: Path) -> None:
     try:
-        moments = load_file(folder / _OPTIMIZER_FILE)
+        tensors = load_file(folder / _OPTIMIZER_FILE)
     except (OSError, SafetensorError) as error:
         raise WorkflowBenchError(f"cannot read {folder / _OPTIMIZER_FILE}: {error}") from error
-    restore_moments(optimizer, moments)
+    restore_optimizer_state(optimizer, tensors)
 
 
-def _forerunner(folder: Path) -> Path:
+def _backup(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.old")

@@ -4,17 +4,17 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from workflowbench.training.settings import Section, TrainingConfig, Weight
+from workflowbench.training.settings import ConfigSection, TrainingConfig, Weight
 
 
-class Lora(Section):
+class Lora(ConfigSection):
     rank: int = Field(default=16, ge=1)
     alpha: int = Field(default=32, ge=1)
     dropout: float = Field(default=0.0, ge=0, lt=1)
     modules: tuple[str, ...] = Field(default=("q_proj", "k_proj", "v_proj", "o_proj"), min_length=1)
 
 
-class Temperature(Section):
+class Temperature(ConfigSection):
     """Falls in a straight line from `start` to `end` over `steps`, and stays there."""
 
     start: float = Field(default=0.5, gt=0)
@@ -25,7 +25,7 @@ class Temperature(Section):
         return self.start + (self.end - self.start) * min(step / self.steps, 1)
 
 
-class TieBreak(Section):
+class TieBreak(ConfigSection):
     alpha: Weight = 0.12
     min_spread: Weight = 0.10
     diversity: Weight = 0.35
@@ -35,7 +35,7 @@ class TieBreak(Section):
     variety: Weight = 0.10
 
 
-class Buffer(Section):
+class Buffer(ConfigSection):
     """`size` programs a domain are kept, and `share` of the prompts show `examples` of them."""
 
     size: int = Field(default=100, ge=0)
@@ -44,13 +44,13 @@ class Buffer(Section):
     share: float = Field(default=0.5, ge=0, le=1)
 
 
-class WarmStart(Section):
+class WarmStart(ConfigSection):
     steps: int = Field(default=0, ge=0)
     batch_size: int = Field(default=4, ge=1)
     learning_rate: float = Field(default=2e-4, gt=0)
 
 
-class Evaluation(Section):
+class HeldOutEvaluation(ConfigSection):
     """`samples` completions for each of at most `cases` held-out cases, `every` so many steps."""
 
     every: int = Field(default=50, ge=1)
@@ -59,7 +59,7 @@ class Evaluation(Section):
     temperature: float = Field(default=0.5, ge=0)
 
 
-class Vllm(Section):
+class Vllm(ConfigSection):
     mode: Literal["none", "colocate", "server"] = "none"
     url: str = "http://127.0.0.1:8000"
     memory_share: float = Field(default=0.3, gt=0, lt=1)
@@ -102,7 +102,7 @@ class LanguageConfig(TrainingConfig):
 
     buffer: Buffer = Buffer()
     warm_start: WarmStart = WarmStart()
-    evaluation: Evaluation = Evaluation()
+    evaluation: HeldOutEvaluation = HeldOutEvaluation()
     save_every: int = Field(default=50, ge=1)
     max_lost: float = Field(default=0.5, ge=0, lt=1)
     max_cost: Weight | None = None

@@ -1,16 +1,24 @@
-"""Grading a batch across processes, and knowing when the executor can no longer be trusted."""
+"""Grading completions across processes, and the files that record the grades."""
 
 import asyncio
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import SpendingCapReached, Usage, run_sync
-from workflowbench.training.language.likeness import canonical
-from workflowbench.training.language.processes import Processes
-from workflowbench.training.language.task import Case, Graded, LanguageTask
+from workflowbench.runs.lines import read_lines
+from workflowbench.storage import write_atomically
+from workflowbench.training.language.run import Processes
+from workflowbench.training.tasks.similarity import canonical
+from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
+
+SAMPLES_FILE = "samples.jsonl"
+EVALUATIONS_FILE = "evaluations.jsonl"
 
 
 class GradingStopped(WorkflowBenchError):
@@ -19,12 +27,12 @@ class GradingStopped(WorkflowBenchError):
 
 @dataclass(frozen=True)
 class Sample:
-    case: Case
+    case: TrainingCase
     completion: str
     graded: Graded
 
 
-class Grader:
+class BatchGrader:
     """`paid` is what the run has been charged so far, in all processes."""
 
     def __init__(
@@ -33,7 +41,7 @@ class Grader:
         self._task, self._processes, self._max_lost = task, processes, max_lost
         self._paid_before = self.paid = paid_before
 
-    def grade(self, cases: Sequence[Case], completions: Sequence[str]) -> list[Sample]:
+    def grade(self, cases: Sequence[TrainingCase], completions: Sequence[str]) -> list[Sample]:
         """Grade this process's completions, and return those of all the processes."""
         processes = self._processes
         results = processes.gather(run_sync(self._grade_all(cases, completions)))
@@ -49,9 +57,9 @@ class Grader:
         return samples
 
     async def _grade_all(
-        self, cases: Sequence[Case], completions: Sequence[str]
+        self, cases: Sequence[TrainingCase], completions: Sequence[str]
     ) -> list[Sample | BaseException]:
-        async def one(case: Case, completion: str) -> Sample:
+        async def one(case: TrainingCase, completion: str) -> Sample:
             return Sample(case, completion, await self._task.grade(case, completion))
 
         return await asyncio.gather(*map(one, cases, completions), return_exceptions=True)
@@ -85,3 +93,49 @@ def rates(samples: Sequence[Sample], prefix: str) -> dict[str, float]:
     found["distinct_programs"] = len({canonical(g.program) for g in kept if g.valid})
     found["lost"] = 1 - len(kept) / len(samples)
     return {f"{prefix}/{name}": value for name, value in found.items()}
+
+
+def sample_rows(samples: Sequence[Sample], stage: str, step: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "stage": stage,
+            "step": step,
+            "case": sample.case.id,
+            "domain": sample.case.domain,
+            "completion": sample.completion,
+            "reward": sample.graded.reward,
+            "success": sample.graded.success,
+            "valid": sample.graded.valid,
+            "operators": sample.graded.operators,
+            "note": sample.graded.note,
+        }
+        for sample in samples
+    ]
+
+
+def find_evaluation(run: Path, stage: str, step: int) -> Mapping[str, Any] | None:
+    path = run / EVALUATIONS_FILE
+    rows = read_lines(path) if path.exists() else ()
+    return next((row for row in rows if (row["stage"], row["step"]) == (stage, step)), None)
+
+
+def drop_unsaved_rows(run: Path, step: int) -> None:
+    """Forget what a resumed run will redo: later steps, and an evaluation that did not finish."""
+    evaluations = _keep(run / EVALUATIONS_FILE, lambda row: row["step"] <= step)
+    finished = {(row["stage"], row["step"]) for row in evaluations}
+    _keep(
+        run / SAMPLES_FILE,
+        lambda row: (
+            row["step"] <= step
+            if row["stage"] == "rollout"
+            else (row["stage"], row["step"]) in finished
+        ),
+    )
+
+
+def _keep(path: Path, wanted: Callable[[dict[str, Any]], bool]) -> list[dict[str, Any]]:
+    rows = list(read_lines(path)) if path.exists() else []
+    kept = list(filter(wanted, rows))
+    if len(kept) < len(rows):
+        write_atomically(path, "".join(json.dumps(row) + "\n" for row in kept))
+    return kept

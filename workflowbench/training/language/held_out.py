@@ -7,14 +7,20 @@ import pandas as pd
 
 from workflowbench.evaluation.analysis.intervals import Groups, rate, t_quantile
 from workflowbench.runs.lines import append_lines
-from workflowbench.training.language import records
-from workflowbench.training.language.grading import Sample, rates
+from workflowbench.training.language.grading import (
+    EVALUATIONS_FILE,
+    SAMPLES_FILE,
+    Sample,
+    find_evaluation,
+    rates,
+    sample_rows,
+)
 from workflowbench.training.language.prompts import seed_of
-from workflowbench.training.language.run import Run
+from workflowbench.training.language.run import LanguageRun
 from workflowbench.training.language.writing import Writer
 
 
-def evaluate(run: Run, model: Any, stage: str, step: int) -> dict[str, float]:
+def evaluate(run: LanguageRun, model: Any, stage: str, step: int) -> dict[str, float]:
     """The `eval/` metrics of this stage and step, from the run's records if they hold them.
 
     Prompts carry no examples, so that the score is the weights' alone, and every evaluation draws
@@ -23,7 +29,7 @@ def evaluate(run: Run, model: Any, stage: str, step: int) -> dict[str, float]:
     processes, settings, tokenizer = run.processes, run.config.evaluation, run.prompts.tokenizer
     if not run.prompts.held_out:
         return {}
-    if found := processes.on_main(lambda: records.find_evaluation(run.folder, stage, step)):
+    if found := processes.on_main(lambda: find_evaluation(run.folder, stage, step)):
         return dict(found["metrics"])
     draws = processes.share(
         [(case, index) for case in run.prompts.held_out for index in range(settings.samples)]
@@ -39,10 +45,10 @@ def evaluate(run: Run, model: Any, stage: str, step: int) -> dict[str, float]:
     metrics = rates(samples, "eval")
 
     def record() -> None:
-        append_lines(run.folder / records.SAMPLES_FILE, records.sample_rows(samples, stage, step))
+        append_lines(run.folder / SAMPLES_FILE, sample_rows(samples, stage, step))
         row = {"stage": stage, "step": step, "cases": len(run.prompts.held_out)}
         summary = {"samples": len(samples), "metrics": metrics, "intervals": _intervals(samples)}
-        append_lines(run.folder / records.EVALUATIONS_FILE, [row | summary])
+        append_lines(run.folder / EVALUATIONS_FILE, [row | summary])
 
     processes.on_main(record)
     return metrics
@@ -50,7 +56,7 @@ def evaluate(run: Run, model: Any, stage: str, step: int) -> dict[str, float]:
 
 def _intervals(samples: Sequence[Sample]) -> Mapping[str, list[float]]:
     """95% intervals, with the case as the unit of chance."""
-    rows = pd.DataFrame(records.sample_rows(samples, "", 0)).dropna(subset="reward")
+    rows = pd.DataFrame(sample_rows(samples, "", 0)).dropna(subset="reward")
     if rows["case"].nunique() < 2:
         return {}
     groups = Groups.of(rows.assign(task=rows["case"]), ["stage"])

@@ -1,32 +1,78 @@
-"""The batches of a run: their prompts before the policy writes, their advantages after."""
+"""A run's batches: their prompts before generation, and their advantages after grading."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from workflowbench.training.advantages import Floats, tied_groups
-from workflowbench.training.language.buffer import ExperienceBuffer
+from workflowbench.training.advantages import (
+    Floats,
+    group_advantages,
+    tied_groups,
+    workflow_aware_advantages,
+)
 from workflowbench.training.language.checkpoints import Progress
-from workflowbench.training.language.grading import Sample, rates
-from workflowbench.training.language.prompts import seed_of
-from workflowbench.training.language.records import sample_rows
-from workflowbench.training.language.run import Run
-from workflowbench.training.language.sampler import CaseSampler
-from workflowbench.training.language.task import Case
-from workflowbench.training.language.tie_break import batch_advantages, rewards_of
+from workflowbench.training.language.config import TieBreak
+from workflowbench.training.language.grading import Sample, rates, sample_rows
+from workflowbench.training.language.prompts import CaseSampler, ExperienceBuffer, seed_of
+from workflowbench.training.language.run import LanguageRun
 from workflowbench.training.language.writing import Tokens
+from workflowbench.training.tasks.similarity import canonical, distances
+from workflowbench.training.tasks.task import Graded, TrainingCase
+
+
+def rewards_of(batch: Sequence[Graded], group_size: int) -> Floats:
+    rewards = [np.nan if graded.reward is None else graded.reward for graded in batch]
+    return np.array(rewards, dtype=np.float64).reshape(-1, group_size)
+
+
+def batch_advantages(
+    batch: Sequence[Graded], group_size: int, tie_break: TieBreak | None
+) -> Floats:
+    """Return each sample's advantage; groups are consecutive. No `tie_break` is plain GRPO."""
+    rewards = rewards_of(batch, group_size)
+    if tie_break is None:
+        return group_advantages(rewards).ravel()
+    scores = np.full(len(batch), np.nan)
+    kept = np.flatnonzero(~np.isnan(rewards))
+    if kept.size:
+        scores[kept] = _scores([batch[int(i)] for i in kept], kept // group_size, tie_break)
+    return workflow_aware_advantages(
+        rewards,
+        scores.reshape(rewards.shape),
+        alpha=tie_break.alpha,
+        min_spread=tie_break.min_spread,
+    ).ravel()
+
+
+def _scores(batch: Sequence[Graded], groups: np.ndarray, weights: TieBreak) -> Floats:
+    diversity = distances([graded.program for graded in batch]).sum(axis=1)
+    execution = np.array([graded.execution for graded in batch])
+    tokens = np.array([graded.usage.tokens for graded in batch])
+    kinds = np.array([len(set(graded.operators)) for graded in batch])
+    scores = (
+        weights.diversity * diversity / max(len(batch) - 1, 1)
+        + weights.revision * np.array([graded.revision_gain for graded in batch])
+        + weights.execution * execution
+        # A program that fails early must not count as efficient.
+        + weights.efficiency * execution * (1 - tokens / max(tokens.max(), 1))
+        + weights.variety * kinds / max(kinds.max(), 1)
+    )
+    # Copies of one program differ only by the executor's randomness, which the policy cannot learn.
+    forms = np.array([canonical(graded.program) for graded in batch], dtype=object)
+    copies = (forms[:, None] == forms) & (groups[:, None] == groups)
+    return np.array([scores[row].mean() for row in copies])
 
 
 class Rollouts:
     """Every process holds the same sampler and buffer, and writes its share of each batch."""
 
-    def __init__(self, run: Run, progress: Progress) -> None:
+    def __init__(self, run: LanguageRun, progress: Progress) -> None:
         self._run, config = run, run.config
         self.sampler = CaseSampler(run.prompts.training, config.domain_ratios, config.seed)
         self.sampler.drawn = dict(progress.drawn)
         self.buffer = ExperienceBuffer(config.buffer, progress.buffer)
-        self._cases: Sequence[Case] = ()
+        self._cases: Sequence[TrainingCase] = ()
         self._samples: list[Sample] = []
         self._advantages: list[float] = []
 

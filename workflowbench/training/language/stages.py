@@ -15,23 +15,19 @@ from workflowbench.llm import SpendingCap
 from workflowbench.runs.manifest import Manifest
 from workflowbench.training.folder import open_training, record_start
 from workflowbench.training.language import checkpoints
-from workflowbench.training.language.arguments import samples_per_process
+from workflowbench.training.language.callback import StepCallback
 from workflowbench.training.language.checkpoints import Progress, find_checkpoint
 from workflowbench.training.language.config import LanguageConfig
-from workflowbench.training.language.grading import Grader, GradingStopped
+from workflowbench.training.language.grading import BatchGrader, GradingStopped, drop_unsaved_rows
 from workflowbench.training.language.held_out import evaluate
-from workflowbench.training.language.journal import Journal
 from workflowbench.training.language.policy import Policy, load_adapter
-from workflowbench.training.language.processes import Processes
-from workflowbench.training.language.prompts import Prompts
-from workflowbench.training.language.records import drop_unsaved_rows
+from workflowbench.training.language.prompts import CaseSampler, Prompts
 from workflowbench.training.language.rollouts import Rollouts
-from workflowbench.training.language.run import Run
-from workflowbench.training.language.sampler import CaseSampler
-from workflowbench.training.language.task import LanguageTask
-from workflowbench.training.language.trainer import LanguageTrainer
+from workflowbench.training.language.run import LanguageRun, Processes
+from workflowbench.training.language.trainer import LanguageTrainer, samples_per_process
 from workflowbench.training.language.warm_start import warm_start
-from workflowbench.training.loggers import mirrors
+from workflowbench.training.loggers import open_loggers
+from workflowbench.training.tasks.task import LanguageTask
 
 _RECORDED_PACKAGES = ("accelerate", "peft", "transformers", "trl")
 _log = logging.getLogger("workflowbench.training")
@@ -62,9 +58,9 @@ def run_stages(
         progress = checkpoints.read_progress(saved) if saved else Progress()
         if cap is not None:
             cap.limit = max(cap.limit - (progress.usage.cost or 0.0), 0.0) / processes.count
-        grader = Grader(task, processes, config.max_lost, progress.usage)
+        grader = BatchGrader(task, processes, config.max_lost, progress.usage)
         fitting = min(processes.gather([policy.samples_that_fit]))
-        run = Run(config, out, processes, task, prompts, grader, fitting, on_step)
+        run = LanguageRun(config, out, processes, task, prompts, grader, fitting, on_step)
         processes.on_main(lambda: _describe(run, manifest, progress.step))
         processes.on_main(lambda: drop_unsaved_rows(out, progress.step))
         try:
@@ -95,7 +91,7 @@ def _claimed(
         yield opened[-1]
 
 
-def _describe(run: Run, manifest: Manifest, step: int) -> None:
+def _describe(run: LanguageRun, manifest: Manifest, step: int) -> None:
     details = {
         "task": run.task.describe(),
         "processes": run.processes.count,
@@ -106,7 +102,7 @@ def _describe(run: Run, manifest: Manifest, step: int) -> None:
     record_start(run.folder, manifest, run.config, step, details)
 
 
-def _make_start(run: Run, policy: Policy) -> None:
+def _make_start(run: LanguageRun, policy: Policy) -> None:
     """Write checkpoints/start: where GRPO begins, and the reference of its KL term."""
     model = policy.load(Path(run.config.adapter) if run.config.adapter else None)
     if run.config.warm_start.steps:
@@ -121,7 +117,7 @@ def _make_start(run: Run, policy: Policy) -> None:
         gc.collect()
 
 
-def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest) -> None:
+def _reinforce(run: LanguageRun, policy: Policy, progress: Progress, manifest: Manifest) -> None:
     model = policy.load(find_checkpoint(run.folder, "start"))
     rollouts = Rollouts(run, progress)
     trainer = LanguageTrainer(run, model, rollouts, progress.step)
@@ -130,22 +126,24 @@ def _reinforce(run: Run, policy: Policy, progress: Progress, manifest: Manifest)
         checkpoints.load_optimizer(trainer.optimizer, last)
     manifest.details["micro_batch_size"] = trainer.args.per_device_train_batch_size
     with contextlib.ExitStack() as stack:
-        copies = []
+        loggers = []
         if run.processes.is_main:
-            copies = stack.enter_context(mirrors(run.folder, manifest, progress.step, run.config))
-        journal = Journal(run, trainer, rollouts, progress, copies)
-        trainer.add_callback(journal)
+            loggers = stack.enter_context(
+                open_loggers(run.folder, manifest, progress.step, run.config)
+            )
+        callback = StepCallback(run, trainer, rollouts, progress, loggers)
+        trainer.add_callback(callback)
         try:
-            journal.evaluate_if_due()
+            callback.evaluate_if_due()
             if progress.step < run.config.steps:
                 trainer.train()
         finally:
-            journal.save()
-            manifest.details |= journal.summary()
-    if not journal.verdict.sound:
+            callback.save()
+            manifest.details |= callback.summary()
+    if not callback.verdict.sound:
         saved = find_checkpoint(run.folder, "last")
         kept = "checkpoints/last is from an earlier step" if saved else "no checkpoint was saved"
         _log.warning("the last weights look harmed, so %s", kept)
-    if journal.verdict.stop:
-        manifest.status = journal.verdict.status
-        manifest.details["reason"] = journal.verdict.reason
+    if callback.verdict.stop:
+        manifest.status = callback.verdict.status
+        manifest.details["reason"] = callback.verdict.reason

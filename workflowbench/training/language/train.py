@@ -7,8 +7,8 @@ from pathlib import Path
 from workflowbench.errors import import_extra
 from workflowbench.llm import SpendingCap
 from workflowbench.training.language.config import LanguageConfig
-from workflowbench.training.language.task import load_task
-from workflowbench.training.loggers import check_mirrors
+from workflowbench.training.loggers import check_loggers
+from workflowbench.training.tasks.task import load_task
 
 
 def train(
@@ -22,7 +22,7 @@ def train(
     If the executor fails or the spending cap is reached, the last whole step is saved, and a
     WorkflowBenchError says so.
     """
-    check_mirrors(config)
+    check_loggers(config)
     for module in ("peft", "trl"):
         import_extra(module, "train")
     if config.vllm.mode != "none":

@@ -6,26 +6,94 @@ so this overrides private methods, and TRL's version is pinned.
 
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from datasets import Dataset
 from transformers import PrinterCallback, set_seed
-from trl import GRPOTrainer
+from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.utils import add_fused_lm_head
 
-from workflowbench.training.language.arguments import grpo_arguments
-from workflowbench.training.language.chances import last_log_probabilities
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.training.language.config import LanguageConfig
+from workflowbench.training.language.log_probabilities import last_log_probabilities
+from workflowbench.training.language.policy import micro_batch_size
 from workflowbench.training.language.prompts import seed_of
 from workflowbench.training.language.rollouts import Rollouts
-from workflowbench.training.language.run import Run
+from workflowbench.training.language.run import LanguageRun
 from workflowbench.training.language.writing import Tokens, Writer
+
+
+def samples_per_process(config: LanguageConfig, processes: int) -> int:
+    """A process's share of a batch, once it is known to divide evenly."""
+    samples, rest = divmod(config.samples_per_batch, processes)
+    if rest:
+        raise WorkflowBenchError(
+            f"batch_size × group_size is {config.samples_per_batch}, which {processes} processes "
+            "cannot share evenly; change batch_size"
+        )
+    if config.micro_batch_size and samples % min(config.micro_batch_size, samples):
+        raise WorkflowBenchError(
+            f"micro_batch_size must divide the {samples} samples that a process has in a batch"
+        )
+    return samples
+
+
+def shared_arguments(config: LanguageConfig, folder: Path) -> dict[str, Any]:
+    """For the warm start and GRPO alike. Saving and logging are ours."""
+    return {
+        "output_dir": str(folder),
+        "seed": config.seed,
+        "use_cpu": not torch.cuda.is_available(),
+        "bf16": config.mixed_precision == "bf16",
+        "fp16": config.mixed_precision == "fp16",
+        "activation_checkpointing": config.gradient_checkpointing,
+        "max_grad_norm": config.max_grad_norm,
+        "ddp_find_unused_parameters": False,
+        "dataloader_pin_memory": False,
+        "remove_unused_columns": False,
+        "save_strategy": "no",
+        "report_to": "none",
+        "disable_tqdm": True,
+        "logging_steps": 1,
+        "logging_nan_inf_filter": False,
+    }
+
+
+def grpo_arguments(
+    config: LanguageConfig, folder: Path, processes: int, samples_that_fit: int
+) -> GRPOConfig:
+    samples = samples_per_process(config, processes)
+    micro_batch = micro_batch_size(samples, config.micro_batch_size or samples_that_fit)
+    vllm = config.vllm
+    return GRPOConfig(
+        **shared_arguments(config, folder),
+        max_steps=config.steps,
+        ignore_data_skip=True,
+        per_device_train_batch_size=micro_batch,
+        generation_batch_size=config.samples_per_batch,
+        gradient_accumulation_steps=config.accumulation * samples // micro_batch,
+        num_generations=config.group_size,
+        num_iterations=config.passes,
+        max_completion_length=config.max_completion_tokens,
+        temperature=config.temperature.start,
+        loss_type="grpo",
+        scale_rewards="none",
+        epsilon=config.clip_range,
+        beta=config.kl_coefficient,
+        use_vllm=vllm.mode != "none",
+        vllm_mode="server" if vllm.mode == "server" else "colocate",
+        vllm_server_base_url=vllm.url,
+        vllm_gpu_memory_utilization=vllm.memory_share,
+        vllm_max_model_length=config.max_prompt_tokens + config.max_completion_tokens,
+    )
 
 
 class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
     """The adapter that `model` has now is the reference of the KL term."""
 
-    def __init__(self, run: Run, model: Any, rollouts: Rollouts, first_step: int) -> None:
+    def __init__(self, run: LanguageRun, model: Any, rollouts: Rollouts, first_step: int) -> None:
         self._run, self._rollouts, self._first_step = run, rollouts, first_step
         config = run.config
         self._plain_forward = model.get_base_model().forward
@@ -80,10 +148,10 @@ class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
 
     def _sample(self, prompts: Sequence[Tokens], seeds: Sequence[int]) -> tuple[list[Tokens], Any]:
         if self.use_vllm:
-            written, chances, _ = self._generate_single_turn(
+            written, log_probabilities, _ = self._generate_single_turn(
                 prompts, None, {}, self.num_generations
             )
-            return written, chances
+            return written, log_probabilities
         writer = Writer(self.model.get_base_model(), self._tokenizer)
         return writer.write(prompts, seeds, self.temperature, self.max_completion_length), None
 

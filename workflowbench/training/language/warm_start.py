@@ -9,17 +9,16 @@ from trl.trainer.utils import pad
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.lines import append_lines
-from workflowbench.training.language.arguments import shared_arguments
-from workflowbench.training.language.chances import last_log_probabilities
-from workflowbench.training.language.memory import micro_batch_size
-from workflowbench.training.language.prompts import seed_of
-from workflowbench.training.language.run import Run
-from workflowbench.training.language.sampler import CaseSampler
+from workflowbench.training.language.log_probabilities import last_log_probabilities
+from workflowbench.training.language.policy import micro_batch_size
+from workflowbench.training.language.prompts import CaseSampler, seed_of
+from workflowbench.training.language.run import LanguageRun
+from workflowbench.training.language.trainer import shared_arguments
 from workflowbench.training.language.writing import Tokens
 
 LOSSES_FILE = "warm_start.jsonl"
 
-Lesson = tuple[Tokens, Tokens]
+Example = tuple[Tokens, Tokens]
 
 
 class _CompletionTrainer(Trainer):
@@ -28,14 +27,14 @@ class _CompletionTrainer(Trainer):
     loss_is_scaled_for_ga = False
 
     def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
-        taught = inputs["taught"]
+        completion_mask = inputs["completion_mask"]
         chosen, _entropies = last_log_probabilities(
-            model, inputs["input_ids"], inputs["attention_mask"], taught.shape[1], 1.0
+            model, inputs["input_ids"], inputs["attention_mask"], completion_mask.shape[1], 1.0
         )
-        return torch.mean(-(chosen * taught).sum(dim=1) / taught.sum(dim=1))
+        return torch.mean(-(chosen * completion_mask).sum(dim=1) / completion_mask.sum(dim=1))
 
 
-def warm_start(run: Run, model: Any) -> None:
+def warm_start(run: LanguageRun, model: Any) -> None:
     settings = run.config.warm_start
     share = -(-settings.batch_size // run.processes.count)
     micro_batch = micro_batch_size(share, run.config.micro_batch_size or run.samples_that_fit)
@@ -48,8 +47,8 @@ def warm_start(run: Run, model: Any) -> None:
         warmup_steps=settings.steps // 10,
         train_sampling_strategy="sequential",
     )
-    lessons: Any = _lessons(run, settings.steps * share * run.processes.count)
-    trainer = _CompletionTrainer(model, arguments, data_collator=_collate, train_dataset=lessons)
+    examples: Any = _examples(run, settings.steps * share * run.processes.count)
+    trainer = _CompletionTrainer(model, arguments, data_collator=_collate, train_dataset=examples)
     trainer.remove_callback(PrinterCallback)
     trainer.train()
     if run.processes.is_main:
@@ -59,12 +58,12 @@ def warm_start(run: Run, model: Any) -> None:
         append_lines(run.folder / LOSSES_FILE, rows)
 
 
-def _lessons(run: Run, count: int) -> list[Lesson]:
+def _examples(run: LanguageRun, count: int) -> list[Example]:
     """As in GRPO, a group shares a prompt, which is read once, and some prompts carry examples."""
     config, tokenizer, buffer = run.config, run.prompts.tokenizer, run.config.buffer
     random = np.random.default_rng(seed_of(config.seed, "warm start"))
     sampler = CaseSampler(run.prompts.training, config.domain_ratios, config.seed)
-    lessons = []
+    examples = []
     for case in sampler.draw(-(-count // config.group_size)):
         shown = buffer.examples if buffer.size and random.random() < buffer.share else 0
         written = [run.task.demonstration(case, random) for _ in range(shown + config.group_size)]
@@ -72,18 +71,18 @@ def _lessons(run: Run, count: int) -> list[Lesson]:
         for text in written[shown:]:
             tokens = [*tokenizer.encode(text, add_special_tokens=False), tokenizer.eos_token_id]
             if len(tokens) <= config.max_completion_tokens:
-                lessons.append((prompt, tokens))
-    if not lessons:
+                examples.append((prompt, tokens))
+    if not examples:
         raise WorkflowBenchError("every warm-start program is longer than max_completion_tokens")
-    return lessons
+    return examples
 
 
-def _collate(lessons: list[Lesson]) -> dict[str, torch.Tensor]:
-    prompts, completions = ([torch.tensor(each[part]) for each in lessons] for part in (0, 1))
-    taught = pad([torch.ones_like(tokens) for tokens in completions])
-    read = pad([torch.ones_like(tokens) for tokens in prompts], padding_side="left")
+def _collate(examples: list[Example]) -> dict[str, torch.Tensor]:
+    prompts, completions = ([torch.tensor(each[part]) for each in examples] for part in (0, 1))
+    completion_mask = pad([torch.ones_like(tokens) for tokens in completions])
+    prompt_mask = pad([torch.ones_like(tokens) for tokens in prompts], padding_side="left")
     return {
         "input_ids": torch.cat([pad(prompts, padding_side="left"), pad(completions)], dim=1),
-        "attention_mask": torch.cat([read, taught], dim=1),
-        "taught": taught,
+        "attention_mask": torch.cat([prompt_mask, completion_mask], dim=1),
+        "completion_mask": completion_mask,
     }

@@ -16,7 +16,7 @@ from workflowbench.agents.folders import BEST, LAST
 from workflowbench.agents.networks import Architecture
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.storage import write_atomically
-from workflowbench.training.optimizer_state import moments_of, restore_moments
+from workflowbench.training.optimizer_state import optimizer_state, restore_optimizer_state
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.learner import Learner
 
@@ -52,7 +52,7 @@ class Checkpoints:
     def save(
         self, network: nn.Module, learner: Learner, step: int, times: Mapping[str, float]
     ) -> None:
-        state = _prefixed("optimizer.", moments_of(learner.optimizer))
+        state = _prefixed("optimizer.", optimizer_state(learner.optimizer))
         if learner.lagging is not None:
             state |= _prefixed("lagging.", learner.lagging.state_dict())
         description = self._describe(step, {**times, "stale": self.stale})
@@ -67,7 +67,7 @@ class Checkpoints:
 
     def restore(self, learner: Learner) -> None:
         if self.last is not None:
-            restore_moments(learner.optimizer, _under("optimizer.", self.last.state))
+            restore_optimizer_state(learner.optimizer, _under("optimizer.", self.last.state))
             if learner.lagging is not None:
                 learner.lagging.load_state_dict(_under("lagging.", self.last.state))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from workflowbench.agents.networks import Widths
-from workflowbench.training.settings import Section, TrainingConfig, Weight
+from workflowbench.training.settings import ConfigSection, TrainingConfig, Weight
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -13,7 +13,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 MAX_ENVS = 16_384
 
 
-class Evaluation(Section):
+class Evaluation(ConfigSection):
     """`every` is in steps, and by default a twentieth of the run.
 
     Training stops early after `patience` evaluations in a row that set no record.

@@ -74,11 +74,16 @@ class MaskedDoubleDqn(DQN):
         self, learning_starts: int, action_noise: Any = None, n_envs: int = 1
     ) -> tuple[Array, Array]:
         """Each row explores on its own. A resumed run refills its buffer at its present rate."""
-        seen = np.asarray(cast(Any, self._last_obs))
+        observations = np.asarray(cast(Any, self._last_obs))
         width = int(self.action_space.n)  # type: ignore[attr-defined]
-        masks = seen[:, -width:]
+        masks = observations[:, -width:]
         with torch.no_grad():
-            actions = self.q_net(torch.as_tensor(seen, device=self.device)).argmax(1).cpu().numpy()
+            actions = (
+                self.q_net(torch.as_tensor(observations, device=self.device))
+                .argmax(1)
+                .cpu()
+                .numpy()
+            )
         explores = np.random.random(n_envs) < self.exploration_rate
         choices = masks[explores]
         actions[explores] = (choices * (1 + np.random.random(choices.shape))).argmax(axis=1)
@@ -113,10 +118,10 @@ class _MaskedValues(nn.Module):
         super().__init__()
         self.network, self._actions = network, actions
 
-    def forward(self, seen: Tensor) -> Tensor:
-        scores, value = self.network(seen[:, : -self._actions])
+    def forward(self, observations: Tensor) -> Tensor:
+        scores, value = self.network(observations[:, : -self._actions])
         values: Tensor = scores + value[:, None]
-        return values.where(seen[:, -self._actions :] > 0, -math.inf)
+        return values.where(observations[:, -self._actions :] > 0, -math.inf)
 
 
 class _Policy(DQNPolicy):
@@ -147,10 +152,15 @@ class _WithMasks(VecEnvWrapper):
         return np.hstack([self._stream.reset(), self._stream.masks()], dtype=np.float32)
 
     def step_wait(self) -> VecEnvStepReturn:
-        seen, rewards, ended, infos = self._stream.step_wait()
+        observations, rewards, ended, infos = self._stream.step_wait()
         for row in ended.nonzero()[0]:
             info = infos[row]
             # A truncated episode is bootstrapped, and needs the mask of its last state.
             parts = [info["terminal_observation"], info.get("action_mask", self._nothing)]
             info["terminal_observation"] = np.concatenate(parts, dtype=np.float32)
-        return np.hstack([seen, self._stream.masks()], dtype=np.float32), rewards, ended, infos  # type: ignore[list-item]
+        return (
+            np.hstack([observations, self._stream.masks()], dtype=np.float32),
+            rewards,
+            ended,
+            infos,
+        )  # type: ignore[list-item]

@@ -34,17 +34,17 @@ class RolloutCollector:
         self._lanes = (_Batched if env == BATCHED_ENV else _Separate)(env, options, size)
 
     def play(self, policy: Policy, seeds: Sequence[int]) -> Episodes:
-        """An episode for each of at most `size` seeds. Equal seeds give one task and one luck."""
+        """Play an episode for each of at most `size` seeds. A seed fixes the task and faults."""
         returns, successes = np.zeros(len(seeds)), np.zeros(len(seeds), bool)
         rows = np.arange(len(seeds))
-        seen, masks = self._lanes.start(seeds)
+        observations, masks = self._lanes.start(seeds)
         steps = []
         while len(rows):
-            actions = policy(seen, masks)
-            steps.append((rows, seen, masks, actions))
-            seen, masks, rewards, ended, successes[rows] = self._lanes.step(rows, actions)
+            actions = policy(observations, masks)
+            steps.append((rows, observations, masks, actions))
+            observations, masks, rewards, ended, successes[rows] = self._lanes.step(rows, actions)
             returns[rows] += rewards
-            rows, seen, masks = rows[~ended], seen[~ended], masks[~ended]
+            rows, observations, masks = rows[~ended], observations[~ended], masks[~ended]
         return Episodes(returns, successes, *map(np.concatenate, zip(*steps, strict=True)))
 
     def close(self) -> None:
@@ -58,14 +58,14 @@ class _Batched:
 
     def start(self, seeds: Sequence[int]) -> tuple[Array, Array]:
         spare = [0] * (self._envs.num_envs - len(seeds))
-        seen, info = self._envs.reset(seed=[*seeds, *spare])  # type: ignore[arg-type]
-        return seen[: len(seeds)], info["action_mask"][: len(seeds)]
+        observations, info = self._envs.reset(seed=[*seeds, *spare])  # type: ignore[arg-type]
+        return observations[: len(seeds)], info["action_mask"][: len(seeds)]
 
     def step(self, rows: Array, actions: Array) -> tuple[Array, ...]:
         everyone = np.zeros(self._envs.num_envs, np.int64)
         everyone[rows] = actions
-        seen, rewards, ended, _, info = self._envs.step(everyone)
-        parts = (seen, info["action_mask"], rewards, ended, info["is_success"])
+        observations, rewards, ended, _, info = self._envs.step(everyone)
+        parts = (observations, info["action_mask"], rewards, ended, info["is_success"])
         return tuple(part[rows] for part in parts)
 
 
@@ -76,14 +76,16 @@ class _Separate:
     def start(self, seeds: Sequence[int]) -> tuple[Array, Array]:
         starts = [env.reset(seed=seed) for env, seed in zip(self._envs, seeds, strict=False)]
         masks = [info["action_mask"] for _, info in starts]
-        return np.stack([seen for seen, _ in starts]), np.stack(masks)
+        return np.stack([observations for observations, _ in starts]), np.stack(masks)
 
     def step(self, rows: Array, actions: Array) -> tuple[Array, ...]:
         results = []
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-            seen, reward, terminated, truncated, info = self._envs[row].step(action)
+            observations, reward, terminated, truncated, info = self._envs[row].step(action)
             success = info.get("is_success", False)
-            results.append((seen, info["action_mask"], reward, terminated or truncated, success))
+            results.append(
+                (observations, info["action_mask"], reward, terminated or truncated, success)
+            )
         return tuple(map(np.array, zip(*results, strict=True)))
 
     def close(self) -> None:
@@ -99,12 +101,18 @@ class _Masked(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Gives masks both ways, and float32 observations. With none of its own, all is allowed."""
 
     def reset(self, **arguments: Any) -> tuple[Array, dict[str, Any]]:
-        seen, info = self.env.reset(**arguments)
-        return np.asarray(seen, np.float32), self._with_mask(info)
+        observations, info = self.env.reset(**arguments)
+        return np.asarray(observations, np.float32), self._with_mask(info)
 
     def step(self, action: Any) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
-        seen, reward, terminated, truncated, info = self.env.step(action)
-        return np.asarray(seen, np.float32), reward, terminated, truncated, self._with_mask(info)
+        observations, reward, terminated, truncated, info = self.env.step(action)
+        return (
+            np.asarray(observations, np.float32),
+            reward,
+            terminated,
+            truncated,
+            self._with_mask(info),
+        )
 
     def action_masks(self) -> Array:
         return self._mask.astype(bool)

@@ -1,4 +1,4 @@
-"""GRPO: play each task several times with the same luck, and do more of what paid better.
+"""GRPO: play groups of episodes with the same task and seed, and reinforce the better ones.
 
 There is no critic. Every step of an episode has that episode's advantage over its group.
 """
@@ -61,9 +61,9 @@ class Grpo:
         """The groups' episodes, and the log-probability with which each action was taken."""
         chosen_logs = []
 
-        def policy(seen: Array, masks: Array) -> Array:
+        def policy(observations: Array, masks: Array) -> Array:
             with torch.no_grad():
-                logs = log_probabilities(self._network(self._tensor(seen))[0], masks)
+                logs = log_probabilities(self._network(self._tensor(observations))[0], masks)
             actions = sample(logs)
             chosen_logs.append(logs.gather(1, actions[:, None])[:, 0])
             return actions.cpu().numpy()
@@ -84,16 +84,21 @@ class Grpo:
         return {name: float(np.mean(values)) for name, values in measured.items()}
 
     def _update(
-        self, seen: Tensor, masks: Tensor, actions: Tensor, advantages: Tensor, old_logs: Tensor
+        self,
+        observations: Tensor,
+        masks: Tensor,
+        actions: Tensor,
+        advantages: Tensor,
+        old_logs: Tensor,
     ) -> dict[str, Tensor]:
         config = self._config
-        logs = log_probabilities(self._network(seen)[0], masks)
+        logs = log_probabilities(self._network(observations)[0], masks)
         log_ratio = logs.gather(1, actions[:, None])[:, 0] - old_logs
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
         policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
         # With so few actions the divergence is summed exactly, and needs no estimator.
-        reference_logs = log_probabilities(self._reference(seen)[0], masks)
+        reference_logs = log_probabilities(self._reference(observations)[0], masks)
         divergence = (logs.exp() * (logs - reference_logs)).sum(dim=1).mean()
         entropy = entropy_of(logs).mean()
         loss = policy_loss + config.kl_coefficient * divergence

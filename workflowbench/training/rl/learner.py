@@ -11,7 +11,7 @@ MASKED = -1e9
 
 
 class Learner(Protocol):
-    """It trains the network that it was made with, a few thousand steps at a time."""
+    """An algorithm, which trains its network a few thousand steps at a time."""
 
     optimizer: "ClippedAdam"
     lagging: nn.Module | None  # a copy of the network from some updates ago
@@ -53,7 +53,7 @@ def entropy_of(logs: Tensor) -> Tensor:
 def barrier_of(logs: Tensor) -> Tensor:
     """The mean log-probability of the allowed actions.
 
-    An entropy bonus lets an action that seldom pays become exponentially rare, and then it is never
+    An entropy bonus lets an action of low reward become exponentially rare, and then it is never
     tried where it would. A bonus on this keeps it merely rare.
     """
     allowed = logs > MASKED / 2
@@ -61,7 +61,7 @@ def barrier_of(logs: Tensor) -> Tensor:
 
 
 def sample(logs: Tensor) -> Tensor:
-    """An action for each row. Unlike `multinomial` it bears NaN, for the monitor to judge."""
+    """Sample an action a row. Unlike `multinomial`, it lets NaN through to the monitor."""
     waits = torch.rand_like(logs).clamp_(min=1e-20).log_().neg_()  # Gumbel's trick
     return (logs - waits.log_()).argmax(dim=1)
 

@@ -13,12 +13,12 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.watcher import Watcher
 from workflowbench.runs.manifest import Manifest
 from workflowbench.training.folder import open_training, record_start
-from workflowbench.training.loggers import check_mirrors, mirrors
+from workflowbench.training.loggers import check_loggers, open_loggers
 from workflowbench.training.rl.checkpoints import Checkpoints
 from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.learner import seeds_for
 from workflowbench.training.rl.setup import architecture_for, device_for, learner_for
-from workflowbench.training.rl.validation import Validation
+from workflowbench.training.rl.validation import ValidationEpisodes
 
 Progress = Callable[[int, int], None]
 
@@ -28,11 +28,11 @@ _SECONDS_BETWEEN_SAVES = 5
 
 def train_rl(config: RlConfig, out: Path, resume: bool, progress: Progress | None) -> None:
     architecture = architecture_for(config)
-    check_mirrors(config)
+    check_loggers(config)
     device = device_for(config, architecture.build())
     with (
         _threads(config.threads),
-        contextlib.closing(Validation(config)) as validation,
+        contextlib.closing(ValidationEpisodes(config)) as validation,
         open_training(out, config, resume) as manifest,
     ):
         _Run(config, architecture, out, manifest).train(device, validation, progress)
@@ -53,7 +53,7 @@ class _Run:
         self._wall_start = time.monotonic() - spent.get("time/elapsed", 0)
         self._cpu_start = time.process_time() - spent.get("time/cpu", 0)
 
-    def train(self, device: str, validation: Validation, progress: Progress | None) -> None:
+    def train(self, device: str, validation: ValidationEpisodes, progress: Progress | None) -> None:
         config, checkpoints, network = self._config, self._checkpoints, self._network.to(device)
         record_start(self._out, self._manifest, config, self._step, {"device": device})
         every = config.evaluation.every or max(1, config.steps // _EVALUATIONS)
@@ -63,7 +63,7 @@ class _Run:
         watcher, saved_at = Watcher(self._out, config.monitor, self._step), time.monotonic()
         with (
             contextlib.closing(learner),
-            mirrors(self._out, self._manifest, self._step, config) as logs,
+            open_loggers(self._out, self._manifest, self._step, config) as logs,
         ):
             while not self._is_over() and not watcher.verdict.stop:
                 rate = config.learning_rate * (1 - self._step / config.steps)

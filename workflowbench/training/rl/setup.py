@@ -33,9 +33,9 @@ def architecture_for(config: RlConfig) -> Architecture:
     except (TypeError, ImportError, gymnasium.error.Error) as error:
         raise WorkflowBenchError(f"cannot make {config.env}: {error}") from error
     with contextlib.closing(made) as env:
-        seen, actions = env.observation_space, env.action_space
+        space, actions = env.observation_space, env.action_space
         layout = env.metadata.get("slot_layout")
-    is_flat = isinstance(seen, spaces.Box) and len(seen.shape) == 1
+    is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
     if not is_flat or not isinstance(actions, spaces.Discrete) or actions.start:
         raise WorkflowBenchError(
             f"{config.algorithm} needs a flat Box observation and a Discrete action from 0, "
@@ -52,7 +52,7 @@ def architecture_for(config: RlConfig) -> Architecture:
             "hidden: a slot network has two widths, a slot's and the context's"
         )
     return Architecture(
-        observations=seen.shape[0],  # type: ignore[index]
+        observations=space.shape[0],  # type: ignore[index]
         actions=int(actions.n),
         hidden=config.hidden or (_SLOT_WIDTHS if slots else _FLAT_WIDTHS),
         slots=slots,

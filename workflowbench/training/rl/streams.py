@@ -27,12 +27,12 @@ class Stream(VecEnvWrapper):
         return self.venv.reset()
 
     def step_wait(self) -> VecEnvStepReturn:
-        seen, rewards, ended, infos = self.venv.step_wait()
+        observations, rewards, ended, infos = self.venv.step_wait()
         self._running += rewards
         self._returns += self._running[ended].tolist()
         self._successes += [infos[row].get("is_success", False) for row in ended.nonzero()[0]]
         self._running[ended] = 0
-        return seen, rewards, ended, infos
+        return observations, rewards, ended, infos
 
     def masks(self) -> Array:
         if isinstance(self.venv, WorkflowVecEnv):
@@ -40,7 +40,7 @@ class Stream(VecEnvWrapper):
         return np.stack(self.venv.env_method("action_masks"))
 
     def take_metrics(self) -> dict[str, float]:
-        """Of the episodes that ended since the last call."""
+        """Return the metrics of the episodes that ended since the last call."""
         if not self._returns:
             return {}
         reward, success = np.mean(self._returns), np.mean(self._successes)

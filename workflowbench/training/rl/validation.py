@@ -8,7 +8,7 @@ from workflowbench.training.rl.config import RlConfig
 from workflowbench.training.rl.episodes import RolloutCollector
 
 
-class Validation:
+class ValidationEpisodes:
     def __init__(self, config: RlConfig) -> None:
         self._episodes = config.evaluation.episodes
         # Setting one of evaluation.env_options replaces them all, and must not lose the split.

@@ -9,21 +9,28 @@ from workflowbench.llm import Usage
 from workflowbench.printable import one_line
 from workflowbench.storage import write_atomically
 from workflowbench.training.search.plot import plot_search
-from workflowbench.training.search.tree import Node, Score, ranked
+from workflowbench.training.search.tree import Node, ProgramScore, ranked
 
 PLOT_NAME = "score_against_cost"
 
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`best.score` is on the validation problems that picked it, so `test` is the one to quote.
+    """What a search found.
 
-    `programs_tested` is above 1 if a finished search was extended, and found another best.
+    Attributes:
+        folder: The search's folder.
+        best: The best program. Its `score` is on the validation problems that picked it.
+        test: Its score on the test problems, which is the one to quote.
+        nodes: Every program tried, in order.
+        ending: Why the search ended.
+        usage: All that the search has paid for.
+        programs_tested: Above 1 if a finished search was extended, and found another best.
     """
 
     folder: Path
     best: Node
-    test: Score
+    test: ProgramScore
     nodes: Sequence[Node]
     ending: str
     usage: Usage
@@ -62,7 +69,7 @@ def write_best_and_plot(folder: Path, nodes: Sequence[Node]) -> None:
             write_atomically(folder / f"{PLOT_NAME}.{suffix}", content)
 
 
-def _in_words(score: Score) -> str:
+def _in_words(score: ProgramScore) -> str:
     low, high = score.reward_interval
     cost = "" if score.cost is None else f" and ${score.cost:.5f}"
     cut = f"; replies cut off: {score.cut_off:,} (raise --max-tokens)" if score.cut_off else ""

@@ -7,9 +7,9 @@ from workflowbench.llm import Message, Model, PromptTooLong, run_sync
 from workflowbench.programs import Program, validate_program
 from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.syntax import find_code
-from workflowbench.training.language.likeness import canonical
-from workflowbench.training.program_prompts import program_rules
 from workflowbench.training.search.tree import Node, descendants
+from workflowbench.training.tasks.program_prompts import program_rules
+from workflowbench.training.tasks.similarity import canonical
 
 _ATTEMPTS = 3
 # Above zero, or a parent that is picked twice would get the same change twice.

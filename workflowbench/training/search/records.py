@@ -6,7 +6,7 @@ from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.lines import append_lines, read_records
-from workflowbench.training.search.tree import Node, Score
+from workflowbench.training.search.tree import Node, ProgramScore
 
 NODES_FILE = "programs.jsonl"
 TESTS_FILE = "tests.jsonl"
@@ -15,7 +15,7 @@ TESTS_FILE = "tests.jsonl"
 @dataclass(frozen=True)
 class _Test:
     program: int
-    score: Score
+    score: ProgramScore
 
 
 class Records:
@@ -35,6 +35,6 @@ class Records:
         append_lines(self._folder / NODES_FILE, [dataclasses.asdict(node)])
         self.nodes.append(node)
 
-    def add_test(self, node: Node, score: Score) -> None:
+    def add_test(self, node: Node, score: ProgramScore) -> None:
         append_lines(self._folder / TESTS_FILE, [dataclasses.asdict(_Test(node.id, score))])
         self.tests[node.id] = score

@@ -18,13 +18,18 @@ from workflowbench.llm.ledger import Ledger
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
 from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
-from workflowbench.training.problem_split import split_problems
 from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
 from workflowbench.training.search.proposals import fault_in, propose
 from workflowbench.training.search.records import Records
 from workflowbench.training.search.scoring import failures_in, run_on, score_of
 from workflowbench.training.search.settings import SearchSettings
-from workflowbench.training.search.tree import Node, parent_chances, ranked, rounds_without_gain
+from workflowbench.training.search.tree import (
+    Node,
+    parent_probabilities,
+    ranked,
+    rounds_without_gain,
+)
+from workflowbench.training.tasks.problem_split import split_problems
 
 
 def search_programs(
@@ -41,13 +46,26 @@ def search_programs(
     on_node: Callable[[Node], object] = lambda _: None,
     options: Mapping[str, Any] | None = None,
 ) -> SearchResult:
-    """Grow a tree from `starts` (by default, the example `direct`), with changes by `optimizer`.
+    """Search for a better workflow program, one change at a time, and test the best.
 
-    `cap` is the one that the models were loaded with. If it is reached or a model stops answering,
-    the folder keeps every scored program, and a WorkflowBenchError says so.
+    If the cap is reached or a model stops answering, the folder keeps every scored program, and a
+    WorkflowBenchError says so.
 
-    With `resume`, the search keeps its cap and each of its `settings` that is not given again; a
-    cap of infinity lifts the old one. `options` are the command's, kept for it in the manifest.
+    Args:
+        runner: Runs and grades the programs.
+        optimizer: The model that proposes the changes.
+        problems: The problems to score programs on.
+        out: The search's folder.
+        starts: The first programs; by default, the example `direct`.
+        test_problems: The problems for the final test; by default, a share of `problems`.
+        settings: The rounds, the seed and the limits.
+        cap: The spending cap that the models were loaded with. Infinity lifts a stored one.
+        resume: Whether to go on in `out`, with its cap and the settings not given again.
+        on_node: Called with each program once it is scored.
+        options: The command's options, which the manifest keeps for it.
+
+    Returns:
+        The best program, its test score, and all that was tried.
     """
     folder, settings = Path(out), settings or SearchSettings()
     grading = {"judge": runner.grader.judge, "extractor": runner.grader.extractor}
@@ -144,8 +162,8 @@ class _Search:
 
     def child(self, domains: Sequence[str]) -> Node:
         nodes, random = self.records.nodes, self._random()
-        candidates, chances = parent_chances(nodes)
-        parent = candidates[int(random.choice(len(candidates), p=chances))]
+        candidates, probabilities = parent_probabilities(nodes)
+        parent = candidates[int(random.choice(len(candidates), p=probabilities))]
         sample = int(random.integers(2**24))
         node = propose(
             self.optimizer, nodes, parent, domains, self.settings.proposal_tokens, sample

@@ -10,7 +10,7 @@ from workflowbench.evaluation.analysis.intervals import Groups, rate
 from workflowbench.llm import ProviderError, Usage
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner
 from workflowbench.programs.runner import OnResult
-from workflowbench.training.search.tree import Score
+from workflowbench.training.search.tree import ProgramScore
 
 _MOST_LOST = 0.1
 _FAILURES_KEPT = 3
@@ -38,13 +38,13 @@ def run_on(
     return [pair for pair in episodes + retried if pair[1].reward is not None]
 
 
-def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> Score:
+def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> ProgramScore:
     count = len(episodes)
     rows = pd.DataFrame({"task": range(count), "all": 0})
     rewards = pd.Series([result.reward for _, result in episodes], dtype=float)
     reward = rate(Groups.of(rows, ["all"]), rewards).iloc[0]
     usage = sum((result.usage for _, result in episodes), Usage())
-    return Score(
+    return ProgramScore(
         reward=float(rewards.mean()),
         accuracy=sum(result.correct for _, result in episodes) / count,
         tokens=usage.tokens / count,

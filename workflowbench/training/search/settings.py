@@ -2,15 +2,21 @@
 
 from pydantic import Field
 
-from workflowbench.training.settings import Section
+from workflowbench.training.settings import ConfigSection
 
 
-class SearchSettings(Section):
-    """A search ends after `rounds` proposals, or after `patience` in a row that set no record.
+class SearchSettings(ConfigSection):
+    """The settings of a search. A resumed search keeps those that are not given again.
 
-    Unless test problems are given, `test_share` of each domain is kept for the test. `limit` and
-    `test_limit` bound the problems that a program is scored on. `proposal_tokens` is by default the
-    optimizer's own limit, and at least 4,096. A resumed search keeps what is not given again.
+    Attributes:
+        rounds: The most proposals to try.
+        patience: The search ends after this many rounds in a row with no new best.
+        seed: Seeds the choice of parents and the proposals.
+        test_share: The share of each domain kept for the test, unless test problems are given.
+        limit: The most validation problems that a program is scored on.
+        test_limit: The most test problems.
+        concurrency: How many problems run at once.
+        proposal_tokens: The longest proposal; by default the optimizer's limit, or 4,096 if more.
     """
 
     rounds: int = Field(default=20, ge=0)

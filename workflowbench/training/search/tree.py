@@ -9,12 +9,12 @@ from workflowbench.programs import Program
 from workflowbench.training.advantages import Floats
 
 _CANDIDATES = 4
-_CHANCE = 0.3
+_UNIFORM_SHARE = 0.3
 _SHARPNESS = 20.0
 
 
 @dataclass(frozen=True)
-class Score:
+class ProgramScore:
     """Means over a set of problems. `cost` is dollars a problem, or None if a price is unknown.
 
     `cut_off` counts the executor's replies that ended at its limit of tokens.
@@ -40,25 +40,25 @@ class Node:
     parent: int | None
     change: str
     program: Program
-    score: Score | None = None
+    score: ProgramScore | None = None
     fault: str = ""
     failures: tuple[str, ...] = ()
 
 
-def ranked(nodes: Sequence[Node]) -> list[tuple[Node, Score]]:
+def ranked(nodes: Sequence[Node]) -> list[tuple[Node, ProgramScore]]:
     """The scored programs, best first; of two that score the same, the cheaper."""
     scored = [(node, node.score) for node in nodes if node.score]
     return sorted(scored, key=lambda pair: (-round(pair[1].reward, 9), pair[1].tokens))
 
 
-def parent_chances(nodes: Sequence[Node]) -> tuple[list[Node], Floats]:
-    """The best few and the starting programs, each with a mix of even odds and a softmax."""
+def parent_probabilities(nodes: Sequence[Node]) -> tuple[list[Node], Floats]:
+    """Return the best few and the starting programs, with a mix of uniform and softmax odds."""
     order = enumerate(ranked(nodes))
     chosen = [pair for place, pair in order if place < _CANDIDATES or pair[0].parent is None]
     rewards = np.array([score.reward for _, score in chosen])
     weights = np.exp(_SHARPNESS * (rewards - rewards.max()))
-    chances = _CHANCE / len(chosen) + (1 - _CHANCE) * weights / weights.sum()
-    return [node for node, _ in chosen], chances
+    probabilities = _UNIFORM_SHARE / len(chosen) + (1 - _UNIFORM_SHARE) * weights / weights.sum()
+    return [node for node, _ in chosen], probabilities
 
 
 def descendants(nodes: Sequence[Node], ancestor: Node) -> list[Node]:

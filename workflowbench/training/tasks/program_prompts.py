@@ -22,12 +22,12 @@ problem asks for. Return the answer as text. These are the operators:
 
 
 def program_rules(
-    domain: str | None, operators: Collection[str] | None = None, *, adapter: bool = False
+    domain: str | None, operators: Collection[str] | None = None, *, brief: bool = False
 ) -> str:
-    """`adapter` leaves out the form of a program, for a model that a warm start teaches it."""
+    """Return the system prompt. `brief` omits the program's form, which a warm start teaches."""
     lines = describe_operators(domain).splitlines()
     lines = [line for line in lines if operators is None or line.partition("(")[0] in operators]
-    if adapter:
+    if brief:
         return _BRIEF.format("\n".join(line.partition(": ")[0] for line in lines))
     return _FULL.format(form=example_program("direct").source, operators="\n".join(lines))
 

@@ -19,7 +19,7 @@ class Workflow:
 {body}"""
 
 _INSTRUCTIONS = ("", "Answer briefly.", "Think step by step.")
-_CHANCE_OF_A_SECOND_STAGE = 0.5
+_SECOND_STAGE_PROBABILITY = 0.5
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def demonstration(domain: str, operators: Collection[str], random: np.random.Gen
     stage = first[random.integers(len(first))]
     used, answer = stage.operators, f'a["{stage.key}"]'
     lines = stage.lines.format(instruction=random.choice(_INSTRUCTIONS)).splitlines()
-    if second and random.random() < _CHANCE_OF_A_SECOND_STAGE:
+    if second and random.random() < _SECOND_STAGE_PROBABILITY:
         stage = second[random.integers(len(second))]
         lines += stage.lines.format(draft=answer).splitlines()
         used, answer = used + stage.operators, f'b["{stage.key}"]'

@@ -1,4 +1,4 @@
-"""When two programs are the same, and how far apart they are otherwise."""
+"""Telling whether two programs are the same, and measuring the distance between them."""
 
 import ast
 import re

@@ -20,11 +20,11 @@ from workflowbench.programs import (
 from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.runner import DEFAULT_MODEL
 from workflowbench.programs.syntax import find_code
-from workflowbench.training.language.demonstrations import demonstration
-from workflowbench.training.language.task import Case, Graded, LanguageTask
-from workflowbench.training.problem_split import problem_key, split_problems
-from workflowbench.training.program_prompts import program_messages, program_rules
-from workflowbench.training.settings import Section
+from workflowbench.training.settings import ConfigSection
+from workflowbench.training.tasks.demonstrations import demonstration
+from workflowbench.training.tasks.problem_split import problem_key, split_problems
+from workflowbench.training.tasks.program_prompts import program_messages, program_rules
+from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
 
 # For each operator that reworks an answer: the argument that it reads, and the key that it writes.
 _REVISERS = {
@@ -34,7 +34,7 @@ _REVISERS = {
 }
 
 
-class ProgramOptions(Section):
+class ProgramOptions(ConfigSection):
     """The `env_options` of a run."""
 
     problems: str | list[str] | None = None
@@ -79,14 +79,14 @@ class ProgramTask(LanguageTask):
             allow_unconfined=found.allow_unconfined,
         )
 
-    def prompt(self, case: Case, examples: Sequence[str]) -> list[Message]:
-        rules = program_rules(case.domain, self._operators, adapter=self._options.brief_prompt)
+    def prompt(self, case: TrainingCase, examples: Sequence[str]) -> list[Message]:
+        rules = program_rules(case.domain, self._operators, brief=self._options.brief_prompt)
         return program_messages(self._problems[case], rules, examples)
 
-    def demonstration(self, case: Case, random: np.random.Generator) -> str:
+    def demonstration(self, case: TrainingCase, random: np.random.Generator) -> str:
         return demonstration(case.domain, self._operators, random)
 
-    async def grade(self, case: Case, completion: str) -> Graded:
+    async def grade(self, case: TrainingCase, completion: str) -> Graded:
         problem = self._problems[case]
         result = await self._runner.run_async(completion, problem)
         if result.reward is None:
@@ -151,6 +151,6 @@ class ProgramTask(LanguageTask):
             model.close()
 
 
-def _case_of(problem: Problem) -> Case:
+def _case_of(problem: Problem) -> TrainingCase:
     # Ids need not be unique across files.
-    return Case(f"{problem.id}#{problem_key(problem)[:8]}", problem.domain)
+    return TrainingCase(f"{problem.id}#{problem_key(problem)[:8]}", problem.domain)

@@ -4,7 +4,7 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workflowbench.training.language.chances import last_log_probabilities
+from workflowbench.training.language.log_probabilities import last_log_probabilities
 
 SIZES = {"vocab_size": 4, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
 DENSE = SIZES | {"intermediate_size": 16, "num_key_value_heads": 1, "initializer_range": 0.3}

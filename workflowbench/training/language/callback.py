@@ -1,4 +1,4 @@
-"""What follows each step: metrics, the watcher's verdict, evaluation and checkpoints."""
+"""What follows each step: metrics, the monitor's verdict, evaluation and checkpoints."""
 
 import logging
 import time
@@ -10,11 +10,11 @@ from transformers import TrainerCallback
 from workflowbench.monitor import Verdict, Watcher
 from workflowbench.runs.lines import append_lines
 from workflowbench.training.language.checkpoints import Progress, save_checkpoint
+from workflowbench.training.language.grading import SAMPLES_FILE
 from workflowbench.training.language.held_out import evaluate
-from workflowbench.training.language.records import SAMPLES_FILE
 from workflowbench.training.language.rollouts import Rollouts
-from workflowbench.training.language.run import Run
-from workflowbench.training.loggers import Mirror
+from workflowbench.training.language.run import LanguageRun
+from workflowbench.training.loggers import MetricLogger
 
 _FROM_TRL = {
     "loss": "train/policy_loss",
@@ -30,18 +30,18 @@ _HEADLINES = ("eval/reward", "eval/success", "eval/valid")
 _log = logging.getLogger("workflowbench.training")
 
 
-class Journal(TrainerCallback):
+class StepCallback(TrainerCallback):
     """`progress` always describes a whole step, so that it can be saved whenever training ends."""
 
     def __init__(
         self,
-        run: Run,
+        run: LanguageRun,
         trainer: Any,
         rollouts: Rollouts,
         progress: Progress,
-        mirrors: Sequence[Mirror],
+        loggers: Sequence[MetricLogger],
     ) -> None:
-        self._mirrors = mirrors
+        self._loggers = loggers
         self._held_out: dict[str, float] = {}
         self._run, self._trainer, self._rollouts = run, trainer, rollouts
         self._optimizer = trainer.optimizer
@@ -61,7 +61,7 @@ class Journal(TrainerCallback):
         if scores := evaluate(self._run, self._trainer.model, "trained" if step else "start", step):
             self._write(scores)
             self._held_out = {"step": step} | {name: scores[name] for name in _HEADLINES}
-            _log.info("step %d, held out: %s", step, _adapter(scores, "eval"))
+            _log.info("step %d, held out: %s", step, _headline(scores, "eval"))
             best = self.progress.best_reward
             if self.verdict.sound and (best is None or scores["eval/reward"] > best):
                 self.progress.best_reward = scores["eval/reward"]
@@ -74,7 +74,7 @@ class Journal(TrainerCallback):
             self._save("last", self._optimizer)
 
     def summary(self) -> dict[str, Any]:
-        """For the manifest."""
+        """Return the details that the manifest keeps of the run's end."""
         progress = self.progress
         return {"step": progress.step, "time/elapsed": progress.elapsed, "held_out": self._held_out}
 
@@ -107,7 +107,7 @@ class Journal(TrainerCallback):
         )
         self._updating = False
         if metrics:
-            _log.info("step %d: %s", step, _adapter(metrics, "rollout"))
+            _log.info("step %d: %s", step, _headline(metrics, "rollout"))
         if self._run.on_step and self._run.processes.is_main:
             self._run.on_step(step, self._run.config.steps)
         if step % self._run.config.save_every == 0:
@@ -120,8 +120,8 @@ class Journal(TrainerCallback):
     def _write(self, metrics: Mapping[str, float | None]) -> None:
         step = self.progress.step
         self.verdict = self._run.processes.on_main(lambda: self._watcher.log(step, metrics))
-        for mirror in self._mirrors:
-            mirror(step, {name: value for name, value in metrics.items() if value is not None})
+        for logger in self._loggers:
+            logger(step, {name: value for name, value in metrics.items() if value is not None})
 
     def _save(self, name: str, optimizer: Any) -> None:
         if self._run.processes.is_main:
@@ -129,5 +129,5 @@ class Journal(TrainerCallback):
             save_checkpoint(self._run.folder, name, self._trainer.model, self.progress, optimizer)
 
 
-def _adapter(metrics: Mapping[str, float], prefix: str) -> str:
+def _headline(metrics: Mapping[str, float], prefix: str) -> str:
     return f"reward {metrics[f'{prefix}/reward']:.3f}, {metrics[f'{prefix}/valid']:.0%} valid"

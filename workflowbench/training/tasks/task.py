@@ -13,13 +13,13 @@ from workflowbench.llm import Message, SpendingCap, Usage
 from workflowbench.plugins import import_attribute
 
 _TASKS = {
-    "WorkflowBench-Program-v0": "workflowbench.training.language.program_task:ProgramTask",
-    "WorkflowBench-Repair-v0": "workflowbench.training.repair_prompts:RepairTask",
+    "WorkflowBench-Program-v0": "workflowbench.training.tasks.programs:ProgramTask",
+    "WorkflowBench-Repair-v0": "workflowbench.training.tasks.repair:RepairTask",
 }
 
 
 @dataclass(frozen=True)
-class Case:
+class TrainingCase:
     """One thing to write a completion for. `id` is the same in every run and process."""
 
     id: str
@@ -53,21 +53,21 @@ class LanguageTask(ABC):
     `cap` is the run's spending cap, if it has one, for any model that grading calls.
     """
 
-    training: Sequence[Case]
-    held_out: Sequence[Case]
+    training: Sequence[TrainingCase]
+    held_out: Sequence[TrainingCase]
 
     @abstractmethod
     def __init__(self, options: Mapping[str, Any], cap: SpendingCap | None) -> None: ...
 
     @abstractmethod
-    def prompt(self, case: Case, examples: Sequence[str]) -> list[Message]:
+    def prompt(self, case: TrainingCase, examples: Sequence[str]) -> list[Message]:
         """The messages that ask for a completion. `examples` are programs that did well."""
 
     @abstractmethod
-    async def grade(self, case: Case, completion: str) -> Graded:
+    async def grade(self, case: TrainingCase, completion: str) -> Graded:
         """A batch is graded concurrently, on the models' loop: put blocking work on a thread."""
 
-    def demonstration(self, case: Case, random: np.random.Generator) -> str:
+    def demonstration(self, case: TrainingCase, random: np.random.Generator) -> str:
         """A good completion, for the supervised warm start."""
         raise WorkflowBenchError(f"{type(self).__name__} has no warm start; set warm_start.steps=0")
 

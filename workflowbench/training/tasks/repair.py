@@ -18,11 +18,11 @@ from workflowbench.tables.repair.prompts import code_in
 from workflowbench.tables.repair.reward import score
 from workflowbench.tables.repair.selection import RULES
 from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE
-from workflowbench.training.language.task import Case, Graded, LanguageTask
-from workflowbench.training.settings import Section
+from workflowbench.training.settings import ConfigSection
+from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
 
 
-class _Options(Section):
+class _Options(ConfigSection):
     cases: Path | None = None
     limit: int | None = Field(None, ge=1)  # of the cases in each split
     seconds: float = Field(5.0, gt=0)
@@ -38,18 +38,18 @@ class RepairTask(LanguageTask):
         if not self.training:
             raise WorkflowBenchError("the training cases hold no wrong program")
 
-    def _wrong(self, split: str) -> list[Case]:
+    def _wrong(self, split: str) -> list[TrainingCase]:
         pool = CasePool(split, self._options.cases, self._options.seconds)
-        found: list[Case] = []
+        found: list[TrainingCase] = []
         for number in range(len(pool)):
             if len(found) == self._options.limit:
                 break
             if (case := pool[number]).kind:
-                found.append(Case(f"{split}-{number}", "tables"))
+                found.append(TrainingCase(f"{split}-{number}", "tables"))
                 self._cases[found[-1].id] = pool, case
         return found
 
-    def prompt(self, case: Case, examples: Sequence[str]) -> list[Message]:
+    def prompt(self, case: TrainingCase, examples: Sequence[str]) -> list[Message]:
         pool, wrong = self._cases[case.id]
         session = pool.start(wrong, has_model=True)
         action = RULES(features_of(session), session.mask())
@@ -57,16 +57,16 @@ class RepairTask(LanguageTask):
             action = next((cause.action for cause in session.latest.causes), REGENERATE)
         return session.prompt(action)
 
-    async def grade(self, case: Case, completion: str) -> Graded:
+    async def grade(self, case: TrainingCase, completion: str) -> Graded:
         return await asyncio.to_thread(self._graded, case, code_in(completion))
 
-    def _graded(self, case: Case, code: str) -> Graded:
+    def _graded(self, case: TrainingCase, code: str) -> Graded:
         pool, wrong = self._cases[case.id]
         outcome = pool.attempt(wrong, code, from_model=True).outcome
-        paid = score(code, outcome, pool.start(wrong).latest.outcome, wrong.gold)
+        reward = score(code, outcome, pool.start(wrong).latest.outcome, wrong.gold)
         return Graded(
-            reward=paid.total,
-            success=paid.correct,
+            reward=reward.total,
+            success=reward.correct,
             valid=parsed(code) is not None,
             program=code,
             note=outcome.problem,

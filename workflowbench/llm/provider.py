@@ -1,0 +1,109 @@
+"""The base class of model providers, and the registry that finds one by its name."""
+
+import re
+from abc import ABC, abstractmethod
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, ClassVar
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.messages import Reply, Request
+
+if TYPE_CHECKING:
+    from workflowbench.llm.settings import EndpointSettings
+
+ENTRY_POINT_GROUP = "workflowbench.providers"
+
+_BUILT_IN = {
+    "openai": "workflowbench.llm.providers.remote:OpenAIProvider",
+    "azure": "workflowbench.llm.providers.remote:AzureProvider",
+    "hf": "workflowbench.llm.providers.local:HuggingFaceProvider",
+}
+_registered: dict[str, type["Provider"]] = {}
+
+
+class Provider(ABC):
+    """Answers one endpoint's requests. `Model` adds the cache, limits, costs and the audit log.
+
+    Attributes:
+        settings: The endpoint's settings. `settings.model_name` is what follows the colon.
+        argument: What follows the colon, as error messages show it.
+        in_process: Whether the model runs in this process. Its replies are then short by default,
+            and all its samples at temperature 0 are taken to be the same.
+        left_out: The sampling settings that the server has refused, for the manifest.
+    """
+
+    argument: ClassVar[str] = "NAME"
+    in_process: ClassVar[bool] = False
+    left_out: frozenset[str] = frozenset()
+
+    def __init__(self, settings: "EndpointSettings") -> None:
+        self.settings = settings
+
+    @classmethod
+    def with_defaults(cls, settings: "EndpointSettings") -> "EndpointSettings":
+        """Return `settings` with the provider's own address, `key_variable` or price filled in."""
+        return settings
+
+    @abstractmethod
+    async def answer(self, request: Request) -> Reply:
+        """Return the reply to `request`, with its token counts, or raise ProviderError."""
+
+    def identity(self) -> object:
+        """Return JSON data that tells this endpoint's replies from another's in the cache."""
+        return [self.settings.model, self.settings.base_url, self.settings.extra_body]
+
+    def weights_digest(self) -> str:
+        """Return a hash of any weights on this disk, so that a run cannot resume with others."""
+        return ""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections or weights. `answer` may be called again afterwards."""
+
+
+def register_provider(name: str, provider: type[Provider]) -> None:
+    """Make ``name:MODEL`` a model's spec, in this process.
+
+    Args:
+        name: What stands before the colon. It cannot be a built-in provider's.
+        provider: A subclass of `Provider`, of which each endpoint gets an instance.
+    """
+    if name in _BUILT_IN:
+        raise WorkflowBenchError(f"the provider {name!r} is built in; choose another name")
+    if not re.fullmatch(r"[\w-]+", name):
+        raise WorkflowBenchError(f"a provider's name has letters, digits, _ and -, not {name!r}")
+    _registered[name] = _checked(name, provider)
+
+
+def find_provider(spec: str) -> type[Provider] | None:
+    """Return the built-in, registered or installed provider that ``name:MODEL`` names, if any."""
+    name, colon, _ = spec.partition(":")
+    if not colon:
+        return None
+    if name in _BUILT_IN:
+        return _checked(name, EntryPoint(name, _BUILT_IN[name], ENTRY_POINT_GROUP).load())
+    if name not in _registered:
+        for point in entry_points(group=ENTRY_POINT_GROUP, name=name):
+            try:
+                found = point.load()
+            except Exception as error:
+                raise WorkflowBenchError(
+                    f"cannot load the provider {name!r} from {point.value}: {error!r}"
+                ) from error
+            register_provider(name, found)
+    return _registered.get(name)
+
+
+def spec_forms() -> list[str]:
+    """Return each provider's form of spec, such as ``openai:NAME``, without loading plug-ins."""
+    names = dict.fromkeys([*_BUILT_IN, *_registered])
+    forms = [f"{name}:{(find_provider(f'{name}:') or Provider).argument}" for name in names]
+    installed = entry_points(group=ENTRY_POINT_GROUP).names - set(names)
+    return forms + [f"{name}:{Provider.argument}" for name in sorted(installed)]
+
+
+def _checked(name: str, provider: object) -> type[Provider]:
+    if not (isinstance(provider, type) and issubclass(provider, Provider)):
+        raise WorkflowBenchError(f"the provider {name!r} must be a subclass of Provider")
+    if provider.__abstractmethods__:
+        raise WorkflowBenchError(f"the provider {name!r} must define `async def answer`")
+    return provider
