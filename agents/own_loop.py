@@ -35,9 +35,10 @@ Run = Callable[[str, dict[str, TaskTool]], Awaitable[object]]
 
 
 class OwnLoopAgent(TextAgent):
-    """Returning hands in the work. One that goes on calling tools after the end is cancelled.
+    """A user's function as an agent. Returning hands in the work.
 
-    Each episode is played by a fresh copy of `run`. `spec` names it, if anything does.
+    Each episode is played by a fresh copy of `run`, which is cancelled if it goes on calling tools
+    after the end. `spec` names it, if anything does.
     """
 
     def __init__(self, run: Run, spec: str | None = None) -> None:

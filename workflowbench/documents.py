@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -20,6 +20,7 @@ MAX_YAML_NODES = 2_000_000
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_SEPARATORS = re.compile(r"[\s,\ufeff]*")
 _STRAYS = {
     "`": "a Markdown code fence",
     "/": "a comment",
@@ -131,17 +132,72 @@ def parse_json(text: str, source: str) -> Any:
     return document
 
 
+def parse_lines(
+    lines: Iterable[bytes], path: Path, parse: Callable[[bytes], Any] = json.loads, first: int = 1
+) -> Iterator[tuple[int, Any]]:
+    """Yield the number and the value of each line of JSON Lines that is not blank.
+
+    A last line that a kill cut short, before its newline, is passed over.
+
+    Args:
+        lines: The lines as UTF-8, each with its newline.
+        path: Their file, for errors.
+        parse: Turns a line into its value, or raises `ValueError` if it is not JSON. The message
+            of a `WorkflowBenchError` is put straight after the file and the line's number.
+        first: The number of the first line.
+    """
+    for number, line in enumerate(lines, first):
+        if number == 1 and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise WorkflowBenchError(f"{path} is not UTF-8; save it as UTF-8")
+        line = line.removeprefix(codecs.BOM_UTF8)
+        if not line or line.isspace():
+            continue
+        try:
+            value = parse(line)
+        except WorkflowBenchError as error:
+            raise WorkflowBenchError(f"{path}, line {number}{error}") from error
+        except (ValueError, RecursionError) as error:
+            if line.endswith(b"\n") or b"\r" in line.strip():
+                raise WorkflowBenchError(f"{path}, line {number}: not valid JSON") from error
+            return
+        yield number, value
+
+
 def json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """The number and the value of each line that is not blank."""
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.strip():
-            where = f"{path}, line {number}"
-            try:
-                value = parse_json(line, where)
-            except WorkflowBenchError as error:
-                message = str(error).replace(f"{where}, line 1:", f"{where}:")
-                raise WorkflowBenchError(message) from error
-            yield number, value
+    """Parse a user's JSON Lines with the checks of `parse_json`. A cut line is an error."""
+
+    def parse(line: bytes) -> Any:
+        try:
+            return parse_json(line.decode(), "")
+        except WorkflowBenchError as error:
+            raise WorkflowBenchError(str(error).removeprefix(", line 1")) from error
+
+    lines = (line.encode() if line.strip() else b"" for line in text.split("\n"))
+    return parse_lines(lines, path, parse)
+
+
+def json_objects(text: str, path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield the place and the value of objects in a list or in a row, which may span lines."""
+    start, end = 0, len(text)
+    if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
+        start, end = text.index("[") + 1, text.rindex("]")
+    decoder = json.JSONDecoder()
+    line, counted = 1, 0
+    while (gap := _SEPARATORS.match(text, start)) and (start := gap.end()) < end:
+        line, counted = line + text.count("\n", counted, start), start
+        where = f"{path}, line {line}"
+        if text[start] == "[":
+            raise WorkflowBenchError(f"{where}: a row is a list, or the file's list is not closed")
+        try:
+            _, stop = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = "nested too deeply" if isinstance(error, RecursionError) else error
+            raise WorkflowBenchError(f"{where}: the row is not valid JSON ({cause})") from None
+        row = parse_json(text[start:stop], where)
+        if not isinstance(row, dict):
+            raise WorkflowBenchError(f"{where}: the row is not a JSON object")
+        yield where, row
+        start = stop
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]

@@ -71,7 +71,7 @@ class TestOnRay:
 
     def test_failures_come_back_as_one_line(self, found):
         assert found["raised"] == "share 0 is wrong"
-        assert found["always lost"].startswith("Ray gave up on a share")
+        assert found["always lost"].startswith("Ray gave up on a shard")
         assert found["no cluster"].startswith("cannot connect to Ray at '127.0.0.1:")
 
     def test_nothing_but_loopback_is_tried_or_listened_on(self, folder):

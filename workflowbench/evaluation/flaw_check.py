@@ -13,9 +13,14 @@ from workflowbench.workflows.task import Task
 
 
 def check_flaw(flaw: str | Flaw, tasks: Sequence[Task] | None = None) -> dict[str, int]:
-    """Raise unless the flaw changes plans, is a pure function, and nests.
+    """Raise unless a flaw changes plans, is a pure function, and has nested severities.
 
-    It is tried on `tasks`, by default the validation split. Returns how many each severity fits.
+    Args:
+        flaw: A flaw's function, or its name.
+        tasks: The tasks to try it on; by default, the validation split.
+
+    Returns:
+        How many tasks each severity applies to.
     """
     name = flaw_name(flaw)
     fits = dict.fromkeys(SEVERITIES, 0)

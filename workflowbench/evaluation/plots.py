@@ -51,7 +51,17 @@ def plot_flaw_sensitivity(
     metric: str = "success",
     ax: Axes | None = None,
 ) -> Axes:
-    """Success, progress or efficiency as one flaw (or any) grows worse, between both controls."""
+    """Plot a metric as a flaw grows worse, from the clean plan to no plan.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        flaw: A flaw's name; by default, all flaws together.
+        metric: "success", "progress" or "efficiency".
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_one_setting(results)
     curves = severity_curves(results, metric)
     if curves.empty:
@@ -66,7 +76,15 @@ def plot_flaw_sensitivity(
 
 
 def plot_flaw_heatmap(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each agent's success under each condition, with the paired change from the clean plan."""
+    """Plot each agent's success under each condition, and its change from the clean plan.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_one_setting(results)
     ax = style.given_or_new(ax)
     cells = summarize(results, ["condition", "agent"], ["success", "drop"])
@@ -102,7 +120,15 @@ def plot_flaw_heatmap(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_agent_comparison(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """The agents in order of rank, with their success under each kind of plan."""
+    """Plot the agents in order of rank, with their success under each kind of plan.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_one_setting(results)
     ax = style.given_or_new(ax)
     table = summarize(results, ["agent", "plan"], ["success"])
@@ -132,7 +158,17 @@ def plot_task_types(
     metric: str = "success",
     ax: Axes | None = None,
 ) -> Axes:
-    """Success, progress or efficiency by type of task, under flawed plans unless `plan` says."""
+    """Plot a metric by type of task, by default under flawed plans.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        plan: The kind of plan to show: "clean", "flawed" or "no_plan".
+        metric: "success", "progress" or "efficiency".
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_one_setting(results)
     check_choice("metric", metric, ("success", "progress", "efficiency"))
     plan = choose_plan(results, plan, FLAWED)
@@ -147,7 +183,16 @@ def plot_task_types(
 def plot_error_recovery(
     results: pd.DataFrame, plan: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Success by the fault that an episode's luck holds, by default under the clean plan."""
+    """Plot success by the fault that an episode drew, by default under the clean plan.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        plan: The kind of plan to show: "clean", "flawed" or "no_plan".
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_one_setting(results)
     plan = choose_plan(results, plan, CLEAN)
     table = error_recovery(results[results["plan"] == plan])
@@ -158,7 +203,16 @@ def plot_error_recovery(
 
 
 def plot_sweep(results: pd.DataFrame, plan: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Success against the swept factor, with the share of trials redrawn at each point."""
+    """Plot success against the swept factor, with the share of trials redrawn at each point.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        plan: The kind of plan to show: "clean", "flawed" or "no_plan".
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_one_setting(results, ("suite",))
     factor = swept_factor(results)
     if factor is None:
@@ -187,7 +241,7 @@ def plot_sweep(results: pd.DataFrame, plan: str | None = None, *, ax: Axes | Non
 def draw_severity(
     ax: Axes, curve: pd.DataFrame, metric: str, looks: dict[str, dict[str, Any]]
 ) -> None:
-    """One flaw's rows of `severity_curves`. No plan is not a severity, so it stands apart."""
+    """Draw one flaw's rows of `severity_curves`. No plan is not a severity, so it stands apart."""
     curve = curve.assign(place=curve["level"].astype(object).map(_PLACES)).sort_values("place")
     edge = _PLACES[NO_PLAN]
     ax.axvspan(edge - 0.6, edge + 0.6, color="#f1f3f6", linewidth=0, zorder=0)
@@ -204,7 +258,7 @@ def draw_severity(
 
 
 def agent_looks(results: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    """Agents in order of rank. A look goes by the order in the run, so selecting rows keeps it."""
+    """Return each agent's style, in order of rank. Selecting rows does not change a style."""
     everyone = list(results["agent"].astype("category").cat.categories)
     return {agent: style.look(everyone.index(agent)) for agent in ranking(results)}
 
@@ -255,7 +309,7 @@ def _dots(
     look: dict[str, Any],
     upright: bool = False,
 ) -> None:
-    """Points with their intervals: along x, or with `upright` along y."""
+    """Draw points with their intervals: along x, or with `upright` along y."""
     spans = rows[[f"{metric}_low", f"{metric}_high"]].to_numpy(float)
     lines = [([place, place], span) for place, span in zip(places, spans, strict=True)]
     turn = slice(None, None, 1 if upright else -1)
@@ -297,5 +351,5 @@ def _label_rows(ax: Axes, names: list[str], measure: str) -> None:
 
 
 def _offsets(count: int, spread: float) -> list[float]:
-    """Side-steps that keep `count` marks at one place from hiding each other."""
+    """Return offsets that keep `count` marks at one place from hiding each other."""
     return [(place - (count - 1) / 2) * spread / max(count - 1, 2) for place in range(count)]

@@ -16,7 +16,7 @@ Point = dict[str, float]  # the factor and its value; empty where nothing is swe
 
 
 def parse_sweep(texts: Sequence[str]) -> dict[str, list[float]] | None:
-    """The value of a suite's `sweep` key, from FACTOR=VALUE,VALUE,... on the command line."""
+    """Return a suite's `sweep` key from the command line's FACTOR=VALUE,VALUE,..."""
     if len(texts) > 1:
         raise WorkflowBenchError("sweep one factor at a time")
     if not texts:
@@ -55,7 +55,7 @@ def label_of(point: Mapping[str, float]) -> str:
 
 
 def changes_at(point: Mapping[str, float], fault_rates: Mapping[str, float]) -> dict[str, Any]:
-    """The keys of a suite that a point replaces."""
+    """Return the keys of a suite that a point replaces."""
     changes: dict[str, Any] = {}
     for factor, value in point.items():
         if factor in _FAULT_OF:

@@ -38,10 +38,16 @@ _MOST_POINTS = 400
 
 
 def load_training(*folders: Folders) -> pd.DataFrame:
-    """Training folders as a table of `run`, `family`, `seed`, `step`, `metric` and `value`.
+    """Read training folders into a table.
 
     A family is the runs whose configs differ only in the seed. Where a resumed run logged a step
     again, the later value stands.
+
+    Args:
+        *folders: Training folders, or lists of them.
+
+    Returns:
+        A table of `run`, `family`, `seed`, `step`, `metric` and `value`.
     """
     paths = each_run(paths_of(folders))
     names = folder_names(paths)
@@ -60,7 +66,16 @@ def load_training(*folders: Folders) -> pd.DataFrame:
 def plot_training(
     training: pd.DataFrame, metric: str = "eval/success", *, ax: Axes | None = None
 ) -> Axes:
-    """Each family's mean and 95% interval over seeds, above a faint line for each seed."""
+    """Plot each family's mean and 95% interval over seeds, above a faint line for each seed.
+
+    Args:
+        training: The table that `load_training` returns.
+        metric: The name of a logged metric.
+        ax: The axes to draw on; by default, those of a new figure.
+
+    Returns:
+        The axes.
+    """
     check_choice("metric", metric, training["metric"].unique())
     ax = style.given_or_new(ax)
     keys = []
@@ -87,10 +102,7 @@ def plot_training(
 
 
 def mean_curve(seeds: Sequence[pd.Series]) -> pd.DataFrame:
-    """`mean`, `low` and `high` by step, only where every seed has a value.
-
-    Past the end of the shortest run, a mean of the survivors would jump for no reason.
-    """
+    """Return `mean`, `low` and `high` at each step where every seed has a value."""
     steps = np.unique(np.concatenate([curve.index for curve in seeds]))
     first, last = max(curve.index[0] for curve in seeds), min(curve.index[-1] for curve in seeds)
     steps = steps[(steps >= first) & (steps <= last)]
@@ -103,7 +115,7 @@ def mean_curve(seeds: Sequence[pd.Series]) -> pd.DataFrame:
 
 
 def _families(names: list[str], manifests: list[Manifest]) -> list[str]:
-    """The algorithm, with the name of a folder if it was trained under several configs."""
+    """Name each family by its algorithm, and by a folder if that had several configs."""
     recipes = [
         (
             str(found.config.get("algorithm", "run")),
@@ -132,7 +144,7 @@ def _read_metrics(path: Path) -> dict[tuple[float, str], float]:
 
 
 def seed_curves(rows: pd.DataFrame, metric: str) -> list[pd.Series]:
-    """A curve for each seed; two runs of one seed are one piece of evidence, and are averaged."""
+    """Return a curve for each seed. Two runs of one seed are not independent, and are averaged."""
     rows = rows[rows["metric"] == metric].replace({"value": [math.inf, -math.inf]}, math.nan)
     seeds = rows["seed"].astype(object).where(rows["seed"].notna(), rows["run"])
     return [own.groupby("step")["value"].mean() for _, own in rows.groupby(seeds, sort=False)]

@@ -24,8 +24,9 @@ from workflowbench.executor.runtime.resuming import signatures_of, take_up
 from workflowbench.executor.runtime.rules import follow_rules
 from workflowbench.executor.runtime.run import Decision, Proposal, StoppedByUser, WorkflowRun
 from workflowbench.executor.runtime.validating import has_validator
-from workflowbench.executor.settings import DEFAULT_CONCURRENCY, SETTINGS_KEY, ExecuteSettings
+from workflowbench.executor.settings import DEFAULT_CONCURRENCY, ExecuteSettings
 from workflowbench.executor.toolset.loading import Toolset, open_tools
+from workflowbench.runs.details import ExecutionDetails
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus, write_manifest
 from workflowbench.simulator.agent import Agent
@@ -90,10 +91,10 @@ async def execute_workflow(
             identity, manifest = uuid.uuid4().hex, None
             if folder:
                 fresh = Manifest(kind="execution", config={}, details={"id": identity})
-                kept = {SETTINGS_KEY: settings.stored()} if settings else {}
-                fresh.details |= kept
+                kept: ExecutionDetails = {"settings": settings.stored()} if settings else {}
+                fresh.execution_details.update(kept)
                 manifest = claim.enter_context(open_run(folder, fresh, resume=resume))
-                identity = str(manifest.details.get("id"))
+                identity = str(manifest.execution_details.get("id"))
             journal = CallJournal(folder)
             journal.unrecorded = unrecorded
             run = WorkflowRun(
@@ -109,7 +110,7 @@ async def execute_workflow(
             notes = take_up(spec, journal, signatures, redo, assume_done or {}, run.usable_tools)
             run.notes += notes + _missing_validators(spec, toolset)
             if folder and manifest and resume and settings:  # not before the resume is accepted
-                manifest.details |= kept
+                manifest.execution_details.update(kept)
                 write_manifest(folder, manifest)
             if watch:
                 _report_changes(run, watch)

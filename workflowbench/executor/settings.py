@@ -17,7 +17,6 @@ from workflowbench.executor.runtime.faults import Faults
 from workflowbench.executor.toolset.mcp_http import McpEndpoint, is_url
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
-SETTINGS_KEY = "settings"
 DEFAULT_CONCURRENCY = 64
 
 
@@ -55,7 +54,7 @@ def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[Execu
     """
     earlier = ExecuteSettings()
     if resumed and (resumed / MANIFEST_FILE).exists():
-        stored = read_manifest(resumed, "execution").details.get(SETTINGS_KEY, {})
+        stored = read_manifest(resumed, "execution").execution_details.get("settings", {})
         earlier = validate(ExecuteSettings, stored, str(resumed / MANIFEST_FILE))
     changes = {key: value for key, value in passed.items() if value is not None}
     settings = earlier.model_copy(update=changes | {"given": earlier.given | passed["given"]})

@@ -48,7 +48,7 @@ def storing(
         shutil.rmtree(folder)
     target, outcomes = folder / "episodes.jsonl" if is_resumed else out, []
     with open_run(folder, _manifest_for(runner, program, problems), resume=True) as manifest:
-        manifest.details["max_cost"] = cap.limit if cap and cap.limit < math.inf else None
+        manifest.program_details["max_cost"] = cap.limit if cap and cap.limit < math.inf else None
         target.write_bytes(b"")
         ledger = Ledger(folder, manifest, {str(n): model for n, model in enumerate(runner.models)})
 

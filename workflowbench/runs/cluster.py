@@ -1,4 +1,4 @@
-"""Spreading the shares of a job over Ray, with the results in order."""
+"""Spreading the shards of a job over Ray, with the results in order."""
 
 import contextlib
 import itertools
@@ -18,21 +18,21 @@ from workflowbench.errors import WorkflowBenchError, import_extra
 LOCAL = "local"
 RETRIES = 3
 
-Share = TypeVar("Share")
+Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
-_AHEAD = 4  # shares in flight for each CPU; it bounds the results that wait their turn
+_AHEAD = 4  # shards in flight for each CPU; it bounds the results that wait their turn
 _CONNECT_SECONDS = 5
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 def map_on_ray(
-    function: Callable[[Share], Result],
-    shares: Iterable[Share],
+    function: Callable[[Shard], Result],
+    shards: Iterable[Shard],
     address: str = LOCAL,
     workers: int | None = None,
 ) -> Iterator[Result]:
-    """Yield `function(share)` for each share. One whose worker is lost is done again elsewhere.
+    """Yield `function(shard)` for each shard. One whose worker is lost is done again elsewhere.
 
     `address` is HOST:PORT or "auto" for a running cluster, or "local" for a private one of
     `workers` processes. An exception in `function` is raised here, and is not retried.
@@ -40,21 +40,21 @@ def map_on_ray(
     with connected(address, workers) as ray:
         remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
         shipped = ray.put(function)
-        waiting = iter(shares)
+        waiting = iter(shards)
         running: deque[Any] = deque()
         try:
             while True:
                 # Asked each time, since a cluster can grow.
                 room = _AHEAD * max(int(ray.cluster_resources().get("CPU", 0)), 1) - len(running)
-                for share in itertools.islice(waiting, max(room, 0)):
-                    running.append(remote.remote(shipped, share, Path.cwd()))
+                for shard in itertools.islice(waiting, max(room, 0)):
+                    running.append(remote.remote(shipped, shard, Path.cwd()))
                 if not running:
                     return
                 yield _result(ray, running[0])
                 running.popleft()
         finally:
-            for share in running:
-                ray.cancel(share)
+            for shard in running:
+                ray.cancel(shard)
 
 
 @contextlib.contextmanager
@@ -103,25 +103,25 @@ def _join(ray: ModuleType, address: str) -> None:
         raise WorkflowBenchError(f"cannot connect to Ray at {address!r}: {error}") from error
 
 
-def _call(function: Callable[[Share], Result], share: Share, folder: Path) -> Result:
+def _call(function: Callable[[Shard], Result], shard: Shard, folder: Path) -> Result:
     with contextlib.suppress(OSError):  # on a shared disk, relative paths then mean the same
         os.chdir(folder)
-    return function(share)
+    return function(shard)
 
 
-def _result(ray: ModuleType, share: Any) -> Any:
+def _result(ray: ModuleType, shard: Any) -> Any:
     try:
-        return ray.get(share)
+        return ray.get(shard)
     except ray.exceptions.RayTaskError as error:
         if not isinstance(error.cause, ray.exceptions.RayError):
             raise error.cause from error
         cause = str(error.cause).strip().splitlines()[-1]
         raise WorkflowBenchError(
-            f"a Ray worker cannot load its share ({cause}); every node needs the same packages "
+            f"a Ray worker cannot load its shard ({cause}); every node needs the same packages "
             "and files"
         ) from error
     except ray.exceptions.RayError as error:
         raise WorkflowBenchError(
-            f"Ray gave up on a share ({type(error).__name__}); a lost one is tried {RETRIES} more "
+            f"Ray gave up on a shard ({type(error).__name__}); a lost one is tried {RETRIES} more "
             "times. What was finished is kept, and the run can be resumed"
         ) from error

@@ -6,11 +6,12 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.runs.details import ResumableDetails
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 
 LOCK_FILE = ".lock"
@@ -73,10 +74,10 @@ def _continued(folder: Path, wanted: Manifest, resume: bool) -> Manifest:
 def check_same_run(folder: Path, found: Manifest, wanted: Manifest) -> None:
     """Refuse to resume the run `found` in a folder as the run `wanted`, unless they are one."""
     # Sources are among the details, because a folder that does not record them resumes too.
-    sources = wanted.details.get("sources", {})
+    sources = wanted.benchmark_details.get("sources", {})
     edits = (
         f"the agent {agent} has changed, in {key}"
-        for agent, old in found.details.get("sources", {}).items()
+        for agent, old in found.benchmark_details.get("sources", {}).items()
         for key, _, _ in _differences(old, sources.get(agent, {}))
     )
     if difference := describe_difference(found, wanted) or next(edits, None):
@@ -86,7 +87,7 @@ def check_same_run(folder: Path, found: Manifest, wanted: Manifest) -> None:
 
 
 def describe_difference(found: Manifest, wanted: Manifest) -> str | None:
-    """The first thing that makes two manifests different runs, or None if they are the same."""
+    """Name the first thing that makes two manifests different runs, if anything does."""
     for key, old, new in _differences(found.config, wanted.model_dump(mode="json")["config"]):
         return f"{key} was {old!r:.80}, not {new!r:.80}"
     return "its tasks differ" if found.suite_hash != wanted.suite_hash else None
@@ -94,7 +95,7 @@ def describe_difference(found: Manifest, wanted: Manifest) -> str | None:
 
 def note_changes(folder: Path, manifest: Manifest, step: int, old: Any, new: Any) -> None:
     """Tell of each setting that resuming at `step` changes, and add it to the manifest."""
-    changes = manifest.details.setdefault("changes", [])
+    changes = cast(ResumableDetails, manifest.details).setdefault("changes", [])
     for key, was, value in _differences(old, new):
         _log.warning("%s: from step %s, %s is %r; it was %r", folder, f"{step:,}", key, value, was)
         changes.append({"step": step, "setting": key, "old": was, "new": value})

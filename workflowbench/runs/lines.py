@@ -1,15 +1,15 @@
 """JSON Lines files that are appended to, and may end in a line that a kill cut short."""
 
-import codecs
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from workflowbench.documents import parse_lines
 from workflowbench.errors import WorkflowBenchError
 
 METRICS_FILE = "metrics.jsonl"
@@ -20,7 +20,7 @@ _BLOCK = 2**16
 
 
 def as_lines(rows: Iterable[Mapping[str, Any]]) -> str:
-    """A line of strict JSON for each row."""
+    """Return a line of strict JSON for each row."""
     encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
     return "".join(f"{encode(row)}\n" for row in rows)
 
@@ -57,13 +57,7 @@ def _is_whole(line: bytes) -> bool:
 
 def read_lines(path: Path) -> Iterator[dict[str, Any]]:
     """Stream the rows. A cut-short last line is passed over; damage elsewhere is an error."""
-    for number, line in _numbered_lines(path):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            if not line.endswith(b"\n"):
-                return
-            raise WorkflowBenchError(f"{path}, line {number}: not valid JSON") from error
+    for number, row in _read(path, json.loads):
         if not isinstance(row, dict):
             raise WorkflowBenchError(f"{path}, line {number}: not a JSON object")
         yield row
@@ -71,33 +65,27 @@ def read_lines(path: Path) -> Iterator[dict[str, Any]]:
 
 def read_records(path: Path, kind: type[Record]) -> Iterator[Record]:
     """As `read_lines`, but each row is checked against the dataclass `kind`, and becomes one."""
-    parse = TypeAdapter(kind).validator.validate_json
-    for number, line in _numbered_lines(path):
+    validate = TypeAdapter(kind).validator.validate_json
+
+    def parse(line: bytes) -> Any:
         try:
-            yield parse(line)
+            return validate(line)
         except ValidationError as error:
             problem = error.errors()[0]
-            if problem["type"] == "json_invalid" and not line.endswith(b"\n"):
-                return
-            cause = "not valid JSON" if problem["type"] == "json_invalid" else problem["msg"]
-            where = [f"{path}, line {number}", *map(str, problem["loc"][:1])]
-            raise WorkflowBenchError(": ".join([*where, cause])) from error
+            if problem["type"] == "json_invalid":
+                raise
+            parts = (*problem["loc"][:1], problem["msg"])
+            raise WorkflowBenchError("".join(f": {part}" for part in parts)) from error
+
+    return (record for _, record in _read(path, parse))
 
 
-def _numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+def _read(path: Path, parse: Callable[[bytes], Any]) -> Iterator[tuple[int, Any]]:
     try:
-        file = path.open("rb")
+        with path.open("rb") as file:
+            yield from parse_lines(file, path, parse)
     except OSError as error:
         raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
-    with file:
-        mark = file.read(len(codecs.BOM_UTF8))
-        if mark.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise WorkflowBenchError(f"{path} is not UTF-8; save it as UTF-8")
-        if mark != codecs.BOM_UTF8:
-            file.seek(0)
-        for number, line in enumerate(file, start=1):
-            if not line.isspace():
-                yield number, line
 
 
 def append_metrics(folder: Path, step: int, metrics: Mapping[str, float | None]) -> None:
@@ -107,6 +95,6 @@ def append_metrics(folder: Path, step: int, metrics: Mapping[str, float | None])
 
 
 def json_number(value: float | None) -> Any:
-    """A number as strict JSON can hold it: one that is not finite is "nan", "inf" or "-inf"."""
+    """Return a number as strict JSON can hold it, or else "nan", "inf" or "-inf"."""
     number = None if value is None else float(value)
     return number if number is None or math.isfinite(number) else str(number)

@@ -4,13 +4,20 @@ import platform
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, Literal, cast
 
 from pydantic import BaseModel, Field
 
 from workflowbench import __version__
 from workflowbench.documents import read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version
+from workflowbench.runs.details import (
+    BenchmarkDetails,
+    ExecutionDetails,
+    ProgramDetails,
+    SearchDetails,
+    TrainingDetails,
+)
 from workflowbench.storage import write_atomically
 
 MANIFEST_FILE = "manifest.json"
@@ -27,24 +34,11 @@ def _installed_versions() -> dict[str, str]:
     return own | {name: metadata.version(name) for name in _RECORDED_PACKAGES}
 
 
-class BenchmarkDetails(TypedDict, total=False):
-    """What a benchmark records. Each mapping is by agent, unless its comment says otherwise."""
-
-    planned_episodes: int
-    not_applicable: dict[str, int]  # by condition, the tasks that are left out
-    agents: dict[str, dict[str, Any]]  # a family and a training seed, or a strategy
-    specs: dict[str, str | None]
-    sources: dict[str, dict[str, str]]  # hashes of a user's code
-    flaw_modules: dict[str, str]  # by flaw
-    source_notes: list[str]
-    text_options: dict[str, Any]  # by option
-    models: dict[str, dict[str, Any]]  # settings and spending
-    in_play: list[str]  # the agent and the episode id that an MCP client is playing
-    stopped: str
-
-
 class Manifest(BaseModel):
-    """`config` decides the result, and a resumed run must match it; `details` is what was found."""
+    """`config` decides the result, and a resumed run must match it; `details` is what was found.
+
+    Use the typed view of `details` for the kind of run, such as `benchmark_details`.
+    """
 
     format_version: int = FORMAT_VERSION
     kind: RunKind
@@ -58,6 +52,22 @@ class Manifest(BaseModel):
     @property
     def benchmark_details(self) -> BenchmarkDetails:
         return cast(BenchmarkDetails, self.details)
+
+    @property
+    def training_details(self) -> TrainingDetails:
+        return cast(TrainingDetails, self.details)
+
+    @property
+    def search_details(self) -> SearchDetails:
+        return cast(SearchDetails, self.details)
+
+    @property
+    def execution_details(self) -> ExecutionDetails:
+        return cast(ExecutionDetails, self.details)
+
+    @property
+    def program_details(self) -> ProgramDetails:
+        return cast(ProgramDetails, self.details)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -44,12 +44,12 @@ def load_config(
     source_hash = hashlib.sha256(repr(document).encode()).hexdigest()[:16]
     written = to_jsonable_python(document, fallback=str)
     if resumed is not None and (stored := stored_run(resumed)):
-        if stored.details.get("source_hash") == source_hash:
+        if stored.training_details.get("source_hash") == source_hash:
             document = stored.config
         elif all(
             document.get(key) in (None, stored.config.get(key)) for key in ("algorithm", "env")
         ):
-            document = _edited(stored.config, stored.details.get("source", {}), written)
+            document = _edited(stored.config, stored.training_details.get("source", {}), written)
     kind = _KINDS.get(str(document.get("algorithm")), RlConfig)
     changes, env = changes or {}, document.get("env", kind.model_fields["env"].default)
     if changes.get("env", env) != env:

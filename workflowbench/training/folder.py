@@ -44,6 +44,6 @@ def record_start(
     """Save the config that holds from `step` on, and tell and record how it differs."""
     settings = config.model_dump(mode="json")
     note_changes(out, manifest, step, manifest.config, settings)
-    manifest.config, changes = settings, manifest.details["changes"]
+    manifest.config, changes = settings, manifest.training_details["changes"]
     manifest.details = {**config.origin, "changes": changes, **details}
     write_manifest(out, manifest)

@@ -7,7 +7,7 @@ from workflowbench.runs.manifest import read_manifest
 
 def describe_run(folder: Path) -> str:
     manifest = read_manifest(folder, "training")
-    details, line = manifest.details, f"{folder}: {manifest.status}"
+    details, line = manifest.training_details, f"{folder}: {manifest.status}"
     if "time/elapsed" in details:
         line += f" after {details['step']:,} steps and {details['time/elapsed']:.0f} s"
     if details.get("reason"):

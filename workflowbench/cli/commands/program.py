@@ -44,8 +44,8 @@ def _take_stored_options(context: Context, out: Path | None) -> Path | None:
             "timeout": limits.get("seconds"),
             "test_timeout": limits.get("test_seconds"),
             "max_calls": limits.get("model_calls"),
-            **manifest.details.get("settings", {}),
-            **manifest.details.get("options", {}),
+            **manifest.search_details.get("settings", {}),
+            **manifest.search_details.get("options", {}),
         }
         context.default_map = {name: value for name, value in stored.items() if value is not None}
     return out
@@ -231,7 +231,7 @@ def run(
     found = programs.load_problems(problems or None, public_tests=public_tests)
     chosen = choose_problems(found, limit, ratio or (), seed)
     stored = unfinished_run(out)
-    kept = stored.details if stored else {}
+    kept = stored.program_details if stored else {}
     max_cost = kept.get("max_cost") if max_cost is None else max_cost
     cap = None if max_cost is None else SpendingCap(max_cost, kept.get("spent", 0.0))
     model, cache = model or DEFAULT_MODEL, share_replies or None

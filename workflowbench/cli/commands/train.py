@@ -46,7 +46,7 @@ def command(
         raise WorkflowBenchError("--resume needs --out, the folder of the run to continue")
     if resume and out and seeds is None and seed_folders(out):
         stored = stored_run(out)
-        seeds = stored.details.get("seeds") if stored else None
+        seeds = stored.training_details.get("seeds") if stored else None
         if seeds is None:
             raise WorkflowBenchError(f"{out} does not record its number of --seeds; give it again")
     if ray is not None and seeds is None:

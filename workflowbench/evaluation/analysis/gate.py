@@ -11,13 +11,13 @@ import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation.analysis import intervals
-from workflowbench.evaluation.analysis.results import Run, find_runs, read_episodes
+from workflowbench.evaluation.analysis.results import BenchmarkRun, find_runs, read_episodes
 from workflowbench.evaluation.report.findings import shortfall
 from workflowbench.runs.folder import describe_difference
 
 FORMAT_VERSION = 1
 OVERALL = "overall"
-# The chances that luck alone shows a drop in any overall row, and in any condition's row.
+# The chances that noise alone shows a drop in any overall row, and in any condition's row.
 FALSE_ALARMS = (0.025, 0.015)
 POWER = 0.8
 # Of two equal agents, one wins a trial that the other loses with at most this chance: p(1 - p).
@@ -26,7 +26,7 @@ _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Change:
+class AgentChange:
     """One agent's success in both runs, overall or under one condition, on the same episodes."""
 
     agent: str
@@ -38,23 +38,24 @@ class Change:
     drop_high: float
     tasks: int
     episodes: int
-    visible_drop: float  # the least drop that these trials tell from luck, four times in five
+    visible_drop: float  # the least drop that these trials tell from noise, four times in five
     regressed: bool
     replay: tuple[str, ...]  # if it regressed: ids of episodes that base won and new lost
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`incomplete` means that the runs hold too little for a pass; `problems` says why."""
+    """The gate's verdict. With `incomplete`, `problems` says what the runs lack for a pass."""
 
     verdict: Literal["pass", "regression", "incomplete"]
     max_drop: float
     too_small: bool  # to see a drop of max_drop overall
-    changes: tuple[Change, ...]
+    changes: tuple[AgentChange, ...]
     problems: tuple[str, ...]
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the comparison as JSON values, with a `format_version`."""
         return {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
 
 
@@ -72,6 +73,17 @@ def compare_runs(
     A regression is a drop, overall or under one condition, that is over `max_drop` and more than
     the noise of trials on the suite's tasks explains. A suite on which not even total failure
     would be a regression does not pass.
+
+    Args:
+        base: The benchmark folder to compare against.
+        new: The benchmark folder to judge.
+        max_drop: The largest drop in success that passes, from 0 to under 1.
+        max_not_run: The largest share of episodes that may be unscored.
+        agent: The one agent to compare.
+        new_agent: Its name in `new`, if that differs.
+
+    Returns:
+        The verdict, with the change of each agent overall and under each condition.
     """
     for option, share in (("--max-drop", max_drop), ("--max-not-run", max_not_run)):
         if not 0 <= share < 1:
@@ -128,13 +140,13 @@ def compare_runs(
 
 
 def pair_episodes(base: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """One agent's episodes that both runs hold, with their success as `base` and `new`."""
+    """Return an agent's episodes that both runs hold, with their success as `base` and `new`."""
     before = base[["id"]].assign(base=base["success"].astype(float))
     after = new[["agent", "id", "task", "trial", "condition"]]
     return after.assign(new=new["success"].astype(float)).merge(before, on="id")
 
 
-def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[Change, ...]:
+def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[AgentChange, ...]:
     """Test each agent overall and under each condition."""
     pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
     changes = [_change(row, pairs) for row in drop_tests(pairs, max_drop).to_dict("records")]
@@ -156,14 +168,14 @@ def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False
         found = found.assign(**{run: groups.mean(pairs[run])["mean"] for run in ("base", "new")})
         own_rows = intervals.grouped(found, ["agent"])["mean"].transform("size")
         level, trials = chance / (own_rows if each_alone else max(len(found), 1)), found["clusters"]
-        luck = intervals.t_quantile(trials - 1, 1 - level) * found["error"]
+        noise = intervals.t_quantile(trials - 1, 1 - level) * found["error"]
         # A few trials that are all lost have no spread, which Student's test takes for certainty.
         fewest = np.log(level) / np.log(_CHANCE_OF_A_LOSS)
         is_lost = np.bincount(groups.cluster_of_row, lost) > 0
         enough = np.bincount(groups.group_of_cluster, is_lost) >= fewest
         # Rounded, so that a drop of exactly max_drop is not over it by a rounding error.
-        found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > luck) & enough
-        visible = luck + intervals.t_quantile(trials - 1, POWER) * found["error"]
+        found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > noise) & enough
+        visible = noise + intervals.t_quantile(trials - 1, POWER) * found["error"]
         floor = np.maximum(intervals.unseen_share(trials), fewest / trials)
         found["visible"] = np.maximum(visible, floor).fillna(1).clip(upper=1)
         tables.append(found if "condition" in by else found.assign(condition=OVERALL))
@@ -181,7 +193,7 @@ def unguarded(pairs: pd.DataFrame, max_drop: float) -> list[str]:
     return [agent for agent in pairs["agent"].unique() if agent not in caught]
 
 
-def _change(row: dict[str, Any], pairs: pd.DataFrame) -> Change:
+def _change(row: dict[str, Any], pairs: pd.DataFrame) -> AgentChange:
     replay: tuple[str, ...] = ()
     if row["regressed"]:
         own = pairs[pairs["agent"] == row["agent"]]
@@ -189,7 +201,7 @@ def _change(row: dict[str, Any], pairs: pd.DataFrame) -> Change:
         own = own.assign(task_lost=intervals.grouped(own, ["task"])["lost"].transform("sum"))
         worst = own[own["lost"] > 0].sort_values("task_lost", ascending=False, kind="stable")
         replay = tuple(worst.drop_duplicates("task")["id"][:_EXAMPLES])
-    return Change(
+    return AgentChange(
         agent=row["agent"],
         condition=row["condition"],
         base=row["base"],
@@ -205,7 +217,7 @@ def _change(row: dict[str, Any], pairs: pd.DataFrame) -> Change:
     )
 
 
-def _check_same_suite(base: Run, new: Run) -> None:
+def _check_same_suite(base: BenchmarkRun, new: BenchmarkRun) -> None:
     if base.manifest.suite_hash is None or base.manifest.suite_hash != new.manifest.suite_hash:
         suites = [
             run.manifest.model_copy(
@@ -223,7 +235,7 @@ def _check_same_suite(base: Run, new: Run) -> None:
 def _match_agents(
     before: list[str], after: list[str], agent: str | None, new_agent: str | None
 ) -> list[tuple[str, str]]:
-    """The pairs of names to compare."""
+    """Return the pairs of names to compare."""
     if agent is not None or new_agent is not None or len(before) == len(after) == 1:
         old = agent or (before[0] if len(before) == 1 else new_agent)
         young = new_agent or (after[0] if len(after) == 1 else agent)
@@ -239,7 +251,7 @@ def _match_agents(
 
 
 def _missing(pairs: pd.DataFrame, agent: str, allowed: float) -> list[str]:
-    """An outage may fall on one condition, and leave the overall share small."""
+    """Describe what is unscored, also by condition, since an outage may fall on only one."""
     if pairs.empty:
         return [f"The runs share no episode of {agent}."]
     lost = pairs[["base", "new"]].isna()
@@ -257,7 +269,7 @@ def _missing(pairs: pd.DataFrame, agent: str, allowed: float) -> list[str]:
     ]
 
 
-def _blind_spots(blind: list[Change], max_drop: float) -> list[str]:
+def _blind_spots(blind: list[AgentChange], max_drop: float) -> list[str]:
     notes = []
     for agent in dict.fromkeys(change.agent for change in blind):
         own = [change for change in blind if change.agent == agent]

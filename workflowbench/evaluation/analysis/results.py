@@ -44,7 +44,7 @@ _FIRST_CATEGORIES = {
 
 
 @dataclass(frozen=True)
-class Run:
+class BenchmarkRun:
     """A benchmark folder. `name` and `suite` tell it apart from the others read with it."""
 
     folder: Path
@@ -60,6 +60,13 @@ def load_results(*folders: Folders, actions: bool = False) -> pd.DataFrame:
     each episode's `efficiency`, `drop` and `detection`, its kind of `plan`, its `run` and `suite`,
     and in a sweep a column named after the factor. Agents of the same name in several folders
     become "name (folder)". `success` is null where an episode could not be run.
+
+    Args:
+        *folders: Benchmark folders, or lists of them.
+        actions: Whether to keep each episode's actions.
+
+    Returns:
+        The table.
     """
     return read_episodes(find_runs(paths_of(folders)), actions=actions)
 
@@ -69,7 +76,7 @@ def paths_of(arguments: Iterable[Folders]) -> list[Path]:
     return [Path(folder) for group in groups for folder in group]
 
 
-def find_runs(folders: Sequence[Path]) -> list[Run]:
+def find_runs(folders: Sequence[Path]) -> list[BenchmarkRun]:
     names = folder_names(folders)
     manifests = [read_manifest(folder, "benchmark") for folder in folders]
     suites = [(_suite_name(manifest), manifest.suite_hash) for manifest in manifests]
@@ -78,7 +85,7 @@ def find_runs(folders: Sequence[Path]) -> list[Run]:
         namesakes = {other for title, other in suites if title == name}
         labels.setdefault(digest or name, name if len(namesakes) == 1 else f"{name} ({folder})")
     return [
-        Run(folder, manifest, name, labels[digest or suite])
+        BenchmarkRun(folder, manifest, name, labels[digest or suite])
         for folder, manifest, name, (suite, digest) in zip(
             folders, manifests, names, suites, strict=True
         )
@@ -86,7 +93,7 @@ def find_runs(folders: Sequence[Path]) -> list[Run]:
 
 
 def folder_names(folders: Sequence[Path]) -> list[str]:
-    """For each folder, as few of the last parts of its path as tell them all apart."""
+    """Name each folder by as few of the last parts of its path as tell them all apart."""
     if not folders:
         raise WorkflowBenchError("name at least one run folder")
     paths = [folder.resolve() for folder in folders]
@@ -97,7 +104,7 @@ def folder_names(folders: Sequence[Path]) -> list[str]:
     return next(names for names in tails if len(set(names)) == len(names))
 
 
-def read_episodes(runs: Sequence[Run], *, actions: bool = False) -> pd.DataFrame:
+def read_episodes(runs: Sequence[BenchmarkRun], *, actions: bool = False) -> pd.DataFrame:
     tables = [_read_run(run, actions) for run in runs]
     folders_with = Counter(name for table in tables for name in table["agent"].cat.categories)
     for run, table in zip(runs, tables, strict=True):
@@ -114,7 +121,7 @@ def read_episodes(runs: Sequence[Run], *, actions: bool = False) -> pd.DataFrame
 
 
 def swept_factor(results: pd.DataFrame) -> str | None:
-    """The name of the column that holds the swept factor, if these are the results of a sweep."""
+    """Return the name of the swept factor's column, if these are the results of a sweep."""
     factors = {label.partition("=")[0] for label in results["sweep"].dropna().unique()}
     if len(factors) > 1:
         raise WorkflowBenchError(f"these results sweep {' and '.join(sorted(factors))}; select one")
@@ -126,7 +133,7 @@ def _suite_name(manifest: Manifest) -> str:
     return str(suite.get("name", "unnamed") if isinstance(suite, dict) else suite)
 
 
-def _read_run(run: Run, actions: bool) -> pd.DataFrame:
+def _read_run(run: BenchmarkRun, actions: bool) -> pd.DataFrame:
     table = _read_table(run.folder / EPISODES_FILE, actions)
     if table.empty:
         raise WorkflowBenchError(f"{run.folder} holds no episodes yet")
@@ -140,7 +147,7 @@ def _read_run(run: Run, actions: bool) -> pd.DataFrame:
     table["sweep"] = _categories([label or None for label in labels], points)
     table = add_scores(table)
     agents, everyone = table["agent"].cat, np.zeros(len(table), int)
-    trained = run.manifest.details.get("agents", {})
+    trained = run.manifest.benchmark_details.get("agents", {})
     origins = [trained.get(name, {}) for name in agents.categories]
     return table.assign(
         plan=table["plan"].astype("category"),

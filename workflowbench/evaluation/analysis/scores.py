@@ -1,4 +1,4 @@
-"""What one episode scores, alone and against its twin: the same luck under the clean plan."""
+"""What one episode scores, alone and against its twin: the same trial under the clean plan."""
 
 import math
 from collections.abc import Collection
@@ -34,7 +34,7 @@ def add_scores(episodes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _detection(episodes: pd.DataFrame, twins: pd.DataFrame, edited: pd.Series) -> pd.Series:
-    """Departure at the edited step, less the twin's; null unless both episodes got there."""
+    """Return departure at the edited step less the clean episode's, if both got there."""
 
     def columns(rows: pd.DataFrame, chosen: pd.Series, *names: str) -> list[list[object]]:
         return [rows[name][chosen].tolist() for name in names]

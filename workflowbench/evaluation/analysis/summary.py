@@ -26,10 +26,18 @@ def summarize(
     by: str | Sequence[str] = ("agent", "plan"),
     metrics: str | Sequence[str] = METRICS,
 ) -> pd.DataFrame:
-    """A row for each group of episodes, with each metric and its 95% interval (`_low`, `_high`).
+    """Work out metrics and their 95% intervals for groups of episodes.
 
     Suites and the points of a sweep are always kept apart. `episodes` and `tasks` count what was
     scored, `not_run` the rest; the paired metrics have their own counts of tasks.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        by: The column or columns to group by.
+        metrics: Any of success, drop, progress, efficiency, detection and pass^k.
+
+    Returns:
+        A row for each group, with each metric and its interval (`_low`, `_high`).
     """
     keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
     for key in keys:
@@ -51,7 +59,7 @@ def summarize(
 
 
 def ranking(results: pd.DataFrame) -> list[str]:
-    """Agents by absolute success under flawed plans; then, for those without, under the others."""
+    """Rank agents by success under flawed plans or, if they played none, under the others."""
     success = results["success"].astype(float)
     means = success.groupby([results["agent"], results["plan"]], observed=True).mean().unstack()
     plans = [plan for plan in dict.fromkeys([FLAWED, CLEAN, *means.columns]) if plan in means]
@@ -59,7 +67,7 @@ def ranking(results: pd.DataFrame) -> list[str]:
 
 
 def severity_curves(results: pd.DataFrame, metric: str = "success") -> pd.DataFrame:
-    """`metric` at each `level` (clean, the severities, no_plan) of each `flaw`, and of all flaws.
+    """Return `metric` at each `level` (clean, severities, no_plan) of each `flaw`, and of all.
 
     A curve, controls included, uses only the tasks that all levels of its flaw fit. Otherwise the
     severe end would hold longer tasks than the light end.
@@ -87,27 +95,34 @@ def severity_curves(results: pd.DataFrame, metric: str = "success") -> pd.DataFr
 
 
 def error_recovery(results: pd.DataFrame) -> pd.DataFrame:
-    """Success on the episodes whose luck holds each `fault`, and on those with "none".
+    """Return success on the episodes that drew each `fault`, and on those with "none".
 
     Picking episodes by the errors that an agent met would flatter one that gives up early.
     """
     keys = [*_SETTING, "agent", "plan"]
     rows = results[[*keys, "task", "trial", "success"]]
-    codes, lucks = pd.factorize(results["faults"])
-    lucks = [set(luck) or {NO_FAULT} for luck in lucks]
-    faults = sorted(set().union(*lucks), key=lambda fault: (fault != NO_FAULT, fault))
+    codes, draws = pd.factorize(results["faults"])
+    draws = [set(drawn) or {NO_FAULT} for drawn in draws]
+    faults = sorted(set().union(*draws), key=lambda fault: (fault != NO_FAULT, fault))
     tables = []
     for fault in faults:
-        struck = rows[np.array([fault in luck for luck in lucks])[codes]]
+        struck = rows[np.array([fault in drawn for drawn in draws])[codes]]
         tables.append(summarize(struck, keys, ["success"]))
         tables[-1].insert(len(keys), "fault", fault)
     return pd.concat(tables, ignore_index=True)
 
 
 def agent_differences(results: pd.DataFrame, by: str | Sequence[str] = "plan") -> pd.DataFrame:
-    """The success of each `agent` less that of each `other`, on the episodes that both played.
+    """Compare each pair of agents on the episodes that both played.
 
     The better-ranked agent of a pair comes first. Intervals are not adjusted for their number.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+        by: The column or columns to group by.
+
+    Returns:
+        The success of each `agent` less that of each `other`, with its 95% interval.
     """
     keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
     for key in keys:
@@ -135,10 +150,16 @@ def agent_differences(results: pd.DataFrame, by: str | Sequence[str] = "plan") -
 
 
 def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
-    """Success of each `family` of trained agents, over its training seeds and their shared tasks.
+    """Work out the success of trained agents over their training seeds and shared tasks.
 
-    The interval covers the luck of training as well as that of the tasks. A family is named by a
-    hash of its config, so `as_in` gives one of its agents.
+    The interval covers the variance of training as well as that of the tasks. A family is named by
+    a hash of its config, so `as_in` gives one of its agents.
+
+    Args:
+        results: The table that `load_results` returns, or some of its rows.
+
+    Returns:
+        Success and its 95% interval, for each `family`.
     """
     keys = [*_SETTING, "family", "plan"]
     trained = results[[*keys, "agent", "training_seed", "task", "success"]]
@@ -156,7 +177,7 @@ def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def redrawn_share(results: pd.DataFrame) -> pd.DataFrame:
-    """For each suite and point of a sweep: its `trials`, and how many had their luck `redrawn`."""
+    """Count the `trials` of each suite and sweep point, and those whose faults were `redrawn`."""
     trials = grouped(results, [*_SETTING, "run", "task", "trial"])["redraws"].max() > 0
     counts = grouped(trials.reset_index(), _SETTING)["redraws"].agg(trials="size", redrawn="sum")
     return counts.assign(share=counts["redrawn"] / counts["trials"]).reset_index()

@@ -10,7 +10,7 @@ import pandas as pd
 from workflowbench.agents.folders import each_run
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.analysis.results import Folders, find_runs, paths_of, read_episodes
-from workflowbench.evaluation.report.page import Section, render_page
+from workflowbench.evaluation.report.page import ReportSection, render_page
 from workflowbench.evaluation.report.style import paper_style
 from workflowbench.evaluation.report.suite_section import suite_section
 from workflowbench.evaluation.report.tables import to_csv
@@ -27,12 +27,20 @@ class Report:
     """A written report. It has a section for each suite, and one for any training runs."""
 
     page: Path
-    sections: tuple[Section, ...]
+    sections: tuple[ReportSection, ...]
     warnings: tuple[str, ...]
 
 
 def write_report(folders: Folders, out: str | os.PathLike[str]) -> Report:
-    """Report on benchmark and training folders, replacing any earlier report in `out`."""
+    """Report on benchmark and training folders, replacing any earlier report in `out`.
+
+    Args:
+        folders: A benchmark or training folder, or a list of them.
+        out: The folder to write the page, plots and tables to.
+
+    Returns:
+        The report, whose `page` is the path of report.html.
+    """
     named, out = paths_of([folders]), Path(out)
     runs = each_run(named)
     trained = [folder for folder in runs if read_manifest(folder).kind == "training"]
@@ -50,7 +58,7 @@ def write_report(folders: Folders, out: str | os.PathLike[str]) -> Report:
     return Report(out / PAGE_FILE, sections, warnings)
 
 
-def _suite_sections(folders: Sequence[Path]) -> list[Section]:
+def _suite_sections(folders: Sequence[Path]) -> list[ReportSection]:
     runs = find_runs(folders)
     suites = [
         [run for run in runs if run.suite == name]
@@ -59,8 +67,8 @@ def _suite_sections(folders: Sequence[Path]) -> list[Section]:
     return [suite_section(read_episodes(alike), alike) for alike in suites]
 
 
-def _files(sections: Sequence[Section]) -> dict[str, str | bytes]:
-    """By path within the report. A name that an earlier section has taken gets a number."""
+def _files(sections: Sequence[ReportSection]) -> dict[str, str | bytes]:
+    """Return the files by their path in the report, numbering any name that is taken."""
     files: dict[str, str | bytes] = {}
     for number, section in enumerate(sections, start=1):
         mark = "" if number == 1 or section.title == "training" else f"_{number}"

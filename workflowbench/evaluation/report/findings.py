@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from workflowbench.evaluation.analysis.intervals import grouped
-from workflowbench.evaluation.analysis.results import Run
+from workflowbench.evaluation.analysis.results import BenchmarkRun
 from workflowbench.evaluation.analysis.scores import FLAWED
 from workflowbench.evaluation.plots import choose_plan, plan_name
 from workflowbench.evaluation.report.mishaps import mishap_warnings
@@ -17,7 +17,7 @@ _LONGEST_ERROR = 200
 
 
 def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame) -> tuple[str, ...]:
-    """From the summaries by plan and by flaw, and the differences between agents."""
+    """Put a result in sentences, from its summaries and the differences between agents."""
     scored = plans.dropna(subset="success")
     if scored.empty:
         return ("No episode could be run.",)
@@ -54,7 +54,7 @@ def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame)
     return tuple(sentences)
 
 
-def warnings_of(results: pd.DataFrame, runs: Sequence[Run]) -> tuple[str, ...]:
+def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[str, ...]:
     found = [
         f"{run.name} is unfinished: {gap}. These figures are of that part alone."
         for run in runs
@@ -92,9 +92,9 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[Run]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def shortfall(run: Run, recorded: int) -> str | None:
-    """What an unfinished run lacks. The count decides: a finished run's file can be cut short."""
-    planned = run.manifest.details.get("planned_episodes")
+def shortfall(run: BenchmarkRun, recorded: int) -> str | None:
+    """Say what a run lacks. The count decides, as a finished run's file can be cut short."""
+    planned = run.manifest.benchmark_details.get("planned_episodes")
     if isinstance(planned, int):
         return f"it holds {recorded:,} of {planned:,} episodes" if recorded < planned else None
     status = run.manifest.status

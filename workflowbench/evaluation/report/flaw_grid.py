@@ -16,7 +16,7 @@ Looks = dict[str, dict[str, Any]]
 
 
 def page_grid(curves: pd.DataFrame, looks: Looks, subject: str) -> Figure:
-    """For a screen or the width of a page, with a title; `curves` is from `severity_curves`."""
+    """Draw `severity_curves` for a screen or the width of a page, with a title."""
     figure = _grid(curves, looks, style.PAGE_INCHES, panel_height=1.55, margin=0.85)
     for ax, (flaw, curve) in zip(figure.axes, _panels(curves).items(), strict=True):
         ax.set_title(style.literal(flaw, 20), size=8)
@@ -39,7 +39,7 @@ def page_grid(curves: pd.DataFrame, looks: Looks, subject: str) -> Figure:
 
 
 def column_grid(curves: pd.DataFrame, looks: Looks) -> Figure:
-    """For one column of a paper, whose caption will serve as the title."""
+    """Draw `severity_curves` for one column of a paper, whose caption serves as the title."""
     figure = _grid(curves, looks, style.COLUMN_INCHES, panel_height=1.0, margin=0.4)
     for ax, (flaw, curve) in zip(figure.axes, _panels(curves).items(), strict=True):
         title = f"{style.literal(flaw, 18)}\nn = {_tasks(curve)}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from workflowbench.evaluation.analysis.results import Run
+from workflowbench.evaluation.analysis.results import BenchmarkRun
 from workflowbench.llm.ledger import shared_in
 
 _LONGEST_QUOTE = 200
@@ -24,7 +24,7 @@ def mishap_shares(results: pd.DataFrame) -> pd.DataFrame:
     return had.loc[:, had.any()].groupby(scored["agent"], observed=True).mean()
 
 
-def mishap_warnings(results: pd.DataFrame, runs: Sequence[Run]) -> Iterator[str]:
+def mishap_warnings(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Iterator[str]:
     """A sentence or two on each kind of mishap of each agent, with what to do about it."""
     may_have = results["crash"].notna() | (results["interface"] == "text")
     scored = results[results["success"].notna() & results["agent"].isin(results["agent"][may_have])]

@@ -45,7 +45,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     """All that is said of one suite, or of the training runs."""
 
     title: str
@@ -56,7 +56,7 @@ class Section:
     data: dict[str, pd.DataFrame] = field(repr=False)  # by the stem of its CSV file
 
 
-def render_page(sections: tuple[Section, ...], warnings: tuple[str, ...]) -> str:
+def render_page(sections: tuple[ReportSection, ...], warnings: tuple[str, ...]) -> str:
     """One file with no script, that loads nothing."""
     source = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     environment = jinja2.Environment(

@@ -63,7 +63,7 @@ _SETTINGS: dict[Any, Any] = {
 
 
 def paper_style() -> AbstractContextManager[None]:
-    """Matplotlib settings of the report's plots, for use in a `with` statement."""
+    """Return a context manager that applies the Matplotlib settings of the report's plots."""
     return mpl.rc_context(_SETTINGS)
 
 
@@ -77,7 +77,7 @@ def look(position: int) -> dict[str, Any]:
 
 
 def literal(name: object, width: int = 34) -> str:
-    """A user's name for something, wrapped, and safe from being read as a formula."""
+    """Wrap a user's text, and keep it from being read as a formula."""
     return textwrap.fill(one_line(str(name)), width).replace("$", r"\$")
 
 
@@ -127,7 +127,7 @@ def column_figure(height: float) -> Axes:
 
 
 def finish(ax: Axes) -> Figure:
-    """The figure of a one-plot `ax`, with its legend moved out from over the data."""
+    """Return the figure of a one-plot `ax`, with its legend moved off the data."""
     figure = ax.figure
     assert isinstance(figure, Figure)
     if (legend := ax.get_legend()) is not None:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis import summary
-from workflowbench.evaluation.analysis.results import Run, swept_factor
+from workflowbench.evaluation.analysis.results import BenchmarkRun, swept_factor
 from workflowbench.evaluation.analysis.scores import FLAWED
 from workflowbench.evaluation.report.findings import finding, warnings_of
 from workflowbench.evaluation.report.flaw_grid import column_grid, page_grid
-from workflowbench.evaluation.report.page import Block, Plot, Section
+from workflowbench.evaluation.report.page import Block, Plot, ReportSection
 from workflowbench.evaluation.report.suite_view import UNITS, View, overview, sweep_overview
 from workflowbench.evaluation.report.tables import Table, count
 from workflowbench.evaluation.report.text_section import text_blocks
@@ -20,7 +20,7 @@ from workflowbench.workflows.flaw_registry import CLEAN, SEVERITIES
 _SAVED = ("summary", "recovery", "differences", "seeds")  # as CSV files
 
 
-def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
+def suite_section(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> ReportSection:
     whole = view = View.of(results)
     title, blocks = f"the {runs[0].suite} suite", []
     factor = swept_factor(results)
@@ -36,7 +36,7 @@ def suite_section(results: pd.DataFrame, runs: Sequence[Run]) -> Section:
     sentences = finding(*(view.figures[name] for name in ("plan", "flaw", "differences")))
     if factor:
         sentences = (f"At {middle}, {sentences[0]}", *sentences[1:])
-    return Section(
+    return ReportSection(
         title=f"the {runs[0].suite} suite" + (f", sweeping {factor}" if factor else ""),
         finding=sentences,
         warnings=warnings_of(results, runs),
@@ -198,7 +198,7 @@ def _recovery(view: View) -> Block:
     )
 
 
-def _provenance(results: pd.DataFrame, runs: Sequence[Run]) -> Block:
+def _provenance(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Block:
     redrawn = summary.redrawn_share(results)[["redrawn", "trials"]].sum()
     recorded = results["run"].value_counts()
     rows = tuple(
@@ -217,13 +217,13 @@ def _provenance(results: pd.DataFrame, runs: Sequence[Run]) -> Block:
             "Runs", ("run", "started", "version", "suite hash", "seed", "episodes"), rows, 4
         )
     }
-    if unfit := runs[0].manifest.details.get("not_applicable"):
+    if unfit := runs[0].manifest.benchmark_details.get("not_applicable"):
         cells = tuple((cell, count(tasks)) for cell, tasks in unfit.items())
         tables["not_applicable"] = Table(
             "Tasks that a flaw cannot apply to, left out of its cell", ("flaw", "tasks"), cells
         )
     notes = dict.fromkeys(
-        note for run in runs for note in run.manifest.details.get("source_notes", ())
+        note for run in runs for note in run.manifest.benchmark_details.get("source_notes", ())
     )
     if notes:
         lines = tuple((note,) for note in notes)

@@ -54,7 +54,7 @@ class View:
         return cls(results, summary.ranking(results), figures)
 
     def at(self, point: str) -> "View":
-        """The part that is at one point of the sweep."""
+        """Return the view of one point of the sweep."""
         chosen = self.results[self.results["sweep"] == point]
         figures = {name: rows[rows["sweep"] == point] for name, rows in self.figures.items()}
         return View(chosen, summary.ranking(chosen), figures)
@@ -76,7 +76,7 @@ class View:
         return Plot.of(name, text, style.finish(ax))
 
     def height(self, rows: int) -> float:
-        """Of a plot whose every row holds a dot for each agent."""
+        """Return the height of a plot whose every row holds a dot for each agent."""
         return 0.6 + rows * max(0.065 * len(self.agents), 0.25)
 
 

@@ -29,7 +29,14 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text, ready to print. The first `labels` columns name a row; the rest are figures."""
+    """Rows of text, ready to print.
+
+    Attributes:
+        caption: What the table shows.
+        columns: The headings.
+        rows: The cells of each row.
+        labels: How many of the first columns name a row; the rest are figures.
+    """
 
     caption: str
     columns: tuple[str, ...]
@@ -38,7 +45,15 @@ class Table:
 
     @classmethod
     def from_summary(cls, summary: pd.DataFrame, caption: str = "") -> "Table":
-        """Format what `summarize` and its kin give: percentages, each with its interval."""
+        """Format figures as percentages, each with its interval.
+
+        Args:
+            summary: What `summarize`, `agent_differences` or `seed_summary` returns.
+            caption: What the table shows.
+
+        Returns:
+            The table.
+        """
         names = [name for name in summary if not re.search("_(low|high|tasks)$", name)]
         names = [
             name
@@ -63,7 +78,7 @@ class Table:
         return cls(caption, columns, rows, len(labels))
 
     def to_latex(self) -> str:
-        """A `tabular` to `\\input` into a table of your own; it needs the booktabs package."""
+        """Return a `tabular` to `\\input` into a table of your own; it needs booktabs."""
 
         def line(cells: tuple[str, ...]) -> str:
             text = " & ".join(one_line(cell).translate(_LATEX) for cell in cells)
@@ -76,6 +91,8 @@ class Table:
         return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
 
     def to_markdown(self) -> str:
+        """Return the table as Markdown."""
+
         def escaped(text: str) -> str:
             return re.sub(r"[\\`*_<>&|~$!]|(?<=\])[(\[]", r"\\\g<0>", one_line(text))
 
@@ -109,7 +126,7 @@ def label(value: object) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Return CSV, with an apostrophe before text that a spreadsheet would run as a formula."""
 
     def as_text(value: object) -> object:
         return (

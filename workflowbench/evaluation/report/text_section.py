@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from workflowbench.evaluation.analysis.results import Run
+from workflowbench.evaluation.analysis.results import BenchmarkRun
 from workflowbench.evaluation.report.page import Block
 from workflowbench.evaluation.report.tables import ABSENT, Table, count
 from workflowbench.evaluation.run.store import find_transcripts
@@ -14,7 +14,7 @@ _SHOWN_OF_EACH_ENDING = 2
 _LONGEST_SHOWN = 40_000
 
 
-def text_blocks(results: pd.DataFrame, runs: Sequence[Run]) -> list[Block]:
+def text_blocks(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> list[Block]:
     played = results[results["interface"] == "text"]
     if played.empty:
         return []
@@ -65,7 +65,7 @@ def _row(agent: str, episodes: pd.DataFrame) -> tuple[str, ...]:
     )
 
 
-def _samples(played: pd.DataFrame, run: Run) -> dict[str, str]:
+def _samples(played: pd.DataFrame, run: BenchmarkRun) -> dict[str, str]:
     own = played[played["run"] == run.name]
     endings = own["success"].map({True: "success", False: "failure"}).fillna("not run")
     endings = endings.where(own["crash"].isna(), "crash")

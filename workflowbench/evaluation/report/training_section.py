@@ -9,7 +9,7 @@ import pandas as pd
 
 from workflowbench.evaluation.analysis.results import folder_names
 from workflowbench.evaluation.report import style
-from workflowbench.evaluation.report.page import Block, Plot, Section
+from workflowbench.evaluation.report.page import Block, Plot, ReportSection
 from workflowbench.evaluation.report.tables import ABSENT, Table, count
 from workflowbench.evaluation.training_curves import (
     HEALTH,
@@ -23,7 +23,7 @@ from workflowbench.evaluation.training_curves import (
 from workflowbench.runs.manifest import Manifest, read_manifest
 
 
-def training_section(folders: Sequence[Path]) -> Section:
+def training_section(folders: Sequence[Path]) -> ReportSection:
     training = load_training(*folders)
     logged = set(training["metric"][np.isfinite(training["value"])])
     lead = next((metric for metric in LEARNING if metric in logged), None)
@@ -43,7 +43,7 @@ def training_section(folders: Sequence[Path]) -> Section:
             _plots(training, [metric for metric in HEALTH if metric in logged]),
         ),
     )
-    return Section(
+    return ReportSection(
         title="training",
         finding=_finding(overview, lead),
         warnings=(*_warnings(training, folders), *_unlike_evaluations(folders)),

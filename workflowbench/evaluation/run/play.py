@@ -155,9 +155,9 @@ def _whole(action: Any) -> int:
         raise WorkflowBenchError(f"act must return a whole number, got {action!r:.60}") from None
 
 
-def _batch_actions(agent: Any, seen: Array, masks: Array) -> Array:
+def _batch_actions(agent: Any, observations: Array, masks: Array) -> Array:
     rows, choices = masks.shape
-    actions = np.asarray(agent.act_batch(seen, masks))
+    actions = np.asarray(agent.act_batch(observations, masks))
     is_whole = actions.shape == (rows,) and actions.dtype.kind in "iu"
     if not is_whole or actions.min() < 0 or actions.max() >= choices:
         raise WorkflowBenchError(f"act_batch must return an action under {choices} for each row")
@@ -170,31 +170,40 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
         np.empty(count, packed.worlds.dtype),
         np.empty(count, packed.agent_states.dtype),
     )
-    seen = np.empty((count, observation_size(packed.width)), np.float32)
+    observations = np.empty((count, observation_size(packed.width)), np.float32)
     masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
     arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
-    stuck = start_rows(arrays, worlds, records, np.ascontiguousarray(episode_keys), seen, masks)
+    stuck = start_rows(
+        arrays, worlds, records, np.ascontiguousarray(episode_keys), observations, masks
+    )
     if stuck >= 0:
         raise packed.unwinnable(episode_keys[stuck, TASK])
     taken = np.empty((count, worlds["budget"].max()), np.int64)
     rows, step = np.arange(count), 0
-    next_seen, next_masks = np.empty_like(seen), np.empty_like(masks)
+    next_observations, next_masks = np.empty_like(observations), np.empty_like(masks)
     # An agent with a memory for each row goes on being shown the last step of ended episodes.
-    keeps_rows, all_seen, all_masks = hasattr(agent, "reset_batch"), seen, masks
+    keeps_rows, all_observations, all_masks = hasattr(agent, "reset_batch"), observations, masks
     if keeps_rows:
         agent.reset_batch(
             [_agent_seed(packed, episode_key) for episode_key in episode_keys.tolist()]
         )
     while len(rows):
         if keeps_rows:
-            all_seen[rows], all_masks[rows] = seen, masks
-            taken[rows, step] = _batch_actions(agent, all_seen.copy(), all_masks.copy())[rows]
+            all_observations[rows], all_masks[rows] = observations, masks
+            taken[rows, step] = _batch_actions(agent, all_observations.copy(), all_masks.copy())[
+                rows
+            ]
         else:
-            taken[rows, step] = _batch_actions(agent, seen, masks)
-        step_rows(worlds, records, rows, taken[rows, step], next_seen, next_masks, rewards)
+            taken[rows, step] = _batch_actions(agent, observations, masks)
+        step_rows(worlds, records, rows, taken[rows, step], next_observations, next_masks, rewards)
         returns[rows] += rewards[: len(rows)]
         goes_on = np.flatnonzero(worlds["ended"][rows] == 0)
-        rows, seen, masks, step = rows[goes_on], next_seen[goes_on], next_masks[goes_on], step + 1
+        rows, observations, masks, step = (
+            rows[goes_on],
+            next_observations[goes_on],
+            next_masks[goes_on],
+            step + 1,
+        )
     lengths = records["steps"].tolist()
     lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
     return Played(episode_keys, worlds, lists, returns)

@@ -33,10 +33,10 @@ from workflowbench.evaluation.run.text.runner import (
     warn_of_unscored,
 )
 from workflowbench.evaluation.suite import Suite, load_suite
+from workflowbench.runs.details import BenchmarkDetails
 from workflowbench.runs.folder import check_same_run, open_run
 from workflowbench.runs.manifest import (
     MANIFEST_FILE,
-    BenchmarkDetails,
     Manifest,
     read_manifest,
     write_manifest,
@@ -173,7 +173,9 @@ def _is_false_start(out: Path) -> bool:
     if [path.name for path in out.glob("[!.]*")] != [MANIFEST_FILE]:
         return False
     found = read_manifest(out, "benchmark")
-    return found.status == "failed" and "models" not in found.details  # or what it paid is lost
+    return (
+        found.status == "failed" and "models" not in found.benchmark_details
+    )  # or what it paid is lost
 
 
 def manifest_for(schedule: Schedule[Any], agents: Mapping[str, ResolvedAgent]) -> Manifest:

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import pydantic_core
 import webencodings
 
-from workflowbench.documents import read_text
+from workflowbench.documents import parse_lines, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.logs import records
 from workflowbench.monitor.logs.finding import TRAINER_STATE_FILE, is_event_file
@@ -118,13 +118,10 @@ def _lines(
             found += [(place, record) for record in records.console_records(line)]
         elif len(line) > MAX_LINE_BYTES:
             raise WorkflowBenchError(f"{path}, {place}: over the limit of 1 MiB a line")
-        elif line.strip():
-            try:
-                found.append((place, _parse(line)))
-            except (ValueError, RecursionError) as error:
-                if line.endswith(b"\n") or b"\r" in line.strip():
-                    raise WorkflowBenchError(f"{path}, {place}: not valid JSON") from error
-                break
+        elif parsed := next(parse_lines([line], path, _parse, lines + 1), None):
+            found.append((place, parsed[1]))
+        elif line.strip() and not line.endswith(b"\n"):
+            break  # it is still being written
         position += len(line)
         lines += line.endswith(b"\n")
     rows, moved = _to_rows(path, found, start)
@@ -149,7 +146,7 @@ def _parse(line: bytes) -> Any:
     try:
         return pydantic_core.from_json(line)
     except ValueError:
-        return json.loads(line)  # slower, but takes a byte-order mark
+        return json.loads(line)  # slower, but takes half a surrogate pair
 
 
 def _fingerprint(file: BinaryIO, end: int) -> str:

@@ -53,7 +53,7 @@ def run_stages(
     out = processes.on_main(lambda: out)
     claim = open_training(out, config, resume, prompts.fingerprint(), _RECORDED_PACKAGES)
     with _claimed(processes, claim) as manifest:
-        task.start(out, processes.on_main(lambda: manifest.details.get("task", {})))
+        task.start(out, processes.on_main(lambda: manifest.training_details.get("task", {})))
         saved = find_checkpoint(out, "last") or find_checkpoint(out, "start")
         progress = checkpoints.read_progress(saved) if saved else Progress()
         if cap is not None:
@@ -68,7 +68,7 @@ def run_stages(
                 _make_start(run, policy)
             _reinforce(run, policy, progress, manifest)
         except GradingStopped as error:
-            manifest.status, manifest.details["reason"] = "stopped", str(error)
+            manifest.status, manifest.training_details["reason"] = "stopped", str(error)
             raise WorkflowBenchError(
                 f"training stopped: {error}; {out} holds every whole step, and --resume continues"
             ) from error
@@ -124,7 +124,7 @@ def _reinforce(run: LanguageRun, policy: Policy, progress: Progress, manifest: M
     if last := find_checkpoint(run.folder, "last"):
         load_adapter(model, last)
         checkpoints.load_optimizer(trainer.optimizer, last)
-    manifest.details["micro_batch_size"] = trainer.args.per_device_train_batch_size
+    manifest.training_details["micro_batch_size"] = trainer.args.per_device_train_batch_size
     with contextlib.ExitStack() as stack:
         loggers = []
         if run.processes.is_main:
@@ -146,4 +146,4 @@ def _reinforce(run: LanguageRun, policy: Policy, progress: Progress, manifest: M
         _log.warning("the last weights look harmed, so %s", kept)
     if callback.verdict.stop:
         manifest.status = callback.verdict.status
-        manifest.details["reason"] = callback.verdict.reason
+        manifest.training_details["reason"] = callback.verdict.reason

@@ -104,8 +104,9 @@ class _Run:
         }
 
     def _conclude(self, watcher: Watcher) -> None:
-        verdict, best, details = watcher.verdict, self._checkpoints.best, self._manifest.details
-        details |= {"step": self._step, **self._times()}
+        self._manifest.details |= {"step": self._step, **self._times()}
+        verdict, best = watcher.verdict, self._checkpoints.best
+        details = self._manifest.training_details
         if best is not None:
             details["best"] = {"step": best.step, **best.progress}
         if verdict.stop:

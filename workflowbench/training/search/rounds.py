@@ -73,7 +73,7 @@ def search_programs(
     roles = scorers | {"optimizer": optimizer}
     if resume and (folder / MANIFEST_FILE).exists():
         stored = read_manifest(folder, "search")
-        earlier = stored.details.get("settings", {})
+        earlier = stored.search_details.get("settings", {})
         kept = {key: earlier[key] for key in SearchSettings.model_fields if key in earlier}
         given = settings.model_dump(exclude_unset=True)
         settings = validate(SearchSettings, kept | given, MANIFEST_FILE)
@@ -108,11 +108,12 @@ def search_programs(
             "optimizer": optimizer.name,
             "max_cost": None if cap is None or math.isinf(cap.limit) else cap.limit,
         }
-        earlier = manifest.details.get("settings", chosen)
+        earlier = manifest.search_details.get("settings", chosen)
         note_changes(folder, manifest, len(records.nodes), earlier, chosen)
-        manifest.details |= {
+        details = manifest.search_details
+        details |= {
             "settings": chosen,
-            "options": dict(options or manifest.details.get("options", {})),
+            "options": dict(options or details.get("options", {})),
             "models": {role: model.describe() for role, model in roles.items()},
             "validation_problems": [problem.id for problem in validation],
             "test_problems": [problem.id for problem in test],
@@ -128,7 +129,7 @@ def search_programs(
             if best.id not in records.tests:
                 records.add_test(best, score_of(search.run(best.program, test)))
         except (ProviderError, SpendingCapReached) as error:
-            manifest.status, manifest.details["reason"] = "stopped", str(error)
+            manifest.status, manifest.search_details["reason"] = "stopped", str(error)
             raise WorkflowBenchError(
                 f"the search stopped: {error}; {folder} holds the {len(records.nodes)} programs "
                 "tried so far, and --resume continues"
@@ -136,7 +137,7 @@ def search_programs(
         finally:
             ledger.save()
             write_best_and_plot(folder, records.nodes)
-        manifest.details |= {"reason": ending, "best": best.id}
+        manifest.search_details.update({"reason": ending, "best": best.id})
     tests, usage = records.tests, ledger.total().paid
     return SearchResult(folder, best, tests[best.id], records.nodes, ending, usage, len(tests))
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from workflowbench import __version__
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.run.mcp.session import Session
+from workflowbench.evaluation.run.mcp.session import McpSession
 from workflowbench.simulator.text.functions import FINISH, SEARCH
 
 _INSTRUCTIONS = (
@@ -25,24 +25,24 @@ class Opening(BaseModel):
     episodes_left: int  # after this one
 
 
-class Result(BaseModel):
+class CallOutcome(BaseModel):
     result: str
     episode_ended: bool
 
 
-def build_server(session: Session) -> MCPServer[Any]:
+def build_server(session: McpSession) -> MCPServer[Any]:
     """Its tools are async and never yield within an episode, so calls take effect in order."""
     server: MCPServer[Any] = MCPServer(
         "workflowbench", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     reporting = asyncio.Lock()
 
-    def act(name: str, arguments: object = None) -> Result:
+    def act(name: str, arguments: object = None) -> CallOutcome:
         try:
             result, ended = session.call(name, arguments)
         except WorkflowBenchError as error:
             raise ToolError(str(error)) from error
-        return Result(result=result, episode_ended=ended)
+        return CallOutcome(result=result, episode_ended=ended)
 
     @server.tool()
     async def next_episode() -> Opening:
@@ -57,28 +57,30 @@ def build_server(session: Session) -> MCPServer[Any]:
         return Opening(done=True, prompt=f"All done. Report: {report.page}", episodes_left=0)
 
     @server.tool()
-    async def search(query: str) -> Result:
+    async def search(query: str) -> CallOutcome:
         """Find the task's tools by what they do."""
         return act(SEARCH, {"query": query})
 
     @server.tool()
-    async def call(name: str, arguments: dict[str, Any] | None = None) -> Result:
+    async def call(name: str, arguments: dict[str, Any] | None = None) -> CallOutcome:
         """Call one of the tools or actions that the task's prompt lists."""
         return act(name, arguments)
 
     @server.tool()
-    async def finish() -> Result:
+    async def finish() -> CallOutcome:
         """Hand in the goal artifacts and end the task."""
         return act(FINISH)
 
     @server.tool()
-    async def provider_error(message: str) -> Result:
+    async def provider_error(message: str) -> CallOutcome:
         """For the client's own code, not its model: the provider failed, so leave this unscored."""
         try:
             session.in_play()
         except WorkflowBenchError as error:
             raise ToolError(str(error)) from error
         session.abandon(f"the client's provider failed: {message}")
-        return Result(result="Not scored; the next session serves it again.", episode_ended=True)
+        return CallOutcome(
+            result="Not scored; the next session serves it again.", episode_ended=True
+        )
 
     return server

@@ -26,7 +26,7 @@ from workflowbench.runs.manifest import Manifest, write_manifest
 _LEFT = "left in the middle of the episode"
 
 
-class Session:
+class McpSession:
     """Episodes come in a shuffled order and without their ids, which name the flaw."""
 
     def __init__(self, out: Path, manifest: Manifest, jobs: list[TextJob]) -> None:
@@ -109,14 +109,14 @@ class Session:
 @contextlib.contextmanager
 def open_session(
     suite: Suite, name: str, out: Path, strategies: Sequence[str], seed: int = 0
-) -> Iterator[Session]:
+) -> Iterator[McpSession]:
     """Start or resume the benchmark folder of the outside agent called `name`."""
     check_strategies(strategies)
     schedule = suite.schedule(seed)
     jobs, wanted = jobs_for(name, strategies, schedule), manifest_for(schedule, {})
     add_text_agents(wanted, {name: {"through": "mcp"}}, strategies, len(jobs))
     with open_run(out, wanted, resume=True) as manifest:
-        session = Session(out, manifest, jobs)
+        session = McpSession(out, manifest, jobs)
         was_complete = not session.waiting
         try:
             yield session
