@@ -1,0 +1,171 @@
+"""Plans for tools that really run, and running one in the order in which it is written."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from workflowbench.executor.conditions import Condition
+from workflowbench.executor.failures import ToolError
+from workflowbench.executor.values import Absent, part_of, split_reference
+from workflowbench.workflows.plan import Step
+
+EACH = "*"
+
+_MOST_PAGES = 100
+
+
+@dataclass(frozen=True)
+class LiveStep(Step):
+    """A step of the executor's workflow format.
+
+    Attributes:
+        for_each: A reference to a list. The tool is called once for each item, and the output is
+            the list of results. In the step's references, ``*`` stands for the item's position;
+            outside a loop it gathers from every item.
+        when: Conditions on earlier results. A call is skipped if one is false, and so are the
+            calls that read its result.
+        pages: ``{argument: field}``. The call is repeated with that field of the last result as
+            that argument until it is empty, and the results' lists are joined.
+        turn: The request, counted from 0, that the step serves.
+    """
+
+    for_each: str | None = None
+    when: tuple[Condition, ...] = ()
+    pages: Mapping[str, str] = field(default_factory=dict)
+    turn: int = 0
+
+    @property
+    def references(self) -> list[str]:
+        """The earlier results that the step reads."""
+        loop = [self.for_each] if self.for_each else []
+        return [*loop, *self.inputs.values(), *(condition.value for condition in self.when)]
+
+    def __str__(self) -> str:
+        wired = [f"{name}=<{reference}>" for name, reference in self.inputs.items()]
+        literal = [f"{n}={json.dumps(v, ensure_ascii=False)}" for n, v in self.arguments.items()]
+        tests = [f"<{c.value}>{str(c).removeprefix(c.value)}" for c in self.when]
+        return "".join(
+            [
+                f"for each of <{self.for_each}>, " if self.for_each else "",
+                f"if {' and '.join(tests)}, " if tests else "",
+                f"{self.tool}({', '.join(wired + literal)})",
+                " on every page" if self.pages else "",
+                f" -> <{self.gives}>",
+                ", then check it" if self.validate else "",
+            ]
+        )
+
+
+class _Skipped(Exception):
+    """A call's condition is false, or it reads the result of a call that was not made."""
+
+
+_NO_RESULT = object()
+
+Perform = Callable[[LiveStep, dict[str, Any]], Any]
+
+
+class PlanRun:
+    """The results of a plan's steps so far. A call that fails holds back only those that read it.
+
+    Attributes:
+        problems: Why each call that should have been made was not, or failed.
+    """
+
+    def __init__(self) -> None:
+        self.results: dict[str, Any] = {}
+        self.problems: list[str] = []
+
+    def run(self, steps: Sequence[LiveStep], perform: Perform) -> None:
+        """Run `steps` in order. `perform` makes one call, and raises `ToolError` if it fails."""
+        for step in steps:
+            results = [self._attempt(step, arguments, perform) for arguments in self.calls(step)]
+            self.store(step, results)
+
+    def calls(self, step: LiveStep) -> Iterator[dict[str, Any] | None]:
+        """The arguments of each call that the step asks for, or None for one that is not made."""
+        positions: Sequence[int | None] = [None]
+        if step.for_each:
+            try:
+                items = self._value(step.for_each, None)
+                if not isinstance(items, list):
+                    raise Absent(f"{step.for_each} is not a list")
+                positions = range(len(items))
+            except (_Skipped, Absent) as error:
+                self._note(step, error)
+                positions = []
+        for position in positions:
+            try:
+                if not all(c.holds(self._value(c.value, position)) for c in step.when):
+                    raise _Skipped
+                wired = {name: self._value(each, position) for name, each in step.inputs.items()}
+            except (_Skipped, Absent, TypeError) as error:  # TypeError: it cannot be compared
+                self._note(step, error)
+                yield None
+            else:
+                yield {**step.arguments, **wired}
+
+    def store(self, step: LiveStep, results: list[Any]) -> None:
+        """Keep what the step's calls gave, in the order of `calls`."""
+        self.results[step.gives] = results if step.for_each else results[0]
+
+    def value(self, reference: str) -> Any:
+        """The part of the results that `reference` names, or None if there is none."""
+        try:
+            return self._value(reference, None)
+        except (_Skipped, Absent):
+            return None
+
+    def _attempt(self, step: LiveStep, arguments: dict[str, Any] | None, perform: Perform) -> Any:
+        if arguments is None:
+            return _NO_RESULT
+        try:
+            return all_pages(step, arguments, perform)
+        except ToolError as error:
+            self._note(step, error)
+            return _NO_RESULT
+
+    def _note(self, step: LiveStep, error: Exception) -> None:
+        if not isinstance(error, _Skipped):
+            self.problems.append(f"{step.gives} ({step.tool}): {error}")
+
+    def _value(self, reference: str, position: int | None) -> Any:
+        name, path = split_reference(reference, self.results)
+        if name not in self.results:
+            raise Absent(f"no step before it gives {name}")
+        return _follow(self.results[name], path, name, position)
+
+
+def _follow(value: Any, path: Sequence[str], name: str, position: int | None) -> Any:
+    for at, key in enumerate(path):
+        if value is _NO_RESULT:
+            break
+        if key == EACH and position is None and isinstance(value, list):
+            made = [item for item in value if item is not _NO_RESULT]
+            return [_follow(item, path[at + 1 :], name, None) for item in made]
+        if key == EACH:
+            key, position = str(position), None  # a second * gathers
+        value, name = part_of(value, [key], name), f"{name}.{key}"
+    if value is _NO_RESULT:
+        raise _Skipped
+    if isinstance(value, list) and any(item is _NO_RESULT for item in value):
+        return [None if item is _NO_RESULT else item for item in value]
+    return value
+
+
+def all_pages(step: LiveStep, arguments: dict[str, Any], perform: Perform) -> Any:
+    """Make a step's call, and follow its `pages` if it has any."""
+    result = page = perform(step, arguments)
+    for _ in range(_MOST_PAGES if step.pages else 0):
+        onward = {
+            n: page.get(key) if isinstance(page, dict) else None for n, key in step.pages.items()
+        }
+        if any(cursor in (None, "") for cursor in onward.values()):
+            break
+        page = perform(step, arguments | onward)
+        result = result | {
+            key: result.get(key, []) + part if isinstance(part, list) else part
+            for key, part in page.items()
+        }
+    return result
