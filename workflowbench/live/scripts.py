@@ -71,12 +71,12 @@ class Follower:
 
     def _read(self, tool: LiveTool, arguments: Mapping[str, Any]) -> Any:
         """Read until two results agree, and their rows are as many as they say."""
-        result = self._retrying(tool.name, arguments)
-        for _ in range(_MOST_READS - 1):
-            previous, result = result, self._retrying(tool.name, arguments)
-            if result == previous and _adds_up(result):
-                break
-        return result
+        results = [self._retrying(tool.name, arguments)]
+        while len(results) < _MOST_READS:
+            results.append(self._retrying(tool.name, arguments))
+            if results[-1] == results[-2] and _adds_up(results[-1]):
+                return results[-1]
+        return max(reversed(results), key=results.count)
 
     def _write(self, tool: LiveTool, arguments: dict[str, Any]) -> Any:
         """Write until reading back shows it, or until two writes have changed nothing."""
