@@ -94,13 +94,18 @@ class Follower:
                 if error.code != "timeout":
                     raise
                 if (after := self._shown(tool, arguments)) != before:
-                    return _receipt_from(before, after)
+                    return _receipt_from(before, after, self._ids_in(tool.shown_by))
                 continue
             after = self._shown(tool, arguments)
             is_whole = not tool.idempotent or _shows_lists(after, arguments)
             if (after != before and is_whole) or len(receipts) == 2:
                 return receipts[-1]
         raise ToolError("timeout", f"{tool.name} never showed")
+
+    def _ids_in(self, read: str) -> list[str]:
+        """What the tools call the ids that a read lists: ``order_id`` for ``get_order_history``."""
+        names = {name for tool in self._service.tools.values() for name in tool.properties}
+        return sorted(name for name in names if name.endswith("_id") and name[:-3] in read)
 
     def _shown(self, tool: LiveTool, arguments: Mapping[str, Any]) -> Any:
         assert tool.shown_by is not None
@@ -158,15 +163,17 @@ def _shows_lists(shown: Any, arguments: Mapping[str, Any]) -> bool:
     return all(json.dumps(item) in text for items in lists for item in items)
 
 
-def _receipt_from(before: Any, after: Any) -> Any:
+def _receipt_from(before: Any, after: Any, id_names: Sequence[str]) -> Any:
     """In place of a write's lost answer: the row that it added, or the record that it changed."""
     if isinstance(before, dict) and isinstance(after, dict):
         for key, rows in after.items():
-            old = before.get(key)
-            if isinstance(rows, list) and isinstance(old, list) and len(rows) > len(old):
+            old: Any = before.get(key)
+            if isinstance(rows, list | dict) and type(old) is type(rows) and len(rows) > len(old):
                 added = [row for row in rows if row not in old]
                 if added and isinstance(added[-1], dict):
                     return after | added[-1]
+                if added:  # a list of ids, or records by their id
+                    return dict.fromkeys(id_names, added[-1]) | after
     if isinstance(before, list) and isinstance(after, list):
         return next((row for row in reversed(after) if row not in before), after)
     return after
