@@ -123,12 +123,21 @@ class McpServer(Plugin):
     def tools(self) -> Iterable[RealTool]:
         return map(_described, self._listed)
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether the server is reached by a URL."""
+        return self._endpoint is not None
+
+    def declaration(self, name: str) -> dict[str, Any]:
+        """A tool as the server lists it, with its schemas unchanged."""
+        return next((entry for entry in self._listed if entry["name"] == name), {})
+
     async def execute(self, tool: RealTool, arguments: Mapping[str, Any]) -> Any:
         # A server turns away a call in an expired session unread, so it is safe to send again.
         for _ in range(2):
             result = await self._call(tool.name, arguments)
             if result is not None:
-                listed = next((entry for entry in self._listed if entry["name"] == tool.name), {})
+                listed = self.declaration(tool.name)
                 return _value_of(result.model_dump(mode="json", by_alias=True), listed)
         raise ToolError("unavailable", "the server ended a new session at once")
 

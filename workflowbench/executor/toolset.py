@@ -70,7 +70,7 @@ def _gather(source: Any) -> Iterator[Plugin | RealTool]:
     if isinstance(source, Plugin | RealTool):
         yield source
     elif isinstance(source, str | Path):
-        yield from _gather(_resolve(str(source)))
+        yield from _gather(resolve_spec(str(source)))
     elif isinstance(source, ModuleType):
         yield from _gather(_registered_in(source))
     elif isinstance(source, type) and issubclass(source, Plugin):
@@ -93,7 +93,8 @@ def _gather(source: Any) -> Iterator[Plugin | RealTool]:
         raise WorkflowBenchError(f"{source!r:.60} is not a tool, a plugin or a collection of them")
 
 
-def _resolve(spec: str) -> Any:
+def resolve_spec(spec: str) -> Any:
+    """The module, attribute or plugin that a spec of ``--tools`` names."""
     scheme, colon, rest = spec.partition(":")
     if colon and scheme == "mcp":
         return McpServer(rest)
