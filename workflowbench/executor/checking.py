@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.executor.loops import EACH
 from workflowbench.executor.spec import StepSpec, WorkflowSpec
 from workflowbench.executor.tools import KEY_PARAMETER, RealTool
 from workflowbench.executor.toolset import Toolset
@@ -28,7 +29,7 @@ def _problems(spec: WorkflowSpec, step: StepSpec, toolset: Toolset) -> Iterator[
     known = dict(step.arguments)
     for parameter, reference in step.inputs.items():
         artifact, path = split_reference(reference, spec.artifacts)
-        if artifact in spec.given:
+        if artifact in spec.given and EACH not in path:
             try:
                 known[parameter] = part_of(spec.given[artifact], path, artifact)
             except Absent as absent:
@@ -40,7 +41,8 @@ def _problems(spec: WorkflowSpec, step: StepSpec, toolset: Toolset) -> Iterator[
         elif name in toolset.contested:
             yield f"several tools are named {name!r}"
         elif name in step.tools:
-            yield from _misfits(toolset.tools[name], [*step.inputs, *step.arguments], known)
+            passed = [*step.inputs, *step.arguments, *step.pages]
+            yield from _misfits(toolset.tools[name], passed, known)
         elif subject_of(toolset.tools[name]) is None:
             yield f"the validator {name} must take one argument, the output"
 

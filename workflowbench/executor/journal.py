@@ -24,10 +24,14 @@ class Entry(BaseModel):
 
     `files` has the digests of what a step was given, and `wrote` of what its call changed. A `seen`
     entry accepts a step's files as they are now.
+
+    In a loop, `part` names the call. A `join` ends the loop, with the items that were `left_out`.
     """
 
-    event: Literal["start", "end", "skip", "assume", "forget", "seen"]
+    event: Literal["start", "end", "skip", "assume", "forget", "seen", "join"]
     step: str
+    part: str = ""
+    left_out: list[int] = []
     tool: str = ""
     signature: str = ""
     side_effect: bool = False
@@ -58,17 +62,27 @@ class History:
     files: dict[str, str] | None = None  # None in a journal of release 0.1
     files_at: int = 0  # the number of the entry that holds `files`
     created: set[str] = field(default_factory=set)
+    parts: dict[str, Entry] = field(default_factory=dict)  # an unfinished loop's finished calls
+    last_part: str = ""
+    left_out: list[int] = field(default_factory=list)
     _doubt_before: str | None = None
 
     @property
+    def has_partial_effect(self) -> bool:
+        """Whether it is an unfinished loop that has made a side effect."""
+        return any(part.side_effect for part in self.parts.values())
+
+    @property
     def is_irreversible(self) -> bool:
-        return self.doubt is not None or (self.settled == "done" and self.side_effect)
+        is_done = self.settled == "done" and self.side_effect
+        return self.doubt is not None or is_done or self.has_partial_effect
 
     def apply(self, entry: Entry) -> None:
         if entry.event == "start":
             # Written as if the process were about to die; `end` corrects it.
             self.calls.append(Call(entry.tool, INTERRUPTED))
             self.signature, self._doubt_before = entry.signature, self.doubt
+            self.last_part = entry.part
             if entry.side_effect:
                 self.doubt = entry.tool
         elif entry.event == "end":
@@ -82,11 +96,18 @@ class History:
             self.generation += self.settled == "done" and self.side_effect
             self.settled, self.doubt, self.value, self.has_value = None, None, None, False
             self.detail, self.created = "", set()
+            self.parts = {name: part for name, part in self.parts.items() if part.side_effect}
         elif entry.event != "seen":
             self.signature = entry.signature
             self._settle("skipped" if entry.event == "skip" else "done", entry)
 
     def _settle(self, how: Literal["done", "skipped"], entry: Entry) -> None:
+        if entry.part:
+            self.doubt = None
+            if entry.has_value or entry.side_effect:
+                self.parts[entry.part] = entry
+            return
+        self.parts, self.left_out = {}, entry.left_out
         self.settled, self.tool, self.detail, self.doubt = how, entry.tool, entry.message, None
         self.value, self.has_value = entry.value, entry.has_value
         self.side_effect = entry.side_effect
@@ -138,7 +159,9 @@ class Journal:
         history = self[entry.step]
         history.apply(entry)
         if entry.files is not None:
-            history.files, history.files_at = entry.files, self._entries
+            earlier = history.files or () if entry.part and history.parts else ()
+            kept = {path: self.expected_digest(entry.step, path) for path in earlier}
+            history.files, history.files_at = entry.files | kept, self._entries
         self.watched.update(entry.files or (), entry.wrote)
         self._written |= {path: (self._entries, digest) for path, digest in entry.wrote.items()}
 

@@ -22,6 +22,7 @@ def signatures_of(spec: WorkflowSpec) -> dict[str, str]:
     for name, step in spec.steps.items():
         given = {each: spec.given[each] for each in spec.reads(name) if each in spec.given}
         asked = [step.tool, step.inputs, step.arguments, list(map(str, step.when)), given]
+        asked += [step.for_each, step.pages] * step.is_loop
         try:
             text = json.dumps([*asked, step.otherwise], sort_keys=True, default=_as_text)
         except (TypeError, ValueError, RecursionError) as error:
@@ -48,7 +49,7 @@ def forget(spec: WorkflowSpec, journal: Journal, name: str) -> None:
 def _forget_downstream(spec: WorkflowSpec, journal: Journal, name: str) -> None:
     # From the far end, so that a kill here never leaves a result whose inputs are gone.
     for step in reversed(spec.downstream(name)):
-        if journal[step].settled and not journal[step].is_irreversible:
+        if (journal[step].settled or journal[step].parts) and not journal[step].is_irreversible:
             journal.write(Entry(event="forget", step=step))
 
 
@@ -68,7 +69,8 @@ def take_up(
     changes = {
         name: f"step {name} has been changed or removed"
         for name, history in journal.steps.items()
-        if (history.settled or history.doubt) and history.signature != signatures.get(name)
+        if (history.settled or history.doubt or history.parts)
+        and history.signature != signatures.get(name)
     }
     files, stale = _compare_files(spec, journal)
     notes = [
@@ -135,7 +137,11 @@ def _compare_files(
     stale: dict[str, set[str]] = {}
     if journal.folder is None:
         return files, stale
-    called = [name for name in spec.steps if journal[name].settled == "done" or journal[name].doubt]
+    called = [
+        name
+        for name in spec.steps
+        if journal[name].settled == "done" or journal[name].doubt or journal[name].parts
+    ]
     given = {name: _given_paths(spec, journal, name) for name in called}
     now = digests(set().union(*given.values()), journal.folder)
     for name, paths in given.items():
@@ -192,6 +198,9 @@ def _assume(
     output: Any,
 ) -> None:
     history = journal[name]
+    if spec.steps[name].is_loop and history.parts and not history.doubt:
+        journal.write(Entry(event="seen", step=name, files=files))  # its other calls are still due
+        return
     if output is ... and history.has_value:
         output = history.value
     elif history.has_value and not is_same(output, history.value):
@@ -200,6 +209,7 @@ def _assume(
         Entry(
             event="assume",
             step=name,
+            part=history.last_part if history.doubt else "",
             tool=history.doubt or history.tool or spec.steps[name].tool,
             signature=signature,
             side_effect=True,

@@ -1,11 +1,15 @@
 """One run's state, and the moves that are safe in it. Rules or an agent choose among them."""
 
 import asyncio
+import datetime
+import hashlib
+import json
+import os
 import random
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
@@ -16,17 +20,19 @@ from workflowbench.executor.failures import Failure
 from workflowbench.executor.faults import Injector
 from workflowbench.executor.files import ABSENT, digests, overlapping, path_objects_in, paths_in
 from workflowbench.executor.journal import Entry, Journal
+from workflowbench.executor.loops import NO_RESULT, Skipped, follow, join_pages, next_page
 from workflowbench.executor.redacting import redact
 from workflowbench.executor.resuming import forget
 from workflowbench.executor.spec import WorkflowSpec
 from workflowbench.executor.tools import KEY_PARAMETER
 from workflowbench.executor.toolset import Toolset
 from workflowbench.executor.validating import objection
-from workflowbench.executor.values import Absent, is_same, own_copy, part_of, split_reference
+from workflowbench.executor.values import Absent, is_same, own_copy, split_reference
 from workflowbench.simulator.codes import Outcome
 
 LONGEST_BACKOFF = 30
 LONGEST_RETRY_AFTER = 300
+MOST_PAGES = 1000
 
 Decision = Literal["run", "skip", "stop"]
 
@@ -56,6 +62,7 @@ class Efforts:
     outages: Counter[str] = field(default_factory=Counter)
     expired: set[str] = field(default_factory=set)
     hopeless: set[str] = field(default_factory=set)
+    declined: set[str] = field(default_factory=set)  # a loop's calls that the user skipped
     not_before: dict[str, float] = field(default_factory=dict)
     error: str = ""
     started: bool = False
@@ -104,25 +111,36 @@ class Run:
     def usable_tools(self, name: str) -> list[str]:
         return [tool for tool in self.spec.steps[name].tools if self.has_tries(name, tool)]
 
-    def value(self, reference: str) -> Any:
+    def value(self, reference: str, position: int | None = None) -> Any:
         artifact, path = split_reference(reference, self.spec.artifacts)
         if artifact in self.spec.given:
-            return part_of(self.spec.given[artifact], path, artifact)
-        if not self.journal[artifact].has_value:
+            return follow(self.spec.given[artifact], path, artifact, position)
+        history = self.journal[artifact]
+        if history.settled == "skipped" and not history.has_value:
+            raise Skipped
+        if not history.has_value:
             raise Absent(
                 f"no output of {artifact} was saved; resume with --assume-done {artifact}=VALUE"
             )
-        return part_of(self.journal[artifact].value, path, artifact)
+        value = list(history.value) if history.left_out else history.value
+        for place in history.left_out:
+            value[place] = NO_RESULT
+        return follow(value, path, artifact, position)
 
     def admit(self, name: str) -> bool:
         """Whether a ready step is to be called. If not, it is skipped or has failed."""
         step = self.spec.steps[name]
         try:
+            if step.for_each:
+                self._items(name)
+                return True
             reason = self._reason_to_skip(name)
             if reason is None:
                 for reference in step.inputs.values():
                     self.value(reference)
                 return True
+        except Skipped:
+            self._skip(name, "it reads the output of a call that was skipped")
         except Absent as absent:
             self._give_up(name, str(absent))
         except Exception as error:  # values that cannot be compared
@@ -147,7 +165,7 @@ class Run:
         return next(filter(None, map(skipped, step.inputs.values())), None)
 
     def _skip(self, name: str, reason: str) -> None:
-        if self.journal[name].doubt:
+        if self.journal[name].doubt or self.journal[name].has_partial_effect:
             self._give_up(name, reason)
             return
         step = self.spec.steps[name]
@@ -171,18 +189,110 @@ class Run:
 
     async def attempt(self, name: str, tool: str) -> Outcome | None:
         """Back off if need be, call the tool and validate its output. None if the user skips it."""
+        if self.spec.steps[name].is_loop:
+            return await self._loop(name, tool)
+        return await self._attempt(name, tool, self._arguments(name))
+
+    async def _loop(self, name: str, tool: str) -> Outcome | None:
+        """Make the calls that a loop still lacks, in order, until one fails."""
+        efforts, calls = self.efforts[name], self._calls_due(name)
+        try:
+            for part, arguments in calls:
+                outcome = await self._attempt(name, tool, arguments, part)
+                if outcome != Outcome.DELIVERED:
+                    return outcome
+                efforts.spent[tool], efforts.error = 0, ""  # each call has its own retries
+        except Absent as absent:
+            self._give_up(name, str(absent))
+            return None
+        return Outcome.DELIVERED if self.journal[name].settled == "done" else None
+
+    def _calls_due(self, name: str) -> Generator[tuple[str, dict[str, Any]], None, None]:
+        """Yield the name and arguments of each call that is not in the journal, then join them."""
+        step, history = self.spec.steps[name], self.journal[name]
+        seen: Counter[str] = Counter()
+        results, is_whole = [], True
+        for item in self._items(name):
+            result, arguments = NO_RESULT, item
+            for _ in range(MOST_PAGES):
+                if arguments is None:
+                    break
+                # By its arguments, so that a list that is read again may come in another order.
+                digest = _digest(arguments)
+                seen[digest] += 1
+                part = f"{digest}-{seen[digest]}"
+                if part in self.efforts[name].declined:
+                    result, arguments = NO_RESULT, None
+                    break
+                if part not in history.parts:
+                    yield part, arguments
+                made = history.parts[part]
+                if step.pages and not made.has_value:
+                    raise Absent("no output of one of its pages was saved")
+                is_whole &= made.has_value
+                result = made.value if result is NO_RESULT else join_pages(result, made.value)
+                onward = next_page(step.pages, made.value)
+                arguments = onward and arguments | onward
+            if arguments is not None:
+                raise Absent(f"it is over the limit of {MOST_PAGES:,} pages")
+            results.append(result)
+        if history.doubt:
+            raise Absent("the call that is in doubt is no longer among its items")
+        if not step.for_each and results[0] is NO_RESULT:
+            self._skip(name, "you skipped it")
+            return
+        values = [step.otherwise if each is NO_RESULT else each for each in results]
+        left_out = [at for at, each in enumerate(results) if each is NO_RESULT]
+        entry = Entry(
+            event="join",
+            step=name,
+            tool=history.calls[-1].tool if history.calls else step.tool,
+            signature=self.signatures.get(name, ""),
+            side_effect=history.has_partial_effect,
+            value=(values if step.for_each else values[0]) if is_whole else None,
+            has_value=is_whole,
+            left_out=[] if step.has_default else left_out,
+        )
+        if history.settled and not is_same(history.value, entry.value):
+            forget(self.spec, self.journal, name)
+        self.efforts[name].started = True
+        self.journal.write(entry)
+        self.changed(name)
+
+    def _items(self, name: str) -> list[dict[str, Any] | None]:
+        """The arguments for each item of a loop, or None for an item that is skipped."""
+        step = self.spec.steps[name]
+        if not step.for_each:
+            return [self._arguments(name)]
+        items = self.value(step.for_each)
+        if not isinstance(items, list | tuple):
+            raise Absent(f"{step.for_each} is not a list")
+        found: list[dict[str, Any] | None] = []
+        for at in range(len(items)):
+            try:
+                holds = all(each.holds(self.value(each.value, at)) for each in step.when)
+                found.append(self._arguments(name, at) if holds else None)
+            except Skipped:
+                found.append(None)
+        return found
+
+    async def _attempt(
+        self, name: str, tool: str, asked: dict[str, Any], part: str = ""
+    ) -> Outcome | None:
         efforts, effect = self.efforts[name], self.is_effect(name, tool)
         await asyncio.sleep(efforts.not_before.get(tool, 0) - time.monotonic())
         async with self.places:
-            arguments = self._arguments(name, tool)
+            arguments = self._keyed(name, tool, own_copy(asked), part)
             if not self._approved(Proposal(name, tool, arguments, effect, efforts.error)):
-                if not self.journal[name].settled:
+                if part and not self.journal[name].doubt:
+                    efforts.declined.add(part)
+                elif not self.journal[name].settled:
                     self._skip(name, "you skipped it")
                 return None
             if not effect:
-                return await self._call(name, tool, arguments)
+                return await self._call(name, tool, arguments, part)
             # Cancelling it halfway would leave it in doubt, so it is seen through.
-            call = asyncio.create_task(self._call(name, tool, arguments))
+            call = asyncio.create_task(self._call(name, tool, arguments, part))
             self.effects_in_flight.add(call)
             call.add_done_callback(self.effects_in_flight.discard)
             return await asyncio.shield(call)
@@ -199,17 +309,20 @@ class Run:
             raise Stopped
         return decision == "run"
 
-    def _arguments(self, name: str, tool: str) -> dict[str, Any]:
+    def _arguments(self, name: str, position: int | None = None) -> dict[str, Any]:
         step = self.spec.steps[name]
-        inputs = {parameter: self.value(each) for parameter, each in step.inputs.items()}
-        arguments: dict[str, Any] = own_copy(step.arguments | inputs)
+        inputs = {parameter: self.value(each, position) for parameter, each in step.inputs.items()}
+        return step.arguments | inputs
+
+    def _keyed(self, name: str, tool: str, arguments: dict[str, Any], part: str) -> dict[str, Any]:
         if self.toolset.tools[tool].takes_key:
             generation = self.journal[name].generation
-            key = uuid.uuid5(uuid.NAMESPACE_OID, f"{self.identity} {name} {generation}")
+            about = f"{self.identity} {name} {generation} {part}".rstrip()
+            key = uuid.uuid5(uuid.NAMESPACE_OID, about)
             arguments.setdefault(KEY_PARAMETER, str(key))
         return arguments
 
-    async def _call(self, name: str, tool: str, arguments: dict[str, Any]) -> Outcome:
+    async def _call(self, name: str, tool: str, arguments: dict[str, Any], part: str) -> Outcome:
         step, efforts, effect = (
             self.spec.steps[name],
             self.efforts[name],
@@ -218,6 +331,7 @@ class Run:
         real = self.toolset.tools[tool]
         attempt = sum(call.tool == tool for call in self.journal[name].calls)
         about = partial(Entry, step=name, tool=tool, side_effect=effect)
+        about = partial(about, part=part) if part else about
         efforts.started, efforts.running, began = True, tool, time.monotonic()
         try:
             self.changed(name)
@@ -255,7 +369,8 @@ class Run:
             outcome, landed = failure.outcome.name.lower(), failure.may_have_landed
             entry = ending(outcome=outcome, message=failure.message, may_have_landed=landed)
         else:
-            if self.journal[name].settled and not is_same(self.journal[name].value, result.value):
+            history = self.journal[name]
+            if history.settled and not part and not is_same(history.value, result.value):
                 forget(self.spec, self.journal, name)  # a second call has overturned the first
             entry = ending(outcome="delivered", value=result.value, has_value=True)
         self.journal.write(entry)
@@ -296,3 +411,14 @@ class Run:
             self.changed(name)
         else:
             self.injector.note_renewal(tool)
+
+
+def _digest(arguments: dict[str, Any]) -> str:
+    """A hash that is the same in every process. An object that is not data counts by its type."""
+
+    def as_text(value: Any) -> str:
+        is_data = isinstance(value, os.PathLike | datetime.date)
+        return str(value) if is_data else type(value).__name__
+
+    text = json.dumps(sorted(arguments.items()), default=as_text, skipkeys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -43,6 +43,8 @@ class StepSpec(Patience):
     gives: str = Field(min_length=1)
     inputs: dict[str, str] = {}
     arguments: dict[str, Any] = {}
+    for_each: str | None = Field(default=None, min_length=1)
+    pages: dict[str, str] = {}
     after: list[str] = []
     when: list[Condition] = []
     otherwise: Any = None
@@ -72,7 +74,13 @@ class StepSpec(Patience):
     @property
     def references(self) -> list[str]:
         """The values that it reads before it runs."""
-        return [*self.inputs.values(), *(condition.value for condition in self.when)]
+        loop = [self.for_each] if self.for_each else []
+        return [*loop, *self.inputs.values(), *(condition.value for condition in self.when)]
+
+    @property
+    def is_loop(self) -> bool:
+        """Whether it makes a call for each item or page."""
+        return bool(self.for_each or self.pages)
 
     @property
     def has_default(self) -> bool:
@@ -119,9 +127,11 @@ class WorkflowSpec:
         return list(reached)[1:]
 
 
-def load_workflow(workflow: WorkflowSource, given: Mapping[str, Any] | None = None) -> WorkflowSpec:
+def load_workflow(
+    workflow: WorkflowSource, given: Mapping[str, Any] | None = None, source: str = "the workflow"
+) -> WorkflowSpec:
     """Read a file, a mapping or a plan, and check all that can be checked without its tools."""
-    source, name = "the workflow", "workflow"
+    name = "workflow"
     if isinstance(workflow, str | os.PathLike):
         source, name = os.fspath(workflow), Path(workflow).stem
         data = _as_json(read_document(Path(workflow)), source)
