@@ -12,9 +12,10 @@ from functools import cached_property
 from random import Random
 from typing import Any, cast
 
+from workflowbench.executor.loops import EACH
 from workflowbench.executor.values import split_reference
 from workflowbench.live.faults import SILENT_FAULTS
-from workflowbench.live.plan import EACH, LiveStep, PlanRun
+from workflowbench.live.plan import LiveStep, PlanRun
 from workflowbench.live.reference import Reference
 from workflowbench.live.world import LiveTool
 from workflowbench.tools.words import in_words

@@ -7,10 +7,9 @@ from typing import Any
 
 from workflowbench.executor.conditions import Condition
 from workflowbench.executor.failures import ToolError
-from workflowbench.executor.values import Absent, part_of, split_reference
+from workflowbench.executor.loops import NO_RESULT, Skipped, follow, join_pages, next_page
+from workflowbench.executor.values import Absent, split_reference
 from workflowbench.workflows.plan import Step
-
-EACH = "*"
 
 _MOST_PAGES = 100
 
@@ -57,12 +56,6 @@ class LiveStep(Step):
         )
 
 
-class _Skipped(Exception):
-    """A call's condition is false, or it reads the result of a call that was not made."""
-
-
-_NO_RESULT = object()
-
 Perform = Callable[[LiveStep, dict[str, Any]], Any]
 
 
@@ -92,15 +85,15 @@ class PlanRun:
                 if not isinstance(items, list):
                     raise Absent(f"{step.for_each} is not a list")
                 positions = range(len(items))
-            except (_Skipped, Absent) as error:
+            except (Skipped, Absent) as error:
                 self._note(step, error)
                 positions = []
         for position in positions:
             try:
                 if not all(c.holds(self._value(c.value, position)) for c in step.when):
-                    raise _Skipped
+                    raise Skipped
                 wired = {name: self._value(each, position) for name, each in step.inputs.items()}
-            except (_Skipped, Absent, TypeError) as error:  # TypeError: it cannot be compared
+            except (Skipped, Absent, TypeError) as error:  # TypeError: it cannot be compared
                 self._note(step, error)
                 yield None
             else:
@@ -114,58 +107,35 @@ class PlanRun:
         """The part of the results that `reference` names, or None if there is none."""
         try:
             return self._value(reference, None)
-        except (_Skipped, Absent):
+        except (Skipped, Absent):
             return None
 
     def _attempt(self, step: LiveStep, arguments: dict[str, Any] | None, perform: Perform) -> Any:
         if arguments is None:
-            return _NO_RESULT
+            return NO_RESULT
         try:
             return all_pages(step, arguments, perform)
         except ToolError as error:
             self._note(step, error)
-            return _NO_RESULT
+            return NO_RESULT
 
     def _note(self, step: LiveStep, error: Exception) -> None:
-        if not isinstance(error, _Skipped):
+        if not isinstance(error, Skipped):
             self.problems.append(f"{step.gives} ({step.tool}): {error}")
 
     def _value(self, reference: str, position: int | None) -> Any:
         name, path = split_reference(reference, self.results)
         if name not in self.results:
             raise Absent(f"no step before it gives {name}")
-        return _follow(self.results[name], path, name, position)
-
-
-def _follow(value: Any, path: Sequence[str], name: str, position: int | None) -> Any:
-    for at, key in enumerate(path):
-        if value is _NO_RESULT:
-            break
-        if key == EACH and position is None and isinstance(value, list):
-            made = [item for item in value if item is not _NO_RESULT]
-            return [_follow(item, path[at + 1 :], name, None) for item in made]
-        if key == EACH:
-            key, position = str(position), None  # a second * gathers
-        value, name = part_of(value, [key], name), f"{name}.{key}"
-    if value is _NO_RESULT:
-        raise _Skipped
-    if isinstance(value, list) and any(item is _NO_RESULT for item in value):
-        return [None if item is _NO_RESULT else item for item in value]
-    return value
+        return follow(self.results[name], path, name, position)
 
 
 def all_pages(step: LiveStep, arguments: dict[str, Any], perform: Perform) -> Any:
     """Make a step's call, and follow its `pages` if it has any."""
     result = page = perform(step, arguments)
     for _ in range(_MOST_PAGES if step.pages else 0):
-        onward = {
-            n: page.get(key) if isinstance(page, dict) else None for n, key in step.pages.items()
-        }
-        if any(cursor in (None, "") for cursor in onward.values()):
+        if (onward := next_page(step.pages, page)) is None:
             break
         page = perform(step, arguments | onward)
-        result = result | {
-            key: result.get(key, []) + part if isinstance(part, list) else part
-            for key, part in page.items()
-        }
+        result = join_pages(result, page)
     return result
