@@ -1,0 +1,74 @@
+"""`check_world`, and `workflowbench world check`."""
+
+import json
+
+import pytest
+
+from tests.live.own_worlds import SAMPLE, help_desk, one_task
+from workflowbench.cli import main
+from workflowbench.live.checking import check_world
+from workflowbench.live.office import Office
+
+CLOSE = {"tool": "close_ticket", "arguments": {"ticket_id": 1}}
+NOTE = {"tool": "add_note", "arguments": {"ticket_id": 1, "text": "Seen."}}
+
+
+@pytest.fixture(autouse=True)
+def no_pause(monkeypatch):
+    monkeypatch.setattr("workflowbench.live.checking._CLOCK_TICK", 0)
+
+
+def test_a_sound_world_passes_with_its_flaws_and_faults():
+    report = check_world(SAMPLE / "world.yaml")
+    assert report.problems == []
+    closing, _, free = report.tasks
+    assert (closing.calls, closing.changes) == (5, 3)
+    assert "light" in closing.flaws["order_flaw_swap"]
+    assert "missing_middle" not in closing.flaws
+    assert closing.faults["lost_write"] == ("close_ticket",)
+    assert "unavailable" not in closing.faults
+    assert free.flaws == {}
+
+
+def test_the_office_is_sound():
+    ids = [Office().task_at("test", n).id for n in range(29)]
+    assert check_world("office", tasks=ids, flaws=False).problems == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"tasks": one_task(NOTE), "ignore": None}, "different states, in notes.created_at ("),
+        ({"tasks": one_task({"tool": "get_ticket", "arguments": {"ticket_id": 9}})}, "no ticket 9"),
+        ({"tasks": one_task({"tool": "list_tickets"})}, "doing nothing would win"),
+        ({"tasks": one_task(check="tools:always")}, "doing nothing wins"),
+        ({"tasks": one_task(CLOSE, check="tools:has_a_note")}, "does not pass its check"),
+        ({"tasks": one_task({"tool": "die"})}, "the tool die failed"),
+        ({"tasks": one_task({"tool": "now"}, answer="s0")}, "two runs give the answers"),
+        ({"tasks": one_task(NOTE), "idempotent": "add_note"}, "add_note is said to be idempotent"),
+        (
+            {"tasks": one_task(NOTE), "read_only": "close_ticket", "shown_by": None},
+            "close_ticket is said to be read-only",
+        ),
+        (
+            {"tasks": one_task(NOTE), "shown_by": {"add_note": "list_tickets"}},
+            "list_tickets is said to show add_note",
+        ),
+    ],
+)
+def test_a_fault_of_the_world_is_named(tmp_path, keys, message):
+    code = "def always(*_): return True\n@tool\ndef die(): os._exit(1)"
+    code += "\n@tool\ndef now(): return time.time_ns()"
+    (problem,) = check_world(help_desk(tmp_path, code, **keys), flaws=False).problems
+    assert message in problem
+
+
+def test_the_commands_exit_status(tmp_path, capsys):
+    command = ["world", "check", str(tmp_path / "world.yaml")]
+    assert main(command) == 2
+    help_desk(tmp_path, tasks=one_task(CLOSE))
+    assert main(command) == 0
+    assert "1 of 1 tasks can be scored" in capsys.readouterr().out
+    help_desk(tmp_path, tasks=one_task(NOTE), ignore=None)
+    assert main([*command, "--json"]) == 1
+    assert json.loads(capsys.readouterr().out)["ok"] is False

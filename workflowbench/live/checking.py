@@ -1,0 +1,268 @@
+"""Checking a world before any agent plays it."""
+
+import contextlib
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.failures import ToolError
+from workflowbench.live.faults import LIVE_FAULTS, faults_for
+from workflowbench.live.flaws import FlawedPlans
+from workflowbench.live.grading import Change, State, changes_between
+from workflowbench.live.loading import WorldSource, load_world
+from workflowbench.live.plan import LiveStep, PlanRun
+from workflowbench.live.reference import Reference
+from workflowbench.live.world import Instance, LiveTask, World, WorldError
+from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, Condition
+
+_MOST_SHOWN = 3
+_CLOCK_TICK = 1.0  # between a plan's runs, so that times kept to the second differ
+
+
+@dataclass(frozen=True)
+class TaskCheck:
+    """What checking one task showed.
+
+    Attributes:
+        problems: Why the task cannot be scored. A sound task has none.
+        calls: How many calls its reference plan makes.
+        changes: How many graded changes that makes.
+        flaws: For each flaw that applies, the severities at which it does.
+        faults: For each fault that can strike, the plan's tools that it can strike.
+    """
+
+    id: str
+    problems: tuple[str, ...] = ()
+    calls: int = 0
+    changes: int = 0
+    flaws: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    faults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class WorldReport:
+    """What `check_world` found.
+
+    Attributes:
+        world: The world's name.
+        tasks: Each task's findings.
+        notes: What is worth knowing, and is no fault.
+    """
+
+    world: str
+    tasks: tuple[TaskCheck, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def problems(self) -> list[str]:
+        """Every task's problems."""
+        return [f"task {task.id}: {problem}" for task in self.tasks for problem in task.problems]
+
+    @property
+    def ok(self) -> bool:
+        """Whether every task can be scored."""
+        return not self.problems
+
+
+def check_world(
+    world: WorldSource,
+    *,
+    tasks: Iterable[str] = (),
+    flaws: bool = True,
+    watch: Callable[[TaskCheck], None] | None = None,
+) -> WorldReport:
+    """Run a world's reference plans, and see that its tasks can be scored. No model is called.
+
+    Args:
+        world: A `World`, or what `load_world` takes.
+        tasks: The ids of the tasks to check. By default, those of the test split.
+        flaws: Also find the flaws that apply, which runs each plan dozens of times.
+        watch: Hears of each task as soon as it has been checked.
+
+    Returns:
+        The report. A fault of the world is among its `problems`, and raises nothing.
+
+    Raises:
+        WorkflowBenchError: The world's files cannot be read.
+    """
+    loaded = load_world(world)
+    chosen = [loaded.find_task(each) for each in ([tasks] if isinstance(tasks, str) else tasks)]
+    chosen = chosen or [loaded.task_at("test", n) for n in range(loaded.task_count("test"))]
+    if not chosen:
+        raise WorkflowBenchError(f"{loaded.name} has no tasks in its test split")
+    first_runs = [_first_run(loaded, task) for task in chosen]
+    time.sleep(_CLOCK_TICK)
+    checks = []
+    for first in first_runs:
+        checks.append(_check_task(first, flaws) if isinstance(first, Reference) else first)
+        if watch:
+            watch(checks[-1])
+    unread = {
+        name
+        for first in first_runs
+        if isinstance(first, Reference)
+        for name, _ in first.calls
+        if (tool := first.tools[name]).side_effect and not (tool.shown_by or tool.signs_in)
+    }
+    note = f"no read is named to show {', '.join(sorted(unread))}, so fewer faults strike there"
+    return WorldReport(loaded.name, tuple(checks), (*loaded.notes, *[note] * bool(unread)))
+
+
+def _first_run(world: World, task: LiveTask) -> Reference | TaskCheck:
+    try:
+        return Reference(world, task)
+    except WorldError as error:
+        return _faulty(world, task, error)
+
+
+def _faulty(world: World, task: LiveTask, error: WorldError) -> TaskCheck:
+    cause = str(error).removeprefix(f"{world.name}, task {task.id}: ")
+    return TaskCheck(task.id, (cause.removeprefix(f"{world.name}: "),))
+
+
+def _check_task(reference: Reference, with_flaws: bool) -> TaskCheck:
+    world, task = reference.world, reference.task
+    try:
+        # A read that writes also spoils a second run; it is named first, as the cause.
+        problems = _Audit(reference).problems() or list(_second_run(reference))
+        found = _flaws(reference) if with_flaws and not problems else {}
+    except WorldError as error:
+        return _faulty(world, task, error)
+    tools = reference.tools
+    used = [tools[name] for name in dict.fromkeys(name for name, _ in reference.calls) or tools]
+    struck = {
+        fault: tuple(tool.name for tool in used if fault in faults_for(tool, tools))
+        for fault in LIVE_FAULTS
+    }
+    return TaskCheck(
+        id=task.id,
+        problems=tuple(problems),
+        calls=len(reference.calls),
+        changes=reference.changes.total(),
+        flaws=found,
+        faults={fault: names for fault, names in struck.items() if names},
+    )
+
+
+def _flaws(reference: Reference) -> dict[str, tuple[str, ...]]:
+    plans = FlawedPlans(reference)
+    found = {
+        flaw: tuple(each for each in SEVERITIES if plans.draft(Condition(flaw, each)) is not None)
+        for flaw in BUILTIN_FLAWS
+    }
+    return {flaw: severities for flaw, severities in found.items() if severities}
+
+
+def _second_run(first: Reference) -> Iterator[str]:
+    """Doing nothing must fail, and the plan must end as it did the first time."""
+    task, run = first.task, PlanRun()
+    with first.world.open(task) as instance:
+        start = instance.snapshot()
+        if first.grade(start, instance, None).right:
+            yield "doing nothing wins"
+        if not task.reference:
+            return
+        run.run(task.reference, lambda step, arguments: instance.call(step.tool, arguments))
+        answer = run.value(task.answer) if task.answer else None
+        changes = first.changes_since(start, instance)
+        if run.problems:
+            yield f"on a second run, its reference plan fails at {run.problems[0]}"
+        elif task.check:
+            if not first.grade(start, instance, answer).right:
+                yield "on a second run, its reference plan does not pass its check"
+        elif changes != first.changes:
+            yield _unrepeatable(first.changes - changes, changes - first.changes)
+        elif answer != first.answer:
+            yield f"two runs give the answers {first.answer!r:.100} and {answer!r:.100}"
+
+
+def _unrepeatable(one: Counter[Change], other: Counter[Change]) -> str:
+    def cells(changes: Counter[Change]) -> set[tuple[str, str, str]]:
+        pattern = r'([^\s=,(][^=,(]*)=("(?:[^"\\]|\\.)*"|[^,()]*)'
+        return {
+            (change.table, *cell)
+            for change in changes
+            for cell in re.findall(pattern, change.cell or change.row)
+        }
+
+    columns = sorted({f"{table}.{column}" for table, column, _ in cells(one) ^ cells(other)})
+    examples = " against ".join(f"{min(each)!s:.300}" for each in (one, other) if each)
+    return (
+        f"two runs of its reference plan end in different states, in {', '.join(columns) or 'rows'}"
+        f" ({examples}). List generated columns under `ignore`, and generated parts of a text "
+        "under `ignore_patterns`"
+    )
+
+
+class _Audit:
+    """Runs the plan, and holds each call to what its tool's declaration promises."""
+
+    def __init__(self, reference: Reference) -> None:
+        self._reference, self._tools = reference, reference.tools
+        self._found: dict[str, str] = {}
+        self._shown: set[str] = set()
+        self._hidden: set[str] = set()
+
+    def problems(self) -> list[str]:
+        reference = self._reference
+        with reference.world.open(reference.task) as self._instance:
+            PlanRun().run(reference.task.reference, self._perform)
+            for tool in self._tools.values():  # reads that an agent may make, and the plan did not
+                sent = (tool.own_arguments(each) for _, each in [*reference.calls, ("", {})])
+                arguments = next((each for each in sent if set(each) >= set(tool.required)), None)
+                if not tool.side_effect and arguments is not None:
+                    self._outcome(tool.name, arguments)
+        return [*self._found.values()] + [
+            f"{self._tools[name].shown_by} is said to show {name}, but its result does not change"
+            for name in sorted(self._hidden - self._shown)
+        ]
+
+    def _changes(self, before: State, instance: Instance) -> Counter[Change]:
+        return changes_between(before, instance.snapshot(), self._reference.world.ignore)
+
+    def _read(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        before = self._instance.snapshot()
+        try:
+            return self._instance.call(name, arguments)
+        finally:
+            if changes := self._changes(before, self._instance):
+                what = "; ".join(f"{each!s:.200}" for each in list(changes)[:_MOST_SHOWN])
+                self._found[name] = f"{name} is said to be read-only, but it changes {what}"
+
+    def _outcome(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        try:
+            return _without(self._read(name, arguments), self._reference.world.ignore)
+        except ToolError as error:
+            return str(error)
+
+    def _perform(self, step: LiveStep, arguments: dict[str, Any]) -> Any:
+        tool = self._tools[step.tool]
+        if not tool.side_effect:
+            return self._read(tool.name, arguments)
+        read = self._tools[tool.shown_by] if tool.shown_by else None
+        earlier = read and self._outcome(read.name, read.own_arguments(arguments))
+        before = self._instance.snapshot()
+        result = self._instance.call(tool.name, arguments)
+        if read and self._changes(before, self._instance):
+            later = self._outcome(read.name, read.own_arguments(arguments))
+            (self._hidden if later == earlier else self._shown).add(tool.name)
+        if tool.idempotent:
+            before = self._instance.snapshot()
+            with contextlib.suppress(ToolError):
+                self._instance.call(tool.name, arguments)
+            if changes := self._changes(before, self._instance):
+                self._found[tool.name] = (
+                    f"{tool.name} is said to be idempotent, but a second call changes "
+                    f"{min(changes)!s:.200}"
+                )
+        return result
+
+
+def _without(value: Any, ignore: frozenset[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(part, ignore) for key, part in value.items() if key not in ignore}
+    return [_without(item, ignore) for item in value] if isinstance(value, list) else value
