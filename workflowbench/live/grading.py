@@ -151,6 +151,7 @@ class _Comparison:
         request: str,
     ) -> None:
         self._ignore = ignore
+        stated = _words(request)
         self._tables: dict[str, StateTable] = {}
         self._rows: dict[str, tuple[list[dict[str, Any]], list[dict[str, Any]]]] = {}
         self._new: dict[tuple[str, Any], dict[str, Any]] = {}
@@ -163,7 +164,7 @@ class _Comparison:
                 known = {row.get(table.key[0]) for row in gone}
                 for row in come:
                     key = row[table.key[0]]
-                    is_stated = isinstance(key, str) and key.casefold() in _words(request)
+                    is_stated = isinstance(key, str) and key.casefold() in stated
                     if key not in known and not is_stated:
                         self._new[name, key] = row
 
@@ -183,7 +184,8 @@ class _Comparison:
                     yield Change(name, "added", self._content(name, row))
                     continue
                 for column in self._graded(name, {**old, **row}):
-                    if _as_text(old.get(column)) != _as_text(row.get(column)):
+                    was, now = old.get(column), row.get(column)
+                    if repr(was) != repr(now) and _as_text(was) != _as_text(now):
                         yield Change(name, "updated", label, self._described(name, row, [column]))
             yield from (Change(name, "removed", label) for label in earlier)
 
