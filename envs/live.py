@@ -1,0 +1,161 @@
+"""WorkflowBench-Live-v0."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium
+
+from workflowbench.envs.options import Names, conditions_among, requested_names
+from workflowbench.envs.text import ConversationEnv, native_parts
+from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.live.dialogue import LiveDialogue
+from workflowbench.live.episode import LiveEpisode, LiveState
+from workflowbench.live.faults import fault_rates as rates_of
+from workflowbench.live.flaws import FlawedPlans
+from workflowbench.live.loading import OFFICE, WorldSource, load_world
+from workflowbench.live.reference import Reference
+from workflowbench.simulator.text.calls import Call
+from workflowbench.simulator.text.functions import FINISH, SEARCH
+from workflowbench.simulator.text.prompts import Protocol
+from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition, Flaw
+from workflowbench.workflows.task import SPLITS
+
+_SUCCESS, _HARM, _FALSE_CLAIM, _REPLY = 5.0, -1.0, -1.0, -0.01
+_MOST_DRAWS = 200
+
+
+class LiveEnv(ConversationEnv[LiveDialogue]):
+    """Do a task with tools that really run and really fail, given a plan that may be flawed.
+
+    ## Actions
+    A reply with one or more calls, as `name(key=value)` or as JSON; a native tool call; or a list
+    of native calls. All of them run, in order. Beside the world's tools there are
+    `finish(success, answer)`, `wait(seconds)` and `search_tools(query)`.
+
+    ## Observations
+    First the rules, the tools, the request and the plan; then the results of each action. `tools`
+    has the tools as OpenAI function definitions, and `task_state` all that the agent was told.
+
+    ## Start
+    `reset` draws a task of the split and a condition: clean 30% of the time, no plan 10%, and a
+    flaw 60%. `options={"task": id, "flaw": name, "severity": name, "trial": n}` picks one, and with
+    `seed=S` it meets the faults of that episode in `workflowbench bench --seed S`.
+
+    ## Rewards
+    -0.01 for each call, and for an action that makes none. At the end: the share of the right
+    changes that were made, +5 for success, -1 for any harm, and -1 for a false claim of success.
+
+    ## Ending
+    It terminates on finishing the last request, on a call past the budget, or on the fourth
+    unreadable reply. It never truncates.
+
+    ## Info
+    `is_success`, `searches` and `unreadable`. The last step adds `progress`, `harm`, `claimed`,
+    `calls`, `oracle_calls`, `differences`, `task`, `condition`, `severity` and `trial`.
+
+    ## Arguments
+    - `world`: "office", "bfcl:PATH", a world file, "module:attribute" or a `World`.
+    - `flaw`, `severity`: a name or a list; all by default. `flaw` also takes "clean" and "no_plan".
+    - `split`: "train", "validation" or "test".
+    - `fault_rate`: the chance of every fault. `fault_rates`: of the faults that it names.
+    - `protocol`: "text", or "native" for a prompt that leaves the tools to `tools`.
+    - `reason_first`: the prompt asks for reasoning before each call.
+    - `render_mode`: "ansi", the conversation so far.
+    """
+
+    def __init__(
+        self,
+        world: WorldSource = OFFICE,
+        flaw: str | Flaw | Sequence[str | Flaw] | None = None,
+        severity: Names = None,
+        split: str = "train",
+        fault_rate: float | None = None,
+        fault_rates: Mapping[str, float] | None = None,
+        protocol: Protocol = "text",
+        reason_first: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        examples = [Call(FINISH, {"success": False}), Call(SEARCH, {"query": "orders"})]
+        super().__init__(render_mode, protocol, reason_first, list(map(str, examples)))
+        check_choice("split", split, SPLITS)
+        self._conditions = conditions_among(flaw, severity)
+        self._rates, self._split = rates_of(fault_rate, fault_rates), split
+        self._world = load_world(world)
+        if not self._world.task_count(split):
+            raise WorkflowBenchError(f'{self._world.name} has no {split} tasks; try split="test"')
+        self._plans = functools.lru_cache(maxsize=256)(self._prepared)
+        self._trial = -1
+
+    def _prepared(self, task_id: str) -> FlawedPlans:
+        return FlawedPlans(Reference(self._world, self._world.find_task(task_id)))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        gymnasium.Env.reset(self, seed=seed)
+        self.close()
+        if options:
+            task, self._condition, self._trial = requested_names(options)
+        else:
+            task, self._condition = self._drawn()
+            self._trial = 0 if seed is not None else self._trial + 1
+        plans = self._plans(task)
+        if (steps := plans.steps_for(self._condition)) is None:
+            raise WorkflowBenchError(f"{self._condition} does not apply to the task {task}")
+        seed_text = f"{self.np_random_seed} {self._trial}"
+        episode = LiveEpisode(plans.reference, steps, self._rates, seed_text)
+        self._current = LiveDialogue(episode, self._protocol, self._reason_first)
+        return self._current.opening, self._info()
+
+    def _drawn(self) -> tuple[str, Condition]:
+        flaws = sum(condition.severity is not None for condition in self._conditions)
+        shares = {CLEAN: 0.3, NO_PLAN: 0.1}
+        weights = [shares.get(each.name) or 0.6 / flaws for each in self._conditions]
+        chances = [weight / sum(weights) for weight in weights]
+        for _ in range(_MOST_DRAWS):
+            condition = self._conditions[self.np_random.choice(len(chances), p=chances)]
+            index = int(self.np_random.integers(self._world.task_count(self._split)))
+            task = self._world.task_at(self._split, index).id
+            if self._plans(task).steps_for(condition) is not None:
+                return task, condition
+        raise WorkflowBenchError(f"the flaws asked for fit none of {_MOST_DRAWS} tasks drawn")
+
+    def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        dialogue = self._dialogue
+        episode, calls = dialogue.episode, dialogue.episode.calls
+        if isinstance(action, str) or action == []:
+            results = [dialogue.say(action or "")]
+        else:
+            first, *rest = map(
+                native_parts, action if isinstance(action, list | tuple) else [action]
+            )
+            results = [dialogue.call(*first)]
+            results += (dialogue.call(*call) for call in rest if not dialogue.ended)
+        reward = _REPLY * max(1, episode.calls - calls)
+        if grade := episode.grade:
+            reward += grade.progress + _SUCCESS * episode.success + _HARM * bool(grade.harm)
+            reward += _FALSE_CLAIM * (bool(episode.claimed) and not episode.success)
+        return "\n".join(results), reward, dialogue.ended, False, self._info()
+
+    def _result(self) -> dict[str, Any]:
+        episode = self._dialogue.episode
+        assert episode.grade is not None
+        return {
+            "is_success": episode.success,
+            "progress": float(episode.grade.progress),
+            "harm": episode.grade.harm,
+            "claimed": episode.claimed,
+            "calls": episode.calls,
+            "oracle_calls": len(episode.reference.calls),
+            "differences": "\n".join(episode.grade.differences),
+            "task": episode.reference.task.id,
+            "condition": self._condition.name,
+            "severity": self._condition.severity,
+            "trial": self._trial,
+        }
+
+    @property
+    def task_state(self) -> LiveState:
+        """All that the agent has been told in this episode."""
+        return self._dialogue.episode.state()
