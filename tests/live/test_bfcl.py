@@ -1,4 +1,3 @@
-import copy
 import decimal
 import json
 import pickle
@@ -7,17 +6,16 @@ import sys
 import zipfile
 from functools import partial
 
-import jsonschema
 import pytest
 
 from benchmarks.live_players import CHEATS
+from tests.live.strict import assert_strict
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.failures import ToolError
 from workflowbench.live.bfcl import Bfcl
 from workflowbench.live.episode import LiveEpisode, play_script
 from workflowbench.live.faults import DEFAULT_RATES
 from workflowbench.live.loading import load_world
-from workflowbench.live.prompts import strict_schema
 from workflowbench.live.reference import Reference
 from workflowbench.live.scripts import SCRIPTS
 
@@ -272,8 +270,4 @@ def test_extra_reads_do_not_change_the_grade_of_a_real_task(references):
 
 @pytest.mark.slow
 def test_the_real_schemas_are_valid_for_strict_function_calling(references):
-    sdk = pytest.importorskip("agents.strict_schema")
-    for tool in {t.name: t for reference in references for t in reference.tools.values()}.values():
-        strict = strict_schema(tool.parameters)
-        jsonschema.Draft202012Validator.check_schema(tool.parameters)
-        assert sdk.ensure_strict_json_schema(copy.deepcopy(strict)) == strict
+    assert_strict({t.name: t for each in references for t in each.tools.values()}.values())

@@ -81,24 +81,9 @@ _WRITES = {
 _FREE_TEXT = ("content", "comment_content", "message", "title", "description", "resolution")
 _RECORDS = ("tweets", "orders", "ticket_queue", "booking_record", "credit_card_list")
 # Counters, and what only says who is signed in: signing in to look at something is no change.
-_UNGRADED = frozenset(
-    [
-        "generated_ids",
-        "user_count",
-        "message_count",
-        "tweet_counter",
-        "ticket_counter",
-        "order_counter",
-        "current_user",
-        "authenticated",
-        "access_token",
-        "token_type",
-        "token_expires_in",
-        "token_scope",
-        "user_first_name",
-        "user_last_name",
-        "remainingUnlockedDoors",
-    ]
+_UNGRADED = re.compile(
+    r"_.*|.*_count(er)?|.*token.*|user_(first|last)_name|current_user|authenticated|generated_ids"
+    r"|remainingUnlockedDoors"
 )
 _SIGNED_OUT = {
     "logout": ("TicketAPI", "current_user"),
@@ -450,7 +435,7 @@ class _Services(Instance):
         passing = {"root", "brakePedalStatus" if "startEngine" in scenario.gold_tools else ""}
         for owner, service in self._objects.items():
             for name, value in vars(service).items():
-                if name.startswith("_") or name in _UNGRADED or name in passing:
+                if _UNGRADED.fullmatch(name) or name in passing:
                     continue
                 if (rows := _rows(name, value, scenario.config.get(owner, {}))) is None:
                     values.append((f"{owner}.{name}", _cell(value)))

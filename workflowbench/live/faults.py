@@ -32,6 +32,8 @@ SILENT_FAULTS = ("stale_read", "short_result", "wrong_value", "lost_write")
 MOST_ERRORS_IN_A_ROW = 2
 
 _DRAWS = struct.Struct(f"<{len(LIVE_FAULTS)}I")
+_WORD = 2**32
+_as_json = json.JSONEncoder(sort_keys=True, default=repr).encode
 _UNHARMED = object()
 
 
@@ -75,8 +77,8 @@ class FaultInjector:
     """An instance behind an unreliable network.
 
     Each draw is a hash of the seed, the tool, its arguments and the attempt, so every agent and
-    plan meets the same fault at the same call. A call fails at most twice in a row, and of two
-    results in a row at most one is wrong.
+    plan meets the same fault at the same call. A call fails at most twice in a row, and a wrong
+    result is followed by two true ones, so that reading until two agree finds the truth.
 
     An earlier state, or one in which a lost write happened, is made by repeating the episode's
     writes on another instance. So a world needs no way to roll back.
@@ -97,10 +99,13 @@ class FaultInjector:
         self.struck: list[str] = []
         self._instance, self._reopen, self._tools = instance, reopen, tools
         self._rates, self._seed, self._ignore = rates, seed, ignore
-        self._possible: dict[str, tuple[str, ...]] = {}
+        self._signing_in = {name: tool for name, tool in tools.items() if tool.signs_in}
+        self._left_out = {KEY_PARAMETER, *ignore}
+        self._limits: dict[str, list[tuple[int, float]]] = {}
+        self._outages: dict[str, float] = {}
         self._attempts: Counter[str] = Counter()
         self._errors: Counter[str] = Counter()
-        self._misled: set[str] = set()
+        self._truths_owed: dict[str, int] = {}
         self._writes: list[tuple[str, Mapping[str, Any]]] = []
         self._late: tuple[str, Mapping[str, Any]] | None = None
         self._last_result: dict[str, Any] = {}
@@ -139,18 +144,17 @@ class FaultInjector:
             result, self._expired = self._real(tool, arguments), False
             return result
         self._refuse_if_blocked(tool)
-        left_out = (KEY_PARAMETER, *self._ignore)
-        told = {n: v for n, v in arguments.items() if v is not None and n not in left_out}
-        call = f"{tool.name} {json.dumps(told, sort_keys=True, default=repr)}"
+        told = {n: v for n, v in arguments.items() if v is not None and n not in self._left_out}
+        call = f"{tool.name} {_as_json(told)}"
         draw = f"{call} {self._attempts[call]}"
         self._attempts[call] += 1
         for fault in self._drawn(tool, draw):
-            chance = Random(f"{self._seed} {draw} {fault}")
-            if fault in SILENT_FAULTS and call not in self._misled:
+            chance = Random(f"{self._seed} {draw} {fault}".encode(errors="replace"))
+            if fault in SILENT_FAULTS and not self._truths_owed.get(call):
                 result = self._mislead(fault, tool, arguments, chance)
                 if result is not _UNHARMED:
                     self.struck.append(fault)
-                    self._misled.add(call)
+                    self._truths_owed[call] = 2
                     self._errors[call] = 0
                     return result
             may_fail = fault not in SILENT_FAULTS and self._errors[call] < MOST_ERRORS_IN_A_ROW
@@ -158,39 +162,40 @@ class FaultInjector:
                 self.struck.append(fault)
                 self._errors[call] += 1
                 raise error
-        self._misled.discard(call)
+        if self._truths_owed.get(call):
+            self._truths_owed[call] -= 1
         self._errors[call] = 0
         result = self._last_result[tool.name] = self._real(tool, arguments)
         return result
 
-    def _uniforms(self, about: str) -> Iterator[tuple[str, float]]:
+    def _words(self, about: str) -> tuple[int, ...]:
+        """A uniform draw below `_WORD` for each fault."""
         digest = hashlib.blake2b(f"{self._seed} {about}".encode(errors="replace")).digest()
-        return zip(LIVE_FAULTS, (word / 2**32 for word in _DRAWS.unpack_from(digest)), strict=True)
+        return _DRAWS.unpack_from(digest)
 
     def _rate(self, tool: str, fault: str) -> float:
         return self._rates.get(f"{tool}:{fault}", self._rates.get(fault, 0))
 
     def _drawn(self, tool: LiveTool, draw: str) -> list[str]:
         """Those that strike at the lowest rate come first, so a higher rate never swaps a fault."""
-        if not self._rates:
+        if tool.name not in self._limits:
+            self._limits[tool.name] = [
+                (LIVE_FAULTS.index(fault), rate * _WORD)
+                for fault in (faults_for(tool, self._signing_in))
+                if fault != "unavailable" and (rate := self._rate(tool.name, fault))
+            ]
+        if not (limits := self._limits[tool.name]):
             return []
-        if tool.name not in self._possible:
-            self._possible[tool.name] = faults_for(tool, self._tools)
-        possible = self._possible[tool.name]
-        onsets = [
-            (uniform / rate, fault)
-            for fault, uniform in self._uniforms(draw)
-            if uniform < (rate := self._rate(tool.name, fault))
-            and fault in possible
-            and fault != "unavailable"
-        ]
+        words = self._words(draw)
+        onsets = [(words[at] / limit, LIVE_FAULTS[at]) for at, limit in limits if words[at] < limit]
         return [fault for _, fault in sorted(onsets)]
 
     def _outage_onset(self, tool: LiveTool) -> float:
-        rate = self._rate(tool.name, "unavailable")
-        if not (tool.alternative and rate):
-            return 1
-        return dict(self._uniforms(tool.name))["unavailable"] / rate
+        if tool.name not in self._outages:
+            limit = self._rate(tool.name, "unavailable") * _WORD if tool.alternative else 0
+            word = self._words(tool.name)[LIVE_FAULTS.index("unavailable")]
+            self._outages[tool.name] = word / limit if limit else 1
+        return self._outages[tool.name]
 
     def _refuse_if_blocked(self, tool: LiveTool) -> None:
         if self._expired:

@@ -1,6 +1,7 @@
 """The built-in world: a small company on in-memory SQLite."""
 
 import functools
+import marshal
 import re
 from collections.abc import Mapping
 from random import Random
@@ -81,8 +82,19 @@ class _Services(Instance):
         self._database = database
         self._writes = 0
         self._by_key: dict[str, tuple[object, Row]] = {}
+        self._reads: dict[str, bytes] = {}  # since the latest write; as bytes, to copy them fast
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        if TOOLS[name].declared.side_effect:
+            self._reads.clear()
+            return self._call(name, arguments)
+        if (read := f"{name} {dict(arguments)}") in self._reads:
+            return marshal.loads(self._reads[read])
+        result = self._call(name, arguments)
+        self._reads[read] = marshal.dumps(result)
+        return result
+
+    def _call(self, name: str, arguments: Mapping[str, Any]) -> Any:
         tool = TOOLS[name]
         checked = tool.signature.checked(arguments)
         key, request = checked.get(KEY_PARAMETER), (tool.function, checked)

@@ -3,6 +3,7 @@
 import functools
 import json
 import sqlite3
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,10 @@ from workflowbench.live.grading import State, StateTable, sqlite_layout, sqlite_
 
 PAGE_SIZE = 5
 
+_MOST_ANSWERS = 200  # kept for a table
+
 Row = dict[str, Any]
+_Answers = dict[str, dict[tuple[Any, ...], list[Row]]]
 
 # Each table's columns. A leading `id` is its key, and the others' keys are marked with `*`.
 _TABLES = {
@@ -78,6 +82,10 @@ _FIELDS = {
     name: [f"{name[:-1]}_id" if column == "id" else column for column in columns]
     for name, columns in _COLUMNS.items()
 }
+_DECODED = {
+    name: [(field, _DECODERS[field]) for field in fields if field in _DECODERS]
+    for name, fields in _FIELDS.items()
+}
 
 
 @functools.cache
@@ -99,8 +107,20 @@ def _connect(image: bytes) -> sqlite3.Connection:
     return connection
 
 
+@functools.cache
+def _closed() -> sqlite3.Connection:
+    """What a closed `Database` holds, so that it cannot reach a connection that was lent again."""
+    connection = sqlite3.connect(":memory:")
+    connection.close()
+    return connection
+
+
 class StartingData:
-    """A database from which any number of episodes start."""
+    """A database from which any number of episodes start.
+
+    Attributes:
+        answers: What queries of it have found, which holds for any table that is not yet written.
+    """
 
     def __init__(self, rows: Mapping[str, Sequence[Row]]) -> None:
         empty, layout = _empty()
@@ -109,9 +129,30 @@ class StartingData:
             values = [[_stored(row.get(column)) for column in _COLUMNS[name]] for row in own]
             marks = ", ".join("?" * len(_COLUMNS[name]))
             connection.executemany(f"INSERT INTO {name} VALUES ({marks})", values)
-        self.image = connection.serialize()
+        self._image = connection.serialize()
+        self.answers: _Answers = {name: {} for name in layout}
         self.state = {name: sqlite_table(connection, name, layout[name]) for name in layout}
         connection.close()
+        self._lock, self._lent = threading.Lock(), 0
+        self._spare: list[sqlite3.Connection] = []
+
+    def lend(self) -> sqlite3.Connection:
+        """A connection to a copy of the data."""
+        with self._lock:
+            self._lent += 1
+            connection = self._spare.pop() if self._spare else _connect(self._image)
+        connection.execute("BEGIN")
+        return connection
+
+    def take_back(self, connection: sqlite3.Connection) -> None:
+        """Keep a copy for reuse while another is open: faults open many in one episode, and a new
+        connection has to compile each statement again."""
+        connection.rollback()
+        with self._lock:
+            self._lent -= 1
+            self._spare.append(connection)
+            while self._spare and not self._lent:
+                self._spare.pop().close()
 
 
 def _stored(value: Any) -> Any:
@@ -132,18 +173,27 @@ class Database:
     """One episode's copy. In its rows, a table's `id` has the name that other tables know it by."""
 
     def __init__(self, start: StartingData) -> None:
-        self._connection, self._state = _connect(start.image), dict(start.state)
+        self._start, self._connection, self._state = start, start.lend(), dict(start.state)
         self._written: set[str] = set()
+        self._answers = dict(start.answers)
 
     def rows(self, table: str, **wanted: Any) -> list[Row]:
         """The rows that have these values, in the order of their keys. None matches any value."""
+        answers, query = self._answers[table], tuple(wanted.items())
+        if (rows := answers.get(query)) is None:
+            rows = self._select(table, wanted)
+            if len(answers) < _MOST_ANSWERS:
+                answers[query] = rows
+        rows = list(map(dict, rows))
+        for column, decode in _DECODED[table]:
+            for row in rows:
+                row[column] = decode(row[column])
+        return rows
+
+    def _select(self, table: str, wanted: Mapping[str, Any]) -> list[Row]:
         given = {column: value for column, value in wanted.items() if value is not None}
         found = self._connection.execute(f"SELECT * FROM {table}{_where(given)}", [*given.values()])
-        rows = [dict(zip(_FIELDS[table], values, strict=True)) for values in found]
-        for column in _DECODERS.keys() & _FIELDS[table]:
-            for row in rows:
-                row[column] = _DECODERS[column](row[column])
-        return rows
+        return [dict(zip(_FIELDS[table], values, strict=True)) for values in found]
 
     def one(self, table: str, key: str) -> Row:
         """The row with this id, or a `ToolError`."""
@@ -181,6 +231,7 @@ class Database:
 
     def _write(self, table: str, statement: str, values: Sequence[Any]) -> None:
         self._written.add(table)
+        self._answers[table] = {}
         self._connection.execute(statement, values)
 
     def snapshot(self) -> State:
@@ -192,7 +243,9 @@ class Database:
 
     def close(self) -> None:
         """Free the database."""
-        self._connection.close()
+        if self._connection is not _closed():
+            connection, self._connection = self._connection, _closed()
+            self._start.take_back(connection)
 
 
 def _where(values: Mapping[str, Any]) -> str:

@@ -33,7 +33,7 @@ Shipping the day's pending orders: >-
 Stolen cards and fraud: >-
   When the bank reports a customer's card as stolen, block the customer and cancel each of their pending
   orders. Refund nothing, since the bank reverses the charges, and send no e-mail.
-The loyalty review: >-
+The loyalty review of customers' tiers: >-
   A standard customer who has spent 2,000 dollars or more this year becomes gold, and gets the e-mail
   welcome_to_gold. A gold customer who has spent less than 500 becomes standard, with no e-mail.
 Reordering low stock from a supplier: >-
@@ -43,7 +43,7 @@ Booking in a supplier's delivery: >-
   Add what really arrived, which may be less than was ordered, to the stock of the purchase order's
   warehouse, and close the purchase order. If the delivery was not complete, also file one claim with the
   supplier.
-Shelf counts and correcting the books: >-
+Shelf counts, and reconciling the stock in the books with a count: >-
   Where a count's gap from the books is 10 units or fewer, set the stock to what was counted. Where it is
   larger, leave the stock as it is and request a recount.
 Topping up the south warehouse: >-
@@ -52,13 +52,13 @@ Topping up the south warehouse: >-
 Product recalls: >-
   Discontinue the product and set its stock to zero in both warehouses. Put each pending order that holds
   it on hold. E-mail recall_notice to the customer of each delivered order that holds it.
-A supplier goes out of business: >-
+A supplier goes out of business or closes down: >-
   Retire the supplier and cancel its submitted purchase orders. Move each of its active products to its
   backup supplier; discontinued products stay as they are. Order nothing new.
 Suppliers' new price lists: >-
   Set each product to its suggested price if the rise is 15 percent or less. A larger rise needs a
   manager, so leave that price as it is.
-Triage of new tickets: >-
+Triage, or sorting the new tickets that nobody has picked up: >-
   Assign each new ticket to the employee who is on the rota for its category. Give high priority to the
   tickets of gold customers, and leave the others' priority alone. No e-mail is sent.
 Duplicate tickets about one order: >-
@@ -73,13 +73,13 @@ Tickets waiting for a customer's reply: >-
 Overdue tickets and service levels: >-
   An open ticket is overdue when it has been idle for more than 2 days at high priority, or for more than
   5 at normal priority. Escalate each overdue ticket, and change nothing else about it.
-Setting up a new employee who joins: >-
+Setting up the account of a new employee who is hired or joins: >-
   Create the account under the team's manager, add it to the team's groups and require multi-factor
   sign-in. If the team's members need an API key, create one with the label default.
-An employee leaves the company: >-
+An employee leaves the company, or has left, on their last day: >-
   Revoke their active API keys, remove them from all their groups, assign their open tickets to their
   manager, and deactivate the account.
-An employee moves to another team: >-
+An employee moves or transfers to another team: >-
   Remove them from the old team's groups and add them to the new team's. Any other group they keep. Set
   their team, with the new team's manager as theirs. API keys are not touched.
 Requests for access to a group: >-
