@@ -55,6 +55,7 @@ class Fixture:
         self._files: dict[Path, tuple[int, int]] = {}
         self._links: dict[Path, Path] = {}
         self._scanned: set[Path] = set()
+        self._in_place: set[Path] = set()
         self._bytes = 0
         if files is not None:
             given = Path(os.path.normpath(folder.absolute() / Path(files).expanduser()))
@@ -190,7 +191,10 @@ class Fixture:
             return self.relocated(word)
         if found.is_file() and (self._holds(found) or found.suffix not in _RUN_IN_PLACE):
             self._add_source(found)
-        elif found.is_file() or option in _PROJECT_OPTIONS:
+        elif found.is_file():
+            self._in_place.add(found)
+            return str(found)
+        elif option in _PROJECT_OPTIONS:
             return str(found)
         elif not self._holds(found) and ("/" in word or word == ".."):
             raise WorkflowBenchError(
@@ -227,11 +231,11 @@ class Fixture:
                 )
 
     def digest(self) -> str:
-        """A hash of all that is copied, which does not depend on where the world lies."""
+        """A hash of the files and sources, which does not depend on where the world lies."""
         whole = hashlib.sha256()
-        for path in sorted({*self._folders, *self._files, *self._links}):
+        for path in sorted({*self._folders, *self._files, *self._links, *self._in_place}):
             whole.update(os.fsencode(os.path.relpath(path, self.folder)) + b"\0")
-            if path in self._files:
+            if path in self._files or path in self._in_place:
                 with path.open("rb") as file:
                     whole.update(hashlib.file_digest(file, "sha256").digest())
             elif path in self._links:
