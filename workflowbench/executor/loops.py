@@ -7,7 +7,7 @@ from workflowbench.executor.values import part_of
 
 EACH = "*"
 
-NO_RESULT = object()  # in place of the result of a call that was not made
+NO_RESULT: Any = object()  # in place of the result of a call that was not made
 
 
 class Skipped(Exception):

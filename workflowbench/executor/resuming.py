@@ -21,7 +21,7 @@ def signatures_of(spec: WorkflowSpec) -> dict[str, str]:
     signatures = {}
     for name, step in spec.steps.items():
         given = {each: spec.given[each] for each in spec.reads(name) if each in spec.given}
-        asked = [step.tool, step.inputs, step.arguments, list(map(str, step.when)), given]
+        asked: list[Any] = [step.tool, step.inputs, step.arguments, [*map(str, step.when)], given]
         asked += [step.for_each, step.pages] * step.is_loop
         try:
             text = json.dumps([*asked, step.otherwise], sort_keys=True, default=_as_text)
