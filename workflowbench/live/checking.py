@@ -181,7 +181,7 @@ def _second_run(first: Reference) -> Iterator[str]:
 
 
 def _unrepeatable(one: Counter[Change], other: Counter[Change]) -> str:
-    def cells(changes: Counter[Change]) -> set[tuple[str, str, str]]:
+    def cells(changes: Counter[Change]) -> set[tuple[str, ...]]:
         pattern = r'([^\s=,(][^=,(]*)=("(?:[^"\\]|\\.)*"|[^,()]*)'
         return {
             (change.table, *cell)

@@ -37,6 +37,8 @@ _HOST = (
 class _Host:
     """One for all the worlds of this process, started when first needed."""
 
+    _control: socket.socket
+
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
