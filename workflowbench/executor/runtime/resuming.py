@@ -27,7 +27,8 @@ def signatures_of(spec: WorkflowSpec) -> dict[str, str]:
     signatures = {}
     for name, step in spec.steps.items():
         given = {each: spec.given[each] for each in spec.reads(name) if each in spec.given}
-        asked = [step.tool, step.inputs, step.arguments, list(map(str, step.when)), given]
+        asked: list[Any] = [step.tool, step.inputs, step.arguments, [*map(str, step.when)], given]
+        asked += [step.for_each, step.pages] * step.is_loop
         try:
             text = json.dumps([*asked, step.otherwise], sort_keys=True, default=_as_text)
         except (TypeError, ValueError, RecursionError) as error:
@@ -54,7 +55,7 @@ def forget(spec: WorkflowSpec, journal: CallJournal, name: str) -> None:
 def _forget_downstream(spec: WorkflowSpec, journal: CallJournal, name: str) -> None:
     # From the far end, so that a kill here never leaves a result whose inputs are gone.
     for step in reversed(spec.downstream(name)):
-        if journal[step].settled and not journal[step].is_irreversible:
+        if (journal[step].settled or journal[step].parts) and not journal[step].is_irreversible:
             journal.write(Entry(event="forget", step=step))
 
 
@@ -74,7 +75,8 @@ def take_up(
     changes = {
         name: f"step {name} has been changed or removed"
         for name, history in journal.steps.items()
-        if (history.settled or history.doubt) and history.signature != signatures.get(name)
+        if (history.settled or history.doubt or history.parts)
+        and history.signature != signatures.get(name)
     }
     files, stale = _compare_files(spec, journal)
     notes = [
@@ -141,7 +143,11 @@ def _compare_files(
     stale: dict[str, set[str]] = {}
     if journal.folder is None:
         return files, stale
-    called = [name for name in spec.steps if journal[name].settled == "done" or journal[name].doubt]
+    called = [
+        name
+        for name in spec.steps
+        if journal[name].settled == "done" or journal[name].doubt or journal[name].parts
+    ]
     given = {name: _given_paths(spec, journal, name) for name in called}
     now = digests(set().union(*given.values()), journal.folder)
     for name, paths in given.items():
@@ -198,6 +204,9 @@ def _assume(
     output: Any,
 ) -> None:
     history = journal[name]
+    if spec.steps[name].is_loop and history.parts and not history.doubt:
+        journal.write(Entry(event="seen", step=name, files=files))  # its other calls are still due
+        return
     if output is ... and history.has_value:
         output = history.value
     elif history.has_value and not is_same(output, history.value):
@@ -206,6 +215,7 @@ def _assume(
         Entry(
             event="assume",
             step=name,
+            part=history.last_part if history.doubt else "",
             tool=history.doubt or history.tool or spec.steps[name].tool,
             signature=signature,
             side_effect=True,
