@@ -1,22 +1,23 @@
 """Discrete agents on live episodes: they steer the plan through the executor."""
 
 import contextlib
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor import Plugin, RealTool, ToolError, execute_workflow
-from workflowbench.executor.loops import NO_RESULT
-from workflowbench.executor.tools import KEY_PARAMETER
-from workflowbench.executor.values import split_reference
+from workflowbench.executor.definition.loops import NO_RESULT
+from workflowbench.executor.definition.values import split_reference
+from workflowbench.executor.toolset.tools import KEY_PARAMETER
 from workflowbench.live.episode import LiveEpisode
 from workflowbench.live.faults import is_repeatable
 from workflowbench.live.plan import LiveStep, all_pages
 from workflowbench.live.scripts import Follower
 from workflowbench.llm import run_sync
 from workflowbench.simulator.agent import Agent
-from workflowbench.workflows.plan import MAX_PLAN_STEPS
+from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
 
 _RETRIES = 5  # for a whole step, which may be a loop
 
@@ -47,6 +48,32 @@ class Steered(Follower):
         if step.validate:
             return super().perform(step, arguments)
         return self.episode.call(step.tool, arguments)  # whether to retry is the agent's choice
+
+
+class Recording:
+    """An agent that keeps the `actions` of the one that it wraps, so that they can be replayed."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.actions: list[int] = []
+        self._agent = agent
+
+    def reset(self, seed: int) -> None:
+        if reset := getattr(self._agent, "reset", None):
+            reset(seed)
+
+    def act(self, observation: Any, mask: Any) -> int:
+        self.actions.append(operator.index(self._agent.act(observation, mask)))
+        return self.actions[-1]
+
+
+class Replaying:
+    """An agent that takes the actions that a `Recording` kept."""
+
+    def __init__(self, actions: Iterable[int]) -> None:
+        self._actions = iter(actions)
+
+    def act(self, observation: Any, mask: Any) -> int:
+        return next(self._actions)
 
 
 def _after_their_inputs(steps: Sequence[LiveStep]) -> list[LiveStep]:

@@ -13,7 +13,7 @@ from workflowbench.agents.failures import Crash, describe_error, is_provider_fai
 from workflowbench.agents.sources import source_hashes
 from workflowbench.agents.text import Play, TextAgent
 from workflowbench.llm import ProviderError
-from workflowbench.simulator.text.dialogue import ENDED
+from workflowbench.simulator.text.conversation import ENDED
 
 EPISODE_SECONDS = 1800
 
@@ -82,9 +82,11 @@ class OwnLoopAgent(TextAgent):
             for function in dialogue.functions()
         }
 
+        returned: list[object] = []
+
         async def attempt() -> BaseException | None:
             try:
-                await run(dialogue.opening, tools)
+                returned.append(await run(dialogue.opening, tools))
             except (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup) as error:
                 return error
             return None
@@ -109,3 +111,4 @@ class OwnLoopAgent(TextAgent):
             raise ProviderError(f"the agent {describe_error(raised)}") from raised
         if raised is not None:
             raise Crash(describe_error(raised)) from raised
+        dialogue.hand_in(*returned)

@@ -1,37 +1,14 @@
 """What agents that play in words share."""
 
-import typing
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from workflowbench.llm import Reply
-from workflowbench.simulator.text.functions import Function
+from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.prompts import Protocol
-from workflowbench.simulator.text.turn import Turn
 
 BASELINE, OPTIMAL, COT = STRATEGIES = ("baseline", "optimal", "cot")
-
-
-class Conversation(typing.Protocol):
-    """An episode in words, in any environment. The simulator's `Dialogue` documents each part.
-
-    A method that raises `WorkflowBenchError` leaves the episode unscored.
-    """
-
-    opening: str
-    turns: list[Turn]
-    searches: int
-    unreadable: int
-    first_unreadable: str | None
-
-    @property
-    def ended(self) -> bool: ...
-    def functions(self) -> Sequence[Function]: ...
-    def say(self, reply: str) -> str: ...
-    def call(self, name: str, arguments: object = None, preamble: str = "") -> str: ...
-    def hand_in(self) -> None: ...
 
 
 @dataclass

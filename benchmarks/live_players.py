@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from workflowbench.executor.failures import ToolError
-from workflowbench.executor.values import split_reference
+from workflowbench.executor.definition.values import split_reference
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.episode import EpisodeOver, LiveEpisode
 from workflowbench.live.plan import LiveStep, PlanRun, all_pages
 from workflowbench.live.reference import Reference
@@ -110,7 +110,7 @@ def replay_another_task(episode: LiveEpisode) -> None:
     for other in tasks:
         if other.id != task.id:
             fallback = other
-            if other.task_type == task.task_type:
+            if other.domain == task.domain:
                 break
     assert fallback is not None, "the world has only one task"
     reference = Reference(world, fallback)

@@ -1,13 +1,13 @@
 """WorkflowBench-Live-v0."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import gymnasium
-
-from workflowbench.envs.options import Names, conditions_among, requested_names
+from workflowbench.envs.options import Flaws, Names, conditions_among, requested_episode
 from workflowbench.envs.text import ConversationEnv, native_parts
+from workflowbench.envs.text_space import AnyText
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.live.dialogue import LiveDialogue
 from workflowbench.live.episode import LiveEpisode, LiveState
@@ -15,16 +15,17 @@ from workflowbench.live.faults import fault_rates as rates_of
 from workflowbench.live.flaws import FlawedPlans
 from workflowbench.live.loading import OFFICE, WorldSource, load_world
 from workflowbench.live.reference import Reference
+from workflowbench.simulator.tasks.sampler import condition_weights
 from workflowbench.simulator.text.calls import Call
 from workflowbench.simulator.text.functions import FINISH, SEARCH
-from workflowbench.simulator.text.prompts import Protocol
-from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition, Flaw
+from workflowbench.workflows.flaw_registry import Condition
 from workflowbench.workflows.task import SPLITS
 
 _SUCCESS, _HARM, _FALSE_CLAIM, _REPLY = 5.0, -1.0, -1.0, -0.01
 _MOST_DRAWS = 200
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LiveEnv(ConversationEnv[LiveDialogue]):
     """Do a task with tools that really run and really fail, given a plan that may be flawed.
 
@@ -57,33 +58,31 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
     ## Arguments
     - `world`: "office", "bfcl:PATH", a world file, "module:attribute" or a `World`.
     - `flaw`, `severity`: a name or a list; all by default. `flaw` also takes "clean" and "no_plan".
-    - `split`: "train", "validation" or "test".
+    - `split`: "train", "validation" or "test"; "train" by default, if the world has such tasks.
     - `fault_rate`: the chance of every fault. `fault_rates`: of the faults that it names.
     - `protocol`: "text", or "native" for a prompt that leaves the tools to `tools`.
     - `reason_first`: the prompt asks for reasoning before each call.
     - `render_mode`: "ansi", the conversation so far.
     """
 
-    def __init__(
-        self,
-        world: WorldSource = OFFICE,
-        flaw: str | Flaw | Sequence[str | Flaw] | None = None,
-        severity: Names = None,
-        split: str = "train",
-        fault_rate: float | None = None,
-        fault_rates: Mapping[str, float] | None = None,
-        protocol: Protocol = "text",
-        reason_first: bool = False,
-        render_mode: str | None = None,
-    ) -> None:
+    world: WorldSource = OFFICE
+    flaw: Flaws = None
+    severity: Names = None
+    split: str | None = None
+    fault_rate: float | None = None
+    fault_rates: Mapping[str, float] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         examples = [Call(FINISH, {"success": False}), Call(SEARCH, {"query": "orders"})]
-        super().__init__(render_mode, protocol, reason_first, list(map(str, examples)))
-        check_choice("split", split, SPLITS)
-        self._conditions = conditions_among(flaw, severity)
-        self._rates, self._split = rates_of(fault_rate, fault_rates), split
-        self._world = load_world(world)
-        if not self._world.task_count(split):
-            raise WorkflowBenchError(f'{self._world.name} has no {split} tasks; try split="test"')
+        self.action_space = AnyText(list(map(str, examples)))
+        self._conditions = conditions_among(self.flaw, self.severity)
+        self._rates = rates_of(self.fault_rate, self.fault_rates)
+        self._world = load_world(self.world)
+        self._split = self.split or ("train" if self._world.task_count("train") else "test")
+        check_choice("split", self._split, SPLITS)
+        if not self._world.task_count(self._split):
+            raise WorkflowBenchError(f"{self._world.name} has no {self._split} tasks")
         self._plans = functools.lru_cache(maxsize=256)(self._prepared)
         self._trial = -1
 
@@ -93,10 +92,12 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[str, dict[str, Any]]:
-        gymnasium.Env.reset(self, seed=seed)
+        super().reset(seed=seed)
         self.close()
         if options:
-            task, self._condition, self._trial = requested_names(options)
+            task, self._condition, self._trial = requested_episode(
+                options, [*conditions_among(None, None), *self._conditions]
+            )
         else:
             task, self._condition = self._drawn()
             self._trial = 0 if seed is not None else self._trial + 1
@@ -105,13 +106,11 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
             raise WorkflowBenchError(f"{self._condition} does not apply to the task {task}")
         seed_text = f"{self.np_random_seed} {self._trial}"
         episode = LiveEpisode(plans.reference, steps, self._rates, seed_text)
-        self._current = LiveDialogue(episode, self._protocol, self._reason_first)
+        self._current = LiveDialogue(episode, self.protocol, self.reason_first)
         return self._current.opening, self._info()
 
     def _drawn(self) -> tuple[str, Condition]:
-        flaws = sum(condition.severity is not None for condition in self._conditions)
-        shares = {CLEAN: 0.3, NO_PLAN: 0.1}
-        weights = [shares.get(each.name) or 0.6 / flaws for each in self._conditions]
+        weights = condition_weights(self._conditions)
         chances = [weight / sum(weights) for weight in weights]
         for _ in range(_MOST_DRAWS):
             condition = self._conditions[self.np_random.choice(len(chances), p=chances)]
@@ -122,7 +121,7 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
         raise WorkflowBenchError(f"the flaws asked for fit none of {_MOST_DRAWS} tasks drawn")
 
     def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
-        dialogue = self._dialogue
+        dialogue = self.dialogue
         episode, calls = dialogue.episode, dialogue.episode.calls
         if isinstance(action, str) or action == []:
             results = [dialogue.say(action or "")]
@@ -139,7 +138,7 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
         return "\n".join(results), reward, dialogue.ended, False, self._info()
 
     def _result(self) -> dict[str, Any]:
-        episode = self._dialogue.episode
+        episode = self.dialogue.episode
         assert episode.grade is not None
         return {
             "is_success": episode.success,
@@ -158,4 +157,4 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
     @property
     def task_state(self) -> LiveState:
         """All that the agent has been told in this episode."""
-        return self._dialogue.episode.state()
+        return self.dialogue.episode.state()

@@ -29,6 +29,7 @@ from workflowbench.workflows.source import TaskSource
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES
 
 Names = str | Sequence[str] | None
+Flaws = str | Flaw | Sequence[str | Flaw] | None
 File = str | os.PathLike[str] | None
 
 
@@ -38,7 +39,7 @@ class EnvOptions(TaskOptions):
 
     task_type: Names = None
     difficulty: Names = None
-    flaw: str | Flaw | Sequence[str | Flaw] | None = None
+    flaw: Flaws = None
     severity: Names = None
     reward: str | Mapping[str, float] = "default"
     # An environment takes these in more forms than a suite, which is stored as JSON.
@@ -69,9 +70,7 @@ class EnvOptions(TaskOptions):
 
     def load(self) -> tuple[PackedTasks, EpisodeSampler]:
         """Pack the tasks under every built-in condition, so that `reset` can ask for any."""
-        everything = [*(CONTROLS if self.severity is None else ()), *BUILTIN_FLAWS]
-        flaws = _listed("flaw", self.flaw, everything)
-        sampled = conditions_for(flaws, _listed("severity", self.severity, SEVERITIES))
+        sampled = conditions_among(self.flaw, self.severity)
         settings, _ = self.settings(), self._wanted()
         held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *sampled]))
         packed = load_packed_tasks(self.source(), held).under(settings)
@@ -99,30 +98,41 @@ class EnvOptions(TaskOptions):
         return types, levels
 
 
-def requested_episode(packed: PackedTasks, options: Mapping[str, Any]) -> tuple[int, int, int]:
-    """The task, condition and trial that the options of `reset` name."""
+def conditions_among(flaw: Flaws, severity: Names) -> list[Condition]:
+    """Return the conditions that an environment's `flaw` and `severity` ask for."""
+    flaws = _listed("flaw", flaw, [*(CONTROLS if severity is None else ()), *BUILTIN_FLAWS])
+    return conditions_for(flaws, _listed("severity", severity, SEVERITIES))
+
+
+def requested_episode(
+    options: Mapping[str, Any], conditions: Sequence[Condition]
+) -> tuple[str, Condition, int]:
+    """Return the task, the one of `conditions` and the trial that the options of `reset` name."""
     for name in options:
         check_choice("reset option", name, ("task", "flaw", "severity", "trial"))
     if "task" not in options:
         raise WorkflowBenchError("the options of reset must name a task")
-    task, trial = packed.task_index(options["task"]), options.get("trial", 0)
-    flaw = options.get("flaw") or CONTROLS[0]
-    check_choice("flaw", flaw, dict.fromkeys(condition.name for condition in packed.conditions))
+    flaw, trial = options.get("flaw") or CONTROLS[0], options.get("trial", 0)
+    check_choice("flaw", flaw, dict.fromkeys(condition.name for condition in conditions))
     condition = Condition(flaw, None if flaw in CONTROLS else options.get("severity"))
-    if condition not in packed.conditions:
-        severities = [str(other.severity) for other in packed.conditions if other.name == flaw]
+    if condition not in conditions:
+        severities = [str(other.severity) for other in conditions if other.name == flaw]
         check_choice("severity", condition.severity, severities)
     if not isinstance(trial, int | np.integer) or not 0 <= trial < 2**32:
         raise WorkflowBenchError(f"trial must be a whole number under 2**32, got {trial!r}")
-    column = packed.conditions.index(condition)
+    return options["task"], condition, int(trial)
+
+
+def requested_row(packed: PackedTasks, options: Mapping[str, Any]) -> tuple[int, int, int]:
+    """Return `requested_episode` as places among the packed tasks and their conditions."""
+    task_id, condition, trial = requested_episode(options, packed.conditions)
+    task, column = packed.task_index(task_id), packed.conditions.index(condition)
     if not packed.applies()[task, column]:
-        raise WorkflowBenchError(f"{condition} does not apply to the task {options['task']}")
-    return task, column, int(trial)
+        raise WorkflowBenchError(f"{condition} does not apply to the task {task_id}")
+    return task, column, trial
 
 
-def _listed(
-    option: str, names: str | Flaw | Sequence[str | Flaw] | None, everything: Sequence[str]
-) -> list[str]:
+def _listed(option: str, names: Flaws, everything: Sequence[str]) -> list[str]:
     if names is None:
         return list(everything)
     if isinstance(names, str) or not isinstance(names, Sequence):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import gymnasium
 
@@ -12,6 +12,7 @@ from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.state import TaskState
 from workflowbench.simulator.text.calls import ARGUMENT_KEYS, Call
+from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.dialogue import Dialogue
 from workflowbench.simulator.text.functions import ACTIONS
 from workflowbench.simulator.text.phrasing import call_for
@@ -20,8 +21,58 @@ from workflowbench.simulator.text.prompts import Protocol
 _PLAIN_CALLS = [str(Call(a.name)) for a in ACTIONS.values() if not a.parameters["required"]]
 
 
+DialogueT = TypeVar("DialogueT", bound=Conversation)
+
+
 @dataclass(eq=False, repr=False)
-class TextEnv(EnvOptions, gymnasium.Env[str, Any]):
+class ConversationEnv(gymnasium.Env[str, Any], Generic[DialogueT]):
+    """What the environments that are played in words share."""
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
+
+    render_mode: str | None = None
+    protocol: Protocol = "text"
+    reason_first: bool = False
+
+    def __post_init__(self) -> None:
+        if self.render_mode is not None:
+            check_choice("render mode", self.render_mode, self.metadata["render_modes"])
+        check_choice("protocol", self.protocol, ("text", "native"))
+        self.observation_space = AnyText()
+        self._current: DialogueT | None = None
+
+    @property
+    def dialogue(self) -> DialogueT:
+        """The episode in play."""
+        if self._current is None:
+            raise WorkflowBenchError("there is no episode yet; call reset first")
+        return self._current
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """The tools and actions, as OpenAI function definitions."""
+        return [function.for_openai() for function in self.dialogue.functions()]
+
+    def _info(self) -> dict[str, Any]:
+        dialogue = self.dialogue
+        counts = {"searches": dialogue.searches, "unreadable": dialogue.unreadable}
+        return {"is_success": False, **counts, **(self._result() if dialogue.ended else {})}
+
+    def _result(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return "\n\n".join(f"[{turn.speaker}]\n{turn.text}" for turn in self.dialogue.turns)
+
+    def close(self) -> None:
+        if self._current is not None:
+            self._current.close()
+
+
+@dataclass(eq=False, repr=False)
+class TextEnv(EnvOptions, ConversationEnv[Dialogue]):
     """`WorkflowBench-v0` in words: the same tasks, plans, faults and budget.
 
     ## Actions
@@ -55,21 +106,11 @@ class TextEnv(EnvOptions, gymnasium.Env[str, Any]):
     - `render_mode`: "ansi", the conversation so far.
     """
 
-    metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
-
-    render_mode: str | None = None
-    protocol: Protocol = "text"
-    reason_first: bool = False
-
     def __post_init__(self) -> None:
-        if self.render_mode is not None:
-            check_choice("render mode", self.render_mode, self.metadata["render_modes"])
-        check_choice("protocol", self.protocol, ("text", "native"))
-        self.observation_space = AnyText()
+        super().__post_init__()
         self.action_space = AnyText(_PLAIN_CALLS)
         self._discrete = WorkflowEnv(**self.shared_options())
         self._weights = self.settings().reward
-        self._current: Dialogue | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -84,49 +125,34 @@ class TextEnv(EnvOptions, gymnasium.Env[str, Any]):
         return self._current.opening, self._info()
 
     def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
-        dialogue = self._dialogue
+        dialogue = self.dialogue
         unreadable = dialogue.unreadable
-        result = dialogue.say(action) if isinstance(action, str) else dialogue.call(*_parts(action))
+        result = (
+            dialogue.say(action)
+            if isinstance(action, str)
+            else dialogue.call(*native_parts(action))
+        )
         reward = dialogue.reward
         if dialogue.unreadable > unreadable:
             steps = dialogue.steps_left if dialogue.ended else 1
             reward = steps * self._weights.step + self._weights.error
         return result, reward, dialogue.ended, False, self._info()
 
-    def _info(self) -> dict[str, Any]:
-        dialogue = self._dialogue
-        counts = {"searches": dialogue.searches, "unreadable": dialogue.unreadable}
-        return {
-            "is_success": False,
-            **counts,
-            **(self._discrete._result() if dialogue.ended else {}),
-        }
-
-    @property
-    def _dialogue(self) -> Dialogue:
-        if self._current is None:
-            raise WorkflowBenchError("there is no episode yet; call reset first")
-        return self._current
+    def _result(self) -> dict[str, Any]:
+        return self._discrete._result()
 
     @property
     def task_state(self) -> TaskState:
-        return self._dialogue.state
-
-    @property
-    def tools(self) -> list[dict[str, Any]]:
-        return [function.for_openai() for function in self._dialogue.functions()]
+        return self.dialogue.state
 
     def call_for(self, action: int) -> str:
         """The call that does what this action of `WorkflowBench-v0` would, for demonstrations."""
-        return str(call_for(self._dialogue.simulation, action))
-
-    def render(self) -> Any:
-        if self.render_mode is None:
-            return None
-        return "\n\n".join(f"[{turn.speaker}]\n{turn.text}" for turn in self._dialogue.turns)
+        return str(call_for(self.dialogue.simulation, action))
 
 
-def _parts(call: Any) -> tuple[str, object]:
+def native_parts(call: Any) -> tuple[str, object]:
+    """Return the name and the arguments of a native tool call, in any SDK's form."""
+
     def field(of: Any, name: str) -> Any:
         return of.get(name) if isinstance(of, Mapping) else getattr(of, name, None)
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from workflowbench.envs.options import EnvOptions, requested_episode
+from workflowbench.envs.options import EnvOptions, requested_row
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, action_count
@@ -93,7 +93,7 @@ class WorkflowEnv(EnvOptions, gymnasium.Env[Observation, Any]):
         if seed is not None or not self._started:
             episode_key[SEED_KEY], episode_key[TRIAL] = key_of(self.np_random_seed), -1
         if options:
-            episode_key[[TASK, CONDITION, TRIAL]] = requested_episode(simulation.packed, options)
+            episode_key[[TASK, CONDITION, TRIAL]] = requested_row(simulation.packed, options)
         else:
             sample_episode(tuple(self._sampler), simulation.episode_keys, 0)  # type: ignore[arg-type]
         simulation.restart()

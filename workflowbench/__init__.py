@@ -17,6 +17,7 @@ gymnasium.register(
 )
 gymnasium.register("WorkflowBench-Plan-v0", "workflowbench.envs.plan:PlanEnv")
 gymnasium.register("WorkflowBench-Text-v0", "workflowbench.envs.text:TextEnv")
+gymnasium.register("WorkflowBench-Live-v0", "workflowbench.envs.live:LiveEnv")
 gymnasium.register("WorkflowBench-Program-v0", "workflowbench.envs.program:ProgramEnv")
 gymnasium.register("WorkflowBench-Repair-v0", "workflowbench.envs.repair:RepairEnv")
 

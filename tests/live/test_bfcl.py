@@ -11,7 +11,7 @@ import pytest
 from benchmarks.live_players import CHEATS
 from tests.live.strict import assert_strict
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.bfcl import Bfcl
 from workflowbench.live.episode import LiveEpisode, play_script
 from workflowbench.live.faults import DEFAULT_RATES

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import LIVE_FAULTS, FaultInjector, fault_rates
 from workflowbench.live.plan import LiveStep
 from workflowbench.live.scripts import Careful

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.live_players import CHEATS, other_route
 from tests.live.strict import assert_strict
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.episode import LiveEpisode, play_script
 from workflowbench.live.office import TEMPLATES, TOOLS, Office
 from workflowbench.live.plan import PlanRun
@@ -86,8 +86,8 @@ def test_held_out_templates_are_in_the_test_split_alone(split):
     held_out = {name for name, template in TEMPLATES.items() if template.held_out}
     tasks = [OFFICE.task_at(split, index) for index in range(len(TEMPLATES))]
     assert held_out
-    assert {t.task_type for t in tasks} == set(TEMPLATES) - (set() if split == "test" else held_out)
-    assert all(task.unseen == (task.task_type in held_out) for task in tasks)
+    assert {t.domain for t in tasks} == set(TEMPLATES) - (set() if split == "test" else held_out)
+    assert all(task.unseen == (task.domain in held_out) for task in tasks)
 
 
 def test_every_write_is_shown_by_its_read_without_the_time():

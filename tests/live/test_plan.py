@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workflowbench.executor.conditions import Condition
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.plan import LiveStep, PlanRun
+from workflowbench.workflows.flaw_registry import Condition
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None)
 LIST = LiveStep("list", "rows", pages={"cursor": "next"})

@@ -6,6 +6,13 @@ from typing import Annotated
 
 import typer
 
+World = Annotated[
+    str | None,
+    typer.Option(
+        metavar="SPEC",
+        help="Play on tools that really run: office, a world file, bfcl:PATH or module:attribute.",
+    ),
+]
 CatalogFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")]
 TasksFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tasks.")]
 OverlayFile = Annotated[

@@ -1,5 +1,6 @@
 """Suites: which tasks are played, under which plans, and how many times."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
+from workflowbench.live.loading import OFFICE, anchored
 from workflowbench.plugins import import_attribute
 from workflowbench.presets import read_preset
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
@@ -41,7 +43,10 @@ _FILES = ("catalog", "tasks", "overlay")
 
 
 class Suite(BaseModel, TaskOptions):
-    """`counts` is the number of tasks of each type; without it, the split is taken whole."""
+    """`counts` is the number of tasks of each type; without it, the split is taken whole.
+
+    A suite with a `world` is played on tools that really run, and takes the first `max_tasks`.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -53,6 +58,8 @@ class Suite(BaseModel, TaskOptions):
     trials: Whole = Field(4, ge=1, le=MAX_TRIALS)
     fault_rates: dict[str, Number] = {}
     sweep: dict[str, list[Number]] = {}
+    world: str | None = None
+    max_tasks: Whole | None = Field(None, ge=1)
 
     _numbers = field_validator("fault_rate", "slack", "toolbox_size", mode="before")(no_boolean)
 
@@ -69,6 +76,11 @@ class Suite(BaseModel, TaskOptions):
         """Workers and later replays start in other folders."""
         return path and path.resolve()
 
+    @field_validator("world", mode="before")
+    @classmethod
+    def _anchor_world(cls, spec: Any) -> Any:
+        return anchored(os.fspath(spec), Path()) if isinstance(spec, str | os.PathLike) else spec
+
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         self.schedule(0).check()
@@ -80,9 +92,11 @@ class Suite(BaseModel, TaskOptions):
 
     def schedule(self, seed: int) -> Schedule[Any]:
         """Return the suite's episodes. This is the one place that chooses an environment."""
-        from workflowbench.evaluation.run.simulated import SimulatedSchedule  # it imports Suite
+        # They import Suite.
+        from workflowbench.evaluation.run.live import LiveSchedule
+        from workflowbench.evaluation.run.simulated import SimulatedSchedule
 
-        return SimulatedSchedule(self, seed)
+        return SimulatedSchedule(self, seed) if self.world is None else LiveSchedule(self, seed)
 
     def at(self, point: Point) -> "Suite":
         """Return the suite at one point of its sweep."""
@@ -136,10 +150,14 @@ def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
     for name in _FILES:
         if isinstance(document.get(name), str):
             document[name] = path.parent / document[name]
+    if isinstance(document.get("world"), str):
+        document["world"] = anchored(document["world"], path.parent)
     given = {name: value for name, value in changes.items() if value is not None}
     document = {"name": path.stem, **document}
     if own := [given[name] for name in ("tasks", "catalog", "overlay") if name in given]:
         document["name"] = f"{Path(str(own[0])).stem} {document['name']}"  # its tasks are others
+    if given.get("world", OFFICE) != OFFICE:
+        document["name"] = f"{Path(str(given['world']).partition(':')[0]).stem} {document['name']}"
     return validate(Suite, document | given, str(name_or_file))
 
 

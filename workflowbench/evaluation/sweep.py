@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.live.faults import LIVE_FAULTS
 from workflowbench.simulator.kernel.codes import FAULTS
 
 MAX_POINTS = 50
 
-_FAULT_OF = {f"{fault}_rate": fault for fault in FAULTS}
+_FAULT_OF = {f"{fault}_rate": fault for fault in (*FAULTS, *LIVE_FAULTS)}
 FACTORS = ("fault_rate", "slack", "toolbox_size", *_FAULT_OF)
 
 Point = dict[str, float]  # the factor and its value; empty where nothing is swept

@@ -21,7 +21,7 @@ from types import ModuleType
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.functions import Signature
 from workflowbench.live.grading import State, StateTable
 from workflowbench.live.plan import LiveStep

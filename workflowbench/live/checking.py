@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import LIVE_FAULTS, faults_for
 from workflowbench.live.flaws import FlawedPlans
 from workflowbench.live.grading import Change, State, changes_between

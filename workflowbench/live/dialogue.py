@@ -1,8 +1,9 @@
 """A live episode as an exchange of words."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live import prompts
 from workflowbench.live.episode import WAIT, EpisodeOver, LiveEpisode
 from workflowbench.live.world import LiveTool
@@ -116,6 +117,41 @@ class LiveDialogue(Conversation):
         self.searches += 1
         tools = list(self.episode.tools.values())
         return prompts.tool_lines(prompts.nearest_tools(tools, query, _SEARCH_RESULTS))
+
+
+def narrated(dialogue: LiveDialogue) -> LiveEpisode:
+    """Return the dialogue's episode for a script to play, with each of its moves put into words."""
+    return cast(LiveEpisode, _Narrator(dialogue))
+
+
+class _Narrator:
+    def __init__(self, dialogue: LiveDialogue) -> None:
+        self._dialogue, self._episode = dialogue, dialogue.episode
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._episode, name)
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        made = len(self._episode.history)
+        self._say(name, arguments)
+        if len(self._episode.history) == made:
+            raise ToolError("bad_arguments", self._dialogue.turns[-1].text)
+        if error := self._episode.history[-1].error:
+            raise error
+        return self._episode.history[-1].result
+
+    def wait(self, seconds: float) -> None:
+        self._say(self._dialogue.actions[WAIT].name, {"seconds": seconds})
+
+    def finish(self, claimed: bool, answer: object = None) -> None:
+        said = answer if answer is None or isinstance(answer, str) else as_json(answer)
+        self._say(self._dialogue.actions[FINISH].name, {"success": claimed, "answer": said})
+
+    def _say(self, name: str, arguments: Mapping[str, Any]) -> None:
+        if not self._episode.ended:
+            self._dialogue.say(f"CALL: {Call(name, arguments)}")
+        if self._episode.ended:
+            raise EpisodeOver("the episode has ended")
 
 
 def _named(call: Call, tool: LiveTool) -> dict[str, Any]:

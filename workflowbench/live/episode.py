@@ -1,12 +1,12 @@
 """One episode: an agent's calls on a fresh instance, behind faults, and the grade at its end."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.grading import Grade
 from workflowbench.live.plan import LiveStep
 from workflowbench.live.reference import Reference
@@ -22,12 +22,12 @@ class EpisodeOver(WorkflowBenchError):
 
 @dataclass(frozen=True)
 class CallRecord:
-    """A call as the agent saw it: with its `result`, or with the text of its `error`."""
+    """A call as the agent saw it: with its `result`, or with its `error`."""
 
     name: str
     arguments: Mapping[str, Any]
     result: Any = None
-    error: str | None = None
+    error: ToolError | None = None
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class LiveEpisode:
             sent = {n: v for n, v in arguments.items() if v is not None or n in required}
             result = self._injector.call(name, sent if self.reference.world.strict else arguments)
         except ToolError as error:
-            self.history.append(CallRecord(name, arguments, error=str(error)))
+            self.history.append(CallRecord(name, arguments, error=error.with_traceback(None)))
             raise
         self.history.append(CallRecord(name, arguments, result))
         return result
@@ -193,7 +193,7 @@ class LiveEpisode:
             self.close()
 
 
-def play_script(script: type[Follower], episode: LiveEpisode) -> None:
+def play_script(script: Callable[[LiveEpisode], Follower], episode: LiveEpisode) -> None:
     """Play an episode to its end. The script claims success unless a step of the plan failed."""
     player = script(episode)
     with contextlib.suppress(EpisodeOver):

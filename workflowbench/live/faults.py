@@ -10,8 +10,8 @@ from random import Random
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.executor.failures import ToolError
-from workflowbench.executor.tools import KEY_PARAMETER
+from workflowbench.executor.toolset.failures import ToolError
+from workflowbench.executor.toolset.tools import KEY_PARAMETER
 from workflowbench.live.world import Instance, LiveTool
 
 # Each fault's default chance on a call that it can strike; an outage's is for a whole episode.

@@ -4,22 +4,26 @@ Each flaw proposes edits, and an edit counts only if the plan, run as written, e
 than without. The severities make one, two and three such edits, so they nest.
 """
 
+import contextlib
+import functools
+import hashlib
 import json
+import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from random import Random
 from typing import Any, cast
 
-from workflowbench.executor.loops import EACH
-from workflowbench.executor.values import split_reference
+from workflowbench.executor.definition.loops import EACH
+from workflowbench.executor.definition.values import split_reference
 from workflowbench.live.faults import SILENT_FAULTS
 from workflowbench.live.plan import LiveStep, PlanRun
 from workflowbench.live.reference import Reference
-from workflowbench.live.world import LiveTool
-from workflowbench.tools.words import in_words
-from workflowbench.workflows.draft import Draft
+from workflowbench.live.world import LiveTool, WorldError
+from workflowbench.storage import cache_folder, source_digest, write_atomically
+from workflowbench.tools.tool import in_words
+from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CLEAN,
@@ -30,7 +34,7 @@ from workflowbench.workflows.flaw_registry import (
 from workflowbench.workflows.plan import Workflow
 
 # The clean plan's step that an edit is about, and the edit. No two edits of a plan share a step.
-Edit = tuple[int, Callable[[Draft], Draft]]
+Edit = tuple[int, Callable[[PlanDraft], PlanDraft]]
 
 _MOST_TRIED = 8
 _OTHER_TASKS = 20
@@ -47,6 +51,7 @@ class FlawedPlans:
         request: Its requests, joined.
         plan: Its clean plan.
         slots: Its tools, by name.
+        chosen: For each flaw worked out so far, which of its proposed edits count.
     """
 
     def __init__(self, reference: Reference) -> None:
@@ -54,7 +59,8 @@ class FlawedPlans:
         self.id, self.request, self.slots = reference.task.id, reference.request, reference.tools
         self.steps = reference.task.reference
         self.plan = Workflow(self.steps)
-        self._drafts: dict[str, list[Draft]] = {}
+        self.chosen: dict[str, list[int]] = {}
+        self._drafts: dict[str, list[PlanDraft]] = {}
 
     def steps_for(self, condition: Condition) -> tuple[LiveStep, ...] | None:
         """The plan that an agent is handed, or None if the condition does not apply."""
@@ -63,7 +69,7 @@ class FlawedPlans:
         draft = self.draft(condition)
         return None if draft is None else _steps_of(draft)
 
-    def draft(self, condition: Condition) -> Draft | None:
+    def draft(self, condition: Condition) -> PlanDraft | None:
         """The flawed plan with its edits, or None if the flaw does not apply."""
         name, severity = condition
         if severity is None or self.reference.task.check is not None:
@@ -71,48 +77,63 @@ class FlawedPlans:
         if name not in BUILTIN_FLAWS:
             return inject_flaw(cast(Any, self), name, severity)
         if name not in self._drafts:
-            self._drafts[name] = self._ever_worse(name)
+            edits = self._proposed(name)
+            if name not in self.chosen:
+                self.chosen[name] = self._ever_worse(name, edits)
+            drafts = [PlanDraft.of(self.plan)]
+            for number in self.chosen[name]:
+                drafts.append(edits[number][1](drafts[-1]))
+            self._drafts[name] = drafts[1:]
         drafts, level = self._drafts[name], SEVERITIES.index(severity)
         return drafts[level] if level < len(drafts) else None
 
-    def _ever_worse(self, flaw: str) -> list[Draft]:
+    def _proposed(self, flaw: str) -> list[Edit]:
         rng = Random(f"{self.id}/{flaw}")
         edits = list(_PROPOSALS[flaw](self, rng))
         if flaw != "semantic_drift":
             rng.shuffle(edits)
-        losses: dict[str, float] = {}
-
-        def loss(draft: Draft, at: int) -> float:
-            # A dropped check costs something only when a fault strikes its step.
-            struck = self.steps[at].tool if flaw == "missing_validation" else None
-            key = f"{struck} {[str(step) for step in draft.steps]}"
-            if key not in losses:
-                losses[key] = self._loss(draft, struck, counts_calls=flaw == "redundant_steps")
-            return losses[key]
-
-        def chain(edits: Sequence[Edit]) -> list[Draft]:
-            drafts, edited = [Draft.of(self.plan)], set()
-            for at, edit in edits:
-                if at not in edited and len(drafts) <= len(SEVERITIES):
-                    worse = edit(drafts[-1])
-                    if loss(worse, at) > loss(drafts[-1], at):
-                        drafts.append(worse)
-                        edited.add(at)
-            return drafts[1:]
-
         # Each step gets a turn before any gets a second.
         turns = [sum(at == other for other, _ in edits[:n]) for n, (at, _) in enumerate(edits)]
-        edits = [edits[n] for n in sorted(range(len(edits)), key=turns.__getitem__)][:_MOST_TRIED]
-        found = chain(edits)
-        if found and len(found) < len(SEVERITIES) and flaw != "semantic_drift":
+        return [edits[n] for n in sorted(range(len(edits)), key=turns.__getitem__)][:_MOST_TRIED]
+
+    def _ever_worse(self, flaw: str, edits: Sequence[Edit]) -> list[int]:
+        """Choose up to three edits, each of which makes the plan end worse than it did."""
+
+        @functools.cache
+        def loss(chosen: tuple[int, ...], struck: str | None) -> float:
+            draft = PlanDraft.of(self.plan)
+            for number in chosen:
+                draft = edits[number][1](draft)
+            return self._loss(draft, struck, counts_calls=flaw == "redundant_steps")
+
+        def added_loss(chosen: tuple[int, ...], number: int) -> float:
+            # A dropped check costs something only when a fault strikes its step.
+            struck = self.steps[edits[number][0]].tool if flaw == "missing_validation" else None
+            return loss((*chosen, number), struck) - loss(chosen, struck)
+
+        def chain(order: Iterable[int]) -> list[int]:
+            chosen: tuple[int, ...] = ()
+            for number in order:
+                is_free = all(edits[number][0] != edits[other][0] for other in chosen)
+                if is_free and len(chosen) < len(SEVERITIES) and added_loss(chosen, number) > 0:
+                    chosen += (number,)
+            return list(chosen)
+
+        found = chain(range(len(edits)))
+        if flaw == "semantic_drift":  # the rest only abandon steps for the first one's detour
+            return found if 0 in found else []
+        if found and len(found) < len(SEVERITIES):
             # One edit may have ruined everything; milder ones first leave room to get worse.
-            mildest = sorted(edits, key=lambda each: loss(each[1](Draft.of(self.plan)), each[0]))
+            mildest = sorted(range(len(edits)), key=lambda number: added_loss((), number))
             found = max(found, chain(mildest), key=len)
         return found
 
-    def _loss(self, draft: Draft, struck: str | None, counts_calls: bool) -> float:
-        rates = struck and {f"{struck}:{fault}": 1.0 for fault in SILENT_FAULTS}
-        grade, calls, _ = self.reference.rehearse(_steps_of(draft), rates or None)
+    def _loss(self, draft: PlanDraft, struck: str | None, counts_calls: bool) -> float:
+        rates = {f"{struck}:{fault}": 1.0 for fault in SILENT_FAULTS} if struck else None
+        try:
+            grade, calls, _ = self.reference.rehearse(_steps_of(draft), rates)
+        except WorldError:  # an edit that makes a tool hang or die would leave nothing to score
+            return math.nan
         wanted = self.reference.changes.total() + (self.reference.task.answer is not None)
         missing = round((1 - grade.progress) * wanted)
         return missing + (grade.harm or 0) + _A_CALL * calls * counts_calls
@@ -122,7 +143,7 @@ class FlawedPlans:
         made = self.reference.calls_by_step
         return ((at, step) for at, step in enumerate(self.steps) if made[step.gives])
 
-    @cached_property
+    @functools.cached_property
     def results(self) -> Mapping[str, Any]:
         """What each step of the clean plan gives."""
         run, reference = PlanRun(), self.reference
@@ -131,7 +152,27 @@ class FlawedPlans:
         return {name: run.value(name) for name in run.results}
 
 
-def _steps_of(draft: Draft) -> tuple[LiveStep, ...]:
+@contextlib.contextmanager
+def remembering_choices(tasks: Sequence[FlawedPlans]) -> Iterator[None]:
+    """Keep on disk which edits count, since finding out runs each plan dozens of times.
+
+    A world without a fingerprint could change unnoticed, so nothing is kept of it.
+    """
+    fingerprint = tasks[0].reference.world.fingerprint()
+    about = [fingerprint, source_digest("live"), *(task.reference.identity for task in tasks)]
+    path = cache_folder("flaws") / f"{hashlib.sha256(repr(about).encode()).hexdigest()[:24]}.json"
+    kept = None
+    with contextlib.suppress(OSError, ValueError):
+        kept = json.loads(path.read_bytes())
+        for task, chosen in zip(tasks, kept, strict=True):
+            task.chosen |= chosen
+    yield
+    if fingerprint and (found := [task.chosen for task in tasks]) != kept:
+        with contextlib.suppress(OSError):  # without a cache, it is only slower
+            write_atomically(path, json.dumps(found))
+
+
+def _steps_of(draft: PlanDraft) -> tuple[LiveStep, ...]:
     steps, turn = [], 0
     for step in draft.steps:  # a user's flaw may add a plain Step
         steps.append(step if isinstance(step, LiveStep) else LiveStep(**vars(step), turn=turn))
@@ -158,7 +199,7 @@ def _order_flaw_swap(task: FlawedPlans, rng: Random) -> Iterator[Edit]:
         return at, lambda draft: draft.move_before(at, other)
 
     for at, step in task.running():
-        read = {split_reference(each, task.results)[0] for each in step.references}
+        read = {split_reference(each, task.reference.calls_by_step)[0] for each in step.references}
         for other, earlier in task.running():
             matters = earlier.gives in read or task.slots[earlier.tool].side_effect
             if other < at and earlier.turn == step.turn and matters:
@@ -169,12 +210,8 @@ def _substitutes(task: FlawedPlans, step: LiveStep) -> list[LiveTool]:
     """The other tools that the step's arguments are enough for, the most similar first."""
     own, given = task.slots[step.tool], {*step.inputs, *step.arguments}
 
-    def words(tool: LiveTool) -> set[str]:
-        return {*in_words(tool.name).split(), *re.findall(r"\w+", tool.description.casefold())}
-
     def similarity(tool: LiveTool) -> float:
-        names = set(in_words(own.name).split()), set(in_words(tool.name).split())
-        pairs = (words(own), words(tool)), names
+        pairs = zip(*(_words(each.name, each.description) for each in (own, tool)), strict=True)
         return sum(len(one & other) / (len(one | other) or 1) for one, other in pairs)
 
     fitting = [
@@ -186,6 +223,13 @@ def _substitutes(task: FlawedPlans, step: LiveStep) -> list[LiveTool]:
         and not tool.signs_in
     ]
     return sorted(fitting, key=lambda tool: (-similarity(tool), tool.name))
+
+
+@functools.lru_cache(maxsize=1024)
+def _words(name: str, description: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The words of a tool's name, and those of its description too."""
+    named = frozenset(in_words(name).split())
+    return named, named.union(re.findall(r"\w+", description.casefold()))
 
 
 def _calling(tool: LiveTool, step: LiveStep) -> LiveStep:
@@ -226,7 +270,7 @@ def _semantic_drift(task: FlawedPlans, rng: Random) -> Iterator[Edit]:
         return
     last = len(task.steps) - 1
 
-    def leaving(draft: Draft) -> Draft:
+    def leaving(draft: PlanDraft) -> PlanDraft:
         for step in detour:
             draft = draft.insert_after(last, replace(step, turn=task.steps[last].turn))
         return draft.drop(writes[0])

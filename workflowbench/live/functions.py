@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 
 
 class _WithoutTitles(GenerateJsonSchema):

@@ -30,7 +30,7 @@ def load_world(world: WorldSource = OFFICE) -> World:
         from workflowbench.live.bfcl import Bfcl
 
         return Bfcl(Path(spec.removeprefix("bfcl:")))
-    if is_world_file(spec):
+    if _is_file(spec):
         from workflowbench.live.own import FileWorld
 
         return FileWorld(Path(spec))
@@ -45,6 +45,12 @@ def load_world(world: WorldSource = OFFICE) -> World:
     return made
 
 
-def is_world_file(spec: str) -> bool:
-    """Whether a world's spec names a file."""
-    return spec != OFFICE and Path(spec).suffix.lower() in (".yaml", ".yml", ".json")
+def anchored(spec: str, folder: Path) -> str:
+    """Return the spec with its path, if it has one, made absolute from `folder`."""
+    if spec.startswith("bfcl:"):
+        return f"bfcl:{(folder / spec.removeprefix('bfcl:')).resolve()}"
+    return str((folder / spec).resolve()) if _is_file(spec) else spec
+
+
+def _is_file(spec: str) -> bool:
+    return Path(spec).suffix.lower() in (".yaml", ".yml", ".json")

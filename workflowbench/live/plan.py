@@ -5,10 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workflowbench.executor.conditions import Condition
-from workflowbench.executor.failures import ToolError
-from workflowbench.executor.loops import NO_RESULT, Skipped, follow, join_pages, next_page
-from workflowbench.executor.values import Absent, split_reference
+from workflowbench.executor.definition.loops import (
+    NO_RESULT,
+    Skipped,
+    follow,
+    join_pages,
+    next_page,
+)
+from workflowbench.executor.definition.values import Absent, split_reference
+from workflowbench.executor.toolset.failures import ToolError
+from workflowbench.workflows.flaw_registry import Condition
 from workflowbench.workflows.plan import Step
 
 _MOST_PAGES = 100
@@ -133,9 +139,9 @@ class PlanRun:
 def all_pages(step: LiveStep, arguments: dict[str, Any], perform: Perform) -> Any:
     """Make a step's call, and follow its `pages` if it has any."""
     result = page = perform(step, arguments)
-    for _ in range(_MOST_PAGES if step.pages else 0):
-        if (onward := next_page(step.pages, page)) is None:
-            break
+    for _ in range(_MOST_PAGES):
+        if not step.pages or (onward := next_page(step.pages, page)) is None:
+            return result
         page = perform(step, arguments | onward)
         result = join_pages(result, page)
-    return result
+    raise ToolError("crashed", f"its results are over the limit of {_MOST_PAGES} pages")

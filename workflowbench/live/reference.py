@@ -1,11 +1,13 @@
 """A task's reference run: the right end state, and the grading of any other against it."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import FaultInjector
 from workflowbench.live.grading import Change, Grade, State, changes_between, is_right_answer
 from workflowbench.live.plan import LiveStep, PlanRun
@@ -82,6 +84,14 @@ class Reference:
         """The most calls of an episode. It is rounded, so that it does not tell the plan's size."""
         calls = len(self.calls) if self.task.reference else _CALLS_WITHOUT_A_PLAN
         return -(-(_BUDGET_PER_CALL * calls + _SPARE_CALLS) // 50) * 50
+
+    @cached_property
+    def identity(self) -> str:
+        """A hash of the task as an agent meets it, and of the state that is asked of it."""
+        task, changes = self.task, sorted(self.changes.elements())
+        told = [task.id, task.requests, task.answer, list(map(str, task.reference + task.detour))]
+        tools = [vars(tool) for tool in self.tools.values()]
+        return hashlib.sha256(json.dumps([told, tools, changes], default=repr).encode()).hexdigest()
 
     def changes_since(self, start: State, instance: Instance) -> Counter[Change]:
         """What has been done to the instance since the snapshot `start`."""

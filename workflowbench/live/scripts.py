@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from workflowbench.executor.failures import ToolError
-from workflowbench.executor.tools import KEY_PARAMETER
+from workflowbench.executor.toolset.failures import ToolError
+from workflowbench.executor.toolset.tools import KEY_PARAMETER
 from workflowbench.live.faults import rows_of
 from workflowbench.live.plan import LiveStep, PlanRun
 from workflowbench.live.world import LiveTool

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workflowbench.tools.words import in_words
+from workflowbench.tools.tool import in_words
 
 _LONGEST_QUERY = 500
 

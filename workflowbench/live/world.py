@@ -68,7 +68,7 @@ class LiveTask:
         check: Grades in place of the reference, given the rows of each table and the answer.
         detour: Steps to a neighbouring goal, for `semantic_drift`. They may read the reference's
             results. Without them, another task's last write serves.
-        unseen: No training task is of this `task_type`.
+        unseen: No training task is of its `domain`.
     """
 
     id: str

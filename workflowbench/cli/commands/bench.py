@@ -17,7 +17,8 @@ def command(
     suite: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME|FILE", help="smoke, standard (the default), validation, llm or a file."
+            metavar="NAME|FILE",
+            help="smoke, standard (the default), validation, llm, live, live-llm or a file.",
         ),
     ] = None,
     seed: options.Seed = None,
@@ -48,6 +49,7 @@ def command(
     ] = 0,
     ray: options.RayOption = None,
     out: options.BenchmarkFolder = None,
+    world: options.World = None,
     catalog: options.CatalogFile = None,
     tasks: options.TasksFile = None,
     overlay: options.OverlayFile = None,
@@ -81,8 +83,10 @@ def command(
     from workflowbench.workflows.source import without_load_note
 
     stored = stored_manifest(out)
-    files = {"catalog": catalog, "tasks": tasks, "overlay": overlay}
-    chosen = suite_for(stored, suite, "standard", sweep=parse_sweep(sweep or []), **files)
+    files = {"world": world, "catalog": catalog, "tasks": tasks, "overlay": overlay}
+    chosen = suite_for(
+        stored, suite, "live" if world else "standard", sweep=parse_sweep(sweep or []), **files
+    )
     chosen = with_planners(chosen, planner or [])
     for note in chosen.schedule(0).notes():
         print(note)

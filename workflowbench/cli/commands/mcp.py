@@ -17,6 +17,7 @@ def command(
     strategy: options.Strategy = None,
     seed: options.Seed = None,
     out: options.BenchmarkFolder = None,
+    world: options.World = None,
     catalog: options.CatalogFile = None,
     tasks: options.TasksFile = None,
     overlay: options.OverlayFile = None,
@@ -34,7 +35,15 @@ def command(
     stored = stored_manifest(out)
     name = name or next(iter(stored.config.get("text_agents", ()) if stored else ()), "mcp")
     strategies, seed = strategies_for(stored, strategy), seed_for(stored, seed)
-    chosen = suite_for(stored, suite, "llm", catalog=catalog, tasks=tasks, overlay=overlay)
+    chosen = suite_for(
+        stored,
+        suite,
+        "live-llm" if world else "llm",
+        world=world,
+        catalog=catalog,
+        tasks=tasks,
+        overlay=overlay,
+    )
     out = out or new_folder(chosen.name)
     with open_session(chosen, name, out, strategies, seed) as session:
         print(

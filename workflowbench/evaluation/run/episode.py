@@ -7,7 +7,8 @@ EPISODES_FILE = "episodes.jsonl"
 LONGEST_QUOTE = 1000  # characters of an error or a reply
 OUTAGE_EPISODES = 8  # so many unscored episodes in a row show that a provider is down
 
-_ONLY_IF_SET = ("crash", "cut_off", "dropped_turns", "unreadable_reply")
+_OF_LIVE_EPISODES = ("harm", "claimed", "differences", "script")
+_ONLY_IF_SET = ("crash", "cut_off", "dropped_turns", "unreadable_reply", *_OF_LIVE_EPISODES)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Episode:
     reactions: str
     extra_checks: list[int]  # steps whose output it validated though the plan did not ask
     planned_checks: list[int] = field(default_factory=list)  # steps that this plan validates
-    interface: str = "discrete"  # or "text": no masks, and it writes its own arguments
+    # Or "text": no masks, and it writes its own arguments. Or "plan": it runs a live plan.
+    interface: str = "discrete"
     paired: bool = True  # False if the toolbox differs from the other conditions'
     sweep: dict[str, float] = field(default_factory=dict)  # the swept factor and its value
     error: str | None = None
@@ -63,6 +65,11 @@ class Episode:
     # How the agent itself failed, and so lost the episode: "raised ...", "timed out: ..." or, of
     # an MCP client, "left ...".
     crash: str | None = None
+    # A live episode's.
+    harm: int | None = None  # changes that the reference never makes
+    claimed: bool | None = None  # whether it said at finish that it had succeeded
+    differences: str | None = None  # between the end state and the right one, a line each
+    script: str | None = None  # the built-in script that played, by which it is replayed
 
     def as_row(self) -> dict[str, Any]:
         """Return the line's keys and values."""

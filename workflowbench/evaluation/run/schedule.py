@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from workflowbench.agents.registry import BUILTIN_AGENTS, SCRIPTED, ResolvedAgent
-from workflowbench.agents.text import Conversation
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.prompts import Protocol
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition
 

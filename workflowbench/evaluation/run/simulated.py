@@ -20,7 +20,6 @@ from workflowbench.evaluation.suite import Suite, episode_keys_for
 from workflowbench.evaluation.sweep import Point, label_of, points_of
 from workflowbench.llm.loading import masker_for, models_in
 from workflowbench.llm.messages import well_formed
-from workflowbench.llm.privacy import Masker
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL
@@ -71,6 +70,8 @@ class SimulatedSchedule(Schedule[Dialogue]):
     """The episodes of `WorkflowBench-v0`, and of `WorkflowBench-Text-v0` for text agents."""
 
     def check(self) -> None:
+        if self.suite.max_tasks is not None:
+            raise WorkflowBenchError("max_tasks is for a suite with a world; use counts")
         self.suite.source()
         self.suite.settings()
 
@@ -121,10 +122,8 @@ class SimulatedSchedule(Schedule[Dialogue]):
         else:
             played = play_guarded(agent.fresh, own.packed, episode_keys)
         episodes = describe(agent.name, own.packed, played)
-        if played.raised:
-            mask = masker_for(models_in(None))
-            for place, raised in played.raised.items():
-                episodes[place] = _broken_off(episodes[place], raised, mask)
+        for place, raised in played.raised.items():
+            episodes[place] = broken_off(episodes[place], raised)
         return list(map(own.label, episodes))
 
     def open_dialogue(
@@ -188,7 +187,9 @@ def _digest(rounds: Sequence[Round]) -> str:
     return hashlib.sha256(",".join(parts).encode()).hexdigest()
 
 
-def _broken_off(episode: Episode, raised: BaseException, mask: Masker) -> Episode:
+def broken_off(episode: Episode, raised: BaseException) -> Episode:
+    """Return the episode as lost by what its agent raised, or unscored if a provider failed."""
+    mask = masker_for(models_in(None))
     cause = well_formed(mask(describe_error(raised))[:LONGEST_QUOTE])
     if is_provider_failure(raised):
         return replace(episode, success=None, error=f"the agent {cause}")

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
-from workflowbench.executor.loops import EACH
+from workflowbench.executor.definition.loops import EACH
 from workflowbench.executor.definition.spec import StepSpec, WorkflowSpec
 from workflowbench.executor.definition.values import Absent, part_of, split_reference
 from workflowbench.executor.toolset.loading import Toolset

@@ -15,15 +15,20 @@ from functools import partial
 from typing import Any, Literal
 
 from workflowbench.errors import check_choice
+from workflowbench.executor.definition.loops import (
+    NO_RESULT,
+    Skipped,
+    follow,
+    join_pages,
+    next_page,
+)
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import (
     Absent,
     is_same,
     own_copy,
-    part_of,
     split_reference,
 )
-from workflowbench.executor.loops import NO_RESULT, Skipped, follow, join_pages, next_page
 from workflowbench.executor.redacting import redact
 from workflowbench.executor.runtime.faults import Injector
 from workflowbench.executor.runtime.files import (

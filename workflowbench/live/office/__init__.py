@@ -8,8 +8,8 @@ from random import Random
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.executor.failures import ToolError
-from workflowbench.executor.tools import KEY_PARAMETER
+from workflowbench.executor.toolset.failures import ToolError
+from workflowbench.executor.toolset.tools import KEY_PARAMETER
 from workflowbench.live.grading import State
 from workflowbench.live.office.company import Company
 from workflowbench.live.office.database import Database, Row, StartingData, conflict
@@ -45,6 +45,9 @@ class Office(World):
     def tools(self, task: LiveTask) -> Mapping[str, LiveTool]:
         return _DECLARED
 
+    def fingerprint(self) -> str:
+        return "1"  # to be raised whenever a tool's behaviour or the starting data changes
+
     def open(self, task: LiveTask) -> Instance:
         return _Services(Database(_generated(task.id)[1]))
 
@@ -68,8 +71,8 @@ def _generated(task_id: str) -> tuple[LiveTask, StartingData]:
         reference=tuple(situation.plan),
         answer=situation.answer,
         detour=tuple(situation.detour),
-        task_type=parts[2],
-        domain=template.department,
+        task_type=template.department,
+        domain=parts[2],
         unseen=template.held_out,
     )
     return task, StartingData(company.rows)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.grading import State, StateTable, sqlite_layout, sqlite_table
 
 PAGE_SIZE = 5

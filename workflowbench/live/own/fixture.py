@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.mcp_http import is_url
+from workflowbench.executor.toolset.mcp_http import is_url
 from workflowbench.live.world import WorldError
 
 MOST_BYTES = 256 * 2**20

@@ -10,8 +10,8 @@ from pydantic_core import to_jsonable_python
 
 from workflowbench.documents import Number, Whole, read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
-from workflowbench.executor.spec import StepSpec, load_workflow
-from workflowbench.executor.values import split_reference
+from workflowbench.executor.definition.spec import StepSpec, load_workflow
+from workflowbench.executor.definition.values import split_reference
 from workflowbench.live.plan import LiveStep
 from workflowbench.live.world import Check, LiveTask
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.failures import ToolError
 from workflowbench.executor.redacting import keeping_secrets, redact
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.own.fixture import Fixture, naming
 from workflowbench.live.own.worker import LOG_FILE, Job
 from workflowbench.live.world import WorldError

@@ -17,11 +17,11 @@ from typing import Any
 from pydantic_core import to_json
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.failures import ToolError, describe
-from workflowbench.executor.mcp_tools import McpServer
 from workflowbench.executor.redacting import keeping_secrets
-from workflowbench.executor.tools import Plugin, RealTool
-from workflowbench.executor.toolset import open_tools, resolve_spec
+from workflowbench.executor.toolset.failures import ToolError, describe
+from workflowbench.executor.toolset.loading import open_tools, resolve_spec
+from workflowbench.executor.toolset.mcp_tools import McpServer
+from workflowbench.executor.toolset.tools import Plugin, RealTool
 from workflowbench.live.functions import Signature
 from workflowbench.live.own.fixture import REMOTE, ROOT, Fixture
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
-from workflowbench.executor.failures import ToolError
+from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.grading import State
 from workflowbench.live.own.fixture import Fixture
 from workflowbench.live.own.formats import StatePart, WorldFile, read_tasks, read_world, tasks_from

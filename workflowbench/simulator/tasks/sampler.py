@@ -1,5 +1,6 @@
 """Which episodes an environment samples, and how often."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,19 +23,24 @@ class EpisodeSampler(NamedTuple):
     tasks: Array
 
 
+def condition_weights(conditions: Sequence[Condition]) -> list[float]:
+    """Return how often each is sampled: 30% clean, 10% with no plan, and 60% among the flaws."""
+    share = _FLAWED_SHARE / max(1, sum(each.severity is not None for each in conditions))
+    return [_CONTROL_SHARES.get(name, share) for name, _ in conditions]
+
+
 def build_sampler(
     packed: PackedTasks, chosen: Array, conditions: Sequence[Condition]
 ) -> EpisodeSampler:
-    """Sample the `chosen` tasks: 30% clean, 10% with no plan and 60% flawed, of those asked for."""
+    """Sample the `chosen` tasks under those of `conditions` that apply to any."""
     asked = np.array([condition in conditions for condition in packed.conditions])
     playable = packed.applies() & chosen[:, None] & asked
     counts = playable.sum(axis=0)
     if not counts.any():
         names = ", ".join(dict.fromkeys(condition.name for condition in conditions))
         raise WorkflowBenchError(f"no task of this type and difficulty fits: {names}")
-    flawed = np.array([condition.severity is not None for condition in packed.conditions])
-    share = _FLAWED_SHARE / max(1, int(np.count_nonzero(counts[flawed])))
-    weights = np.array([_CONTROL_SHARES.get(name, share) for name, _ in packed.conditions])
-    cumulative = np.cumsum(weights * (counts > 0))
+    weights = np.zeros(len(counts))
+    weights[counts > 0] = condition_weights([*itertools.compress(packed.conditions, counts)])
+    cumulative = np.cumsum(weights)
     tasks = np.argsort(~playable.T, axis=1, kind="stable").astype(np.int32, order="C")
     return EpisodeSampler(cumulative / cumulative[-1], counts, tasks)

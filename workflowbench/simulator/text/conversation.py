@@ -22,6 +22,8 @@ ENDED = "The task has ended."
 class Conversation(ABC):
     """One episode as an exchange of words. Every text agent plays through one.
 
+    A method that raises `WorkflowBenchError` leaves the episode unscored.
+
     Args:
         opening: The first message.
         names: The tools and actions that can be called.

@@ -1,10 +1,8 @@
 """One episode as an exchange of words. The text env and every text agent play through this."""
 
-import difflib
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.codes import ActionType, Arguments, action_index
 from workflowbench.simulator.kernel.transition import FROM_PLAN
 from workflowbench.simulator.simulation import Simulation
@@ -18,6 +16,7 @@ from workflowbench.simulator.text.calls import (
     native_call,
     read_call,
 )
+from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.functions import (
     ACTIONS,
     FINISH,
@@ -30,18 +29,15 @@ from workflowbench.simulator.text.functions import (
     step_of,
 )
 from workflowbench.simulator.text.results import describe_step
-from workflowbench.simulator.text.turn import Turn
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.task import judge_arguments, malformed_reason
-
-ENDED = "The task has ended."
 
 _SEARCH_RESULTS = 5
 _LONGEST_QUERY = 500
 
 
-class Dialogue:
-    """Wraps a simulation that has just started. `turns` is all that has been said.
+class Dialogue(Conversation):
+    """Wraps a simulation that has just started.
 
     Searches and unreadable replies take no step. A search past its allowance counts as
     unreadable, and an unreadable reply past its allowance ends the episode.
@@ -55,19 +51,15 @@ class Dialogue:
     ) -> None:
         self.simulation = simulation
         self.state = simulation.state()
-        self.searches = 0
-        self.unreadable = 0
-        self.first_unreadable: str | None = None  # the reply, as the agent wrote it
         self.reward = 0.0  # of the last reply; for training, and never shown to the agent
         self.gave_up = False
         self._task = simulation.task
-        self._protocol = protocol
-        self._names = {*ACTIONS, *self._task.slots}
         self._reliabilities = reliabilities(self._task, simulation.agent_state)
-        self.opening = prompts.opening(
-            self._task, self.state, self._reliabilities, protocol, reason_first
+        super().__init__(
+            prompts.opening(self._task, self.state, self._reliabilities, protocol, reason_first),
+            {*ACTIONS, *self._task.slots},
+            f" Write one call, as {prompts.CALL_FORM}" if protocol == "text" else "",
         )
-        self.turns = [Turn("environment", self.opening)]
 
     @property
     def ended(self) -> bool:
@@ -79,41 +71,23 @@ class Dialogue:
         return [*(function_of(t, self._reliabilities[t.name]) for t in tools), *ACTIONS.values()]
 
     def say(self, reply: str) -> str:
-        """Act on the call within a reply in plain text, and return its result."""
-        return self._answer(reply, lambda: read_call(reply, self._names))
+        return self._answer(reply, lambda: self._act(read_call(reply, self._names)))
 
-    def call(self, name: str, arguments: object = None, preamble: str = "") -> str:
-        """Act on a native call, whose arguments are a mapping or the JSON of one."""
-        name = known_name(name, self._names)
-        try:
-            said = str(native_call(name, arguments))
-        except UnreadableError:
-            said = f"{name}({arguments if isinstance(arguments, str) else '...'})"
-        return self._answer(f"{preamble}\n{said}".lstrip(), lambda: native_call(name, arguments))
-
-    def hand_in(self) -> None:
+    def hand_in(self, answer: object = None) -> None:
         """End an episode that the agent has left: by finishing, if it holds every goal."""
         if not self.ended and all(goal in self.state.context for goal in self.state.goals):
             self.call(FINISH)
+        self.give_up()
+
+    def give_up(self) -> None:
         self.gave_up = not self.simulation.ended
 
-    def _answer(self, said: str, read: Callable[[], Call]) -> str:
-        if self.ended:
-            raise WorkflowBenchError("the episode has ended or has not begun; call reset first")
+    def _answer(self, said: str, act: Callable[[], str]) -> str:
         self.reward = 0.0
-        try:
-            result = self._act(read())
-        except UnreadableError as error:
-            if self.first_unreadable is None:
-                self.first_unreadable = said
-            self.unreadable += 1
-            self.gave_up = self.unreadable > prompts.UNREADABLE_REPLIES
-            result = f"Nothing was done: {error}."
-            if self._protocol == "text" and not self.gave_up:
-                result += f" Write one call, as {prompts.CALL_FORM}"
-        result += f"\n{ENDED}" if self.ended else f"\nSteps left: {self.steps_left}"
-        self.turns += [Turn("agent", said), Turn("environment", result)]
-        return result
+        return super()._answer(said, act)
+
+    def _budget_line(self) -> str:
+        return f"Steps left: {self.steps_left}"
 
     @property
     def steps_left(self) -> int:
@@ -146,9 +120,7 @@ class Dialogue:
     def _tool(self, name: str) -> Tool:
         name = known_name(name, self._task.slots)
         if name not in self._task.slots:
-            close = difflib.get_close_matches(name[:80], [*ACTIONS, *self._task.slots], 1, 0.8)
-            hint = f" (the nearest name is {close[0]})" if close else ""
-            raise UnreadableError(f"there is no tool {as_json(name[:80])}{hint}")
+            raise self._unknown_tool(name)
         return self._task.tool(name)
 
     def _invoke(self, tool: Tool, arguments: Mapping[str, Any]) -> str:

@@ -114,7 +114,7 @@ def record(
         episode,
         interface="text",
         success=episode.success if error is None else None,
-        error=quoted(error),
+        error=quoted(error or episode.error),
         crash=quoted(crash),
         searches=dialogue.searches,
         unreadable=dialogue.unreadable,

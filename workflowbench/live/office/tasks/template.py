@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workflowbench.executor.conditions import Condition
 from workflowbench.live.office.company import Company
 from workflowbench.live.plan import LiveStep
+from workflowbench.workflows.flaw_registry import Condition
 
 
 @dataclass(frozen=True)

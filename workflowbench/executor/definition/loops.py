@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from workflowbench.executor.values import part_of
+from workflowbench.executor.definition.values import part_of
 
 EACH = "*"
 
