@@ -15,7 +15,14 @@ _SCRIPTED: dict[str, Selector] = {"rules": RULES, "retry": retry}
 
 
 def load_selector(spec: str | Path = "trained") -> Selector:
-    """`rules`, `retry`, `trained` (the shipped weights), or a training folder."""
+    """Load a selector of repair strategies, for `workflowbench.tables.ask`.
+
+    Args:
+        spec: `rules`, `retry`, `trained` (the shipped weights), or a training folder.
+
+    Returns:
+        A function from the features and the action mask to an action.
+    """
     if spec in _SCRIPTED:
         return _SCRIPTED[str(spec)]
     if spec == "trained":

@@ -20,8 +20,7 @@ from workflowbench.documents import read_document
 from workflowbench.llm import scripted_model
 from workflowbench.tables import ask, read_table
 from workflowbench.tables.question import Question
-from workflowbench.tables.repair.attempts import diagnose
-from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.session import RepairSession, diagnose
 from workflowbench.tables.running import run_confined
 from workflowbench.tables.table import Table
 

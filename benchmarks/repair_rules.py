@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from workflowbench.tables.cases.pool import CasePool
 from workflowbench.tables.diagnosis.symptoms import SYMPTOMS
-from workflowbench.tables.repair.features import features_of
-from workflowbench.tables.repair.selection import Rules
+from workflowbench.tables.repair.selection import Rules, features_of
 from workflowbench.tables.repair.strategies import ACCEPT
 
 

@@ -12,8 +12,8 @@ from workflowbench.llm import Model, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.asking import Analyst
 from workflowbench.tables.cases.pool import CasePool
-from workflowbench.tables.repair.features import FEATURES, features_of
 from workflowbench.tables.repair.reward import score
+from workflowbench.tables.repair.selection import FEATURES, features_of
 from workflowbench.tables.repair.session import RepairSession
 from workflowbench.tables.repair.strategies import ACCEPT, STRATEGIES
 
@@ -42,10 +42,14 @@ class RepairEnv(gymnasium.Env[Observation, int]):
     Info: `action_mask`, `case` and `code`. At the end also `is_success` (a strict match),
     `executed`, `was_right`, and the case's labels `kind` and `cause`.
 
-    Arguments: `split` is train, validation or test. `cases` is a file from `workflowbench
-    collect`, in place of the built-in cases. `model` is a spec or a Model; `max_tokens` bounds its
-    replies, and `rewrite_first` spares it the repairs that a rewrite can make. `seconds` limits
-    each sandboxed run.
+    Args:
+        split: `train`, `validation` or `test`.
+        cases: A file from `workflowbench collect`, in place of the built-in cases.
+        model: The model that writes repairs, or its spec.
+        max_tokens: The limit on each of its replies.
+        rewrite_first: Whether to spare it the repairs that a rewrite can make.
+        seconds: The time limit of each sandboxed run.
+        render_mode: `ansi` for the question, the code and its diagnosis as text.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012

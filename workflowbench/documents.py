@@ -1,9 +1,13 @@
 """The one reader of users' text, YAML and JSON files, with its limits."""
 
 import codecs
+import csv
+import io
+import itertools
 import json
 import re
 import typing
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -21,6 +25,7 @@ MAX_YAML_NODES = 2_000_000
 Model = TypeVar("Model", bound=BaseModel)
 
 _SEPARATORS = re.compile(r"[\s,\ufeff]*")
+_ROWS_SNIFFED = 200
 _STRAYS = {
     "`": "a Markdown code fence",
     "/": "a comment",
@@ -85,6 +90,33 @@ def decode_text(
     if "\0" in text:
         raise refusal(f"{source} holds NUL bytes, so it is not {name} text", "most likely utf-16le")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def find_separator(
+    text: str, *, ragged: bool = False, as_number: Callable[[str], object] = lambda _: None
+) -> str | None:
+    """Return the separator that divides the first rows of a CSV file most evenly, or None.
+
+    With `ragged`, rows may leave out their last cells. `as_number` parses a number or gives None,
+    so that a single column of numbers such as 1,200 is not taken for two.
+    """
+
+    def fit(separator: str) -> float:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        rows = [row for row in itertools.islice(reader, _ROWS_SNIFFED) if "".join(row).strip()]
+        divided = [row for row in rows if len(row) > 1]
+        if ragged or not divided:
+            return len(divided)
+        if len(rows[0]) == 1:
+            splits_a_number = as_number(separator.join(divided[0])) is not None
+            after_title = rows[rows.index(divided[0]) :]
+            if splits_a_number or len(divided) < max(2, 0.6 * len(after_title)):
+                return 0
+        return Counter(map(len, divided)).most_common(1)[0][1] / len(rows)
+
+    # On a tie the earlier wins: commas also stand in numbers and in prose.
+    best = max("\t;|," if ragged else "\t;,|", key=fit)
+    return best if fit(best) else None
 
 
 def read_document(path: Path) -> Any:

@@ -16,7 +16,7 @@ def sent(monitor):
     monitor.channels["test"] = received.append
 
     def deliver():
-        alerts.Courier(monitor.database, monitor.channels).deliver()
+        alerts.AlertSender(monitor.database, monitor.channels).deliver()
         return [content["anomaly"]["severity"] for content in received]
 
     return deliver
@@ -69,7 +69,7 @@ def test_a_webhook_is_tried_until_it_takes_the_alert(client, monitor):
         client.post("/a/diagnose")
         states = []
         for hook.status in (500, 302, 200, 200):
-            courier = alerts.Courier(monitor.database, monitor.channels)
+            courier = alerts.AlertSender(monitor.database, monitor.channels)
             courier.deliver()
             courier.deliver()
             (alert,) = client.get("/a/alerts").json()
@@ -90,7 +90,7 @@ def test_e_mail_arrives_and_a_password_is_never_sent_in_the_clear(client, monito
             monitor.channels[name] = alerts.email(url, "from@example.test", ["to@example.test"])
         post_job(client, "a", [{"reward": "inf"}])
         client.post("/a/diagnose")
-        alerts.Courier(monitor.database, monitor.channels).deliver()
+        alerts.AlertSender(monitor.database, monitor.channels).deliver()
     (message,) = mailbox.received
     assert (message["Subject"], message["To"]) == ("critical: nan_inf in a", "to@example.test")
     errors = {alert["channel"]: alert["error"] for alert in client.get("/a/alerts").json()}

@@ -112,7 +112,7 @@ def test_discovery_names_runs_safely_and_passes_over_other_kinds(client, root):
 
 
 def statuses(monitor, client):
-    monitor.keep_up()
+    monitor.scan_changed()
     jobs = client.get("/jobs").json()["jobs"]
     for job in jobs:
         health = client.get(f"/{job['job_id']}/health").json()

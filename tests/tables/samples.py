@@ -3,10 +3,8 @@
 import pandas as pd
 
 from workflowbench.tables.question import Question
-from workflowbench.tables.repair.attempts import diagnose
-from workflowbench.tables.repair.features import features_of
-from workflowbench.tables.repair.selection import RULES
-from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.selection import RULES, features_of
+from workflowbench.tables.repair.session import RepairSession, diagnose
 from workflowbench.tables.repair.strategies import ACCEPT
 from workflowbench.tables.running import run_built_in
 from workflowbench.tables.table import Table

@@ -15,7 +15,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables import read_table
 from workflowbench.tables.cases.collecting import read_dataset
 from workflowbench.tables.cells import cell_text, parse_date
-from workflowbench.tables.reading.layout import unique_names
+from workflowbench.tables.reading.grid import unique_names
 
 HEADER = ["Town", "Code", "Sales", "Opened"]
 ROWS = [

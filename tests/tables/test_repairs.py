@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.repair_right_programs import FILES, every_ending, read_programs
 from tests.tables.samples import attempt, cities, repaired
 from workflowbench.tables.question import Question
-from workflowbench.tables.repair.attempts import diagnose
+from workflowbench.tables.repair.session import diagnose
 from workflowbench.tables.repair.strategies import ACTIONS, STRATEGIES
 from workflowbench.tables.running import TIMEOUT, CodeOutcome, run_built_in
 from workflowbench.tables.table import Table

@@ -12,7 +12,7 @@ from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.cases.files import write_cases
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.repair.features import features_of
+from workflowbench.tables.repair.selection import features_of
 from workflowbench.tables.repair.session import RepairSession
 from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE
 from workflowbench.tables.table import Table

@@ -49,7 +49,16 @@ class Detection:
 
 
 class Anomaly(BaseModel):
-    """Something wrong with a run: `step` is where it first shows, `severity` its worst since."""
+    """Something wrong with a run.
+
+    Attributes:
+        anomaly_type: The detector that found it.
+        severity: The worst that it has been.
+        message: What was seen.
+        step: The step at which it first shows.
+        metrics_snapshot: The watched metrics at that step.
+        suggestion: What to do about it.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -61,11 +70,23 @@ class Anomaly(BaseModel):
     suggestion: str
 
     def describe(self) -> str:
+        """Return its type, step and message on one line."""
         return f"{self.anomaly_type} at step {self.step}: {self.message}"
 
 
 class Health(BaseModel):
-    """A run as it stands. Without usable metrics the status is unknown, and there is no score."""
+    """A run's present health.
+
+    Attributes:
+        job_id: The run's name.
+        job_status: Whether it is running, or how it ended.
+        health_score: From 0 to 100; None without usable metrics.
+        health_status: `healthy`, `warning`, `critical`, or `unknown` if there is no score.
+        anomalies_count: The number of `anomalies`.
+        anomalies: The present anomalies, worst first.
+        suggestions: What to do about each.
+        past_anomalies: Harm that has cleared.
+    """
 
     job_id: str
     job_status: str

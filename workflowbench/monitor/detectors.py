@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workflowbench.monitor import metrics, trends
 from workflowbench.monitor.anomalies import (
@@ -150,8 +151,7 @@ def _nan_inf(window: Window, settings: MonitorSettings) -> Detection | None:
             continue
         # Of the gradient norm only the last stretch counts: earlier ones may be mere overflows.
         last = recent[-1] if name == metrics.GRAD_NORM else recent[0]
-        sound = np.flatnonzero(~broken[:last])
-        first = sound[-1] + 1 if len(sound) else 0
+        first = _after_last(~broken[:last])
         # A loss scaler skips an update that overflows, and recovers within a few steps.
         allowed = _OVERFLOWS if first else _OPENING_OVERFLOWS
         counts = name != metrics.GRAD_NORM or last - first + 1 >= allowed
@@ -198,10 +198,9 @@ def _reference_kl(window: Window, settings: MonitorSettings) -> Detection | None
             continue
         if trends.is_rising(reward.values[start - len(track) :]):
             return None
-        lower = np.flatnonzero(track.values[:end] <= limit)
         return Detection(
             _kl_severity(held / settings.kl_threshold),
-            int(track.steps[lower[-1] + 1 if len(lower) else 0]),
+            int(track.steps[_after_last(track.values[:end] <= limit)]),
             f"KL to the reference leapt from {usual:.3g} to {held:.3g}, with no gain in reward",
             ((metrics.KL_REFERENCE, limit, math.inf),),
         )
@@ -277,10 +276,14 @@ def _zero_gradient(window: Window, settings: MonitorSettings) -> Detection | Non
     return Detection(severity, int(step), f"{message} for {length} logged steps")
 
 
+def _after_last(flags: NDArray[np.bool_]) -> int:
+    """Return the index after the last true flag, or 0 if there is none."""
+    return int(np.flatnonzero(flags).max(initial=-1)) + 1
+
+
 def _length_at_most(track: Track, limit: float) -> int:
     """How many of the latest values in a row are no further than `limit` from zero."""
-    above = np.flatnonzero(np.abs(track.values) > limit)
-    return len(track) - 1 - int(above[-1]) if len(above) else len(track)
+    return len(track) - _after_last(np.abs(track.values) > limit)
 
 
 def _entropy_collapse(window: Window, settings: MonitorSettings) -> Detection | None:
@@ -289,12 +292,12 @@ def _entropy_collapse(window: Window, settings: MonitorSettings) -> Detection | 
         return None
     if _has_converged(window) or trends.is_rising(reward.values[-trends.FALL_WINDOW :]):
         return None
-    higher = np.flatnonzero(entropy.values > _entropy_limit(entropy, settings))
-    step = int(entropy.steps[min(higher[-1] + 1, len(entropy) - 1) if len(higher) else 0])
+    limit = _entropy_limit(entropy, settings)
+    step = int(entropy.steps[min(_after_last(entropy.values > limit), len(entropy) - 1)])
     message = f"the entropy fell from {entropy.opening.max():.3g} to {entropy.values[-1]:.3g}"
     if not len(reward):
         return Detection("medium", step, message)
-    spent = (metrics.ENTROPY, -math.inf, _entropy_limit(entropy, settings))
+    spent = (metrics.ENTROPY, -math.inf, limit)
     no_gain = (_reward_name(window), -math.inf, trends.usual_range(reward)[1])
     return Detection("high", step, f"{message}, with no lasting gain in reward", (spent, no_gain))
 
@@ -324,8 +327,7 @@ def _entropy_explosion(window: Window, settings: MonitorSettings) -> Detection |
         return None
     if trends.is_rising(_reward(window).values[-2 * trends.FALL_WINDOW :]):
         return None
-    calm = np.flatnonzero(entropy.values[:-1] <= lowest + (limit - lowest) / 4)
-    step = int(entropy.steps[calm[-1] + 1 if len(calm) else 0])
+    step = int(entropy.steps[_after_last(entropy.values[:-1] <= lowest + (limit - lowest) / 4)])
     message = f"the entropy climbed from {lowest:.3g} to {entropy.values[-1]:.3g}"
     return Detection("medium", step, message)
 

@@ -1,4 +1,4 @@
-"""A run's window as its rows arrive, and as it is stored. Batching the rows changes nothing."""
+"""The window of a run's recent metrics, as rows arrive in any batches, and as it is stored."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,8 +9,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from workflowbench.monitor.anomalies import AnomalyType, Detection
-from workflowbench.monitor.detectors import present_findings, worst_harms
+from workflowbench.monitor.anomalies import AnomalyType, Detection, Health, health_of
+from workflowbench.monitor.detectors import cleared, detect, present_findings, worst_harms
 from workflowbench.monitor.metrics import WATCHED, Row
 from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
@@ -29,7 +29,7 @@ class MetricHistory(Window):
         return not self.recent_steps or step >= self.recent_steps[-1]
 
     def extended(self, rows: Sequence[Row], settings: MonitorSettings) -> "MetricHistory":
-        """With settled rows added, the first of which it `accepts`. Nulls leave no trace."""
+        """Return a copy with these ordered rows added, the first of which it `accepts`."""
         rows = [row for row in rows if any(row.metrics.get(name) is not None for name in WATCHED)]
         history, start = self, 0
         while start < len(rows):
@@ -53,6 +53,10 @@ class MetricHistory(Window):
         new = [step for step, _ in rows if step not in self.recent_steps[-1:]]
         steps = (*self.recent_steps, *new)[-REVIEW_ROWS - BLOCK :]
         return MetricHistory(tracks, steps, self.since_review + len(new), self.reviewed, self.harms)
+
+    def health(self, job_id: str, job_status: str, settings: MonitorSettings) -> Health:
+        anomalies = detect(self, settings)
+        return health_of(job_id, job_status, anomalies, cleared(self, settings, anomalies))
 
     def to_bytes(self) -> bytes:
         arrays: dict[str, NDArray[Any]] = {

@@ -39,10 +39,6 @@ class AppliedSuggestion(BaseModel):
     command: str
     note: str
 
-    def describe(self) -> str:
-        changed = [f"{key}: {got.old:g} -> {got.new:g}" for key, got in self.changes.items()]
-        return "\n".join([*changed, self.note, self.command])
-
 
 def _half(value: float) -> float:
     return value / 2
@@ -128,7 +124,7 @@ def apply_suggestion(
             f"this run's config sets none of {', '.join(remedy.changes)}, so the suggestion for "
             f"{anomaly_type} would change nothing"
         )
-    resumes, note = _way_on(folder, manifest, harmed_from(anomalies))
+    resumes, note = _resume_advice(folder, manifest, harmed_from(anomalies))
     text = yaml.safe_dump(config | {key: got.new for key, got in changes.items()}, sort_keys=False)
     for number in itertools.count(1):
         path = folder / f"suggested-{number}.yaml"
@@ -146,7 +142,7 @@ def apply_suggestion(
     )
 
 
-def _way_on(folder: Path, manifest: Manifest, harm: int | None) -> tuple[bool, str]:
+def _resume_advice(folder: Path, manifest: Manifest, harm: int | None) -> tuple[bool, str]:
     """Whether resuming would train from sound weights, and the sentence before the command."""
     anew = "Train anew, in another folder, with:"
     if signals.has_trainer(folder):

@@ -18,9 +18,13 @@ _CALLS_BETWEEN_POLLS = 100
 
 
 class MonitorCallback(BaseCallback):
-    """Writes what the model logs to `folder`, and ends `learn` on a critical anomaly or request.
+    """Records what the model logs, and ends `learn` on a critical anomaly or on request.
 
     Afterwards, `watcher.verdict` says whether the run was stopped, and why.
+
+    Args:
+        folder: Where the metrics are written.
+        settings: The detectors' thresholds.
     """
 
     watcher: Watcher

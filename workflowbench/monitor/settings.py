@@ -6,7 +6,20 @@ from workflowbench.monitor.anomalies import AnomalyType
 
 
 class MonitorSettings(BaseModel):
-    """Thresholds and switches of one job. Lengths count logged steps, not environment steps."""
+    """Thresholds and switches of one job. Lengths count logged steps, not environment steps.
+
+    Attributes:
+        kl_threshold: The KL to the last policy above which it has exploded.
+        kl_reference_threshold: The same for the reference policy; if None, only a leap counts.
+        loss_patience: How long the policy loss may go without improving.
+        reward_drop_threshold: The share of the reward whose loss is a collapse.
+        gradient_threshold: The gradient norm that counts as zero.
+        entropy_threshold: The share of the first entropy below which it has collapsed.
+        tie_threshold: The share of groups with equal rewards that is an anomaly.
+        stall_patience: How long a zero gradient or tied groups may last.
+        disabled: The anomaly types that are not looked for.
+        stop_on_critical: Whether a critical anomaly stops the run.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

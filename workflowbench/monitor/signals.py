@@ -1,4 +1,4 @@
-"""The small files through which a trainer and the server speak, in the run's folder."""
+"""The files in a run's folder that hold its trainer's status, and any request to stop."""
 
 import contextlib
 import hashlib
@@ -37,7 +37,7 @@ class StopRequest(_Versioned):
 
 
 class RunState(_Versioned):
-    """What a trainer says of itself. A run of ours says it in its manifest."""
+    """A trainer's status and settings. A run of `workflowbench train` has them in its manifest."""
 
     status: RunStatus = "running"
     settings: MonitorSettings = MonitorSettings()

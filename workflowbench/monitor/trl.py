@@ -13,10 +13,14 @@ __all__ = ["MonitorCallback"]
 
 
 class MonitorCallback(TrainerCallback):
-    """Writes what the trainer logs to `folder`, and ends `train` on a critical anomaly or request.
+    """Records what the trainer logs, and ends `train` on a critical anomaly or on request.
 
     No checkpoint is saved while the run is unsound, so the newest one stays a good one. The main
     process has the `watcher`; every process has its `verdict`.
+
+    Args:
+        folder: Where the metrics are written.
+        settings: The detectors' thresholds.
     """
 
     def __init__(

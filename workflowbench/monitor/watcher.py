@@ -33,8 +33,11 @@ _log = logging.getLogger("workflowbench.monitor")
 class Verdict:
     """What a trainer should do after a row.
 
-    `status` is "running" to carry on, "failed" after a critical anomaly, or "stopped" on request.
-    `in_doubt` is set while the last gradient was not finite and may have reached the weights.
+    Attributes:
+        status: "running" to carry on, "failed" after a critical anomaly, or "stopped" on request.
+        reason: Why it should stop.
+        anomalies: The present anomalies, worst first.
+        in_doubt: Whether the last gradient was not finite and may have reached the weights.
     """
 
     status: RunStatus = "running"
@@ -44,6 +47,7 @@ class Verdict:
 
     @property
     def stop(self) -> bool:
+        """Whether training should end."""
         return self.status != "running"
 
     @property
@@ -60,9 +64,11 @@ class Verdict:
 class Watcher:
     """Writes a run's metrics.jsonl, checks each row, and notices a request to stop.
 
-    `step` is where training starts or resumes. Rows from beyond it, which a resumed run is about
-    to redo, move to metrics.undone.jsonl, and an earlier request to stop is withdrawn. With
-    `loss_scaling`, the trainer skips an update whose gradient overflows, so its weights stay sound.
+    Args:
+        folder: The run's folder. An earlier request to stop is withdrawn.
+        settings: The detectors' thresholds.
+        step: Where training starts or resumes. Later rows move to metrics.undone.jsonl.
+        loss_scaling: Whether the trainer skips an update whose gradient overflows.
     """
 
     def __init__(
@@ -86,7 +92,15 @@ class Watcher:
         self._publish("running")
 
     def log(self, step: int, metrics: Mapping[str, Any]) -> Verdict:
-        """Write one row and judge the run. Once the verdict is to stop, it stays so."""
+        """Write one row and judge the run.
+
+        Args:
+            step: The training step.
+            metrics: What the trainer logged there, by name.
+
+        Returns:
+            The verdict. Once it is to stop, it stays so.
+        """
         row = Row(to_step(step), to_metrics(metrics))
         row.metrics.pop("step", None)
         append_metrics(self.folder, row.step, row.metrics)
@@ -108,7 +122,7 @@ class Watcher:
         return self.poll()
 
     def poll(self) -> Verdict:
-        """Look for a request to stop, without logging: cheap enough to call between rows."""
+        """Look for a request to stop and return the verdict. It is cheap to call between rows."""
         if not self.verdict.stop and (request := signals.read_stop_request(self.folder)):
             self.verdict = replace(self.verdict, status=request.status, reason=request.reason)
         return self.verdict

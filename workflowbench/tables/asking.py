@@ -16,11 +16,9 @@ from workflowbench.tables.diagnosis.symptoms import Evidence
 from workflowbench.tables.diagnosis.typed_rows import reads_table
 from workflowbench.tables.program import ParsedCode
 from workflowbench.tables.question import Question
-from workflowbench.tables.repair.attempts import Attempt, diagnose
-from workflowbench.tables.repair.features import features_of
 from workflowbench.tables.repair.prompts import code_in, question_prompt
-from workflowbench.tables.repair.selection import RULES, Selector
-from workflowbench.tables.repair.session import ROUNDS, RepairSession
+from workflowbench.tables.repair.selection import RULES, Selector, features_of
+from workflowbench.tables.repair.session import ROUNDS, Attempt, RepairSession, diagnose
 from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE, STRATEGIES
 from workflowbench.tables.running import run_confined
 from workflowbench.tables.table import Table
@@ -32,7 +30,7 @@ _RETRY_TEMPERATURE = 0.7  # asked greedily to start again, a model tends to repe
 
 @dataclass(frozen=True)
 class Repair:
-    """One round: the class and cause of what was wrong, the strategy, and the new code."""
+    """One round of repair: the failure's class and cause, the strategy, and the new code."""
 
     kind: str | None
     cause: str
@@ -43,9 +41,17 @@ class Repair:
 
 @dataclass(frozen=True)
 class TableAnswer:
-    """`answer` is JSON: a value, a list, labelled values, or records. On failure it is None, and
-    `error` says why. `doubts` are the signs of a silent failure that remain, and the guesses that
-    a repair rests on. `first_answer` is what `first_code` gave before any repair."""
+    """The answer to a question on a table, and how it was reached.
+
+    Attributes:
+        answer: A value, a list, labelled values or records, as JSON; None on failure.
+        code: The program that gave it.
+        first_code: The model's program before any repair.
+        first_answer: What `first_code` gave.
+        repairs: The rounds of repair, in order.
+        doubts: The remaining symptoms of a silent failure, and the guesses behind a repair.
+        error: Why there is no answer, or None.
+    """
 
     answer: Any
     code: str
@@ -57,6 +63,7 @@ class TableAnswer:
 
     @property
     def ok(self) -> bool:
+        """Whether there is an answer."""
         return self.error is None
 
 
@@ -70,13 +77,23 @@ def ask(
     seconds: float = 15.0,
     max_tokens: int | None = None,
 ) -> TableAnswer:
-    """Answer a question on a copy of the frame, repairing the code for up to `rounds` rounds.
+    """Answer a question on a table with pandas code that a model writes, repairing it if need be.
 
     Whatever the selector, an answer is changed only for a certain defect, or by the model once it
     has been shown the doubts.
 
-    `seconds` limits each run of the code. A failure of the code is returned; one of the model
-    is raised as ProviderError, unless there is an answer already.
+    Args:
+        frame: The table. The code runs on a copy, in the sandbox.
+        question: The question, in English.
+        model: A model, or a spec for `load_model`.
+        selector: What chooses each round's repair strategy; see `load_selector`.
+        rounds: The most rounds of repair.
+        seconds: The time limit of each run of the code.
+        max_tokens: The limit on each of the model's replies.
+
+    Returns:
+        The answer, or the code's failure. A failure of the model is raised as `ProviderError`,
+        unless there is an answer already.
     """
     if not question.strip():
         raise WorkflowBenchError("the question is empty")
@@ -111,7 +128,7 @@ class Analyst:
         return RepairSession(table, question, (first,), rounds=rounds, has_model=True)
 
     async def repair(self, session: RepairSession, selector: Selector) -> RepairSession:
-        """A strategy's rewrite is used where there is one, and its prompt otherwise."""
+        """Repair until the selector accepts, by a rewrite if there is one and else by the model."""
         while session.rounds_left:
             action = int(selector(features_of(session), session.mask()))
             if action == ACCEPT:
@@ -129,7 +146,7 @@ class Analyst:
         return session
 
     async def write_repair(self, session: RepairSession, action: int) -> str:
-        """The model's new code, from the strategy's prompt."""
+        """Ask the model for new code, with the strategy's prompt."""
         sampled = action == REGENERATE and self.model.settings.sampling.temperature == 0
         reply = await self.model.complete(
             session.prompt(action),

@@ -143,13 +143,13 @@ class ParsedCode:
             if isinstance(node, ast.Subscript):
                 index = node.slice.elts[-1:] if isinstance(node.slice, ast.Tuple) else [node.slice]
                 for label in _labels(index):
-                    found.append(Use(literal(label), label, node, *self._fate(node)))
+                    found.append(Use(literal(label), label, node, *self._steps_after(node)))
             elif isinstance(node, ast.Call) and called(node) in _TAKE_COLUMNS:
                 named = [k.value for k in node.keywords if k.arg in ("by", "columns", "subset")]
                 for label in _labels([*node.args, *named]):
                     found.append(Use(literal(label), label, node, (called(node),), None))
             elif isinstance(node, ast.Attribute) and self._names_column(node):
-                found.append(Use(node.attr, node, node, *self._fate(node)))
+                found.append(Use(node.attr, node, node, *self._steps_after(node)))
         return sorted(found, key=lambda use: self.span(use.label))
 
     def _names_column(self, node: ast.Attribute) -> bool:
@@ -157,7 +157,9 @@ class ParsedCode:
         is_called = getattr(self.parents[node], "func", None) is node
         return on_table and not is_called and node.attr not in _FRAME_ATTRIBUTES
 
-    def _fate(self, node: ast.expr, hops: int = 2) -> tuple[tuple[str, ...], ast.Compare | None]:
+    def _steps_after(
+        self, node: ast.expr, hops: int = 2
+    ) -> tuple[tuple[str, ...], ast.Compare | None]:
         steps: list[str] = []
         while True:
             parent = self.parents[node]
@@ -175,7 +177,7 @@ class ParsedCode:
                 name = getattr(parent.targets[0], "id", None)
                 for later in self.nodes(ast.Name):
                     if later.id == name and later.lineno > parent.lineno:
-                        steps += self._fate(later, hops - 1)[0]
+                        steps += self._steps_after(later, hops - 1)[0]
                 break
             elif not (isinstance(parent, ast.Subscript) and parent.value is node):
                 break

@@ -76,7 +76,7 @@ class Question:
         return counted is not None and bool({*stems(counted[1])} & {*stems(column)})
 
     def naming(self, column: str) -> float:
-        """The share of the column's name that the question uses, units in brackets aside."""
+        """Return the share of the column's name that the question uses, bracketed units aside."""
         wanted = stems(re.sub(r"(?<=.)\(.*\)", "", column))
         return sum(stem in self._stems for stem in wanted) / len(wanted) if wanted else 0.0
 

@@ -20,7 +20,7 @@ from workflowbench.tables.cells import (
     words_of,
 )
 from workflowbench.tables.matching import normalise
-from workflowbench.tables.reading.layout import unique_names
+from workflowbench.tables.reading.grid import unique_names
 
 Content = Literal["number", "date", "number text", "formatted number", "date text", "text", "other"]
 
@@ -42,6 +42,8 @@ _PLAIN_TOTAL = re.compile(r"(?:(?:grand |sub-? ?)?totals?|sum|overall):?", re.I)
 
 
 class Column:
+    """One column, with its cells and what they seem to hold."""
+
     def __init__(self, name: str, series: pd.Series) -> None:
         self.name = name
         self._series = series
@@ -90,8 +92,8 @@ class Column:
             return "date text"
         if not mostly(_FORMATTED.fullmatch):
             return "text"
-        dressed = (t for t in sample if _FORMATTED.fullmatch(t))
-        plain = all("," not in text and parse_number(text) is not None for text in dressed)
+        formatted = (t for t in sample if _FORMATTED.fullmatch(t))
+        plain = all("," not in text and parse_number(text) is not None for text in formatted)
         return "number text" if plain else "formatted number"
 
     @property
@@ -140,9 +142,8 @@ def _amounts(texts: list[str]) -> dict[str, float] | None:
         if number is None:
             return None
         sign = -1 if re.search("[-−]", text.strip()[: match.start("digits")]) else 1
-        amounts[text] = (
-            sign * number * (SCALES.get((match["unit"] or "").lower(), 1) if scaled else 1)
-        )
+        scale = SCALES.get((match["unit"] or "").lower(), 1) if scaled else 1
+        amounts[text] = sign * number * scale
     return amounts
 
 

@@ -12,7 +12,7 @@ from workflowbench.documents import read_text
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tables.cells import cell_text, parse_number
 from workflowbench.tables.matching import Gold
-from workflowbench.tables.reading.layout import unique_names
+from workflowbench.tables.reading.grid import unique_names
 
 _FILES = {
     "train": "data/training.tsv",
@@ -31,7 +31,15 @@ class TableQuestion:
 
 
 def read_wikitq(folder: str | Path, split: str = "test") -> list[TableQuestion]:
-    """The questions of a split. `validation` is the release's first random part of `train`."""
+    """Read the questions of a split of WikiTableQuestions.
+
+    Args:
+        folder: A copy of the dataset's release.
+        split: `train`, `test`, or `validation`, the release's first random part of `train`.
+
+    Returns:
+        The questions, each with its `id`, `question`, `table_path` and `gold` answer.
+    """
     check_choice("split", split, _FILES)
     path = Path(folder) / _FILES[split]
     header, *lines = read_text(path).rstrip("\n").split("\n")
@@ -58,7 +66,14 @@ def _items(field: str) -> tuple[str, ...]:
 
 
 def read_wikitq_table(path: str | Path) -> pd.DataFrame:
-    """A table with every cell as written. A column is numeric only where that loses nothing."""
+    """Read a table of WikiTableQuestions.
+
+    Args:
+        path: A question's `table_path`.
+
+    Returns:
+        The table with every cell as written. A column is numeric only where that loses nothing.
+    """
     text = io.StringIO(read_text(Path(path)))
     try:
         header, *rows = csv.reader(text, escapechar="\\", doublequote=False, strict=True)

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from workflowbench.errors import WorkflowBenchError
+
 
 def command(
     path: Annotated[Path, typer.Argument(help="A run folder, or a log file.")],
@@ -20,15 +22,31 @@ def command(
     ] = None,
 ) -> None:
     """Judge a training run from its log. Exits with 1 on a critical anomaly."""
-    from workflowbench.monitor import diagnosis, logs, remedies
+    from workflowbench.cli.output.health import health_text, suggestion_text
+    from workflowbench.documents import validate
+    from workflowbench.monitor import MonitorSettings, diagnosis, logs, remedies
 
     run = logs.find_log(path)
-    settings = diagnosis.settings_with(run, assignments or ())
+    state = diagnosis.state_of(run)
+    given = (state.settings.model_dump() if state else {}) | dict(map(_setting, assignments or ()))
+    settings = validate(MonitorSettings, given, "--set")
     health = diagnosis.diagnose(run, settings)
     if apply:
         applied = remedies.apply_suggestion(diagnosis.folder_of(run), apply, health.anomalies)
-        print(applied.model_dump_json(indent=2) if as_json else applied.describe())
+        print(applied.model_dump_json(indent=2) if as_json else suggestion_text(applied))
         return
-    print(health.model_dump_json(indent=2) if as_json else diagnosis.describe(health))
+    print(health.model_dump_json(indent=2) if as_json else health_text(health))
     if any(anomaly.severity == "critical" for anomaly in health.anomalies):
         raise typer.Exit(1)
+
+
+def _setting(assignment: str) -> tuple[str, object]:
+    from workflowbench.documents import parse_yaml
+
+    key, equals, text = assignment.partition("=")
+    if not equals:
+        raise WorkflowBenchError(f"--set {assignment!r} is not of the form KEY=VALUE")
+    value = parse_yaml(text, f"--set {key}")
+    if key == "disabled" and isinstance(value, str | None):
+        value = (value or "").replace(",", " ").split()
+    return key, value

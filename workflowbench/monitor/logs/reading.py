@@ -43,7 +43,7 @@ class Cursor:
 
 @dataclass(frozen=True)
 class Reading:
-    """New rows, settled. They undo the rows read before from `undoes_from` on, if it is set."""
+    """New rows, in order. They replace the rows read before from step `undoes_from`, if set."""
 
     rows: list[Row]
     cursor: Cursor

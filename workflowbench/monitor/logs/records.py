@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from workflowbench.documents import parse_json, read_text
+from workflowbench.documents import find_separator, parse_json, read_text
 from workflowbench.errors import WorkflowBenchError, import_extra
 
 Record = tuple[str, Any]
@@ -24,13 +24,12 @@ _LARGEST_SCALAR_EVENT = 2**16  # larger ones are pictures, graphs and histograms
 
 
 def csv_records(path: Path, growing: bool) -> Iterator[Record]:
-    """An empty cell is an absent metric."""
+    """Read the rows of a CSV log, in which an empty cell is an absent metric."""
     text = read_text(path)
     if growing:  # cut short, 2.5e-05 would read as 2.5
         text = text[: text.rfind("\n") + 1]
-    delimiter = max(",;\t|", key=text[:4096].count)
-    if ";" in text[:4096].partition("\n")[0]:
-        delimiter = ";"
+    uncommented = re.sub(r"(?m)^#.*", "", text)[: 2**16]  # within the csv module's limit on a cell
+    delimiter = find_separator(uncommented, ragged=True) or ","
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     last_line = text.count("\n") + 1
     header: list[str] = []
@@ -116,7 +115,11 @@ def _scalars(path: Path) -> Iterator[tuple[str, int, float]]:
 
 
 def _event_payloads(path: Path) -> Iterator[bytes]:
-    """TensorBoard's own loader sums every byte in Python, and ends silently at damage."""
+    """Yield the whole records of an event file that may still be growing.
+
+    TensorBoard's reader does not serve: without TensorFlow it cannot start at an offset or skip a
+    picture, sums every byte in Python, and raises one error for both damage and a half-written end.
+    """
     stub = import_extra("tensorboard.compat.tensorflow_stub.pywrap_tensorflow", "tensorboard")
     checksums: dict[int, int] = {}
     with path.open("rb") as file:

@@ -99,7 +99,7 @@ def _headline(content: Mapping[str, Any]) -> str:
     )
 
 
-class Courier:
+class AlertSender:
     """Delivers pending alerts. A channel that fails rests, and then tries the same alert again."""
 
     def __init__(self, database: Database, channels: Mapping[str, Channel]) -> None:

@@ -28,15 +28,15 @@ _log = logging.getLogger("workflowbench.monitor")
 
 
 def create_app(monitor: Monitor, scan_seconds: float = 0, public: bool = False) -> FastAPI:
-    """With `public`, every request needs a token. With `scan_seconds` at 0, nothing is scanned."""
+    """Build the app. With `public`, every request needs a token; `scan_seconds` 0 never scans."""
 
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         done = threading.Event()
         if scan_seconds:
-            _repeat(monitor.keep_up, scan_seconds, done)
+            _repeat(monitor.scan_changed, scan_seconds, done)
         if monitor.channels:
-            _repeat(alerts.Courier(monitor.database, monitor.channels).deliver, 1, done)
+            _repeat(alerts.AlertSender(monitor.database, monitor.channels).deliver, 1, done)
         yield
         done.set()
 

@@ -20,7 +20,7 @@ _MOST_ROWS_READ = 20_000
 
 def curves_of(session: Session, root: Path, job: Job) -> dict[str, list[list[int | JsonValue]]]:
     """The stored rows, and those that the log has gained since; nothing is stored."""
-    reading = following.look(root, job).reading
+    reading = following.read_update(root, job).reading
     end = MAX_STEP if reading.undoes_from is None else reading.undoes_from - 1
     stride, latest = job.rows // _MOST_ROWS_READ + 1, job.rows - _MOST_ROWS_READ // 10
     old = (

@@ -29,7 +29,7 @@ _PAUSES_TO_IDLE = 3
 
 
 @dataclass(frozen=True)
-class News:
+class LogUpdate:
     """What a job's files say that the store does not know yet."""
 
     status: str
@@ -87,7 +87,7 @@ def _may_be_training(run: Path) -> bool:
 
 
 def job_for(root: Path, path: str, taken: Container[str]) -> Job:
-    """Its id is the path if that can stand in a URL, and otherwise a likeness with a digest."""
+    """Make a job. Its id is the path if that can stand in a URL, and else a slug with a digest."""
     name = one_line(root.name if path == "." else path, "?")
     job_id = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("_.-")[:100]
     if job_id != name or job_id == RESERVED_ID:
@@ -97,12 +97,12 @@ def job_for(root: Path, path: str, taken: Container[str]) -> Job:
     return Job(job_id=job_id, name=name, path=path, discovered=True)
 
 
-def look(root: Path, job: Job) -> News:
+def read_update(root: Path, job: Job) -> LogUpdate:
     """Read on from the job's cursor, changing nothing."""
     cursor = logs.Cursor(**job.cursor)
     status, nothing = _by_silence(job, job.status, job.last_logged), logs.Reading([], cursor)
     if job.path is None:
-        return News(status, job.run_settings, nothing, job.last_logged)
+        return LogUpdate(status, job.run_settings, nothing, job.last_logged)
     written = job.last_logged
     try:
         run = locate(root, job.path)
@@ -119,12 +119,12 @@ def look(root: Path, job: Job) -> News:
         reading = logs.read_log(files, cursor, growing=True)
         if not state and reading.cursor.finished:
             status = "finished"
-        return News(status, settings, reading, written)
+        return LogUpdate(status, settings, reading, written)
     except (OSError, WorkflowBenchError) as error:
         if exists(root / job.path):
-            return News(status, job.run_settings, nothing, written, describe(root, error))
+            return LogUpdate(status, job.run_settings, nothing, written, describe(root, error))
         status = "idle" if status == "running" else status
-        return News(status, job.run_settings, nothing, written, DELETED)
+        return LogUpdate(status, job.run_settings, nothing, written, DELETED)
 
 
 def _status_of_trainer(
@@ -161,13 +161,13 @@ def describe(root: Path, error: Exception) -> str:
     return one_line(str(error).replace(f"{root}{os.sep}", ""), "?")
 
 
-def take_in(session: Session, job: Job, news: News) -> int:
-    """Store the news together with the cursor that follows it. Returns the count of new rows."""
-    if (news.status, news.problem) != (job.status, job.problem):
-        job.status, job.problem, job.judged = news.status, news.problem, False
-    if news.run_settings != job.run_settings:
-        job.run_settings = news.run_settings
+def ingest(session: Session, job: Job, update: LogUpdate) -> int:
+    """Store the update together with the cursor that follows it, and count the new rows."""
+    if (update.status, update.problem) != (job.status, job.problem):
+        job.status, job.problem, job.judged = update.status, update.problem, False
+    if update.run_settings != job.run_settings:
+        job.run_settings = update.run_settings
         rows.rebuild_history(session, job)
-    job.cursor = vars(news.reading.cursor)
-    note_write(job, news.last_logged)
-    return rows.put(session, job, news.reading.rows, news.reading.undoes_from)
+    job.cursor = vars(update.reading.cursor)
+    note_write(job, update.last_logged)
+    return rows.put(session, job, update.reading.rows, update.reading.undoes_from)

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import signals
 from workflowbench.monitor.anomalies import Anomaly, Health, health_of, rank
-from workflowbench.monitor.detectors import cleared, detect
+from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.diagnosis import read_rows
 from workflowbench.monitor.history import MetricHistory
 from workflowbench.monitor.server import following, rows
@@ -23,26 +23,25 @@ _log = logging.getLogger("workflowbench.monitor")
 
 def present_health(session: Session, root: Path, job: Job) -> Health:
     """The job's health with what its log has gained since it was last read; nothing is stored."""
-    news = following.look(root, job)
-    if news.problem:
-        return _unreadable(job.job_id, news.status, news.problem)
-    settings = MonitorSettings.model_validate(news.run_settings | job.overrides)
-    if job.path and (news.reading.more or news.reading.undoes_from is not None):
+    update = following.read_update(root, job)
+    if update.problem:
+        return _unreadable(job.job_id, update.status, update.problem)
+    settings = MonitorSettings.model_validate(update.run_settings | job.overrides)
+    if job.path and (update.reading.more or update.reading.undoes_from is not None):
         try:
             logged = read_rows(following.locate(root, job.path), growing=True)
         except WorkflowBenchError as error:
-            return _unreadable(job.job_id, news.status, following.describe(root, error))
+            return _unreadable(job.job_id, update.status, following.describe(root, error))
         history = MetricHistory().extended(logged, settings)
     else:
-        same = news.run_settings == job.run_settings
+        same = update.run_settings == job.run_settings
         history = rows.history_of(session, job) if same else rows.replay(session, job, settings)
-        history = history.extended(news.reading.rows, settings)
-    anomalies = detect(history, settings)
-    return health_of(job.job_id, news.status, anomalies, cleared(history, settings, anomalies))
+        history = history.extended(update.reading.rows, settings)
+    return history.health(job.job_id, update.status, settings)
 
 
 def _unreadable(job_id: str, status: str, problem: str) -> Health:
-    """The rows from before the damage say nothing of how the run is now."""
+    """Return an unknown health: rows from before the damage say nothing of the run now."""
     advice = [f"The log cannot be read: {problem}"]
     return health_of(job_id, status, None).model_copy(update={"suggestions": advice})
 

@@ -21,7 +21,7 @@ router = APIRouter(
     prefix="/api/monitoring",
     dependencies=[Depends(guard.viewer)],
     responses={
-        status: {"model": schemas.Problem} for status in (400, 401, 403, 404, 409, 413, 422, 503)
+        status: {"model": schemas.ErrorReply} for status in (400, 401, 403, 404, 409, 413, 422, 503)
     },
 )
 
@@ -125,8 +125,7 @@ def list_anomalies(
     monitor: Served, job_id: JobId, limit: Limit = 100, offset: Offset = 0
 ) -> list[schemas.PastAnomaly]:
     """Every anomaly that a diagnosis has found, newest first."""
-    past = _past(monitor, Incident, job_id, limit, offset)
-    return list(map(schemas.PastAnomaly.model_validate, past))
+    return _past(monitor, Incident, job_id, limit, offset)
 
 
 @router.get("/{job_id}/diagnoses")
@@ -134,18 +133,18 @@ def list_diagnoses(
     monitor: Served, job_id: JobId, limit: Limit = 100, offset: Offset = 0
 ) -> list[schemas.PastDiagnosis]:
     """The diagnoses that were asked for, and those of scans that found a change, newest first."""
-    past = _past(monitor, Diagnosis, job_id, limit, offset)
-    return list(map(schemas.PastDiagnosis.model_validate, past))
+    return _past(monitor, Diagnosis, job_id, limit, offset)
 
 
 @router.get("/{job_id}/alerts")
 def list_alerts(
     monitor: Served, job_id: JobId, limit: Limit = 100, offset: Offset = 0
 ) -> list[schemas.PastAlert]:
-    return list(map(schemas.PastAlert.model_validate, _past(monitor, Alert, job_id, limit, offset)))
+    return _past(monitor, Alert, job_id, limit, offset)
 
 
 def _past(monitor: Monitor, table: Any, job_id: str, limit: int, offset: int) -> list[Any]:
+    """Return a page of the job's rows, which FastAPI converts to the route's reply type."""
     with monitor.database.reading() as session:
         query = select(table).where(table.job == get_job(session, job_id).id)
         return list(session.exec(query.order_by(table.id.desc()).limit(limit).offset(offset)))

@@ -92,7 +92,7 @@ def replay(session: Session, job: Job, settings: MonitorSettings) -> MetricHisto
 
 
 def rebuild_history(session: Session, job: Job) -> None:
-    """Needed when old rows change, and when the settings do: they decide how much is kept."""
+    """Replay the stored rows, as is needed when old rows or the settings change."""
     job.history = replay(session, job, settings_of(job)).to_bytes()
     job.judged = False
 

@@ -64,7 +64,7 @@ class StopOrder(_Request):
     reason: Text = "stopped on request"
 
 
-class Problem(BaseModel):
+class ErrorReply(BaseModel):
     detail: str
 
 

@@ -85,7 +85,7 @@ class Monitor:
             if change.status and following.trainer_folder(self.root, job):
                 raise WorkflowBenchError("this job's status is the one that its trainer writes")
             if change.status:
-                following.note_write(job, following.look(self.root, job).last_logged)
+                following.note_write(job, following.read_update(self.root, job).last_logged)
             job.name, job.status = change.name or job.name, change.status or job.status
             if change.settings:
                 _override(session, job, change.settings)
@@ -100,11 +100,11 @@ class Monitor:
     def stop(self, job_id: str, order: schemas.StopOrder, actor: str) -> schemas.Stopped:
         with self.database.writing() as session:
             job = get_job(session, job_id)
-            news = following.look(self.root, job)
-            if news.status not in ("running", "idle"):
-                ending = "been killed" if news.status == "killed" else news.status
+            update = following.read_update(self.root, job)
+            if update.status not in ("running", "idle"):
+                ending = "been killed" if update.status == "killed" else update.status
                 raise WorkflowBenchError(f"the job has already {ending}")
-            following.note_write(job, news.last_logged)  # only a later write undoes the mark
+            following.note_write(job, update.last_logged)  # only a later write undoes the mark
             told = judging.stop(self.root, job, order.status, order.reason)
             audit(session, actor, "stop", job_id, **order.model_dump(), trainer_told=told)
         return schemas.Stopped(job_id=job_id, status=order.status, trainer_told=told)
@@ -133,8 +133,8 @@ class Monitor:
         while more:
             with self.database.writing() as session:
                 job = get_job(session, job_id)
-                news = following.look(self.root, job)
-                taken, more = following.take_in(session, job, news), news.reading.more
+                update = following.read_update(self.root, job)
+                taken, more = following.ingest(session, job, update), update.reading.more
                 added += taken
                 judging.rescore(session, job)
                 audit(session, actor, "sync", job_id, added=taken)
@@ -175,7 +175,7 @@ class Monitor:
             skipped=statuses,
         )
 
-    def keep_up(self) -> None:
+    def scan_changed(self) -> None:
         """The server's own scan, which judges only what has changed, and so can come often."""
         self._diagnose_each(self._find_jobs(_SCAN), True, _SCAN, "changed")
 
@@ -211,9 +211,9 @@ class Monitor:
                     if time.monotonic() > deadline:
                         waiting.append(job.id)
                         continue
-                    news = following.look(self.root, job)
-                    following.take_in(session, job, news)
-                    if news.reading.more:
+                    update = following.read_update(self.root, job)
+                    following.ingest(session, job, update)
+                    if update.reading.more:
                         waiting.append(job.id)
                     elif asked or _is_due(job, which):
                         results.append(self._judge(session, job, mark_failed, actor, asked))

@@ -12,8 +12,9 @@ SPLITS = ("train", "validation", "test")
 
 @dataclass(frozen=True, eq=False)
 class RepairCase:
-    """`kind` and `cause` label the fault that shows first, and are empty for a right program.
+    """A program to repair, with its table, its question and the right answer.
 
+    `kind` and `cause` label the fault that shows first, and are empty for a right program.
     A built-in case takes them from its injected `faults`; a collected one from the diagnosis.
     """
 

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 
 from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.cases.drafts import CaseDraft, draw_draft
-from workflowbench.tables.cases.faults import FAULTS
-from workflowbench.tables.cases.messes import handled
+from workflowbench.tables.cases.faults import FAULTS, handled
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.running import CodeOutcome, run_built_in
@@ -20,7 +19,7 @@ _FAULT_COUNTS = (0, 1, 2, 3)
 _FAULT_COUNT_SHARES = (0.2, 0.35, 0.25, 0.2)
 _DRAFTS_A_FAULT = 60
 _MESSES = [name for name, fault in FAULTS.items() if fault.mess]
-# Beside its faults, a real failure shows signs that lead nowhere, and cost a round if followed.
+# Beside its faults, a real failure shows symptoms that lead nowhere, and cost a round if followed.
 _DECOYS = ("total_row", "dates_as_text")
 _DECOY_SHARE = 0.6
 
@@ -88,7 +87,7 @@ def _try_case(
 def _harmful_faults(
     right: CaseDraft, gold: Gold, offered: Chosen, count: int
 ) -> dict[str, tuple[float, CodeOutcome]]:
-    """Faults that each spoil the answer alone, and each leave a mark beside the others."""
+    """Choose faults that each spoil the answer alone, and that do not overwrite one another."""
     found: dict[str, tuple[float, CodeOutcome]] = {}
     for name, seed in offered.items():
         if len(found) == count:
@@ -102,8 +101,8 @@ def _harmful_faults(
             continue
         outcome = _run(faulty)
         # "$1,200" for 1200 is no wrong answer, though it is no strict match either.
-        undressed = [re.sub(r"\D", "", item) for item in outcome.items]
-        if not gold.matches(outcome.items) and not (name in _MESSES and gold.matches(undressed)):
+        digits = [re.sub(r"\D", "", item) for item in outcome.items]
+        if not gold.matches(outcome.items) and not (name in _MESSES and gold.matches(digits)):
             found[name] = (seed, outcome)
         elif not found:
             break

@@ -88,11 +88,11 @@ async def collect_cases(
     """
     for question in dataset.questions:  # a bad table shows before anything is paid for
         dataset.table(question.table_path)
-    turns, done = asyncio.Semaphore(_AT_ONCE), 0
+    slots, done = asyncio.Semaphore(_AT_ONCE), 0
 
     async def collect(question: TableQuestion) -> RepairCase | None:
         nonlocal done
-        async with turns:
+        async with slots:
             try:
                 return await _case(question, dataset.table(question.table_path), analyst)
             except PromptTooLong:

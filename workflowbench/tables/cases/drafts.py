@@ -19,7 +19,7 @@ _GAP_SHARE = 0.3  # of tables with an empty cell
 
 @dataclass(frozen=True)
 class CaseDraft:
-    """`slots` holds what the form's slots were filled with; `used` names those in the program."""
+    """A case in the making. `slots` fill its question form; `used` names those in the code."""
 
     question: str
     code: str
@@ -36,7 +36,7 @@ class CaseDraft:
 
 @functools.cache
 def material(name: str) -> dict[str, list[dict[str, Any]]]:
-    """The subjects or the forms, by split."""
+    """Read subjects.yaml or forms.yaml, whose entries are listed by split."""
     return dict(read_document(Path(__file__).with_name(f"{name}.yaml")))
 
 
@@ -80,7 +80,7 @@ def _draw_table(subject: dict[str, Any], draws: random.Random) -> dict[str, list
 def _draw_slots(
     subject: dict[str, Any], columns: dict[str, list[Any]], draws: random.Random
 ) -> dict[str, Any]:
-    (x, synonym, _, _, best_end, dress), (y, *_) = draws.sample(subject["measures"], 2)
+    (x, synonym, _, _, best_end, number_format), (y, *_) = draws.sample(subject["measures"], 2)
     group, _, absent = subject["group"]
     one, two = draws.sample(columns[subject["name"]], 2)
     row = draws.randrange(len(columns[group]))
@@ -96,7 +96,7 @@ def _draw_slots(
         "date": subject["date"],
         "year": subject["year"],
         "synonym": synonym,
-        "dress": dress,
+        "dress": number_format,
         "best": best,
         "worst": worst,
         "one": one,

@@ -1,29 +1,98 @@
-"""The faults that are injected. One that does not fit a program leaves it as it was."""
+"""The faults that are injected into a right program, and the ways its table is made untidy.
+
+A fault that does not fit a program leaves it as it was. No mess changes the right answer.
+"""
 
 import dataclasses
 import random
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from workflowbench.tables.cases import messes
 from workflowbench.tables.cases.drafts import CaseDraft
 from workflowbench.tables.cells import without_accents
 from workflowbench.tables.diagnosis.symptoms import Kind
 
 Injection = Callable[[CaseDraft, random.Random], CaseDraft]
 
+_DATE_FORMS = ("%B %d, %Y", "%d %b %Y", "%m/%d/%Y", "%d.%m.%Y")
 _COLUMN = r"\w+\['[^']+'\]"
 
 
 @dataclass(frozen=True)
-class InjectedFault:
-    """`cause` is the strategy that is meant for it; a `mess` is in the table, not the code."""
+class Mutation:
+    """An injected fault. `cause` is the strategy for it; a `mess` is in the table, not the code."""
 
     kind: Kind
     cause: str
     inject: Injection
     mess: bool = False
+
+
+def _with_cells(draft: CaseDraft, slot: str, written: Callable[[Any], Any]) -> CaseDraft:
+    name = draft.slots[slot]
+    cells = [cell if cell is None else written(cell) for cell in draft.columns[name]]
+    return dataclasses.replace(draft, columns={**draft.columns, name: cells})
+
+
+def total_row(draft: CaseDraft, draws: random.Random) -> CaseDraft:
+    """Some totals also cover rows that the table does not list, and so do not add up."""
+    unlisted = draws.choice([0, 0, 0, draws.randint(20, 90)])
+    label = draws.choice(["Total", "TOTAL", "Grand total", "Totals", "All"])
+    row: dict[str, Any] = {draft.slots["name"]: label}
+    for name in (draft.slots["x"], draft.slots["y"]):
+        row[name] = sum(filter(None, draft.columns[name])) * (100 + unlisted) // 100
+    columns = {name: [*cells, row.get(name)] for name, cells in draft.columns.items()}
+    return dataclasses.replace(draft, columns=columns)
+
+
+def numbers_as_text(draft: CaseDraft, draws: random.Random) -> CaseDraft:
+    return _with_cells(draft, "x" if "x" in draft.used else "year", str)
+
+
+def formatted_numbers(draft: CaseDraft, draws: random.Random) -> CaseDraft:
+    number_format = draft.slots["dress"]
+    return _with_cells(draft, "x", lambda c: number_format.format(c) if isinstance(c, int) else c)
+
+
+def dates_as_text(draft: CaseDraft, draws: random.Random) -> CaseDraft:
+    form = draws.choice(_DATE_FORMS)
+    return _with_cells(draft, "date", lambda day: day.strftime(form))
+
+
+def untidy_labels(draft: CaseDraft, draws: random.Random) -> CaseDraft:
+    """Stray spaces or capitals, in a column that the program filters on."""
+    untidy = draws.choice([str.upper, str.lower, "{} ".format, " {}".format])
+    slot = "group" if "member" in draft.used else "name"
+    if not draft.used & {"member", "one"}:
+        return draft
+    return _with_cells(draft, slot, lambda cell: untidy(cell) if draws.random() < 0.6 else cell)
+
+
+def annotated_names(draft: CaseDraft, draws: random.Random) -> CaseDraft:
+    note = draws.choice([" (closed)", "[1]", "*", " (new)"])
+    wanted = draft.slots["one"] if "one" in draft.used else None
+    return _with_cells(draft, "name", lambda cell: cell + note if cell == wanted else cell)
+
+
+def handled(draft: CaseDraft, mess: str, draws: random.Random) -> CaseDraft:
+    """The program with a line of its own that deals with the mess, as a careful author's has."""
+    name, x, date = (f"df[{draft.spelt(slot)}]" for slot in ("name", "x", "date"))
+    last = draft.columns[draft.slots["name"]][-1]
+    lines = {
+        "total_row": [
+            "df = df.iloc[:-1]",
+            f"df = df[{name} != {last!r}]",
+            "df = df.drop(len(df) - 1)",
+        ],
+        "numbers_as_text": [f"{x} = {x}.astype(float)", f"{x} = pd.to_numeric({x})"],
+        "dressed_numbers": [rf"{x} = {x}.str.replace(r'\D', '', regex=True).astype(float)"],
+        "dates_as_text": [f"{date} = pd.to_datetime({date})"],
+    }
+    if mess not in lines:
+        return draft
+    return dataclasses.replace(draft, code=f"{draws.choice(lines[mess])}\n{draft.code}")
 
 
 def _edit(*edits: tuple[str, str]) -> Injection:
@@ -84,31 +153,25 @@ def _extra_condition(draft: CaseDraft, draws: random.Random) -> CaseDraft:
 
 # They are injected in this order, so that those which leave no valid code come last.
 FAULTS = {
-    "total_row": InjectedFault("logic", "total_rows", messes.total_row, mess=True),
-    "dressed_numbers": InjectedFault(
-        "runtime", "number_cleaning", messes.dressed_numbers, mess=True
-    ),
-    "numbers_as_text": InjectedFault(
-        "runtime", "type_conversion", messes.numbers_as_text, mess=True
-    ),
-    "dates_as_text": InjectedFault("runtime", "dates", messes.dates_as_text, mess=True),
-    "annotated_names": InjectedFault(
-        "semantic", "relaxed_filters", messes.annotated_names, mess=True
-    ),
-    "untidy_labels": InjectedFault("semantic", "relaxed_filters", messes.untidy_labels, mess=True),
-    "quoted_number": InjectedFault(
+    "total_row": Mutation("logic", "total_rows", total_row, mess=True),
+    "dressed_numbers": Mutation("runtime", "number_cleaning", formatted_numbers, mess=True),
+    "numbers_as_text": Mutation("runtime", "type_conversion", numbers_as_text, mess=True),
+    "dates_as_text": Mutation("runtime", "dates", dates_as_text, mess=True),
+    "annotated_names": Mutation("semantic", "relaxed_filters", annotated_names, mess=True),
+    "untidy_labels": Mutation("semantic", "relaxed_filters", untidy_labels, mess=True),
+    "quoted_number": Mutation(
         "runtime", "type_conversion", _edit((r"(\] [=<>]=? )(\d+)", r"\1'\2'"))
     ),
-    "lower_case_value": InjectedFault(
+    "lower_case_value": Mutation(
         "semantic", "relaxed_filters", _respelt("member one", lambda _, v, __: [v.lower()])
     ),
-    "misspelt_value": InjectedFault(
+    "misspelt_value": Mutation(
         "semantic", "value_matching", _respelt("member one two", _value_slips)
     ),
-    "other_value": InjectedFault(
+    "other_value": Mutation(
         "semantic", "value_matching", _respelt("member", lambda d, *_: [d.slots["other"]])
     ),
-    "lost_filter": InjectedFault(
+    "lost_filter": Mutation(
         "semantic",
         "value_matching",
         _edit(
@@ -116,12 +179,12 @@ FAULTS = {
             (r"df\.loc\[df\['[^']+'\] == [^\],]+, ", "df["),
         ),
     ),
-    "other_bound": InjectedFault(
+    "other_bound": Mutation(
         "semantic", "relaxed_filters", _edit((r"(\] [<>])= ", r"\1 "), (r"(\] [<>]) ", r"\1= "))
     ),
-    "and_for_or": InjectedFault("logic", "empty_results", _edit((r"\) \| \(", ") & ("))),
-    "extra_condition": InjectedFault("logic", "empty_results", _extra_condition),
-    "other_aggregate": InjectedFault(
+    "and_for_or": Mutation("logic", "empty_results", _edit((r"\) \| \(", ") & ("))),
+    "extra_condition": Mutation("logic", "empty_results", _extra_condition),
+    "other_aggregate": Mutation(
         "semantic",
         "aggregation",
         _edit(
@@ -130,10 +193,10 @@ FAULTS = {
             (r"\]\.(sum|nunique)\(", "].count("),
         ),
     ),
-    "rows_for_count": InjectedFault(
+    "rows_for_count": Mutation(
         "semantic", "aggregation", _edit((r"= len\((.*)\)$", r"= \1"), (r"\.shape\[0\]$", ""))
     ),
-    "reversed": InjectedFault(
+    "reversed": Mutation(
         "semantic",
         "sort_direction",
         _edit(
@@ -145,7 +208,7 @@ FAULTS = {
             (r"(sort_values\('[^']+')\)", r"\1, ascending=False)"),
         ),
     ),
-    "gap_let_through": InjectedFault(
+    "gap_let_through": Mutation(
         "runtime",
         "missing_values",
         _edit(
@@ -154,7 +217,7 @@ FAULTS = {
             (r"df\.loc\[df\[('[^']+')\]\.idxmax\(\), (.*)\]", r"df.sort_values(\1)[\2].iloc[-1]"),
         ),
     ),
-    "wrong_shape": InjectedFault(
+    "wrong_shape": Mutation(
         "semantic",
         "answer_shape",
         _edit(
@@ -167,7 +230,7 @@ FAULTS = {
             (r"(\.iloc\[0\])\['[^']+'\]$", r"\1"),
         ),
     ),
-    "wrong_position": InjectedFault(
+    "wrong_position": Mutation(
         "logic",
         "index_bounds",
         _edit(
@@ -178,21 +241,19 @@ FAULTS = {
             (r"\]\.(?:iloc|values)\[(0|-1)\]", r"][\1]"),
         ),
     ),
-    "other_column": InjectedFault(
+    "other_column": Mutation(
         "semantic", "column_names", _respelt("x", lambda d, *_: [d.slots["y"]])
     ),
-    "misspelt_column": InjectedFault(
+    "misspelt_column": Mutation(
         "runtime", "column_names", _respelt("name group x y date year", _column_slips)
     ),
-    "invented_column": InjectedFault(
-        "runtime", "column_names", _respelt("name x", _invented_columns)
-    ),
-    "python_operators": InjectedFault(
+    "invented_column": Mutation("runtime", "column_names", _respelt("name x", _invented_columns)),
+    "python_operators": Mutation(
         "runtime",
         "syntax",
         _edit((_JOINED, r"\1 \2 \3"), (r"\) & \(", ") and ("), (r"\) \| \(", ") or (")),
     ),
-    "removed_api": InjectedFault(
+    "removed_api": Mutation(
         "runtime",
         "removed_apis",
         _edit(
@@ -203,13 +264,13 @@ FAULTS = {
             (r"= int\(", "= np.int("),
         ),
     ),
-    "stuck_loop": InjectedFault(
+    "stuck_loop": Mutation(
         "timeout",
         "slow_loops",
         _edit((r"^    (\w+ \+= 1)\n(?=answer)", ""), (r"^(    \w+ \+= 1\n)(?=answer)", r"    \1")),
     ),
-    "lost_import": InjectedFault("runtime", "imports", _edit((r"^(import|from) .*\n", ""))),
-    "outside_world": InjectedFault(
+    "lost_import": Mutation("runtime", "imports", _edit((r"^(import|from) .*\n", ""))),
+    "outside_world": Mutation(
         "runtime",
         "imports",
         _edit(
@@ -218,12 +279,12 @@ FAULTS = {
             (r"(?<== )df(?=[.\[])", "data"),
         ),
     ),
-    "no_answer": InjectedFault(
+    "no_answer": Mutation(
         "logic",
         "missing_answer",
         _edit(("^answer = ", "result = "), ("^answer = (.*)", r"print(\1)"), ("^answer = ", "")),
     ),
-    "broken_syntax": InjectedFault(
+    "broken_syntax": Mutation(
         "syntax",
         "syntax",
         _edit(

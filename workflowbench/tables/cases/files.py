@@ -48,7 +48,7 @@ class _CaseRecord(_Record):
 
 
 def write_cases(path: Path, cases: Iterable[RepairCase], source: dict[str, Any]) -> None:
-    """`source` says where the cases came from, for people to read."""
+    """Write a case file. `source` says where the cases came from, for people to read."""
     rows: list[dict[str, Any]] = [{"format_version": FORMAT_VERSION, "source": source}]
     written = set()
     for case in cases:

@@ -1,4 +1,4 @@
-"""The cases of one split, and a memory of every program that has been run on them."""
+"""The cases of one split, and a cache of every program that has been run on them."""
 
 import functools
 import logging
@@ -10,11 +10,10 @@ from workflowbench.sandbox import Limits
 from workflowbench.tables.cases import SPLITS, RepairCase
 from workflowbench.tables.cases.built_in import SIZES, built_in_case
 from workflowbench.tables.cases.files import read_cases
-from workflowbench.tables.repair.attempts import Attempt, diagnose
-from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.session import Attempt, RepairSession, diagnose
 from workflowbench.tables.running import run_built_in, run_confined
 
-_REMEMBERED = 200_000
+_CACHED_RUNS = 200_000
 _log = logging.getLogger(__name__)
 
 
@@ -62,7 +61,7 @@ def _split_by_table(cases: Sequence[RepairCase], split: str) -> list[RepairCase]
     return [case for case in cases if case.table in chosen]
 
 
-@functools.lru_cache(maxsize=_REMEMBERED)
+@functools.lru_cache(maxsize=_CACHED_RUNS)
 def _attempt(case: RepairCase, code: str, limits: Limits | None) -> Attempt:
     frame = case.table.frame
     outcome = run_built_in(code, frame) if limits is None else run_confined(code, frame, limits)
@@ -75,5 +74,5 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 @functools.lru_cache(maxsize=4)
 def _read(path: Path, stamp: object) -> list[RepairCase]:
-    """A trainer's many environments share one copy, and so one memory of runs."""
+    """A trainer's many environments share one copy, and so one cache of runs."""
     return read_cases(path)

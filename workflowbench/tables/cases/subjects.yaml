@@ -1,5 +1,5 @@
 # What the built-in tables are about. All of their contents are made up.
-# A measure is [column, another word for it, lowest, highest, which end is best, how it is dressed].
+# A measure is [column, another word for it, lowest, highest, which end is best, its number format].
 # `absent` is a value that the group's column never holds, though it looks like one that it does.
 train:
   - rows: [store, stores]

@@ -11,7 +11,7 @@ _ORDER = {symptom: place for place, symptom in enumerate(SYMPTOMS)}
 
 
 def find_causes(evidence: Evidence) -> list[Finding]:
-    """Every sign that shows. If the program raised an error, its likeliest cause comes first."""
+    """Find every symptom. If the program raised an error, its likeliest cause comes first."""
     finders = (names.find, contents.find, filters.find, positions.find, meaning.find)
     findings = [finding for find in finders for finding in find(evidence)]
     outcome = evidence.outcome

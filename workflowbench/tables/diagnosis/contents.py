@@ -139,9 +139,8 @@ def _stored_as_text(column: Column, uses: list[Use], evidence: Evidence) -> Iter
     symptom, what = _AS_TEXT[column.content]
     detail = f"{column.name!r} holds {what} as text, such as {next(iter(column.texts))!r:.40}"
     for use in misused:
-        yield Finding(
-            symptom, detail, use.series, column.name, proven=proven and bool(column.meanings)
-        )
+        certain = proven and bool(column.meanings)
+        yield Finding(symptom, detail, use.series, column.name, proven=certain)
 
 
 def _first_step(use: Use) -> str:
@@ -234,7 +233,7 @@ def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
     if program.calls(*_EXTREMES) and not _wins_by_mistake(total, cells, evidence):
         return False
     numbers = [node for node in program.nodes(ast.Constant) if type(node.value) in (int, float)]
-    return all(_is_innocent(number, total, program) for number in numbers)
+    return all(_skips_no_row(number, total, program) for number in numbers)
 
 
 def _keeps_last_row(program: ParsedCode) -> bool:
@@ -257,7 +256,7 @@ def _wins_by_mistake(total: TotalRow, cells: set[str], evidence: Evidence) -> bo
     return total.label in outcome.items or is_figure
 
 
-def _is_innocent(number: ast.Constant, total: TotalRow, program: ParsedCode) -> bool:
+def _skips_no_row(number: ast.Constant, total: TotalRow, program: ParsedCode) -> bool:
     """Whether a number is a limit, a precision or the top of a ranking, and so skips no row."""
     parent = program.parents[number]
     is_ranked = bool(program.calls("sort_values", "nlargest", "nsmallest"))

@@ -37,7 +37,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 
 def absent_values(evidence: Evidence) -> Iterator[str]:
-    """Texts that the code looks for in vain. A 0 may then be right, so they are no cause."""
+    """Describe the texts that the code seeks in vain. They are no defect: a 0 may be right."""
     for use, column in evidence.uses if evidence.outcome.number == 0 else ():
         value = literal(use.operand)
         sought = use.test and isinstance(use.test.ops[0], ast.Eq) and not use.steps

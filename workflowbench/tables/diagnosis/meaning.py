@@ -140,7 +140,7 @@ def _shape(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_count(evidence: Evidence) -> bool:
-    """A number, or a cell or a span of time that opens with one; a row's label is neither."""
+    """Whether the answer is a number, or text that opens with one, and is not a row's label."""
     outcome = evidence.outcome
     if outcome.shape != "value" or called(evidence.program.answer) in ("idxmax", "idxmin"):
         return False
@@ -151,11 +151,8 @@ def _is_measure(subject: str, evidence: Evidence) -> bool:
     """Whether the answer is a measure or a row's label, and none of the subject's cells."""
     outcome = evidence.outcome
     values = list(outcome.value.values()) if outcome.shape == "mapping" else [outcome.value]
-    if (
-        subject
-        and subject not in evidence.used
-        and called(evidence.program.answer) in ("max", "min")
-    ):
+    is_extreme = called(evidence.program.answer) in ("max", "min")
+    if subject and subject not in evidence.used and is_extreme:
         return True
     if not subject or any(type(value) not in (int, float) for value in values):
         return False

@@ -1,4 +1,4 @@
-"""Names that do not exist: columns, modules, variables and pandas methods; and code that is not."""
+"""Invalid code, and names that do not exist: columns, modules, variables and pandas methods."""
 
 import ast
 import re
@@ -20,18 +20,22 @@ _IMPORTS = {
     **{name: f"from statistics import {name}" for name in ("mean", "median")},
     **{name: f"from math import {name}" for name in ("sqrt", "floor", "ceil")},
 }
-_REMOVED = {
-    "ix": "loc or iloc",
-    "append": "pd.concat",
+RENAMED = {
     "iteritems": "items",
     "sort": "sort_values",
     "order": "sort_values",
     "as_matrix": "to_numpy",
     "get_values": "to_numpy",
+    "applymap": "map",
+    "NaN": "nan",
+    "product": "prod",
+}
+_REMOVED = RENAMED | {  # each with what the model is told to use
+    "ix": "loc or iloc",
+    "append": "pd.concat",
     "get_value": "at",
     "irow": "iloc",
     "iget": "iloc",
-    "applymap": "map",
     "value_counts": "the method of a Series",
     "np": "np",
     "NaN": "np.nan",
@@ -88,7 +92,7 @@ def _near_column(name: str, columns: list[str]) -> str | None:
 
 
 def _guessed_column(use: Use, evidence: Evidence) -> str | None:
-    """By the value that it is compared with, by what is done to it, or by the question."""
+    """Guess the column from what it is compared with, what is done to it, or the question."""
     question, columns = evidence.question, evidence.table.columns.values()
     value = literal(use.operand)
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""The root causes that can be recognised, and what is known when looking for them."""
+"""The symptoms that can be recognised, and the evidence in which they are sought."""
 
 import ast
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 @dataclass(frozen=True)
 class Symptom:
-    """`explains` lists the types of error that this cause can raise; most are also silent.
+    """A kind of defect, the strategy that repairs it, and the types of error that it `explains`.
 
-    A `certain` sign is a defect wherever it is found, whatever the question means.
+    A `certain` symptom is a defect wherever it is found, whatever the question means.
     """
 
     strategy: str
@@ -84,7 +84,7 @@ SYMPTOMS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """A sign at one place: `node` is what is wrong, and `better` what is probably meant.
+    """A symptom at one place: `node` is what is wrong, and `better` what is probably meant.
 
     It is `proven` if the code and the cells alone show a defect and its one repair.
     """

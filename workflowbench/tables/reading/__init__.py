@@ -10,8 +10,8 @@ from workflowbench.tables.cells import DateOrder, DecimalMark
 from workflowbench.tables.reading.columns import typed_frame
 from workflowbench.tables.reading.delimited import read_delimited
 from workflowbench.tables.reading.excel import read_excel
+from workflowbench.tables.reading.grid import split_header
 from workflowbench.tables.reading.json_tables import read_json
-from workflowbench.tables.reading.layout import split_header
 from workflowbench.tables.reading.parquet import read_parquet
 
 

@@ -169,7 +169,7 @@ def _shown_by(columns: Mapping[str, Mapping[Convention, Reading]]) -> Convention
 
 
 def _usual_mark(separator: str | None, cells: list[str]) -> DecimalMark | None:
-    """Where the decimal mark is a comma, programs separate cells with semicolons."""
+    """Infer the decimal mark: programs that write decimal commas separate with semicolons."""
     if separator in (",", ";"):
         return "." if separator == "," else None
     # A stored number has no closing zero, and a column shown to three places has a point in all.

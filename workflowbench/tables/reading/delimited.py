@@ -2,19 +2,15 @@
 
 import csv
 import io
-import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from workflowbench.documents import MAX_BYTES, read_text
+from workflowbench.documents import MAX_BYTES, find_separator, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import any_number
 from workflowbench.tables.reading.grid import Grid, GridRow, check_size
 
-_SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas also stand in numbers and in prose
-_ROWS_SNIFFED = 200
 _MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
 
 
@@ -25,10 +21,8 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
         text = re.sub(r"(?m)^```\w*$", "", text)
     if declared := re.match(r'"?sep=(.)"?\n', text):
         separator, text = declared[1], "\n" + text[declared.end() :]
-    else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
-        if not _fit(text, separator):
-            separator = "\0"  # one column, whose commas belong to its cells
+    else:  # with no separator there is one column, whose commas belong to its cells
+        separator = find_separator(text[: 2**20], as_number=any_number) or "\0"
     rows: list[GridRow] = []
     cells = 0
     try:
@@ -62,18 +56,3 @@ def _rows(text: str, separator: str) -> Iterator[GridRow]:
             start = reader.line_num + 1
     except csv.Error:
         raise _BadQuoteError(start) from None
-
-
-def _fit(text: str, separator: str) -> float:
-    """How evenly the separator divides the first rows; 0 if it is not this file's."""
-    reader = csv.reader(io.StringIO(text[: 2**20]), delimiter=separator, skipinitialspace=True)
-    rows = [row for row in itertools.islice(reader, _ROWS_SNIFFED) if "".join(row).strip()]
-    divided = [row for row in rows if len(row) > 1]
-    if not divided:
-        return 0
-    if len(rows[0]) == 1:
-        splits_a_number = any_number(separator.join(divided[0])) is not None
-        after_title = rows[rows.index(divided[0]) :]
-        if splits_a_number or len(divided) < max(2, 0.6 * len(after_title)):
-            return 0
-    return Counter(map(len, divided)).most_common(1)[0][1] / len(rows)

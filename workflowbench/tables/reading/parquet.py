@@ -8,8 +8,7 @@ import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.tables.cells import fits_float
-from workflowbench.tables.reading.grid import check_size
-from workflowbench.tables.reading.layout import unique_names
+from workflowbench.tables.reading.grid import check_size, unique_names
 
 
 def read_parquet(path: Path) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a repair is worth. It is paid once, for the program that is handed in."""
+"""The reward of a repair. It is given once, for the final program."""
 
 import ast
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class RepairScore:
 
 
 def score(code: str, outcome: CodeOutcome, first: CodeOutcome, gold: Gold) -> RepairScore:
-    """Progress compares the end with the start alone, so breaking and mending earns nothing."""
+    """Score the final code. Progress is from the first outcome, so break-and-mend earns nothing."""
     lines = sum(bool(line.strip()) for line in code.split("\n"))
     return RepairScore(
         correct=outcome.ran and gold.matches(outcome.items),

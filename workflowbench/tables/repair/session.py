@@ -1,5 +1,6 @@
-"""The rounds of one repair so far, and what may be done next."""
+"""One repair so far: each attempt with its diagnosis, and the actions that are open next."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,18 +8,77 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.llm import Message
+from workflowbench.tables.diagnosis import classify, explains, find_causes
+from workflowbench.tables.diagnosis.symptoms import SYMPTOMS, TYPED_IN, Evidence, Kind
+from workflowbench.tables.diagnosis.typed_rows import ignores_table
+from workflowbench.tables.program import ParsedCode, parsed
 from workflowbench.tables.question import Question
-from workflowbench.tables.repair.attempts import Attempt
 from workflowbench.tables.repair.prompts import repair_prompt
-from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE, STRATEGIES
+from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE, STRATEGIES
+from workflowbench.tables.running import CodeOutcome
 from workflowbench.tables.table import Table
 
 ROUNDS = 3
 
 
+@dataclass(frozen=True, slots=True)
+class Cause:
+    symptom: str
+    detail: str
+    raised: bool  # whether it could have raised the program's error
+    certain: bool  # a defect, and not a guess
+
+    @property
+    def kind(self) -> Kind:
+        return SYMPTOMS[self.symptom].kind
+
+    @property
+    def action(self) -> int:
+        return ACTIONS[SYMPTOMS[self.symptom].strategy]
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One version of a program: its causes, likeliest first, and each action's rewrite of it."""
+
+    code: str
+    outcome: CodeOutcome
+    kind: Kind | None
+    causes: tuple[Cause, ...]
+    rewrites: Mapping[int, tuple[Cause, str]]
+
+
+def diagnose(table: Table, question: Question, code: str, outcome: CodeOutcome) -> Attempt:
+    """Find the causes, and rewrite for those that are certain or could have raised the error."""
+    program = ParsedCode(code)
+    if outcome.ran and ignores_table(program, table, question):
+        outcome = CodeOutcome(
+            error=TYPED_IN, message="the code types in rows, and does not read df"
+        )
+    evidence = Evidence(table, question, program, outcome)
+    findings = find_causes(evidence)
+    causes: list[Cause] = []
+    rewrites: dict[int, tuple[Cause, str]] = {}
+    for symptom, certain in dict.fromkeys(
+        (finding.symptom, finding.certain) for finding in findings
+    ):
+        alike = [
+            found for found in findings if (found.symptom, found.certain) == (symptom, certain)
+        ]
+        detail = "; ".join(dict.fromkeys(finding.detail for finding in alike))
+        cause = Cause(symptom, detail, explains(alike[0], evidence), certain)
+        causes.append(cause)
+        rewrite = STRATEGIES[cause.action].rewrite
+        if rewrite and (certain or cause.raised) and cause.action not in rewrites:
+            rewritten = rewrite(evidence, alike)
+            if rewritten != code and parsed(rewritten):
+                rewrites[cause.action] = (cause, rewritten)
+    return Attempt(code, outcome, classify(outcome, findings), tuple(causes), rewrites)
+
+
 @dataclass(frozen=True)
 class RepairSession:
-    """Each of `actions` led from one of `attempts` to the next."""
+    """The attempts at one question. Each of `actions` led from one of `attempts` to the next."""
 
     table: Table
     question: Question

@@ -1,1 +1,1 @@
-"""Repairs that need no model. Each takes a program and the findings of one sign, and gives code."""
+"""Repairs that need no model. Each turns the findings of one symptom into new code."""

@@ -44,8 +44,8 @@ def clean_numbers(evidence: Evidence, findings: list[Finding]) -> str:
             return any(re.search(pattern, text) for text in columns[name].texts)
 
         decimal_comma = has(r"\d,\d\d?(?![\d,])") and not has(r"\d\.\d\d?(?!\d)")
-        dressing = "[.$€£¥]" if decimal_comma else "[,$€£¥]"
-        digits = f"df[{name!r}].astype(str).str.replace({dressing!r}, '', regex=True)"
+        marks = "[.$€£¥]" if decimal_comma else "[,$€£¥]"
+        digits = f"df[{name!r}].astype(str).str.replace({marks!r}, '', regex=True)"
         if decimal_comma:
             digits += ".str.replace(',', '.')"
         if has("−"):
@@ -79,7 +79,7 @@ def _mixed_scales(column: Column) -> dict[str, float]:
 
 
 def _can_be_read(column: Column) -> bool:
-    """The digits alone would add miles to kilometres, and read 1 200 as 1."""
+    """Whether the digits alone give each value: not with mixed units, nor in 1 200."""
     units = {unit.removesuffix("s") for unit in _units(column) if unit}
     is_spaced = any(re.search(r"\d[\s']\d{3}", text) for text in column.texts)
     return not is_spaced and (len(units) < 2 or bool(_mixed_scales(column)))

@@ -4,19 +4,9 @@ import ast
 import re
 from typing import Any
 
+from workflowbench.tables.diagnosis.names import RENAMED
 from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
-from workflowbench.tables.program import ParsedCode, literal
-
-_RENAMED = {
-    "iteritems": "items",
-    "sort": "sort_values",
-    "order": "sort_values",
-    "as_matrix": "to_numpy",
-    "get_values": "to_numpy",
-    "applymap": "map",
-    "NaN": "nan",
-    "product": "prod",
-}
+from workflowbench.tables.program import literal
 
 
 def with_better(evidence: Evidence, findings: list[Finding]) -> str:
@@ -35,16 +25,9 @@ def respell(evidence: Evidence, findings: list[Finding]) -> str:
 
 
 def match_values(evidence: Evidence, findings: list[Finding]) -> str:
-    finding = findings[0]
-    if finding.symptom == "unasked_value":
-        return with_better(evidence, [finding])
+    if findings[0].symptom == "unasked_value":
+        return with_better(evidence, findings[:1])
     return respell(evidence, findings)
-
-
-def _renamed(program: ParsedCode, function: Any, name: str) -> str:
-    if isinstance(function, ast.Attribute):
-        return program.source(function).removesuffix(function.attr) + name
-    return name
 
 
 def relax_filters(evidence: Evidence, findings: list[Finding]) -> str:
@@ -91,8 +74,8 @@ def replace_removed(evidence: Evidence, findings: list[Finding]) -> str:
         node: Any = finding.node
         parent, owner = program.parents[node], program.operand(node.value)
         arguments = [program.source(argument) for argument in getattr(parent, "args", ())]
-        if node.attr in _RENAMED:
-            edits[node] = _renamed(program, node, _RENAMED[node.attr])
+        if node.attr in RENAMED:
+            edits[node] = program.source(node).removesuffix(node.attr) + RENAMED[node.attr]
         elif node.attr in ("float", "int", "np"):
             edits[node] = node.attr
         elif node.attr == "ix":
