@@ -131,6 +131,7 @@ def test_the_latest_trainer_state_is_read(tmp_path):
     [
         b"\xef\xbb\xbfstep,reward\r\n1,0.5\r\n",
         b"Step;Reward\n1;0,5",
+        b"Run 1, seed 2\nstep|reward\n1|0,5\n",
         b"# seed 1, run 2\n# lr 1, 2\n# a, b\nstep;reward\n1;0,5\n",
         b"step\treward\tloss\n1\t0,5\n1\t0,5\n1\t0,5\t\n",
         b"Global Step,Rollout/Ep Rew Mean\n1,0.5",
