@@ -22,7 +22,7 @@ from workflowbench.tables import ask, read_table
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.session import RepairSession, diagnose
 from workflowbench.tables.running import run_confined
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 FOLDER = Path(__file__).parents[1] / "tests" / "tables"
 FILES = [FOLDER / f"{name}_programs.yaml" for name in ("right", "tripping", "blind", "adversarial")]
@@ -42,7 +42,7 @@ def read_programs(path):
 
 def every_ending(frame, question, code, run=run_confined):
     """The session that each sequence of actions gives, masked or not, beginning with none."""
-    table, asked = Table(frame), Question(question)
+    table, asked = DataTable(frame), Question(question)
 
     def attempt(program):
         return diagnose(table, asked, program, run(program, table.frame))

@@ -14,10 +14,12 @@ from workflowbench.tables.cases.files import write_cases
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE, STRATEGIES
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 RIGHT = "answer = df['Visitors'].sum()"
-CASE = RepairCase("one", Table(cities()), Question("Total visitors?"), RIGHT, Gold.of(["16890"]))
+CASE = RepairCase(
+    "one", DataTable(cities()), Question("Total visitors?"), RIGHT, Gold.of(["16890"])
+)
 
 
 def make(**options):

@@ -7,7 +7,7 @@ from workflowbench.tables.repair.selection import RULES, features_of
 from workflowbench.tables.repair.session import RepairSession, diagnose
 from workflowbench.tables.repair.strategies import ACCEPT
 from workflowbench.tables.running import run_built_in
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 
 def cities(**changes):
@@ -38,13 +38,13 @@ def sales():
 
 
 def attempt(frame, question, code):
-    table = Table(frame)
+    table = DataTable(frame)
     return diagnose(table, Question(question), code, run_built_in(code, table.frame))
 
 
 def repaired(frame, question, code, selector=RULES):
     first = attempt(frame, question, code)
-    session = RepairSession(Table(frame), Question(question), (first,))
+    session = RepairSession(DataTable(frame), Question(question), (first,))
     while session.rounds_left:
         action = selector(features_of(session), session.mask())
         if action == ACCEPT:

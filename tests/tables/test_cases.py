@@ -16,12 +16,12 @@ from workflowbench.tables.cases.pool import CasePool
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.strategies import STRATEGIES
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 
 def case_on(frame, code="answer = 1"):
     return RepairCase(
-        "one", Table(frame), Question("How many?"), code, Gold.of(["1,000"]), "logic", "x"
+        "one", DataTable(frame), Question("How many?"), code, Gold.of(["1,000"]), "logic", "x"
     )
 
 
@@ -60,7 +60,7 @@ def test_a_case_file_gives_back_its_tables_and_labels(tmp_path):
     frames = [sales(), cities(Visitors=[1.5, None, 2, 3, 4], Zone=["007", None, "", "NA", "é"])]
     write_cases(tmp_path / "cases.jsonl", map(case_on, frames), {})
     for frame, case in zip(frames, read_cases(tmp_path / "cases.jsonl"), strict=True):
-        pd.testing.assert_frame_equal(case.table.frame, Table(frame).frame)
+        pd.testing.assert_frame_equal(case.table.frame, DataTable(frame).frame)
         assert (case.kind, case.cause, case.gold) == ("logic", "x", Gold.of(["1,000"]))
 
 

@@ -10,7 +10,7 @@ from workflowbench.tables.question import Question
 from workflowbench.tables.repair.session import diagnose
 from workflowbench.tables.repair.strategies import ACTIONS, STRATEGIES
 from workflowbench.tables.running import TIMEOUT, CodeOutcome, run_built_in
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 BUSIEST = "Which city has the most visitors?", "answer = df.loc[df['Visitors'].idxmax(), 'City']"
 TOTAL = "What is the total of visitors?"
@@ -258,7 +258,7 @@ def test_a_cell_stays_text_in_a_rewrite():
 
 def test_a_slow_walk_over_rows_is_given_plain_records():
     code = "answer = 0\nfor _, row in df.iterrows():\n    answer += row['Hotels']"
-    found = diagnose(Table(cities()), Question("All hotels?"), code, CodeOutcome(error=TIMEOUT))
+    found = diagnose(DataTable(cities()), Question("All hotels?"), code, CodeOutcome(error=TIMEOUT))
     ((_, rewritten),) = found.rewrites.values()
     assert "iterrows" not in rewritten
     assert run_built_in(rewritten, cities()).value == 119
@@ -301,4 +301,4 @@ def test_any_program_is_diagnosed_and_no_answer_is_lost(opening, pieces, questio
 @pytest.mark.parametrize("code", ["answer = " + "1 + " * 3000 + "1", "(" * 500, "\0", "'\ud800'"])
 def test_outlandish_code_is_diagnosed(code):
     failure = CodeOutcome(error="SyntaxError", message="invalid")
-    assert diagnose(Table(cities()), Question("How many?"), code, failure).kind == "syntax"
+    assert diagnose(DataTable(cities()), Question("How many?"), code, failure).kind == "syntax"

@@ -15,7 +15,7 @@ from workflowbench.tables.question import Question
 from workflowbench.tables.repair.selection import features_of
 from workflowbench.tables.repair.session import RepairSession
 from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 from workflowbench.training.configuration import load_config
 from workflowbench.training.language.grading import Sample, rates
 from workflowbench.training.tasks.repair import RepairTask
@@ -29,7 +29,7 @@ ROOMS = ["9", "80", "100", "7", "20"]
 
 
 def case_file(folder, *programs):
-    table = Table(cities(Rooms=ROOMS))
+    table = DataTable(cities(Rooms=ROOMS))
     cases = [
         RepairCase(question, table, Question(question), code, Gold.of([gold]), "semantic")
         for question, code, gold in programs
@@ -40,7 +40,7 @@ def case_file(folder, *programs):
 
 def choice(selector, question, code, _):
     first = attempt(cities(Rooms=ROOMS), question, code)
-    session = RepairSession(Table(cities(Rooms=ROOMS)), Question(question), (first,))
+    session = RepairSession(DataTable(cities(Rooms=ROOMS)), Question(question), (first,))
     assert session.mask().sum() == 2
     return selector(features_of(session), session.mask())
 
@@ -79,7 +79,7 @@ def test_the_shipped_selector_regenerates_only_as_a_last_resort():
 
 def test_a_selector_that_never_met_a_model_leaves_doubts_to_the_rules():
     first = attempt(cities(), *DOUBTED[:2])
-    session = RepairSession(Table(cities()), Question(DOUBTED[0]), (first,), has_model=True)
+    session = RepairSession(DataTable(cities()), Question(DOUBTED[0]), (first,), has_model=True)
     assert session.mask()[ACTIONS["aggregation"]]
     assert load_selector("trained")(features_of(session), session.mask()) == ACCEPT
 

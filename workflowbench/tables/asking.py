@@ -21,7 +21,7 @@ from workflowbench.tables.repair.selection import RULES, Selector, features_of
 from workflowbench.tables.repair.session import ROUNDS, Attempt, RepairSession, diagnose
 from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE, STRATEGIES
 from workflowbench.tables.running import run_confined
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 _log = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ def ask(
         raise WorkflowBenchError("the question is empty")
     if rounds < 0:
         raise WorkflowBenchError(f"rounds must be 0 or more, got {rounds}")
-    table, limits = Table(frame), Limits(seconds=seconds)
+    table, limits = DataTable(frame), Limits(seconds=seconds)
     analyst = Analyst(load_model(model), limits, max_tokens)
 
     async def answered() -> RepairSession:
@@ -121,7 +121,7 @@ class Analyst:
     max_tokens: int | None = None
     stop: tuple[str, ...] = ()
 
-    async def start(self, table: Table, text: str, rounds: int = ROUNDS) -> RepairSession:
+    async def start(self, table: DataTable, text: str, rounds: int = ROUNDS) -> RepairSession:
         prompt, question = question_prompt(table.frame, text), Question(text)
         reply = await self.model.complete(prompt, max_tokens=self.max_tokens, stop=self.stop)
         first = await self._attempt(table, question, _code_of(reply))
@@ -157,7 +157,7 @@ class Analyst:
         )
         return _code_of(reply)
 
-    async def _attempt(self, table: Table, question: Question, code: str) -> Attempt:
+    async def _attempt(self, table: DataTable, question: Question, code: str) -> Attempt:
         outcome = await asyncio.to_thread(run_confined, code, table.frame, self.limits)
         return diagnose(table, question, code, outcome)
 

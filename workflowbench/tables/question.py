@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 from workflowbench.tables.cells import words_of
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 Direction = Literal["high", "low"]
 
@@ -140,7 +140,7 @@ class Question:
         """Whether a value that it names may be a landmark, and not the row that is wanted."""
         return self.says("after|before|than|next|previous|besides|other|same|above|below|not|or")
 
-    def named_cells(self, table: Table) -> list[tuple[str, str, object]]:
+    def named_cells(self, table: DataTable) -> list[tuple[str, str, object]]:
         """The words, column and value of each cell that the question spells out, longest first."""
         named: list[tuple[str, str, object]] = [
             (words, column.name, cell)
@@ -151,7 +151,7 @@ class Question:
         whole = [n for n in named if not any(n[0] != m[0] and n[0] in m[0] for m in named)]
         return sorted(whole, key=lambda found: -len(found[0]))
 
-    def asked_column(self, table: Table) -> str | None:
+    def asked_column(self, table: DataTable) -> str | None:
         """The column that the answer should come from, as in "which city"."""
         opening = re.search(
             r"\b(?:which|what|name|list)\b(?: is| was| are| were)?(.*)", self._words
@@ -165,7 +165,7 @@ class Question:
             return next((column.name for column in dated), None)
         return None
 
-    def subject_column(self, table: Table) -> str | None:
+    def subject_column(self, table: DataTable) -> str | None:
         """The asked column, or else the one that names the rows."""
         asked = self.asked_column(table)
         if asked or self.says(f"(which|what) ({PERIODS})"):

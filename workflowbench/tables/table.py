@@ -156,7 +156,7 @@ class TotalRow:
     place: int  # 0 or -1
 
 
-class Table:
+class DataTable:
     def __init__(self, frame: pd.DataFrame) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise WorkflowBenchError(f"expected a DataFrame, got {type(frame).__name__}")

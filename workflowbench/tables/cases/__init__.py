@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from workflowbench.tables.diagnosis.symptoms import Kind
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 SPLITS = ("train", "validation", "test")
 
@@ -19,7 +19,7 @@ class RepairCase:
     """
 
     id: str
-    table: Table
+    table: DataTable
     question: Question
     code: str
     gold: Gold

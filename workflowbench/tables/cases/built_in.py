@@ -11,7 +11,7 @@ from workflowbench.tables.cases.faults import FAULTS, handled
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.running import CodeOutcome, run_built_in
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 SIZES = {"train": 5000, "validation": 1000, "test": 2000}
 
@@ -71,7 +71,7 @@ def _try_case(
     draft = _injected(right, chosen)
     if not count:
         draft = _with_harmless_mess(right, gold, draws.choice(_MESSES), draws)
-    table = Table(draft.frame())
+    table = DataTable(draft.frame())
     outcome = run_built_in(draft.code, table.frame)
     if len(chosen) < count or gold.matches(outcome.items) != (count == 0):
         return None

@@ -19,7 +19,7 @@ from workflowbench.tables.matching import Gold
 from workflowbench.tables.reading import read_table
 from workflowbench.tables.repair.strategies import STRATEGIES
 from workflowbench.tables.running import texts_in
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 from workflowbench.tables.wikitq import TableQuestion, read_wikitq, read_wikitq_table
 
 _AT_ONCE = 32
@@ -39,7 +39,7 @@ class Dataset:
     """Questions in a seeded order, and their tables, each read once."""
 
     questions: list[TableQuestion]
-    table: Callable[[Path], Table]
+    table: Callable[[Path], DataTable]
 
 
 def read_dataset(
@@ -58,7 +58,7 @@ def read_dataset(
     read: Callable[[Path], Any] = read_wikitq_table
     if not path.is_dir():
         read = functools.partial(read_table, **dict(options or {}))
-    return Dataset(questions[:limit], functools.cache(lambda table: Table(read(table))))
+    return Dataset(questions[:limit], functools.cache(lambda table: DataTable(read(table))))
 
 
 def _read_questions(path: Path) -> list[TableQuestion]:
@@ -109,7 +109,7 @@ async def collect_cases(
             task.cancel()
 
 
-async def _case(question: TableQuestion, table: Table, analyst: Analyst) -> RepairCase:
+async def _case(question: TableQuestion, table: DataTable, analyst: Analyst) -> RepairCase:
     session = await analyst.start(table, question.question)
     first = session.latest
     about = (question.id, table, session.question, first.code, question.gold)

@@ -16,7 +16,7 @@ from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.diagnosis.symptoms import Kind
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
@@ -76,7 +76,7 @@ def read_cases(path: Path) -> list[RepairCase]:
     _, head = next(rows, ("", None))
     if check_version(head, FORMAT_VERSION, path) is None:
         raise WorkflowBenchError(f"{path} is not a case file; `workflowbench collect` writes them")
-    tables: dict[str, Table] = {}
+    tables: dict[str, DataTable] = {}
     cases = []
     for where, row in rows:
         if isinstance(row, dict) and "columns" in row:
@@ -89,18 +89,18 @@ def read_cases(path: Path) -> list[RepairCase]:
     return cases
 
 
-def _table(record: _TableRecord, where: str) -> Table:
+def _table(record: _TableRecord, where: str) -> DataTable:
     try:
         columns = {
             name: pd.to_datetime(c.cells, format="ISO8601") if c.type == "date" else c.cells
             for name, c in record.columns.items()
         }
-        return Table(pd.DataFrame(columns))
+        return DataTable(pd.DataFrame(columns))
     except ValueError as error:
         raise WorkflowBenchError(f"{where}: {str(error).splitlines()[0]}") from error
 
 
-def _case(record: _CaseRecord, tables: dict[str, Table], where: str) -> RepairCase:
+def _case(record: _CaseRecord, tables: dict[str, DataTable], where: str) -> RepairCase:
     if record.table not in tables:
         raise WorkflowBenchError(f"{where}: no earlier line holds the table {record.table!r}")
     gold = Gold.of(record.gold)

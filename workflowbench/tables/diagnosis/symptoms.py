@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from workflowbench.tables.program import ParsedCode, Use
 from workflowbench.tables.question import Question
 from workflowbench.tables.running import TIMEOUT, CodeOutcome
-from workflowbench.tables.table import Column, Table
+from workflowbench.tables.table import Column, DataTable
 
 Kind = Literal["syntax", "runtime", "timeout", "logic", "semantic"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -106,7 +106,7 @@ class Finding:
 class Evidence:
     """All that a diagnosis may look at. The right answer is no part of it."""
 
-    table: Table
+    table: DataTable
     question: Question
     program: ParsedCode
     outcome: CodeOutcome

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from workflowbench.tables.program import ParsedCode, called, literal
 from workflowbench.tables.question import Question
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 _BUILDING = ("DataFrame", "from_dict", "from_records", "read_csv")
 
 
-def ignores_table(program: ParsedCode, table: Table, question: Question) -> bool:
+def ignores_table(program: ParsedCode, table: DataTable, question: Question) -> bool:
     """Whether the code never reads the table, and has a frame or some cells of its own."""
     if reads_table(program):
         return False
@@ -24,7 +24,7 @@ def ignores_table(program: ParsedCode, table: Table, question: Question) -> bool
     )
 
 
-def copies_of_table(program: ParsedCode, table: Table) -> Iterator[ast.Call]:
+def copies_of_table(program: ParsedCode, table: DataTable) -> Iterator[ast.Call]:
     """The typed-in frames that have only the table's column names, so `df` can stand for them."""
     for call in program.calls(*_BUILDING):
         parts = list(_spelt_out(call, program))

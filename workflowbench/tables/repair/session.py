@@ -16,7 +16,7 @@ from workflowbench.tables.question import Question
 from workflowbench.tables.repair.prompts import repair_prompt
 from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE, STRATEGIES
 from workflowbench.tables.running import CodeOutcome
-from workflowbench.tables.table import Table
+from workflowbench.tables.table import DataTable
 
 ROUNDS = 3
 
@@ -48,7 +48,7 @@ class Attempt:
     rewrites: Mapping[int, tuple[Cause, str]]
 
 
-def diagnose(table: Table, question: Question, code: str, outcome: CodeOutcome) -> Attempt:
+def diagnose(table: DataTable, question: Question, code: str, outcome: CodeOutcome) -> Attempt:
     """Find the causes, and rewrite for those that are certain or could have raised the error."""
     program = ParsedCode(code)
     if outcome.ran and ignores_table(program, table, question):
@@ -80,7 +80,7 @@ def diagnose(table: Table, question: Question, code: str, outcome: CodeOutcome) 
 class RepairSession:
     """The attempts at one question. Each of `actions` led from one of `attempts` to the next."""
 
-    table: Table
+    table: DataTable
     question: Question
     attempts: tuple[Attempt, ...]
     actions: tuple[int, ...] = ()
