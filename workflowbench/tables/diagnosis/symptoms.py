@@ -1,4 +1,4 @@
-"""The root causes that can be recognised, and what is known when looking for them."""
+"""The symptoms that can be recognised, and the evidence in which they are sought."""
 
 import ast
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from workflowbench.tables.program import ParsedCode, Use
 from workflowbench.tables.question import Question
 from workflowbench.tables.running import TIMEOUT, CodeOutcome
-from workflowbench.tables.table import Column, Table
+from workflowbench.tables.table import Column, DataTable
 
 Kind = Literal["syntax", "runtime", "timeout", "logic", "semantic"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -16,9 +16,9 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 @dataclass(frozen=True)
 class Symptom:
-    """`explains` lists the types of error that this cause can raise; most are also silent.
+    """A kind of defect, the strategy that repairs it, and the types of error that it `explains`.
 
-    A `certain` sign is a defect wherever it is found, whatever the question means.
+    A `certain` symptom is a defect wherever it is found, whatever the question means.
     """
 
     strategy: str
@@ -84,7 +84,7 @@ SYMPTOMS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """A sign at one place: `node` is what is wrong, and `better` what is probably meant.
+    """A symptom at one place: `node` is what is wrong, and `better` what is probably meant.
 
     It is `proven` if the code and the cells alone show a defect and its one repair.
     """
@@ -106,7 +106,7 @@ class Finding:
 class Evidence:
     """All that a diagnosis may look at. The right answer is no part of it."""
 
-    table: Table
+    table: DataTable
     question: Question
     program: ParsedCode
     outcome: CodeOutcome
