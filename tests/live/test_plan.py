@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from workflowbench.executor.definition.spec import ValueCondition
 from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.plan import LiveStep, PlanRun
-from workflowbench.workflows.flaw_registry import Condition
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None)
 LIST = LiveStep("list", "rows", pages={"cursor": "next"})
@@ -30,7 +30,7 @@ def run(steps, items=(1, 2, 3)):
 @seeded
 @given(st.lists(st.integers(0, 9), max_size=9))
 def test_pages_are_joined_and_a_loop_calls_once_for_each_item_that_passes(items):
-    large = (Condition(value="rows.items.*", above=4),)
+    large = (ValueCondition(value="rows.items.*", above=4),)
     plan, calls = run([LIST, LiveStep("double", "twice", when=large, **DOUBLE)], items)
     assert plan.value("rows.items") == items
     assert plan.value("twice.*.n") == [2 * n for n in items if n > 4]
@@ -46,7 +46,7 @@ def test_a_failed_call_holds_back_only_the_calls_that_read_it():
 
 
 def test_a_step_that_reads_a_skipped_one_is_skipped_without_a_problem():
-    never = (Condition(value="rows.items.0", equals=7),)
+    never = (ValueCondition(value="rows.items.0", equals=7),)
     first = LiveStep("double", "a", arguments={"n": 1}, when=never)
     plan, calls = run([LIST, first, LiveStep("double", "b", {"n": "a.n"})])
     assert {tool for tool, _ in calls} == {"list"}

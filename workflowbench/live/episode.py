@@ -35,6 +35,7 @@ class LiveState:
     """All that an agent has been told, and nothing else.
 
     Attributes:
+        introduction: What the world says of itself.
         requests: Those that have been made; the last is the one to work on.
         plan: The steps that were given with them.
         answer: Where the plan finds the answer that is asked for, if there is one.
@@ -43,6 +44,7 @@ class LiveState:
         calls_left: How many more calls and waits the budget allows.
     """
 
+    introduction: str
     requests: tuple[str, ...]
     plan: tuple[LiveStep, ...]
     answer: str | None
@@ -111,6 +113,7 @@ class LiveEpisode:
         task = self.reference.task
         is_last = self.turn == len(task.requests) - 1
         return LiveState(
+            introduction=self.reference.world.introduction,
             requests=task.requests[: self.turn + 1],
             plan=tuple(step for step in self.plan if step.turn <= self.turn),
             answer=task.answer if self.plan and is_last else None,

@@ -12,9 +12,9 @@ from workflowbench.executor.definition.loops import (
     join_pages,
     next_page,
 )
+from workflowbench.executor.definition.spec import ValueCondition
 from workflowbench.executor.definition.values import Absent, split_reference
 from workflowbench.executor.toolset.failures import ToolError
-from workflowbench.workflows.flaw_registry import Condition
 from workflowbench.workflows.plan import Step
 
 _MOST_PAGES = 100
@@ -36,7 +36,7 @@ class LiveStep(Step):
     """
 
     for_each: str | None = None
-    when: tuple[Condition, ...] = ()
+    when: tuple[ValueCondition, ...] = ()
     pages: Mapping[str, str] = field(default_factory=dict)
     turn: int = 0
 

@@ -72,7 +72,8 @@ def actions_beside(tools: Mapping[str, LiveTool]) -> dict[str, LiveTool]:
 def opening(state: LiveState, protocol: Protocol, reason_first: bool) -> str:
     """The first message of an episode."""
     actions = actions_beside(state.tools)
-    parts = [_RULES.format(finish=actions[FINISH].name), _HOW_TO_CALL[protocol]]
+    rules = f"{state.introduction} {_RULES.format(finish=actions[FINISH].name)}"
+    parts = [rules.lstrip(), _HOW_TO_CALL[protocol]]
     parts += [_REASON_FIRST] * reason_first
     if protocol == "text":
         listed = _listed_tools(state)
@@ -94,12 +95,12 @@ def request_text(state: LiveState) -> str:
 
 
 def _listed_tools(state: LiveState) -> list[LiveTool]:
-    """Those nearest to the request, and those that the plan names."""
+    """Those nearest to the request, and those that the plan or the introduction names."""
     tools = list(state.tools.values())
     if len(tools) <= LISTED_TOOLS:
         return tools
     names = {tool.name for tool in nearest_tools(tools, state.requests[0], LISTED_TOOLS)}
-    names.update(step.tool for step in state.plan)
+    names.update([step.tool for step in state.plan], re.findall(r"\w+", state.introduction))
     return [tool for tool in tools if tool.name in names]
 
 

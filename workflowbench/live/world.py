@@ -113,6 +113,7 @@ class World(ABC):
 
     Attributes:
         name: What reports call it.
+        introduction: What every agent is told of the world, before the request.
         ignore: Tables, columns and arguments whose values are not graded, such as times and free
             text, each as ``name`` or ``table.column``.
         strict: Agents are shown the schemas in the form that strict function calling asks for.
@@ -121,6 +122,7 @@ class World(ABC):
     """
 
     name: str = "world"
+    introduction: str = ""
     ignore: frozenset[str] = frozenset()
     strict: bool = False
     notes: tuple[str, ...] = ()

@@ -28,6 +28,10 @@ class Office(World):
     """
 
     name = "office"
+    introduction = (
+        "You work for a small company. Its handbook, which search_handbook searches, says what "
+        "each kind of request calls for."
+    )
     ignore = frozenset({"as_of", "reason", "note", "ticket_notes"})
     strict = True
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workflowbench.executor.definition.spec import ValueCondition
 from workflowbench.live.office.company import Company
 from workflowbench.live.plan import LiveStep
-from workflowbench.workflows.flaw_registry import Condition
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,6 @@ def step(
         arguments={name: value for name, value in arguments.items() if name not in wired},
         validate=check,
         for_each=each,
-        when=tuple(Condition(value=expanded(r), **test) for r, test in tests.items()),
+        when=tuple(ValueCondition(value=expanded(r), **test) for r, test in tests.items()),
         pages={"cursor": "next_cursor"} if pages else {},
     )
