@@ -65,7 +65,9 @@ def test_what_is_shown_does_not_depend_on_the_reference(seed):
     task, other = envs[0]._started[0], scored_task(envs[0].task_ids[0])[0]
     request = PlanRequest.of(task)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plan, "briefed", lambda _: (other, ScoredRequest(builtin_library(), request)))
+        patch.setattr(
+            plan, "scored_task", lambda _: (other, ScoredRequest(builtin_library(), request))
+        )
         assert np.array_equal(seen, envs[1].reset(seed=seed)[0])
     chance, ended = np.random.default_rng(seed), False
     while not ended:
