@@ -52,8 +52,12 @@ class McpSession:
     def next_episode(self) -> str | None:
         """Hand in the episode in play, and open the next; None when there is none."""
         if self._current is not None:
-            self._current[1].dialogue.hand_in()
-            self._close_episode()
+            try:
+                self._current[1].dialogue.hand_in()
+            except WorkflowBenchError as error:
+                self.abandon(str(error))
+            else:
+                self._close_episode()
         if not self._waiting:
             return None
         job = self._waiting.popleft()
