@@ -23,7 +23,7 @@ class ResumableDetails(TypedDict, total=False):
     """What training runs and searches both record."""
 
     changes: list[dict[str, Any]]  # the step, setting, old and new value of each change on resuming
-    reason: str  # why it ended
+    reason: str | None  # why it ended
 
 
 _Times = TypedDict("_Times", {"time/elapsed": float, "time/cpu": float}, total=False)
