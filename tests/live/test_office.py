@@ -133,7 +133,7 @@ def test_the_handbook_search_finds_a_requests_section(template):
     for number in range(8):
         task = OFFICE.find_task(f"office-test-{template}-{number}")
         with OFFICE.open(task) as instance:
-            found = instance.call("search_handbook", {"query": task.requests[0]})["items"]
+            found = instance.call("search_handbook", {"query": task.requests[0]})["sections"]
         assert len(found) == 3
         assert any(SECTIONS[template] in each["title"] for each in found), task.requests
 

@@ -47,7 +47,8 @@ def _action(name: str, description: str, **properties: Any) -> LiveTool:
 _ACTIONS = (
     _action(
         FINISH,
-        "Hands in the request. If it asked for a value, give the value alone as the answer.",
+        "Hands in the request. If it asked for a value, give the value alone as the answer, and "
+        "several with commas between them.",
         success={"type": "boolean"},
         answer={"anyOf": [{"type": "string"}, {"type": "null"}]},
     ),

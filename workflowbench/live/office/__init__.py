@@ -30,7 +30,8 @@ class Office(World):
     name = "office"
     introduction = (
         "You work for a small company. Its handbook, which search_handbook searches, says what "
-        "each kind of request calls for."
+        "each kind of request calls for. A result's as_of is the time of the latest write that it "
+        "reflects."
     )
     ignore = frozenset({"as_of", "reason", "note", "ticket_notes"})
     strict = True

@@ -90,7 +90,7 @@ def supplier_delivery(company: Company) -> Situation:
             step("get_stock", "stock", product_id=asked),
         ],
         [step("cancel_purchase_order", "cancelled", **this)],
-        answer="stock.on_hand",
+        answer="stock.both",
     )
 
 

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from workflowbench.documents import read_document
-from workflowbench.live.office.database import Database, Row, listing
+from workflowbench.live.office.database import Database, Row
 from workflowbench.live.office.tools import access, orders, stock, support  # noqa: F401
 from workflowbench.live.office.tools.registry import TOOLS, read, sign_in_tool
 from workflowbench.live.search import TextIndex
@@ -25,7 +25,7 @@ def search_handbook(db: Database, query: str) -> Row:
     """Find the company's procedures and rules, which say what each kind of request calls for."""
     sections, index = _handbook()
     found = [sections[row] for row in index.search(query, _SECTIONS_FOUND)]
-    return listing([{"title": title, "text": text} for title, text in found])
+    return {"sections": [{"title": title, "text": text} for title, text in found]}
 
 
 @sign_in_tool

@@ -80,7 +80,7 @@ def _levels(db: Database, product_id: str, incoming: dict[str, int]) -> Row:
         for row in db.rows("stock", product_id=product_id)
     }
     shortfall = max(0, point - sum(held.values()))
-    return {"product_id": product_id, **held, "on_hand": sum(held.values()), "shortfall": shortfall}
+    return {"product_id": product_id, **held, "both": sum(held.values()), "shortfall": shortfall}
 
 
 @with_standby
