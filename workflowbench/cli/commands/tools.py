@@ -25,10 +25,10 @@ def list_tools(
     as_json: AsJson = False,
 ) -> None:
     """List the tools, with what each needs and gives."""
-    from workflowbench.cli.output import catalogs as printing
+    from workflowbench.cli.output import catalogs
     from workflowbench.tools.formats import load_catalog
 
-    printing.print_tools(load_catalog(catalog, overlay), domain, as_json)
+    catalogs.print_tools(load_catalog(catalog, overlay), domain, as_json)
 
 
 @command.command()
@@ -46,7 +46,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find the tools that best fit a request."""
-    from workflowbench.cli.output import catalogs as printing
+    from workflowbench.cli.output import catalogs
     from workflowbench.tools.formats import load_catalog
     from workflowbench.tools.retrieval import embeddings
     from workflowbench.tools.retrieval.index import ToolIndex
@@ -54,9 +54,9 @@ def search(
     loaded = load_catalog(catalog, overlay)
     index = ToolIndex(loaded.catalog, model or embeddings.DEFAULT)
     if operations:
-        printing.print_operations(index.search_operations(query, top), as_json)
+        catalogs.print_operations(index.search_operations(query, top), as_json)
     else:
-        printing.print_matches(loaded, index.search(query, top), as_json)
+        catalogs.print_matches(loaded, index.search(query, top), as_json)
 
 
 @command.command()
@@ -68,13 +68,13 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Say what was loaded, what was skipped and why, and what had to be assumed."""
-    from workflowbench.cli.output import catalogs as printing
+    from workflowbench.cli.output import catalogs
     from workflowbench.workflows.source import TaskSource, survey_source
 
     source = TaskSource("test", catalog=_either(file, catalog), tasks=tasks, overlay=overlay)
     loaded, survey = survey_source(source)
     found = {"task": (len(survey.sketches), survey)} if survey else {}
-    printing.print_check({"tool": (len(loaded.catalog), loaded), **found}, as_json)
+    catalogs.print_check({"tool": (len(loaded.catalog), loaded), **found}, as_json)
 
 
 @command.command()
@@ -84,10 +84,10 @@ def scaffold(
     out: Annotated[Path | None, typer.Option(help="A new file. [default: print it]")] = None,
 ) -> None:
     """Write an overlay of guesses (needs, gives, look-alikes, reliability) for you to correct."""
-    from workflowbench.cli.output import catalogs as printing
+    from workflowbench.cli.output import catalogs
     from workflowbench.tools.formats import load_catalog
 
-    printing.write_scaffold(load_catalog(_either(file, catalog)), out)
+    catalogs.write_scaffold(load_catalog(_either(file, catalog)), out)
 
 
 def _either(file: Path | None, catalog: Path | None) -> Path | None:

@@ -46,81 +46,85 @@ class StateAdapter:
         self.width = max(DEFAULT_TOOLBOX_SIZE, len(self.slots))
         self.task = task = _task_of(run, self.slots)
         self.kinds = kinds_of(task)
-        self.record = record = np.zeros(1, agent_state_type(capacity_for(self.width)))[0]
+        self.agent_state = agent_state = np.zeros(1, agent_state_type(capacity_for(self.width)))[0]
         self._trace: list[Event] = []
-        pack_agent_state(task, self.width, record)
-        record["risk"] *= task.fault_rate
+        pack_agent_state(task, self.width, agent_state)
+        agent_state["risk"] *= task.fault_rate
         rows = np.array(pack_plan(task, task.plan), PLAN_STEP)
-        notes.note_plan(record, rows, 0, len(rows))
-        describe_tools(record)
+        notes.note_plan(agent_state, rows, 0, len(rows))
+        describe_tools(agent_state)
         for slot, tool in enumerate(task.toolbox):  # the wiring is known, and was checked
             for place, need in enumerate(tool.needs):
-                notes.note_need(record, slot, place, self.kinds[need])
-            notes.note_all_needs_known(record, slot)
-            record["checked"][slot] = 1
+                notes.note_need(agent_state, slot, place, self.kinds[need])
+            notes.note_all_needs_known(agent_state, slot)
+            agent_state["checked"][slot] = 1
 
     @contextmanager
     def step(self, action: int, action_type: ActionType) -> Iterator[None]:
-        notes.begin_step(self.record, int(action_type))
+        notes.begin_step(self.agent_state, int(action_type))
         try:
             yield
         finally:
-            number, table = int(self.record["steps"]), self.record["events"].tobytes()
+            number, table = int(self.agent_state["steps"]), self.agent_state["events"].tobytes()
             self._trace += read_events(self.task, self.width, number, action, table)
 
     def record_call(self, slot: int, outcome: Outcome) -> None:
-        held = self.record["held"].copy()
-        notes.note_call(self.record, slot, int(outcome), NONE)
+        held = self.agent_state["held"].copy()
+        notes.note_call(self.agent_state, slot, int(outcome), NONE)
         if outcome == Outcome.CRASHED:
-            self.record["held"] = held
+            self.agent_state["held"] = held
 
     def record_verdict(self, slot: int, is_right: bool) -> None:
         """Validators run after every call, so the agent is not charged for this step."""
-        self.record["budget"] += 1
+        self.agent_state["budget"] += 1
         validate = ActionType.VALIDATE_OUTPUT
         with self.step(action_index(validate, self.width, slot), validate):
-            notes.note_verdict(self.record, slot, is_right)
+            notes.note_verdict(self.agent_state, slot, is_right)
 
     def observe(self) -> tuple[Array, Array]:
         """The observation, and the mask as the simulator would have it."""
         self._match_artifacts()
         self._match_tools()
-        refresh(self.record)
+        refresh(self.agent_state)
         observation = np.empty(observation_size(self.width), np.float32)
         mask = np.empty(action_count(self.width), np.int8)
-        encode(self.record, observation, mask)
+        encode(self.agent_state, observation, mask)
         return observation, mask
 
     def _match_artifacts(self) -> None:
         """Steps are also settled, and unsettled, without a call: by a condition, or a resume."""
-        record, events = self.record, self.record["events"].copy()
+        agent_state, events = self.agent_state, self.agent_state["events"].copy()
         for name, kind in self.kinds.items():
-            history, is_wrong = self._run.journal[name], record["verdict"][kind] == WRONG
-            if history.settled and (is_wrong or not record["held"][kind]):
+            history, is_wrong = self._run.journal[name], agent_state["verdict"][kind] == WRONG
+            if history.settled and (is_wrong or not agent_state["held"][kind]):
                 tools = self._run.spec.steps[name].tools
                 maker = history.tool if history.tool in tools else tools[0]
-                record["events"][0, 0] = 0
+                agent_state["events"][0, 0] = 0
                 self.record_call(self.slots.index((name, maker)), Outcome.DELIVERED)
-            elif not history.settled and (not is_wrong or record["effect"][record["maker"][kind]]):
-                record["held"][kind] = 0
-        record["events"] = events
-        record["saved_serial"] = record["serial"] * record["held"]  # every result is kept
+            elif not history.settled and (
+                not is_wrong or agent_state["effect"][agent_state["maker"][kind]]
+            ):
+                agent_state["held"][kind] = 0
+        agent_state["events"] = events
+        agent_state["saved_serial"] = (
+            agent_state["serial"] * agent_state["held"]
+        )  # every result is kept
 
     def _match_tools(self) -> None:
         """An outage counts while a step has a tool with fewer; being out of tries, for good."""
-        run, record = self._run, self.record
+        run, agent_state = self._run, self.agent_state
         for slot, (name, tool) in enumerate(self.slots):
             usable, outages = run.usable_tools(name), run.efforts[name].outages
             is_down = tool not in usable or outages[tool] > min(outages[each] for each in usable)
-            record["down"][slot] = is_down
+            agent_state["down"][slot] = is_down
             if is_down or not run.is_ready(name):
-                record["failed_at"][slot] = record["expired_at"][slot] = 0
-            if not record["failed_at"][slot]:
-                record["throttled_until"][slot] = 0
+                agent_state["failed_at"][slot] = agent_state["expired_at"][slot] = 0
+            if not agent_state["failed_at"][slot]:
+                agent_state["throttled_until"][slot] = 0
 
     def state(self) -> TaskState:
         self.observe()
-        return read_state(self.task, self.task.plan, self.record, self._trace)
+        return read_state(self.task, self.task.plan, self.agent_state, self._trace)
 
 
 def _task_of(run: WorkflowRun, slots: list[tuple[str, str]]) -> Task:

@@ -55,8 +55,8 @@ class Steering:
         if reset := getattr(self._agent, "reset", None):
             reset(0)
         while self._has_work():
-            if adapter.record["steps"] >= adapter.record["budget"]:
-                run.notes.append(f"the agent used up its {adapter.record['budget']} steps")
+            if adapter.agent_state["steps"] >= adapter.agent_state["budget"]:
+                run.notes.append(f"the agent used up its {adapter.agent_state['budget']} steps")
                 return
             observation, mask = adapter.observe()
             for action in mask.nonzero()[0].tolist():
@@ -65,7 +65,7 @@ class Steering:
             await self._take(adapter, action, bool(mask[action]))
             await asyncio.sleep(0)  # a wasted step awaits nothing, and must not block cancelling
         with adapter.step(action_index(ActionType.FINISH, adapter.width), ActionType.FINISH):
-            notes.note_event(adapter.record, NONE, int(Outcome.DONE), NONE)
+            notes.note_event(adapter.agent_state, NONE, int(Outcome.DONE), NONE)
 
     def _has_work(self) -> bool:
         """Conditions are the workflow's to decide, so they are settled here, in order."""
@@ -92,7 +92,9 @@ class Steering:
         action_type, slot = action_parts(action, adapter.width)
         if action_type == ActionType.VALIDATE_OUTPUT and slot is not None:
             name = adapter.slots[slot][0]
-            return bool(adapter.record["suspect"][adapter.kinds[name]]) and self._can_recheck(name)
+            return bool(adapter.agent_state["suspect"][adapter.kinds[name]]) and self._can_recheck(
+                name
+            )
         slots = _slots_of(adapter, action)
         return bool(slots) and all(self._can_call(*adapter.slots[slot]) for slot in slots)
 
@@ -119,12 +121,12 @@ class Steering:
         with adapter.step(action, action_type):
             if not is_allowed:
                 named = NONE if slot is None else slot
-                notes.note_event(adapter.record, named, int(Outcome.NOT_ALLOWED), NONE)
+                notes.note_event(adapter.agent_state, named, int(Outcome.NOT_ALLOWED), NONE)
             elif action_type == ActionType.VALIDATE_OUTPUT and slot is not None:
                 await self._recheck(adapter, slot)
             elif action_type == ActionType.RECOVER_ERROR:
                 await self._run.renew(*adapter.slots[slots[0]])
-                notes.note_renewal(adapter.record, slots[0])
+                notes.note_renewal(adapter.agent_state, slots[0])
             elif action_type == ActionType.PARALLEL_EXECUTE:
                 await together(self._call(adapter, each) for each in slots)
             else:
@@ -151,7 +153,7 @@ class Steering:
         run, target = self._run, adapter.slots[slot][0]
         for name in run.spec.steps:
             is_behind = name == target or target in run.spec.downstream(name)
-            is_open = adapter.record["verdict"][adapter.kinds[name]] == UNKNOWN
+            is_open = adapter.agent_state["verdict"][adapter.kinds[name]] == UNKNOWN
             if is_behind and is_open and self._can_recheck(name):
                 first, tool = run.journal[name].value, run.journal[name].tool
                 maker = adapter.slots.index((name, tool))
@@ -159,29 +161,29 @@ class Steering:
                 outcome = await run.attempt(name, tool)
                 if outcome != Outcome.DELIVERED:
                     told = Outcome.NOT_ALLOWED if outcome is None else outcome
-                    notes.note_event(adapter.record, maker, int(told), NONE)
+                    notes.note_event(adapter.agent_state, maker, int(told), NONE)
                     return
                 if not is_same(first, run.journal[name].value):
-                    notes.note_verdict(adapter.record, maker, False)
+                    notes.note_verdict(adapter.agent_state, maker, False)
                     adapter.record_call(maker, Outcome.DELIVERED)
                     return
-        notes.note_verdict(adapter.record, slot, True)
+        notes.note_verdict(adapter.agent_state, slot, True)
 
 
 def _slots_of(adapter: StateAdapter, action: int) -> list[int]:
     """The tools that an allowed action would call or renew."""
     action_type, slot = action_parts(action, adapter.width)
-    record = adapter.record
-    planned = record["plan_slot"][: record["plan_length"]].tolist()
+    agent_state = adapter.agent_state
+    planned = agent_state["plan_slot"][: agent_state["plan_length"]].tolist()
     if action_type == ActionType.INVOKE_TOOL and slot is not None:
         return [slot]
     if action_type == ActionType.RETRY_TOOL:
-        return [int(record["retry_slot"])]
+        return [int(agent_state["retry_slot"])]
     if action_type == ActionType.RECOVER_ERROR:
-        return [int(record["recover_slot"])]
+        return [int(agent_state["recover_slot"])]
     if action_type == ActionType.PARALLEL_EXECUTE:
-        return [slot for step, slot in enumerate(planned) if int(record["batch"]) >> step & 1]
+        return [slot for step, slot in enumerate(planned) if int(agent_state["batch"]) >> step & 1]
     if action_type == ActionType.CONDITIONAL_BRANCH:
-        first = planned[record["next_step"]]
-        return [first, int(record["neighbour"][first])]
+        first = planned[agent_state["next_step"]]
+        return [first, int(agent_state["neighbour"][first])]
     return []
