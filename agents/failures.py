@@ -18,6 +18,7 @@ CLIENT_PACKAGES = frozenset(
         "urllib3",
     }
 )
+_NETWORK_PACKAGES = CLIENT_PACKAGES | {"asyncio", "socket", "ssl"}
 _OUTAGE_NAMES = re.compile(
     "Connect|Timeout|Transport|Network|Protocol|Proxy|SSL|URLError|ChunkedEncoding|IncompleteRead|"
     "ClientPayload|HTTPClientError|MaxRetry|RateLimit|Throttl|ResourceExhausted|Authentication|"
@@ -37,10 +38,12 @@ class Crash(Exception):
 
 
 def is_provider_failure(error: BaseException) -> bool:
-    """Whether `error`, or an error that it wraps or groups, is no fault of the agent's.
+    """Whether `error`, or an error that it wraps or groups, is no fault of the agent's."""
+    return _provider_failure(error) is not None
 
-    The outermost error that tells decides: a bad request made after a rate limit is the agent's.
-    """
+
+def _provider_failure(error: BaseException) -> BaseException | None:
+    """The outermost error that tells decides: a bad request after a rate limit is the agent's."""
     waiting, seen = [error], set()
     while waiting:
         error = waiting.pop()
@@ -49,18 +52,20 @@ def is_provider_failure(error: BaseException) -> bool:
         seen.add(id(error))
         verdict = _verdict(error)
         if verdict:
-            return True
+            return error
         if isinstance(error, BaseExceptionGroup):
             waiting += error.exceptions
         elif verdict is None and (wrapped := error.__cause__ or error.__context__):
             waiting.append(wrapped)
-    return False
+    return None
 
 
 def describe_error(error: BaseException) -> str:
-    """What was raised, and in which file and line."""
+    """What was raised, and in which file and line. A provider's failure within it comes first."""
     while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
         error = error.exceptions[0]
+    if (cause := _provider_failure(error)) is not None and cause is not error:
+        return f"{describe_error(cause)}, and then {type(error).__name__}: {error}"
     places = traceback.extract_tb(error.__traceback__)[-1:]
     where = "".join(f" ({Path(place.filename).name}:{place.lineno})" for place in places)
     return f"raised {type(error).__name__}: {error}".removesuffix(": ") + where
@@ -78,12 +83,20 @@ def _verdict(error: BaseException) -> bool | None:
     if status is not None and (of_client or named):
         is_bad_request = 400 <= status < 500 and status not in _OUTAGE_STATUSES
         return not is_bad_request or bool(_ACCOUNT_FAULTS.search(str(error)))
-    if isinstance(error, ConnectionError):
+    if isinstance(error, ConnectionError) and _raised_in(error) in _NETWORK_PACKAGES:
         return True
     if not of_client:
         return None
     broke_in_stream = type(error).__name__ == "APIError"
     return named or broke_in_stream or bool(_MISSING_KEY.search(str(error))) or None
+
+
+def _raised_in(error: BaseException) -> str:
+    """The package whose code raised the error."""
+    modules = [
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_tb(error.__traceback__)
+    ]
+    return str(modules[-1]).partition(".")[0] if modules else ""
 
 
 def _status(error: BaseException) -> int | None:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.llm.conftest import serve  # noqa: F401
 from tests.llm.loopback import refusal
-from workflowbench.agents.failures import is_provider_failure
+from workflowbench.agents.failures import describe_error, is_provider_failure
 from workflowbench.llm import PromptTooLong, ProviderError
 
 REQUEST = httpx.Request("POST", "http://127.0.0.1/")
@@ -42,10 +42,17 @@ def with_status(status):
     ]
 
 
+def raised_in(module, error):
+    with pytest.raises(type(error)):
+        exec("raise error", {"__name__": module, "error": error})
+    return error
+
+
 PROVIDERS = [
     *(error for status in (401, 403, 408, 429, 500, 503, 529) for error in with_status(status)),
     ProviderError("down"),
-    ConnectionResetError(),
+    raised_in("socket", ConnectionResetError()),
+    raised_in("ollama._client", ConnectionError("Failed to connect")),
     httpx.ConnectError(""),
     httpx.ReadTimeout(""),
     httpx.RemoteProtocolError(""),
@@ -63,6 +70,8 @@ AGENTS = [
     *(error for status in (400, 413, 422) for error in with_status(status)),
     PromptTooLong("too long"),
     KeyError("x"),
+    raised_in("mine", ConnectionError("tool failed")),
+    raised_in("mine", BrokenPipeError(32, "Broken pipe")),
     TimeoutError("the tool timed out"),
     RuntimeError("fetch_rows failed: 429 rate limit, 503 unavailable, connection refused"),
     error_of("mine.RateLimitError"),
@@ -119,3 +128,9 @@ def test_what_the_openai_client_really_raises(serve, status, expected):  # noqa:
     ):
         client.chat.completions.create(model="m", messages=[])
     assert is_provider_failure(caught.value) == expected
+
+
+@pytest.mark.parametrize("way", ["__cause__", "__context__", "group"])
+def test_a_wrapped_failure_is_named_first(way):
+    described = describe_error(wrapped(ProviderError("401 bad key"), way))
+    assert described.startswith("raised ProviderError: 401 bad key, and then ")

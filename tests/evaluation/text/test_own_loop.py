@@ -18,7 +18,7 @@ from workflowbench import RunStopped, TextOptions, load_results, run_suite, writ
 from workflowbench.agents import own_loop
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.replay import replay
-from workflowbench.llm import scripted_model
+from workflowbench.llm import ProviderError, scripted_model
 from workflowbench.simulator.text.dialogue import Dialogue
 
 PLAYER = "tests.evaluation.text.players:run"
@@ -78,7 +78,7 @@ def test_one_that_never_stops_calling_is_cancelled_and_scored(bench):
 
 
 async def raises(request, tools):
-    raise ConnectionError("the provider is down")
+    raise ProviderError("the provider is down")
 
 
 async def exits(request, tools):
@@ -169,7 +169,7 @@ def test_ctrl_c_is_not_the_agents_crash(bench, tmp_path):
 
 
 def test_a_providers_failure_is_not_scored(bench, tmp_path):
-    with pytest.raises(RunStopped, match="raised ConnectionError: the provider is down"):
+    with pytest.raises(RunStopped, match="raised ProviderError: the provider is down"):
         bench(raises)
     assert [(e.success, e.crash) for e in episodes(tmp_path / "run").values()] == [(None, None)] * 8
 
