@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import hashlib
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +36,55 @@ class TaskTool:
 Run = Callable[[str, dict[str, TaskTool]], Awaitable[object]]
 
 
+class _EpisodeClock:
+    """An episode's time, less that for which the code of other episodes held the event loop."""
+
+    held_by_all = 0.0
+
+    def __init__(self) -> None:
+        self._start = time.monotonic() - _EpisodeClock.held_by_all
+
+    def seconds(self) -> float:
+        return time.monotonic() - _EpisodeClock.held_by_all - self._start
+
+    def hold(self, step: Callable[..., Any], *arguments: Any) -> Any:
+        began = time.monotonic()
+        try:
+            return step(*arguments)
+        finally:
+            held = time.monotonic() - began
+            _EpisodeClock.held_by_all += held
+            self._start -= held
+
+
+_CLOCK: ContextVar[_EpisodeClock | None] = ContextVar("episode_clock", default=None)
+
+
+class _TimedCoroutine(Coroutine[Any, Any, Any]):
+    """A coroutine whose every step is charged to its episode."""
+
+    def __init__(self, coroutine: Any, clock: _EpisodeClock) -> None:
+        self._coroutine, self._clock = coroutine, clock
+
+    def send(self, value: Any) -> Any:
+        return self._clock.hold(self._coroutine.send, value)
+
+    def throw(self, *error: Any) -> Any:
+        return self._clock.hold(self._coroutine.throw, *error)
+
+    def __await__(self) -> Any:
+        return self._coroutine.__await__()
+
+    def __getattr__(self, name: str) -> Any:  # anyio and debuggers inspect a task's coroutine
+        return getattr(self._coroutine, name)
+
+
+def _timed_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> Any:
+    """A task factory, so that the tasks which an agent's framework starts are timed too."""
+    timed = _TimedCoroutine(coroutine, clock) if (clock := _CLOCK.get()) else coroutine
+    return asyncio.Task(timed, loop=loop, **options)
+
+
 class OwnLoopAgent(TextAgent):
     """A user's function as an agent. Returning hands in the work.
 
@@ -57,8 +108,9 @@ class OwnLoopAgent(TextAgent):
 
     async def play(self, play: Play) -> None:
         dialogue, run = play.dialogue, self._fresh()
-        limit = asyncio.timeout(EPISODE_SECONDS)
+        limit, clock = asyncio.timeout(None), _EpisodeClock()
         loop = asyncio.get_running_loop()
+        loop.set_task_factory(_timed_task)
         # Frameworks hand a tool's exception to the model, which would be scored for our failure.
         failures: list[Exception] = []
 
@@ -77,6 +129,13 @@ class OwnLoopAgent(TextAgent):
             if running and not limit.expired():
                 limit.reschedule(0)
 
+        def watch() -> None:
+            nonlocal alarm
+            if (left := EPISODE_SECONDS - clock.seconds()) > 0:
+                alarm = loop.call_later(left, watch)
+            else:
+                stop()
+
         tools = {
             function.name: TaskTool(function.name, function.description, function.parameters, call)
             for function in dialogue.functions()
@@ -90,6 +149,7 @@ class OwnLoopAgent(TextAgent):
             return None
 
         running, raised = True, None
+        alarm, outer = loop.call_later(EPISODE_SECONDS, watch), _CLOCK.set(clock)
         try:
             with contextlib.suppress(TimeoutError):
                 async with limit:
@@ -97,6 +157,8 @@ class OwnLoopAgent(TextAgent):
                     raised = await asyncio.create_task(attempt())
         finally:
             running = False
+            alarm.cancel()
+            _CLOCK.reset(outer)
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # the run is being interrupted
         if failures:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import jsonschema
@@ -254,3 +255,22 @@ def test_sweeps_and_generated_plans_replay(four, tmp_path):
         assert "Request: " in replay(tmp_path / "run", episode)
     assert kinds["text"] == kinds["discrete"]
     assert len(kinds["text"]) == 4
+
+
+@pytest.mark.parametrize("start", [lambda step: step, asyncio.create_task], ids=["itself", "task"])
+def test_one_that_blocks_times_out_alone(bench, monkeypatch, start):
+    monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 1)
+    begun = []
+
+    async def block():
+        time.sleep(1.2)
+
+    async def agent(request, tools):
+        begun.append(request)
+        is_first = len(begun) == 1
+        await asyncio.sleep(0.01)
+        if is_first:
+            await start(block())
+        await asyncio.sleep(0.05)
+
+    assert [e.crash[:9] for e in bench(agent) if e.crash] == ["timed out"]
