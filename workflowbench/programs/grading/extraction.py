@@ -44,14 +44,18 @@ _ALSO = re.compile(r"[^.!?\n]*\b(?:and|or|while|whereas)\b[^.!?\n]*")
 _GUESS = r"(?i:guess|option|candidate|possibility|attempt|answer) #?\w{1,2}[:.)]"
 _BULLET = rf"[ \t]*(?:[-*•]|\d{{1,2}}[.)]|{_GUESS}|Step \d{{1,2}}[:.])[ \t]+"
 _MATH = re.compile(r"\d|\\[a-z]|=")
-_DENIALS = (
-    "not equal to ",
-    "not ",
-    "n't ",
-    "less than ",
-    "fewer than ",
-    "more than ",
-    "greater than ",
+# What comes before a number that is denied, is only a bound, or is a label.
+_DISOWNED = re.compile(
+    r"(?:(?:not|n['\u2019]t|never)(?: (?:be|equal|to|possibly|exactly))*"
+    r"|(?:less|fewer|more|greater|larger|smaller|bigger|higher|lower) than"
+    r"|(?:^|\b(?:is|be) )(?:at (?:least|most)|over|under|above|below|up to)"
+    r"|\b(?:step|equation|figure)) \Z",
+    re.I,
+)
+_SECOND_THOUGHT = re.compile(
+    r"[.,;!\u2014\n][\s*]*(?:but |oh,? )?"
+    r"(?:wait|no(?=[,.!])|actually|oops|sorry|correction|I mean|on second thought)\b",
+    re.I,
 )
 
 _Values = frozenset[object]
@@ -76,7 +80,13 @@ def extract_answer(solution: str, question: str = "") -> str | None:
     finals = [mark for mark in _after(_FINAL, solution, given) if _has_value(mark.answer)]
     marks = sorted([*_boxes(solution), *_tags(solution), *_json_fields(solution), *finals])
     marks = marks or [mark for mark in _after(_ANSWER, solution, given) if _has_value(mark.answer)]
-    return _listed(_runs(marks, solution)[-1]) if marks else _unmarked(solution, given)
+    if not marks:
+        return _unmarked(solution, given)
+    answer = _listed(_runs(marks, solution)[-1])
+    doubt = _SECOND_THOUGHT.search(solution, marks[-1].start)
+    later = _unmarked(solution[doubt.end() :], given) if doubt else None
+    is_withdrawn = later and _MATH.search(later) and _value_of(later) != _value_of(answer)
+    return None if is_withdrawn else answer
 
 
 def gold_answer(truth: str) -> str:
@@ -232,7 +242,7 @@ def _sole_value(sentence: str, given: _Values, *, marked: bool) -> str | None:
 def _closing_formula(plain: str) -> str | None:
     """The algebra that follows words alone, as in ``So we get g(t) = t + 1``."""
     found = re.fullmatch(r"((?:[A-Za-z']{2,}[,:]? |[aI] (?=[\da-z]))+)(.*(?:[=+^\\]| - ).*)", plain)
-    if not found or found[1].endswith(_DENIALS) or WORD.search(formula := as_list(found[2])):
+    if not found or _DISOWNED.search(found[1]) or WORD.search(formula := as_list(found[2])):
         return None
     return None if read_number(formula.rpartition("=")[2].strip()) else formula
 
@@ -266,7 +276,7 @@ def _number_in(plain: str, stressed: str | None, given: _Values, marked: bool) -
     found = [
         each
         for each in _QUANTITY.finditer(plain)
-        if not plain.endswith(_DENIALS, 0, each.start()) and not plain.startswith("?", each.end())
+        if not _DISOWNED.search(plain, 0, each.start()) and not plain.startswith("?", each.end())
     ]
     if not found:
         return None

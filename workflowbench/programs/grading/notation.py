@@ -42,6 +42,12 @@ IN_WORDS = {word: str(value) for value, word in enumerate(_SMALL.split())} | {
     for second, ones in enumerate(_SMALL.split()[:10])
 }
 
+_PART_NAMES = "halves thirds fourths fifths sixths sevenths eighths ninths tenths"
+_PARTS = {name: denominator for denominator, name in enumerate(_PART_NAMES.split(), start=2)} | {
+    "hundredths": 100,
+    "thousandths": 1000,
+}
+
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -71,6 +77,11 @@ _REWRITES = [
         (r"(?<=\d) and (?:a|one)[ -]half\b", " 1/2"),
         (r"(?<=\d) and (?:a|one)[ -]third\b", " 1/3"),
         (r"(?<=\d) and (?:a|one)[ -]quarter\b", " 1/4"),
+        *((rf"(?<=\d) {name}\b", f"/{denominator}") for name, denominator in _PARTS.items()),
+        (rf"(?<=\d) squared\b(?! (?:units?|{_MEASURE})\b)", "^2"),
+        (rf"(?<=\d) cubed\b(?! (?:units?|{_MEASURE})\b)", "^3"),
+        (r"(?<=\d) to the (?:power of (\d+)|(\d+)(?:st|nd|rd|th) power)", r"^{\1\2}"),
+        (r"(?<=\d) factorial\b", "!"),
         (r"(?i)(\bnegative|(?:^ ?|(?<=\bis )|(?<== ))minus) (?=\d)", "-"),
         (r",? for (?:all|every|any) (?:real )?[a-z]\b", ""),
         (r"(?:\bthe )?square root of (?=\d)", "√"),

@@ -36,6 +36,10 @@ _REWRITES = [
         (r"(?<=\d) ?[-\u2014] ?(?=\d)(?<! -)", "-"),
         (r"^[>→⇒]+ (?=[a-z])", ""),
         (r"♯", "#"),
+        (r"(?<![^\s(*\"`])\.(?=[a-z])", "dot "),
+        # After a digit, a quotation mark that closes nothing is a unit.
+        (r"^([^\"“]*\d)(?:[\"”]|''|\u2032\u2032)", r"\1 inches "),
+        (r"^([^'\u2018]*\d)['\u2019\u2032](?![a-z])", r"\1 feet "),
         (r"&", " and "),
         (r"(?<=\d) ?per ?cent\b", "%"),
         (r"(?<=\d) degrees?\b", "°"),
@@ -64,6 +68,7 @@ _VERSIONED = re.compile(
 )
 # "The answer is Paris. It lies on the Seine." A sentence that may hold a second guess is no such.
 _EXPLAINED = re.compile(r"(.+?)\.\s+(?:It|This|That|He|She|They)\b(?!.*\b(?:or|could|might|may)\b)")
+_HYPHEN = re.compile(r"(?<=[^\W\d]{2})[-\u2010-\u2013](?=[^\W\d]{2})")
 _ARTICLES = ("a", "an", "the")
 _YES_OR_NO = (["yes"], ["no"])
 
@@ -75,13 +80,15 @@ def grade_qa(answer: str, golds: Sequence[str], question: str = "") -> Grade:
     extracted = marked or answer.strip()
     asked = question[-300:]  # a passage may come before it
     as_typed = bool(_VERSIONED.search(asked))
-    said, wanted = words(extracted, as_typed), [words(gold, as_typed) for gold in golds]
+    spellings = [each for gold in golds for each in (gold, _HYPHEN.sub(" ", gold))]
+    said, wanted = words(extracted, as_typed), [words(gold, as_typed) for gold in spellings]
     if not said:
         return Grade("failed", detail="the answer is empty")
     implied = "".join(sign for sign, cue in _UNITS.items() if re.search(cue, question, re.I))
     first = _EXPLAINED.match(marked)
     for text, shown in [
         (extracted,) * 2,
+        (_HYPHEN.sub(" ", extracted), extracted),
         (answer, extracted),
         *([(first[1],) * 2] if first else []),
     ]:
@@ -129,6 +136,7 @@ def words(text: str, as_typed: bool = False) -> list[str]:
     """
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("[™®©]", "", text))
     text = re.sub(r"(?<=\d)(?=[²³¹⁰⁴-⁹])(?<![²³¹⁰⁴-⁹])", "^", text)
+    text = re.sub(r"(?<![\w'.,])([a-z]|\d\d?)!", r"\1 factorial ", text)
     text = unicodedata.normalize("NFKC", text).casefold()
     if text.count("*") == 1:  # two would be Markdown
         text = re.sub(r"(?<=\b[a-z])\*", "\u2217", text)
