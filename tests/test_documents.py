@@ -64,6 +64,8 @@ def test_unreadable_text_is_refused(tmp_path, raw, message):
         ("café", "cp1252"),
         ("Köln", "cp850"),
         ("東京", "cp932"),
+        ("Москва", "cp1251"),
+        ("Αθήνα", "cp1253"),
         ("ab", "utf-16le"),
     ],
 )
@@ -71,7 +73,7 @@ def test_no_encoding_is_guessed(text, encoding):
     raw = text.encode(encoding)
     with pytest.raises(WorkflowBenchError, match=r"save it as UTF-8$"):
         decode_text(raw, "file")
-    with pytest.raises(WorkflowBenchError, match=r"--encoding: most likely (cp1252|utf-16le)"):
+    with pytest.raises(WorkflowBenchError, match=f"--encoding: .*('{text}' in|try) {encoding}"):
         decode_text(raw, "file", has_option=True)
     assert decode_text(raw, "file", encoding=encoding) == text
 

@@ -33,10 +33,7 @@ _STRAYS = {
     "\t": "a tab",
     "\xa0": "a no-break space",
 }
-_LIKELY_ENCODINGS = (
-    "most likely cp1252 (Western European Windows), or else cp1250 (Central European), "
-    "cp1251 (Cyrillic), cp932 (Japanese) or gbk (Chinese)"
-)
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp850", "cp932", "gbk", "cp949")
 
 
 def read_text(
@@ -72,8 +69,8 @@ def decode_text(
         The text, with every line end made a newline.
     """
 
-    def refusal(problem: str, likely: str) -> WorkflowBenchError:
-        option = f", or pass its --encoding: {likely}" if has_option else ""
+    def refusal(problem: str, hint: str) -> WorkflowBenchError:
+        option = f", or pass its --encoding: {hint}" if has_option else ""
         return WorkflowBenchError(f"{problem}; save it as UTF-8{option}")
 
     name = encoding or "UTF-8"
@@ -81,14 +78,16 @@ def decode_text(
         "".encode(name)  # unlike the lookup, this refuses codecs that are not for text
         codec = webencodings.Encoding(name, codecs.lookup(name))
     except (LookupError, ValueError):
-        raise WorkflowBenchError(f"unknown encoding {name!r}; it is {_LIKELY_ENCODINGS}") from None
+        raise WorkflowBenchError(f"unknown encoding {name!r}; give one such as cp1252") from None
     try:
         text: str = webencodings.decode(raw, codec, errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise refusal(f"{source}, line {line}: not {name}", _LIKELY_ENCODINGS) from error
+        raise refusal(f"{source}, line {line}: not {name}", _readings_of(error)) from error
     if "\0" in text:
-        raise refusal(f"{source} holds NUL bytes, so it is not {name} text", "most likely utf-16le")
+        raise refusal(
+            f"{source} holds NUL bytes, so it is not {name} text", "try utf-16le or utf-16be"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -117,6 +116,15 @@ def find_separator(
     # On a tie the earlier wins: commas also stand in numbers and in prose.
     best = max("\t;|," if ragged else "\t;,|", key=fit)
     return best if fit(best) else None
+
+
+def _readings_of(error: UnicodeDecodeError) -> str:
+    """The word that could not be decoded under each common code page, for the user to choose."""
+    before, after = error.object[: error.start][-20:], error.object[error.start :][:20]
+    word = re.split(rb"[\0-@]", before)[-1] + re.split(rb"[\0-?]", after)[0]
+    return "a word there reads " + ", ".join(
+        f"{word.decode(page, 'replace')!r} in {page}" for page in _CODE_PAGES
+    )
 
 
 def read_document(path: Path) -> Any:

@@ -369,3 +369,10 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
         return
     assert frame.columns.is_unique
     assert len(frame)
+
+
+def test_commas_beside_decimal_points_may_be_lists(tmp_path, caplog):
+    (path := tmp_path / "rooms.csv").write_text('rooms,price\n"1,2",1.5\n"10,11",2.25\n')
+    assert read_table(path).to_dict("list") == {"rooms": ["1,2", "10,11"], "price": [1.5, 2.25]}
+    assert "--decimal ','" in caplog.text
+    assert list(read_table(path, decimal=",")["rooms"]) == [1.2, 10.11]

@@ -55,6 +55,13 @@ def typed_frame(
             numbers[name] = {}
             message = "%s: column %r is text; if its points separate thousands, pass --decimal ','"
             _log.warning(message, body.path, name)
+    marks = {name: list(readings) for name, readings in numbers.items()}
+    has_points = decimal == "." or (decimal is None and ["."] in marks.values())
+    if has_points and body.separator not in (None, ";"):
+        for name in (name for name in names if marks[name] == [","]):  # "1,2" may be a list
+            numbers[name] = {}
+            message = "%s: column %r is text; if its commas are decimal marks, pass --decimal ','"
+            _log.warning(message, body.path, name)
     mark = mark or (_shown_by(numbers) if body.separator else None)
     order = dates or _shown_by(days)
     typed = {}
