@@ -171,3 +171,21 @@ def test_what_is_too_large_to_read_is_still_compared(monkeypatch):
     assert digest() != before
     monkeypatch.setattr(files, "MOST_ENTRIES", 1)
     assert digest() != digest()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "file://{}/data/n%75mbers.txt",
+        "file://localhost{}/data",
+        "file:data/numbers.txt?mode=ro",
+        "sqlite:///data/numbers.txt",
+        "sqlite+aiosqlite:///{}/data/numbers.txt?timeout=1",
+    ],
+)
+def test_a_changed_file_is_noticed_behind_a_url(url, tmp_path):
+    steps = [step("total", arguments={"path": url.format(tmp_path)})]
+    run(steps, [total], out="run")
+    assert resume(steps, [total]).steps["total"].resumed
+    NUMBERS.write_text("4 5")
+    assert resume(steps, [total]).outputs == {"total": 9}

@@ -3,11 +3,13 @@
 import hashlib
 import itertools
 import os
+import re
 import stat
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
+from urllib.request import url2pathname
 
 from workflowbench.executor.definition.values import leaves
 
@@ -21,7 +23,7 @@ _LONGEST_PATH = 4096
 def paths_in(arguments: Mapping[str, Any]) -> set[str]:
     """Return each text among the arguments, at any depth, that could name a file or a folder."""
     paths = {each for each in arguments.values() if type(each) is str and each == "."}
-    texts = {value for _, value in leaves(arguments) if isinstance(value, str)}
+    texts = {_without_scheme(value) for _, value in leaves(arguments) if isinstance(value, str)}
     return (
         paths
         | path_objects_in(arguments)
@@ -33,6 +35,13 @@ def path_objects_in(arguments: Mapping[str, Any]) -> set[str]:
     """Return the paths that are not passed as text, and so cannot be read back from a journal."""
     found = (value for _, value in leaves(arguments) if isinstance(value, os.PathLike))
     return {os.path.normpath(os.fsdecode(value)) for value in found}
+
+
+def _without_scheme(text: str) -> str:
+    """The path in a `file:` URL, or in a database's URL with no host, as SQLAlchemy writes it."""
+    if found := re.match(r"(?i)(?:[\w+]+:///)?file:(?://(?:localhost)?(?=/))?([^?#]*)", text):
+        return url2pathname(found[1])
+    return found[1] if (found := re.match(r"[\w+]+:///([^?]*)", text)) else text
 
 
 def _could_be_path(text: str) -> bool:
