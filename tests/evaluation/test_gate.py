@@ -162,3 +162,12 @@ def test_an_agent_that_the_new_run_lacks_does_not_pass_unseen(folders):
 def test_a_drop_is_a_share(folders, share):
     with pytest.raises(WorkflowBenchError, match="--max-drop is a share"):
         compare_runs("base", "new", max_drop=share)
+
+
+@pytest.mark.parametrize("trials", [1, 4])
+def test_what_is_said_of_a_tiny_suite_agrees_with_the_verdict(folders, trials):
+    lost, won = trials_of(1, trials, lambda *_: False), trials_of(1, trials, lambda *_: True)
+    found = compare_runs(*folders(lost, won))
+    overall = found.changes[0]
+    assert overall.regressed == (overall.drop_low >= 0) == (trials == 4)
+    assert ("would be told from luck" in found.notes[0]) == overall.regressed

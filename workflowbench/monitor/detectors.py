@@ -273,7 +273,7 @@ def _zero_gradient(window: Window, settings: MonitorSettings) -> Detection | Non
     settled = nothing_to_compare or _entropy_is_spent(window[metrics.ENTROPY], settings)
     if settled and _has_converged(window):
         return None
-    return Detection(severity, int(step), f"{message} for {length} logged steps")
+    return Detection(severity, int(step), f"{message} since that step")
 
 
 def _after_last(flags: NDArray[np.bool_]) -> int:

@@ -47,7 +47,7 @@ def test_cut_off_and_unreadable_replies_are_shown(bench, serve, models, tmp_path
     page = (tmp_path / "run/report.html").read_text()
     for text in (printed, page):
         assert f"had {cut} replies cut off at the limit of tokens, in 8 of its 8" in text
-        assert "tool_calls: native" in text
+        assert "tool_calls: native" not in text
     assert 'such as "<|call|>the<b>"' in printed
     assert "the<b>" not in page
 
@@ -77,3 +77,7 @@ def test_sampling_is_refused_where_no_model_would_get_it(bench):
     status, printed = bench(None, "--suite", "smoke", "--agent", "expert", "--temperature", 1)
     assert status == 2
     assert "are for language models" in printed
+
+
+def test_whole_replies_that_are_unreadable_point_to_native_calls(bench, serve, models):
+    assert "tool_calls: native" in bench(models(serve(completion("<|call|>the"))))[1]

@@ -175,6 +175,8 @@ def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False
         enough = np.bincount(groups.group_of_cluster, is_lost) >= fewest
         # Rounded, so that a drop of exactly max_drop is not over it by a rounding error.
         found["regressed"] = (found["mean"].round(12) > max_drop) & (found["mean"] > noise) & enough
+        # The interval is the more cautious on a few trials, but the test has ruled out a gain.
+        found["low"] = found["low"].mask(found["regressed"], found["low"].clip(lower=0))
         visible = noise + intervals.t_quantile(trials - 1, POWER) * found["error"]
         floor = np.maximum(intervals.unseen_share(trials), fewest / trials)
         found["visible"] = np.maximum(visible, floor).fillna(1).clip(upper=1)
@@ -274,7 +276,9 @@ def _blind_spots(blind: list[AgentChange], max_drop: float) -> list[str]:
     for agent in dict.fromkeys(change.agent for change in blind):
         own = [change for change in blind if change.agent == agent]
         asked = f"a drop of {100 * max_drop:g} points by {agent}"
-        if own[0].condition == OVERALL:
+        if own[0].condition == OVERALL and own[0].visible_drop == 1:
+            notes.append(f"The suite is too small to see {asked}, or to be sure of seeing any.")
+        elif own[0].condition == OVERALL:
             notes.append(
                 f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, only "
                 f"{100 * own[0].visible_drop:.1f} points or more would be told from luck."

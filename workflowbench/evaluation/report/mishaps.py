@@ -9,6 +9,10 @@ from workflowbench.llm.ledger import shared_in
 
 _LONGEST_QUOTE = 200
 _MANY_UNREADABLE = 0.1  # of an agent's replies
+_NATIVE_CALLS = (
+    " If a model writes calls in a form of its own, use native tool calls: "
+    "`tool_calls: native` in a models file."
+)
 
 
 def mishap_shares(results: pd.DataFrame) -> pd.DataFrame:
@@ -62,11 +66,11 @@ def _of_agent(agent: str, own: pd.DataFrame) -> Iterator[str]:
     replies = unreadable + own["steps"].sum() + own["searches"].sum()
     if unreadable and unreadable >= _MANY_UNREADABLE * replies:
         quote = own["unreadable_reply"].dropna()
+        advice = _NATIVE_CALLS if unreadable - cut >= _MANY_UNREADABLE * replies else ""
         yield (
             f"{unreadable:,} of the {replies:,} replies of {agent} could not be read as a call"
             + (f', such as "{_commonest(quote)}"' if len(quote) else "")
-            + ". If a model writes calls in a form of its own, use native tool calls: "
-            "`tool_calls: native` in a models file."
+            + f".{advice}"
         )
 
 
