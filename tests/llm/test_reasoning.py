@@ -96,6 +96,7 @@ def test_a_temperature_out_of_range_is_the_users_to_mend(serve, model_at):
         (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
         (400, "max_tokens: {} > 8192, the maximum for claude-3-5-haiku-20241022", 8192),
         (400, "`max_tokens` must be at most `8192`, which is less than the `context_window`", 8192),
+        (402, "Use fewer max_tokens. You requested {} tokens, but can only afford 8000.", 8000),
         (400, "maxOutputTokens is out of range", 8192),
         (429, "Request too large for m on tokens per min (TPM): Limit 9000, Requested {}", 4500),
     ],

@@ -185,7 +185,7 @@ def takes(name, *required, **more):
         ("list_jobs", {"destructiveHint": False, "idempotentHint": True}, True),
         ("list_jobs", {"readOnlyHint": "yes"}, True),
         ("post_mortem", {"readOnlyHint": True}, False),
-        ("post_mortem", {"read_only_hint": True, "destructive_hint": True}, False),
+        ("post_mortem", {"read_only_hint": True, "destructive_hint": True}, True),
     ],
 )
 def test_a_tool_has_a_side_effect_unless_it_is_known_to_only_read(write, name, hints, expected):
@@ -210,6 +210,7 @@ def test_a_tool_has_a_side_effect_unless_it_is_known_to_only_read(write, name, h
             [">issue", ">", "issue>"],
         ),
         (["list_pull_requests", "merge_pull_request pullNumber"], [">pull", "pull>"]),
+        (["get_phone brand", "find_patient_by_phone_number phone_number"], [">", ">patient"]),
         (["list_pages", "read_book page_number"], [">", ">"]),
         (
             ["get_town_code town", "get_rainfall_by_town town_code"],

@@ -15,7 +15,7 @@ from workflowbench.executor.toolset.failures import ToolError, describe, failure
 from workflowbench.executor.toolset.mcp_http import McpEndpoint, is_url, record_responses
 from workflowbench.executor.toolset.tools import Plugin, RealTool
 from workflowbench.tools.formats.declared import Unusable, mapping_of
-from workflowbench.tools.formats.functions import read_function
+from workflowbench.tools.formats.functions import hinted_side_effect, read_function
 
 _MOST_PAGES = 1000
 _CLOSING_SECONDS = 10
@@ -212,11 +212,7 @@ async def _list_tools(client: Any) -> list[dict[str, Any]]:
 
 def _described(entry: dict[str, Any]) -> RealTool:
     hints = mapping_of(entry.get("annotations"))
-    side_effect = None  # as it does not say, it is taken to have one unless its step says not
-    if hints.get("readOnlyHint") is False or hints.get("destructiveHint") is True:
-        side_effect = True
-    elif hints.get("readOnlyHint") is True:
-        side_effect = False
+    side_effect = hinted_side_effect(hints)  # None counts as one, unless its step says not
     idempotent = hints.get("idempotentHint") is True
     bare = RealTool(entry["name"], side_effect=side_effect, idempotent=idempotent)
     try:

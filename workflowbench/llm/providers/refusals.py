@@ -133,7 +133,9 @@ class Dialect:
 def _lower_limit(refusal: Refusal, limit: int) -> int | None:
     """The ceiling that a refusal of the token limit names or, if it names none, half the limit."""
     over_allowance = refusal.status in (413, 429) and _OVER_ALLOWANCE.search(refusal.text)
-    if not (over_allowance or (refusal.status in _INVALID and _TOKEN_LIMIT.search(refusal.text))):
+    # OpenRouter answers 402 if the account could not pay for a reply as long as the limit.
+    names_limit = refusal.status in (*_INVALID, 402) and _TOKEN_LIMIT.search(refusal.text)
+    if not (over_allowance or names_limit):
         return None
     named = [n for n in map(int, _NUMBER.findall(refusal.message)) if _LOWEST_LIMIT <= n < limit]
     if named:

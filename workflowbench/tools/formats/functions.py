@@ -34,17 +34,17 @@ def read_function(entry: dict[str, Any]) -> Declared:
         description=text_of(entry, "description", "title"),
         inputs=inputs,
         outputs=outputs,
-        side_effect=_side_effect(mapping_of(entry.get("annotations"))),
+        side_effect=hinted_side_effect(mapping_of(entry.get("annotations"))),
         notes=(*notes, *arguments.notes, *result.notes),
     )
 
 
-def _side_effect(hints: dict[str, Any]) -> bool | None:
-    """What MCP's annotations say. In its spec, `readOnlyHint` overrules `destructiveHint`."""
+def hinted_side_effect(hints: dict[str, Any]) -> bool | None:
+    """What MCP's annotations say, if anything. Where they disagree, there is a side effect."""
+    if _first(hints, "destructiveHint", "destructive_hint") is True:
+        return True
     read_only = _first(hints, "readOnlyHint", "read_only_hint")
-    if isinstance(read_only, bool):
-        return not read_only
-    return True if _first(hints, "destructiveHint", "destructive_hint") is True else None
+    return not read_only if isinstance(read_only, bool) else None
 
 
 def _first(entry: dict[str, Any], *keys: str) -> Any:

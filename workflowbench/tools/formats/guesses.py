@@ -19,7 +19,8 @@ _IDENTIFIERS = ("id", "ids", "name", "names", "uuid", *_NUMBERS)
 # These come from the user, even where some tool's name or result has the same word.
 _LITERALS = {"", "query", "q", "text", "value", "content", "type", "date", "title", "description"}
 _LITERAL_ENDINGS = ("_type", "_date", "_time")
-_POSITIONS = ("page number", "line number")
+# The number of one of these is a position or an address, and not its id.
+_NOT_NUMBERED = {"page", "line", "phone", "telephone", "mobile", "fax", "house", "street"}
 _PREPOSITIONS = {"by", "for", "from", "of", "in", "on", "at", "to", "with", "near"}
 # `get_user_details` is about a user, not about details.
 _FILLERS = {"list", "all", "detail", "info"}
@@ -129,10 +130,10 @@ def _things_required(entry: Declared) -> list[str]:
 
 
 def _comes_from_user(entry: Declared, parameter: str) -> bool:
-    """Whether the parameter names what the tool is about to make or find, or only a position."""
-    if in_words(parameter) in _POSITIONS:
-        return True
+    """Whether the parameter names what the tool is about to make or find, or is no id at all."""
     thing, kind = thing_named(parameter), in_words(parameter).rpartition(" ")[2]
+    if kind in _NUMBERS and thing.rpartition("_")[2] in _NOT_NUMBERED:
+        return True
     subject, qualifier = _subject(entry.name)
     if kind == "id" or thing not in _endings(subject):
         return False
