@@ -7,6 +7,7 @@ QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 # Tokens that models reserve for this. The other marks below can also be part of an answer.
 _RESERVED_END = re.compile(r"</(?:seed:)?think>|\[/THINK\]|◁/think▷")
 _THOUGHT = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reasoning|reflection|scratchpad|inner_monologue)"
+_FENCED_THOUGHT = re.compile(rf"(?ims)^ *(`{{3,}}){_THOUGHT}[ \r]*$.*?(?:^ *\1[ \r]*$|\Z)")
 _VALUE_OR_THOUGHT_TAG = re.compile(
     rf"""[=:(\[{{,]\ ?(?:{QUOTED})
     | (?P<opens> [<◁]\|?(?:start_|begin_of_)?{_THOUGHT}\|?[>▷] | (?-i:\[THINK\])
@@ -29,6 +30,7 @@ def outside_thoughts(reply: str) -> list[str]:
 
     Thoughts may lack their opening tag, which was in the prompt, or be cut off before their end.
     """
+    reply = _FENCED_THOUGHT.sub("<think></think>", reply)
     passages: list[str] = []
     start: int | None = 0
     for token in _VALUE_OR_THOUGHT_TAG.finditer(reply):

@@ -29,7 +29,9 @@ _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 _NAME = r"[A-Za-z_][\w.-]*"
 _OPENING = re.compile(rf"""(?<![\w.-])({_NAME})\(|\{{(?=\s*["'}}])""")
-_LIST = re.compile(rf"""\[(?=\s*(?:["'`]?{_NAME}\(|\{{))""")
+_LIST = re.compile(
+    rf"""\[(?=\s*(?:["'`]?{_NAME}\(|\{{))|\((?=\s*{_NAME}\(.{{0,500}}\),\s*{_NAME}\()"""
+)
 _STRING_OR_BRACKET = re.compile(rf"{QUOTED}|[][(){{}}]")
 _STRING_OR_KEY = re.compile(rf"{QUOTED}|(?<=[(,])\s*({_NAME})\s*=")
 _TAG = r"<[^<>\s]+>|\[[A-Z_]+\]"
@@ -44,7 +46,11 @@ _CALL_TAG = (
     r"(?i:[<\[][^<>\[\]\s/]*(?:tool.?call|function.?call|action|python_tag)[^<>\[\]\s]*[>\]])"
 )
 _MARKER = re.compile(rf"(\b(CALL|Call|ACTION|Action)\**:|{_CALL_TAG})[\s*`]*(\w+\n\s*)?\Z")
-_LINE_START = re.compile(rf"(\A|\n|{_TAG}|<function=|\bto=)[\s>*`-]*(\d+[.)] *)?`?\Z")
+_LEAD_IN = r"(\d+[.)] *|(?i:(tool |function )?calls:)[\s*]*)?`?(\w+ = )?(await )?(print\()?"
+_LINE_START = re.compile(rf"(\A|\n|{_TAG}|<function=|\bto=)[\s>*`-]*{_LEAD_IN}\Z")
+# A marked call in the middle of a sentence is only spoken of: "So CALL: f() would be early."
+_MID_LINE = re.compile(r"\w[^\n]*\b(CALL|Call|ACTION|Action)\**:[ *`]*\Z")
+_WORDS_FOLLOW = re.compile(r".*\)[`*]* +[a-z][^()\n]*$", re.MULTILINE)
 _LOOK_BACK = 160
 
 
@@ -78,6 +84,14 @@ def read_call(reply: str, names: Collection[str]) -> Call:
     whoever reasons aloud ends with the decision. A list in brackets stands for its first call, and
     nothing within marked thoughts is a call.
     """
+    first = read_calls(reply, names)[0]
+    if isinstance(first, UnreadableError):
+        raise first
+    return first
+
+
+def read_calls(reply: str, names: Collection[str]) -> list[Call | UnreadableError]:
+    """The call of `read_call`, then the others of its list, or those that are set out as it is."""
     if len(reply) > MAX_REPLY_CHARACTERS:
         raise UnreadableError(f"the reply is over {MAX_REPLY_CHARACTERS:,} characters long")
     ranked = [
@@ -87,10 +101,13 @@ def read_call(reply: str, names: Collection[str]) -> Call:
     ]
     if not ranked:
         raise UnreadableError("the reply holds no call")
-    best = min(ranked, key=lambda entry: entry[0])[1]
-    if isinstance(best, UnreadableError):
-        raise best
-    return Call(known_name(best.name, names), best.arguments)
+    best = min(order for order, _ in ranked)
+    alike = 2 if best[0] <= 1 else 3  # in prose, only the same list counts
+    return [
+        Call(known_name(found.name, names), found.arguments) if isinstance(found, Call) else found
+        for order, found in ranked
+        if order[:alike] == best[:alike]
+    ]
 
 
 def native_call(name: str, arguments: object) -> Call:
@@ -126,28 +143,29 @@ def _ranked(text: str, names: Collection[str]) -> Iterator[tuple[int, int, Call 
         text = f"{text[: bare.start()]}\nCALL: {bare[2]}()"
     brackets = itertools.islice(_LIST.finditer(text), _MOST_CANDIDATES)
     lists = [range(each.start(), _list_end(text, each.start())) for each in brackets]
-    taken = range(0)
+    taken, order = range(0), None
     for start, name, found in _candidates(text, names):
-        if start in taken:
-            continue
-        taken = next((span for span in lists if start in span), range(start, start))
-        start = taken.start
-        before, is_known = (
-            text[max(0, start - _LOOK_BACK) : start],
-            known_name(name, names) in names,
-        )
-        if _MARKER.search(before):
-            yield 0, start, found
-        elif _LINE_START.search(before):
-            yield 1 if is_known else 4, start, found
-        elif is_known:
-            yield 2 if isinstance(found, Call) else 3, -start, found
+        if start not in taken:  # else it is ranked as the first of its list is
+            taken = next((span for span in lists if start in span), range(start, start))
+            start, is_known = taken.start, known_name(name, names) in names
+            before = text[max(0, start - _LOOK_BACK) : start]
+            is_spoken_of = _MID_LINE.search(before) and _WORDS_FOLLOW.match(text, start)
+            if _MARKER.search(before) and not is_spoken_of:
+                order = 0, start
+            elif _LINE_START.search(before):
+                order = 1 if is_known else 4, start
+            else:
+                order = (2 if isinstance(found, Call) else 3, -start) if is_known else None
+        if order is not None:
+            yield *order, found
 
 
 def _list_end(text: str, start: int) -> int:
     """A list that is never closed ends with its line."""
     source = _bracketed(text, start)
-    return start + len(source if source.endswith("]") else source.partition("\n")[0])
+    return start + len(
+        source if source[0] + source[-1] in ("[]", "()") else source.partition("\n")[0]
+    )
 
 
 def _candidates(
