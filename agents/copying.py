@@ -4,7 +4,7 @@ import contextlib
 import copy
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet
 from functools import cached_property
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType
 from typing import Any, Generic, TypeVar
@@ -20,6 +20,7 @@ Copied = TypeVar("Copied")
 
 _PLAIN = (str, bytes, int, float, complex, type(None))
 _CODE = (type, FunctionType, BuiltinFunctionType)
+_CONTAINERS = (MutableMapping, MutableSequence, MutableSet)
 _RANDOM = (random.Random, np.random.Generator, np.random.RandomState)
 _RUNTIME_PACKAGES = {"asyncio", "concurrent", "logging", "multiprocessing", "threading"}
 
@@ -33,15 +34,16 @@ class Copier(Generic[Copied]):
 
     def __init__(self, original: Copied) -> None:
         self._original = original
-        # A dictionary in the class's body, reached through `self`, is a memory like any other.
-        self._class_state = {
-            name: value
-            for kind in reversed(type(_owner(original)).__mro__)
-            if is_users_module(kind.__module__)
-            for name, value in vars(kind).items()
-            if isinstance(value, dict | list | set) and not name.startswith("__")
+        kinds = [k for k in type(_owner(original)).__mro__[::-1] if is_users_module(k.__module__)]
+        self._class_state = {kind: _attributes(kind) for kind in kinds}
+        methods = [getattr(each, "__func__", each) for k in kinds for each in vars(k).values()]
+        self._defaults = {
+            method: (method.__defaults__ or (), method.__kwdefaults__ or {})
+            for method in methods
+            if isinstance(method, FunctionType)
         }
-        self._shared_by_class = {id(p): p for p in parts_of(self._class_state) if _is_shared(p)}
+        parts = parts_of([*self._class_state.values(), *self._defaults.values()])
+        self._shared_by_class = {id(part): part for part in parts if _is_shared(part)}
 
     @cached_property
     def _shared(self) -> dict[int, Any]:
@@ -69,20 +71,47 @@ class Copier(Generic[Copied]):
             for cell, twin_cell in cells.values():
                 for content in _contents(cell):
                     twin_cell.cell_contents = copy.deepcopy(content, memo)
-            return self.with_own_class_state(made)
+            return self._with_own_class_state(made)
         except Exception as error:
             raise WorkflowBenchError(
                 f"no agent may meet a task twice, and this one cannot be copied "
                 f"({type(error).__name__}: {error}); give it a __deepcopy__ method"
             ) from error
 
-    def with_own_class_state(self, agent: Copied) -> Copied:
-        """Give the agent its own copy of each dict, list and set of its class."""
-        own = getattr(_owner(agent), "__dict__", None)
-        for name, value in self._class_state.items():
-            if isinstance(own, dict) and name not in own and getattr(_owner(agent), name) is value:
-                own[name] = copy.deepcopy(value, dict(self._shared_by_class))
+    def reset_class(self, *, to_copies: bool = False) -> None:
+        """Set the class's attributes and mutable defaults to what they were, or copies of that."""
+        memo = dict(self._shared_by_class)
+
+        def anew(value: Any, kinds: Any = object) -> Any:
+            return copy.deepcopy(value, memo) if to_copies and isinstance(value, kinds) else value
+
+        for kind, attributes in self._class_state.items():
+            for name in _attributes(kind).keys() - attributes.keys():
+                delattr(kind, name)
+            for name, value in attributes.items():
+                setattr(kind, name, anew(value))
+        # Any other default may be a sentinel, which is known by its identity.
+        for method, (values, named) in self._defaults.items():
+            method.__defaults__ = tuple(anew(value, _CONTAINERS) for value in values) or None
+            method.__kwdefaults__ = {k: anew(v, _CONTAINERS) for k, v in named.items()} or None
+
+    def _with_own_class_state(self, agent: Copied) -> Copied:
+        """Copies that play side by side share a class, so each is given its own attributes."""
+        own, memo = getattr(_owner(agent), "__dict__", None), dict(self._shared_by_class)
+        for name, value in (item for each in self._class_state.values() for item in each.items()):
+            is_memory = not isinstance(value, _PLAIN) and getattr(_owner(agent), name) is value
+            if is_memory and isinstance(own, dict) and name not in own:
+                own[name] = copy.deepcopy(value, memo)
         return agent
+
+
+def _attributes(kind: type) -> dict[str, Any]:
+    """The data in a class's body, without its methods and properties."""
+    return {
+        name: value
+        for name, value in vars(kind).items()
+        if not name.startswith("__") and not hasattr(value, "__get__")
+    }
 
 
 def state_digest(agent: object) -> str:

@@ -47,6 +47,7 @@ class ResolvedAgent:
     seed: int | None = None
     fingerprint: str = __version__
     fresh: Callable[[], Agent] | None = None
+    after_play: Callable[[], None] = lambda: None  # undoes what `fresh` did to the user's class
     sources: dict[str, str] = field(default_factory=dict)
 
 
@@ -156,11 +157,12 @@ def _users_agent(name: str, found: Any, spec: str | None) -> ResolvedAgent:
     copier = Copier(agent)
 
     def fresh() -> Agent:
+        copier.reset_class(to_copies=True)
         made = agent if found is agent else _as_agent(name, found)
         # A function may hand out the same object every time.
-        return copier() if made is agent else copier.with_own_class_state(made)
+        return copier() if made is agent else made
 
-    return replace(resolved, fresh=fresh)
+    return replace(resolved, fresh=fresh, after_play=copier.reset_class)
 
 
 def _hash_of(agent: Agent, spec: str | None) -> str:

@@ -1,5 +1,6 @@
 """A user's discrete agent learns no answer, loses by crashing, and is known by its code."""
 
+import collections
 import functools
 import json
 import subprocess
@@ -74,6 +75,28 @@ def test_no_instance_meets_a_task_twice(small, followed, tmp_path, agent):
     run_suite(small, agent, tmp_path)
     assert outcomes(tmp_path) == followed
     assert SPY.met == set()
+
+
+class SpyEverywhere(Spy):
+    queue, helper, count = collections.deque(), Spy(), 0
+
+    def reset(self, seed, met=[], *, named={}):  # noqa: B006
+        kind = type(self)
+        assert seed not in [*met, *named, *self.queue, *getattr(kind, "later", ())]
+        assert kind.count == len(met) == len(self.queue)
+        kind.helper.reset(seed)
+        SpyEverywhere.queue.append(seed)
+        met.append(seed)
+        named[seed], kind.count, kind.later = True, kind.count + 1, [*met]
+
+
+@pytest.mark.parametrize("agent", [SpyEverywhere, SpyEverywhere()])
+def test_no_memory_survives_in_the_class_or_in_a_default(small, followed, tmp_path, agent):
+    before = dict(vars(SpyEverywhere))
+    run_suite(small, agent, tmp_path)
+    assert outcomes(tmp_path) == followed
+    assert all(vars(SpyEverywhere)[name] is value for name, value in before.items())
+    assert not SpyEverywhere.queue
 
 
 def test_an_instance_plays_one_trial_and_the_clean_plan_comes_last(small, tmp_path):

@@ -119,7 +119,10 @@ class SimulatedSchedule(Schedule[Dialogue]):
         if agent.fresh is None:
             played = play(agent.agent, own.packed, episode_keys)
         else:
-            played = play_guarded(agent.fresh, own.packed, episode_keys)
+            try:
+                played = play_guarded(agent.fresh, own.packed, episode_keys)
+            finally:
+                agent.after_play()
         episodes = describe(agent.name, own.packed, played)
         if played.raised:
             mask = masker_for(models_in(None))
