@@ -312,3 +312,26 @@ def test_a_comparison_that_would_not_end_is_wrong_on_any_thread(strict_runner):
         )
     assert (endless.level, easy.level) == ("wrong", "correct")
     assert "did not finish" in endless.detail
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("It cannot be 12.", None, "12"),
+        ("It can't possibly be 12.", None, "12"),
+        ("The answer is 12. Wait, no, it is 15.", None, "12"),
+        ("\\boxed{12}\nActually, I get 3 * 5 = 15.", None, "12"),
+        ("The answer is 12. Wait, let me check: 3 * 4 = 12. Yes.", "12", "4"),
+        ("The answer is 5 squared", "25", "5"),
+        ("The answer is 5 squared units", "5", "25"),
+        ("The answer is 5 thirds", "5/3", "5"),
+        ("5 thirds", "5/3", "5"),
+        ("The answer is at least 5", None, "5"),
+        ("at least 5", None, "5"),
+        ("So she needs at least 5 buses.", "5", "6"),
+        ("I don't know; see step 3.", None, "3"),
+    ],
+)
+def test_the_words_around_a_number_count(grader, answer, right, wrong):
+    assert not grader.grade(problem(wrong), answer).correct
+    assert right is None or grader.grade(problem(right), answer).correct

@@ -165,3 +165,21 @@ def test_an_extractor_reads_only_where_no_rule_does_and_never_sees_the_gold():
 def test_an_extractor_that_finds_nothing_leaves_no_answer():
     grader = Grader(extractor=scripted_model("<answer>none</answer>"))
     assert grader.grade(MATH, "I would rather not say at all.").level == "failed"
+
+
+@pytest.mark.parametrize(
+    ("gold", "answer", "right"),
+    [
+        ("5'", '5"', False),
+        ("n!", "n", False),
+        (".NET", "NET", False),
+        (".NET", "The answer is .NET.", True),
+        ("Apollo 13", '"Apollo 13"', True),
+        ("Jeopardy!", "Jeopardy", True),
+        ("Jean-Paul", "Jean Paul", True),
+        ("Jean Paul", "Jean-Paul", True),
+        ("e-mail", "email", True),
+    ],
+)
+def test_punctuation_counts_only_where_it_has_a_meaning(grader, gold, answer, right):
+    assert grader.grade(Problem("q", "?", "qa", (gold,)), answer).correct == right
