@@ -244,3 +244,8 @@ def test_any_values_in_any_batches_give_the_same_anomalies(stretches, cut):
     at_once = MetricHistory().extended(rows, DEFAULTS)
     assert detect(in_two, DEFAULTS) == detect(at_once, DEFAULTS)
     assert cleared(in_two, DEFAULTS, []) == cleared(at_once, DEFAULTS, [])
+
+
+def test_a_long_dead_gradient_is_dated_and_given_no_shorter_length():
+    (got,) = anomalies(grad_norm=[1] * 600 + [0] * 1401)
+    assert (got.step, got.message) == (600, "the gradient has been zero since that step")
