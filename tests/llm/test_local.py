@@ -1,6 +1,7 @@
 """The in-process backend, on a tiny random network, against transformers' own generate."""
 
 import asyncio
+import functools
 import hashlib
 import json
 
@@ -9,6 +10,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from tests.llm.hybrids import HYBRIDS
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.llm import PromptTooLong, ProviderError, Request, load_model, run_sync
 from workflowbench.llm.providers.generation import Batch
@@ -19,16 +21,15 @@ from workflowbench.llm.settings import EndpointSettings
 PROMPTS = ["a", "the same start, then one end", "the same start, then another, longer end", "zz z"]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tiny")
+def save_network(folder, kind=transformers.LlamaConfig, **changes):
     letters = ["<end>", *"abcdefghijklmnopqrstuvwxyz ,"]
     core = Tokenizer(models.WordLevel({letter: i for i, letter in enumerate(letters)}, " "))
     core.pre_tokenizer = pre_tokenizers.Split("", "isolated")
     core.decoder = decoders.Fuse()
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=core, eos_token="<end>")
     tokenizer.save_pretrained(folder)
-    config = transformers.LlamaConfig(
+    make_config = functools.partial(
+        kind,
         vocab_size=len(letters),
         hidden_size=32,
         intermediate_size=32,
@@ -40,8 +41,13 @@ def folder(tmp_path_factory):
         eos_token_id=0,
     )
     torch.manual_seed(0)
-    transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    transformers.AutoModelForCausalLM.from_config(make_config(**changes)).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return save_network(tmp_path_factory.mktemp("tiny"))
 
 
 @pytest.fixture
@@ -84,6 +90,19 @@ def test_rows_that_join_and_leave_a_batch_write_what_generate_writes_alone(folde
     read = sum(reply.usage.input_tokens for reply in replies.values()) - shared
     written = sum(reply.usage.output_tokens - 1 for reply in replies.values())
     assert sum(rows * tokens for rows, tokens in widths) == read + written  # no work is wasted
+
+
+@pytest.mark.parametrize("name", HYBRIDS)
+def test_a_hybrid_model_writes_what_generate_writes_alone(name, tmp_path):
+    folder, file = save_network(tmp_path / "model", **HYBRIDS[name]), tmp_path / "models.yaml"
+    file.write_text(f"models: {{m: {{endpoints: [{{model: 'hf:{folder}', dtype: float32}}]}}}}")
+    model = load_model("m", file)
+    texts = ask_all(model, PROMPTS, max_tokens=10)
+    model.close()
+    stock = transformers.AutoModelForCausalLM.from_pretrained(folder)
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(folder)
+    assert texts == [generated(stock, tokenizer, prompt, 10) for prompt in PROMPTS]
+    assert len(set(texts)) > 1
 
 
 def test_a_sample_is_repeatable_and_differs_from_the_next(model):

@@ -4,6 +4,7 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.llm.hybrids import HYBRIDS
 from workflowbench.training.language.log_probabilities import last_log_probabilities
 
 SIZES = {"vocab_size": 4, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
@@ -17,6 +18,8 @@ SHAPES = {
     ),
     "bloom": transformers.BloomConfig(**SIZES, initializer_range=0.3),
 }
+for name, shape in HYBRIDS.items():
+    SHAPES[name] = shape["kind"](**DENSE | {k: v for k, v in shape.items() if k != "kind"})
 ROWS = st.tuples(*(st.lists(st.integers(0, 1), min_size=least, max_size=4) for least in (1, 0)))
 
 

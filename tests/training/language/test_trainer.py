@@ -4,8 +4,9 @@ import pytest
 import torch
 
 import workflowbench
+from tests.llm.hybrids import HYBRIDS
 from tests.training.language.folders import evaluations, metrics, samples, weights
-from tests.training.language.tiny import WORDS, WordTask, word_settings
+from tests.training.language.tiny import WORDS, WordTask, save_tiny_model, word_settings
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import load_model, run_sync
 from workflowbench.runs.manifest import read_manifest
@@ -108,6 +109,15 @@ def test_accumulation_and_micro_batches_add_up_to_one_large_batch(train_words, u
     assert norms[0] == pytest.approx(norms[1], rel=1e-4)
 
 
+@pytest.mark.parametrize("name", HYBRIDS)
+def test_a_hybrid_model_is_sampled_and_trained(name, train_words, tmp_path):
+    policy = save_tiny_model(tmp_path / "policy", **HYBRIDS[name])
+    run = train_words(policy=str(policy), steps=2, warm_start={"steps": 1})
+    assert len({row["completion"] for row in samples(run)}) > 1
+    assert weights(run).isfinite().all()
+    assert not torch.equal(weights(run), weights(run, "start"))
+
+
 def test_a_second_pass_reuses_the_batch_and_can_clip(train_words):
     run = train_words(steps=2, passes=2, learning_rate=0.1)
     assert {row["step"] for row in samples(run)} == {1}
@@ -117,9 +127,9 @@ def test_a_second_pass_reuses_the_batch_and_can_clip(train_words):
 def test_the_schedule_reaches_sampling_and_both_log_probabilities(
     train_words, updates, monkeypatch
 ):
-    sampled, write = [], trainer_module.Writer.write
+    sampled, write = [], trainer_module.TokenGenerator.write
     monkeypatch.setattr(
-        trainer_module.Writer,
+        trainer_module.TokenGenerator,
         "write",
         lambda w, *given: sampled.append(given[2]) or write(w, *given),
     )

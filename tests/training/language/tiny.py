@@ -1,8 +1,10 @@
 """A policy small enough to train in seconds, and a task that needs no executor."""
 
+import functools
+
 import torch
 from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
-from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
 
 from workflowbench.llm import ProviderError, Usage
 from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
@@ -14,7 +16,7 @@ TEMPLATE = (
 )
 
 
-def save_tiny_model(folder, pieces=WORDS, contrast=1):
+def save_tiny_model(folder, pieces=WORDS, contrast=1, kind=LlamaConfig, **changes):
     """A random chat model whose tokens are `pieces`; any other word is one unknown token.
 
     `contrast` scales embeddings and logits, which LoRA cannot, so that the model can be sure.
@@ -31,7 +33,8 @@ def save_tiny_model(folder, pieces=WORDS, contrast=1):
         pad_token="<end>",
         chat_template=TEMPLATE,
     )
-    shape = LlamaConfig(
+    make_config = functools.partial(
+        kind,
         vocab_size=len(tokenizer),
         hidden_size=32,
         intermediate_size=32,
@@ -45,7 +48,7 @@ def save_tiny_model(folder, pieces=WORDS, contrast=1):
     )
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        network = LlamaForCausalLM(shape)
+        network = AutoModelForCausalLM.from_config(make_config(**changes))
     network.model.embed_tokens.weight.data *= contrast**2
     network.model.norm.weight.data *= contrast
     network.save_pretrained(folder)
@@ -54,7 +57,7 @@ def save_tiny_model(folder, pieces=WORDS, contrast=1):
 
 
 class WordTask(LanguageTask):
-    """Pays for writing the first word. Options lose samples: by their text, or after a count."""
+    """Rewards writing the first word. Options lose samples: by their text, or after a count."""
 
     def __init__(self, options, cap):
         self._options, self._calls = options, 0

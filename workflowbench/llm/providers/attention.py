@@ -1,4 +1,4 @@
-"""Keys and values for generation: room to grow, batches to join and leave, prefixes to reuse."""
+"""The key-value cache of generation.py, which rows can join and leave, with prefix reuse."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,7 @@ _PREFIX_BYTES = 2**30
 _GROUPED = "grouped_sdpa"
 
 
-class _RoomyLayer(DynamicLayer):  # type: ignore[no-untyped-call]
+class _PreallocatedLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     """Writes new tokens into spare room, where DynamicLayer copies all the old ones each time."""
 
     def update(
@@ -44,7 +44,7 @@ class _RoomyLayer(DynamicLayer):  # type: ignore[no-untyped-call]
 
 def cache_of(histories: Sequence[History]) -> Cache:
     """A cache with a row for each history, padded on the left; empty if there is none."""
-    cache = Cache(layer_class_to_replicate=_RoomyLayer)
+    cache = Cache(layer_class_to_replicate=_PreallocatedLayer)
     for layer, rows in enumerate(zip(*histories, strict=True)):
         keys, values = zip(*rows, strict=True)
         cache.update(_padded(keys), _padded(values), layer)

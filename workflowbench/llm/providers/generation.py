@@ -1,19 +1,29 @@
-"""Generating for many requests at once, a token at a time."""
+"""Generating for many requests at once, a token at a time.
+
+This stands in for `model.generate` because it reuses the keys and values of a conversation's
+earlier turns. On a CPU that makes multi-turn episodes 1.6 times as fast, while single-turn
+rollouts gain nothing (benchmarks/local_models.py).
+"""
 
 import hashlib
 import inspect
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import jinja2
 import torch
+from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
 from workflowbench.llm.failures import PromptTooLong, ProviderError
-from workflowbench.llm.messages import Reply, Request, Usage
+from workflowbench.llm.messages import Message, Reply, Request, Usage
 from workflowbench.llm.providers.attention import History, Prefixes, cache_of, history_in
 
 Key = TypeVar("Key", bound=Hashable)
+Tokens = list[int]
+
+_ROWS_AT_ONCE = 32
+_ATTENTION_LAYERS = (DynamicLayer, DynamicSlidingWindowLayer)
 
 
 @dataclass
@@ -24,15 +34,20 @@ class _Row:
     # Each row has its own stream, so that a draw does not depend on what else is in the batch.
     random: torch.Generator
     written: list[int] = field(default_factory=list)
+    own_cache: Any = None
 
     @property
-    def seen(self) -> int:
+    def cached_tokens(self) -> int:
         """How many tokens have been through the network: all but the last one written."""
         return len(self.prompt) + len(self.written) - 1
 
 
 class Batch(Generic[Key]):
-    """Prompts are read one by one, without padding; their next tokens are written together."""
+    """Prompts are read one by one, without padding; their next tokens are written together.
+
+    A hybrid model's recurrent state cannot be padded or cut back to a prefix. So each of its rows
+    has the library's own cache, and goes through the network alone.
+    """
 
     def __init__(self, network: Any, tokenizer: Any) -> None:
         self._network = network
@@ -43,6 +58,8 @@ class Batch(Generic[Key]):
         self._context: int = getattr(config, "max_position_embeddings", None) or 2**31
         takes = inspect.signature(network.forward).parameters  # transformers 5 renamed it
         self._cache_argument = "cache" if "cache" in takes else "past_key_values"
+        layers = DynamicCache(config=network.config).layers
+        self._is_hybrid = any(type(layer) not in _ATTENTION_LAYERS for layer in layers)
         self._prefixes = Prefixes()
         self.clear()
 
@@ -74,7 +91,7 @@ class Batch(Generic[Key]):
                 joining[key] = self._read_prompt(row)
                 self._rows[key] = row
         self._waiting = {}
-        if list(self._rows) != self._cached:
+        if not self._is_hybrid and list(self._rows) != self._cached:
             self._regroup(joining)
         if self._rows and not joining:
             self._write_tokens()
@@ -98,22 +115,23 @@ class Batch(Generic[Key]):
     def _encode(self, request: Request) -> list[int]:
         if request.tools:
             raise ProviderError("hf: models take no native tools; use `tool_calls: text`")
-        templated = bool(self._tokenizer.chat_template)
-        if templated:
+        if self._tokenizer.chat_template:
             try:
-                text = self._tokenizer.apply_chat_template(
-                    list(request.messages), add_generation_prompt=True, tokenize=False
-                )
+                tokens = encode_prompt(self._tokenizer, request.messages)
             except (jinja2.TemplateError, TypeError) as error:
                 raise ProviderError(f"the chat template refuses the messages: {error}") from error
         else:
             text = "\n\n".join(str(message["content"]) for message in request.messages)
-        tokens = self._tokenizer.encode(text, add_special_tokens=not templated, verbose=False)
+            tokens = self._tokenizer.encode(text, verbose=False)
         if not tokens:
             raise ProviderError("the prompt is empty")
         return list(tokens)
 
     def _read_prompt(self, row: _Row) -> History:
+        if self._is_hybrid:
+            row.own_cache = DynamicCache(config=self._network.config)
+            self._write_alone(row, row.prompt)
+            return []
         known, prefix = self._prefixes.longest(row.prompt[:-1])
         cache = cache_of(prefix)
         tokens = torch.tensor([row.prompt[known:]], device=self._network.device)
@@ -124,27 +142,38 @@ class Batch(Generic[Key]):
 
     def _regroup(self, joining: dict[Key, History]) -> None:
         histories = [
-            joining.get(key) or history_in(self._cache, self._cached.index(key), row.seen)
+            joining.get(key) or history_in(self._cache, self._cached.index(key), row.cached_tokens)
             for key, row in self._rows.items()
         ]
         self._cache, self._cached = cache_of(histories), list(self._rows)
 
+    def _write_alone(self, row: _Row, unread: Tokens) -> None:
+        tokens = torch.tensor([unread], device=self._network.device)
+        row.written.append(_choose(self._next_logits(tokens, row.own_cache)[0], row))
+
     def _write_tokens(self) -> None:
         rows, device = list(self._rows.values()), self._network.device
-        seen = torch.tensor([[row.seen] for row in rows], device=device)
+        if self._is_hybrid:
+            for row in rows:
+                self._write_alone(row, row.written[-1:])
+            return
+        lengths = torch.tensor([[row.cached_tokens] for row in rows], device=device)
         width = self._cache.get_seq_length()
         batch_logits = self._next_logits(
             torch.tensor([row.written[-1:] for row in rows], device=device),
             self._cache,
-            attention_mask=torch.arange(width + 1, device=device) >= width - seen,
-            position_ids=seen,
+            attention_mask=torch.arange(width + 1, device=device) >= width - lengths,
+            position_ids=lengths,
         )
         for row, logits in zip(rows, batch_logits, strict=True):
             row.written.append(_choose(logits, row))
 
     def _next_logits(self, tokens: torch.Tensor, cache: Any, **inputs: torch.Tensor) -> Any:
         inputs[self._cache_argument] = cache
-        return self._network(tokens, use_cache=True, logits_to_keep=1, **inputs).logits[:, -1]
+        output = self._network(tokens, use_cache=True, logits_to_keep=1, **inputs)
+        if self._is_hybrid and not any(value is cache for value in output.values()):
+            raise ProviderError("this model keeps a cache of its own kind; serve it instead")
+        return output.logits[:, -1]
 
     def _reply_if_done(self, row: _Row) -> Reply | None:
         stopped = row.written[-1] in self._end_tokens
@@ -161,16 +190,60 @@ class Batch(Generic[Key]):
         return Reply(text, (), "stop" if stopped else "length", usage, context_full=crowded)
 
 
+def encode_prompt(tokenizer: Any, messages: Sequence[Message]) -> Tokens:
+    text = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, tokenize=False)
+    return list(tokenizer.encode(text, add_special_tokens=False, verbose=False))
+
+
+class TokenGenerator(Batch[int]):
+    """Generates from tokens to tokens, for training. Make a new one whenever the weights change.
+
+    Each completion has its own seed, so it does not depend on what else is in the batch, on the
+    number of processes, or on whether the run was resumed.
+    """
+
+    def write(
+        self, prompts: Sequence[Tokens], seeds: Sequence[int], temperature: float, max_tokens: int
+    ) -> list[Tokens]:
+        """Return a completion for each prompt, with its end token if it has one."""
+        self._written: dict[int, Tokens] = {}
+        waiting = list(enumerate(zip(prompts, seeds, strict=True)))[::-1]
+        was_training = self._network.training
+        self._network.eval()
+        try:
+            while len(self._written) < len(prompts):
+                while waiting and len(self._rows) + len(self._waiting) < _ROWS_AT_ONCE:
+                    index, (tokens, seed) = waiting.pop()
+                    message = {"index": index, "tokens": tokens}
+                    self.add(index, Request((message,), temperature, None, max_tokens, sample=seed))
+                for outcome in self.step().values():
+                    if isinstance(outcome, ProviderError):
+                        raise outcome
+        finally:
+            self.clear()
+            self._network.train(was_training)
+        return [self._written[index] for index in range(len(prompts))]
+
+    def _encode(self, request: Request) -> Tokens:
+        return list(request.messages[0]["tokens"])
+
+    def _reply_if_done(self, row: _Row) -> Reply | None:
+        reply = super()._reply_if_done(row)
+        if reply:
+            self._written[row.request.messages[0]["index"]] = row.written
+        return reply
+
+
 def _choose(logits: torch.Tensor, row: _Row) -> int:
     temperature, top_p = row.request.temperature, row.request.top_p
     if temperature == 0:
         return int(logits.float().argmax())
-    chances = torch.softmax(logits.float() / (temperature or 1.0), dim=0)
+    probabilities = torch.softmax(logits.float() / (temperature or 1.0), dim=0)
     order = None
     if top_p is not None and top_p < 1:
-        chances, order = chances.sort(descending=True)
-        chances = chances[chances.cumsum(0) - chances < top_p]
-    cumulative = chances.cumsum(0)
+        probabilities, order = probabilities.sort(descending=True)
+        probabilities = probabilities[probabilities.cumsum(0) - probabilities < top_p]
+    cumulative = probabilities.cumsum(0)
     point = float(torch.rand((), generator=row.random)) * cumulative[-1]
     index = min(int(torch.searchsorted(cumulative, point, right=True)), len(cumulative) - 1)
     return index if order is None else int(order[index])

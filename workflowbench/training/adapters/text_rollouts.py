@@ -75,19 +75,19 @@ class TextRollouts:
         Returns:
             The tokens, an `env_mask` that keeps results out of the loss, and `reward`'s columns.
         """
+        from workflowbench.llm.providers.generation import TokenGenerator
         from workflowbench.training.language.prompts import seed_of
-        from workflowbench.training.language.writing import Writer
 
         _check_sampling(trainer.args)
         model = trainer.accelerator.unwrap_model(trainer.model)
         network = model.get_base_model() if hasattr(model, "get_base_model") else model
         tokenizer = trainer.processing_class
         episodes = self._start(prompts, trainer, network)
-        writer = Writer(network, tokenizer)
+        generator = TokenGenerator(network, tokenizer)
         self._batches += 1
         batch = (trainer.args.seed, trainer.state.global_step, self._batches)
         while playing := {row: each for row, each in enumerate(episodes) if not each.ended}:
-            replies = writer.write(
+            replies = generator.write(
                 [each.prompt + each.tokens for each in playing.values()],
                 [seed_of(batch, trainer.accelerator.process_index, row) for row in playing],
                 trainer.temperature,
@@ -119,7 +119,7 @@ class TextRollouts:
         return episode_reward
 
     def _start(self, prompts: Sequence[Any], trainer: Any, network: Any) -> list[_Episode]:
-        from workflowbench.training.language.writing import encode_prompt
+        from workflowbench.llm.providers.generation import encode_prompt
 
         self._envs += [TextEnv(**self._options) for _ in range(len(prompts) - len(self._envs))]
         context = getattr(network.config.get_text_config(), "max_position_embeddings", None)

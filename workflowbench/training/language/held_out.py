@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from workflowbench.evaluation.analysis.intervals import Groups, rate, t_quantile
+from workflowbench.llm.providers.generation import TokenGenerator
 from workflowbench.runs.lines import append_lines
 from workflowbench.training.language.grading import (
     EVALUATIONS_FILE,
@@ -17,7 +18,6 @@ from workflowbench.training.language.grading import (
 )
 from workflowbench.training.language.prompts import seed_of
 from workflowbench.training.language.run import LanguageRun
-from workflowbench.training.language.writing import Writer
 
 
 def evaluate(run: LanguageRun, model: Any, stage: str, step: int) -> dict[str, float]:
@@ -34,7 +34,7 @@ def evaluate(run: LanguageRun, model: Any, stage: str, step: int) -> dict[str, f
     draws = processes.share(
         [(case, index) for case in run.prompts.held_out for index in range(settings.samples)]
     )
-    written = Writer(model.get_base_model(), tokenizer).write(
+    written = TokenGenerator(model.get_base_model(), tokenizer).write(
         [run.prompts.encode(case) for case, _ in draws],
         [seed_of("held out", case.id, index) for case, index in draws],
         settings.temperature,

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.providers.generation import Tokens, encode_prompt
 from workflowbench.training.language.config import Buffer, LanguageConfig
-from workflowbench.training.language.writing import Tokens, encode_prompt
 from workflowbench.training.tasks.similarity import canonical
 from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
 

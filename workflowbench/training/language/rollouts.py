@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from workflowbench.llm.providers.generation import Tokens
 from workflowbench.training.advantages import (
     Floats,
     group_advantages,
@@ -16,7 +17,6 @@ from workflowbench.training.language.config import TieBreak
 from workflowbench.training.language.grading import Sample, rates, sample_rows
 from workflowbench.training.language.prompts import CaseSampler, ExperienceBuffer, seed_of
 from workflowbench.training.language.run import LanguageRun
-from workflowbench.training.language.writing import Tokens
 from workflowbench.training.tasks.similarity import canonical, distances
 from workflowbench.training.tasks.task import Graded, TrainingCase
 

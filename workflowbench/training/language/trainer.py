@@ -16,13 +16,13 @@ from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.utils import add_fused_lm_head
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.providers.generation import TokenGenerator, Tokens
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.language.log_probabilities import last_log_probabilities
 from workflowbench.training.language.policy import micro_batch_size
 from workflowbench.training.language.prompts import seed_of
 from workflowbench.training.language.rollouts import Rollouts
 from workflowbench.training.language.run import LanguageRun
-from workflowbench.training.language.writing import Tokens, Writer
 
 
 def samples_per_process(config: LanguageConfig, processes: int) -> int:
@@ -152,8 +152,8 @@ class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
                 prompts, None, {}, self.num_generations
             )
             return written, log_probabilities
-        writer = Writer(self.model.get_base_model(), self._tokenizer)
-        return writer.write(prompts, seeds, self.temperature, self.max_completion_length), None
+        generator = TokenGenerator(self.model.get_base_model(), self._tokenizer)
+        return generator.write(prompts, seeds, self.temperature, self.max_completion_length), None
 
     def _set_temperature(self, temperature: float) -> None:
         """Sampling and the log-probabilities each hold a copy, and the two must agree."""

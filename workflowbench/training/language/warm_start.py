@@ -8,13 +8,13 @@ from transformers import PrinterCallback, Trainer, TrainingArguments
 from trl.trainer.utils import pad
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.providers.generation import Tokens
 from workflowbench.runs.lines import append_lines
 from workflowbench.training.language.log_probabilities import last_log_probabilities
 from workflowbench.training.language.policy import micro_batch_size
 from workflowbench.training.language.prompts import CaseSampler, seed_of
 from workflowbench.training.language.run import LanguageRun
 from workflowbench.training.language.trainer import shared_arguments
-from workflowbench.training.language.writing import Tokens
 
 LOSSES_FILE = "warm_start.jsonl"
 
