@@ -49,8 +49,9 @@ def save_tiny_model(folder, pieces=WORDS, contrast=1, kind=LlamaConfig, **change
     with torch.random.fork_rng():
         torch.manual_seed(0)
         network = AutoModelForCausalLM.from_config(make_config(**changes))
-    network.model.embed_tokens.weight.data *= contrast**2
-    network.model.norm.weight.data *= contrast
+    if contrast != 1:
+        network.model.embed_tokens.weight.data *= contrast**2
+        network.model.norm.weight.data *= contrast
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

@@ -55,7 +55,7 @@ def evaluate(run: LanguageRun, model: Any, stage: str, step: int) -> dict[str, f
 
 
 def _intervals(samples: Sequence[Sample]) -> Mapping[str, list[float]]:
-    """95% intervals, with the case as the unit of chance."""
+    """Return 95% intervals, with the case as the sampling unit."""
     rows = pd.DataFrame(sample_rows(samples, "", 0)).dropna(subset="reward")
     if rows["case"].nunique() < 2:
         return {}

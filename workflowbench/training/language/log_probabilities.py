@@ -2,6 +2,7 @@
 
 A group has one prompt, and its programs mostly open alike. So the rows are merged into a tree of
 tokens, which goes through the network as one sequence in which each token sees only its ancestors.
+On a CPU, an update is over four times as fast as with TRL's own (benchmarks/local_models.py).
 """
 
 from dataclasses import dataclass, field
@@ -63,7 +64,7 @@ def _tree_of(tokens: torch.Tensor, mask: torch.Tensor) -> _Tree:
 
 
 def _read_tree(model: Any, tree: _Tree, wanted: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Some rows of logits, and which of them foretells each wanted token."""
+    """Some rows of logits, and which of them predicts each wanted token."""
     size, device = len(tree.tokens), wanted.device
     positions = torch.zeros(size, dtype=torch.long)
     sees = torch.zeros(size, size, dtype=torch.bool)

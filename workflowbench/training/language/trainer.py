@@ -167,7 +167,7 @@ class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
     def _get_per_token_logps_and_entropies(
         self, model: Any, tokens: Any, mask: Any, count: int, batch_size: Any = None, **more: Any
     ) -> Any:
-        """On a CPU, TRL's fused head scores the prompt too, which triples the cost of a step."""
+        """On a CPU, TRL scores the prompts too, and reads a group's shared tokens in each row."""
         if tokens.device.type != "cpu" or more.get("compute_aux_loss"):
             return super()._get_per_token_logps_and_entropies(
                 model, tokens, mask, count, batch_size, **more

@@ -22,7 +22,7 @@ Example = tuple[Tokens, Tokens]
 
 
 class _CompletionTrainer(Trainer):
-    """TRL's SFTTrainer computes logits for the prompt too, which triples the cost on a CPU."""
+    """Unlike TRL's SFTTrainer, it reads a shared prompt once and computes no logits for it."""
 
     loss_is_scaled_for_ga = False
 
