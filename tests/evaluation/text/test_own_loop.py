@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import jsonschema
@@ -18,7 +19,7 @@ from workflowbench import RunStopped, TextOptions, load_results, run_suite, writ
 from workflowbench.agents import own_loop
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.replay import replay
-from workflowbench.llm import scripted_model
+from workflowbench.llm import ProviderError, scripted_model
 from workflowbench.simulator.text.dialogue import Dialogue
 
 PLAYER = "tests.evaluation.text.players:run"
@@ -78,7 +79,7 @@ def test_one_that_never_stops_calling_is_cancelled_and_scored(bench):
 
 
 async def raises(request, tools):
-    raise ConnectionError("the provider is down")
+    raise ProviderError("the provider is down")
 
 
 async def exits(request, tools):
@@ -169,7 +170,7 @@ def test_ctrl_c_is_not_the_agents_crash(bench, tmp_path):
 
 
 def test_a_providers_failure_is_not_scored(bench, tmp_path):
-    with pytest.raises(RunStopped, match="raised ConnectionError: the provider is down"):
+    with pytest.raises(RunStopped, match="raised ProviderError: the provider is down"):
         bench(raises)
     assert [(e.success, e.crash) for e in episodes(tmp_path / "run").values()] == [(None, None)] * 8
 
@@ -254,3 +255,22 @@ def test_sweeps_and_generated_plans_replay(four, tmp_path):
         assert "Request: " in replay(tmp_path / "run", episode)
     assert kinds["text"] == kinds["discrete"]
     assert len(kinds["text"]) == 4
+
+
+@pytest.mark.parametrize("start", [lambda step: step, asyncio.create_task], ids=["itself", "task"])
+def test_one_that_blocks_times_out_alone(bench, monkeypatch, start):
+    monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 1)
+    begun = []
+
+    async def block():
+        time.sleep(1.2)
+
+    async def agent(request, tools):
+        begun.append(request)
+        is_first = len(begun) == 1
+        await asyncio.sleep(0.01)
+        if is_first:
+            await start(block())
+        await asyncio.sleep(0.05)
+
+    assert [e.crash[:9] for e in bench(agent) if e.crash] == ["timed out"]

@@ -120,7 +120,10 @@ class SimulatedSchedule(Schedule[Dialogue]):
         if agent.fresh is None:
             played = play(agent.agent, own.packed, episode_keys)
         else:
-            played = play_guarded(agent.fresh, own.packed, episode_keys)
+            try:
+                played = play_guarded(agent.fresh, own.packed, episode_keys)
+            finally:
+                agent.after_play()
         episodes = describe(agent.name, own.packed, played)
         for place, raised in played.raised.items():
             episodes[place] = broken_off(episodes[place], raised)

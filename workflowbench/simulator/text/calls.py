@@ -29,7 +29,9 @@ _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 _NAME = r"[A-Za-z_][\w.-]*"
 _OPENING = re.compile(rf"""(?<![\w.-])({_NAME})\(|\{{(?=\s*["'}}])""")
-_LIST = re.compile(rf"""\[(?=\s*(?:["'`]?{_NAME}\(|\{{))""")
+_LIST = re.compile(
+    rf"""\[(?=\s*(?:["'`]?{_NAME}\(|\{{))|\((?=\s*{_NAME}\(.{{0,500}}\),\s*{_NAME}\()"""
+)
 _STRING_OR_BRACKET = re.compile(rf"{QUOTED}|[][(){{}}]")
 _STRING_OR_KEY = re.compile(rf"{QUOTED}|(?<=[(,])\s*({_NAME})\s*=")
 _TAG = r"<[^<>\s]+>|\[[A-Z_]+\]"
@@ -44,7 +46,11 @@ _CALL_TAG = (
     r"(?i:[<\[][^<>\[\]\s/]*(?:tool.?call|function.?call|action|python_tag)[^<>\[\]\s]*[>\]])"
 )
 _MARKER = re.compile(rf"(\b(CALL|Call|ACTION|Action)\**:|{_CALL_TAG})[\s*`]*(\w+\n\s*)?\Z")
-_LINE_START = re.compile(rf"(\A|\n|{_TAG}|<function=|\bto=)[\s>*`-]*(\d+[.)] *)?`?\Z")
+_LEAD_IN = r"(\d+[.)] *|(?i:(tool |function )?calls:)[\s*]*)?`?(\w+ = )?(await )?(print\()?"
+_LINE_START = re.compile(rf"(\A|\n|{_TAG}|<function=|\bto=)[\s>*`-]*{_LEAD_IN}\Z")
+# A marked call in the middle of a sentence is only spoken of: "So CALL: f() would be early."
+_MID_LINE = re.compile(r"\w[^\n]*\b(CALL|Call|ACTION|Action)\**:[ *`]*\Z")
+_WORDS_FOLLOW = re.compile(r".*\)[`*]* +[a-z][^()\n]*$", re.MULTILINE)
 _LOOK_BACK = 160
 
 
@@ -143,7 +149,8 @@ def _ranked(text: str, names: Collection[str]) -> Iterator[tuple[int, int, Call 
             taken = next((span for span in lists if start in span), range(start, start))
             start, is_known = taken.start, known_name(name, names) in names
             before = text[max(0, start - _LOOK_BACK) : start]
-            if _MARKER.search(before):
+            is_spoken_of = _MID_LINE.search(before) and _WORDS_FOLLOW.match(text, start)
+            if _MARKER.search(before) and not is_spoken_of:
                 order = 0, start
             elif _LINE_START.search(before):
                 order = 1 if is_known else 4, start
@@ -156,7 +163,9 @@ def _ranked(text: str, names: Collection[str]) -> Iterator[tuple[int, int, Call 
 def _list_end(text: str, start: int) -> int:
     """A list that is never closed ends with its line."""
     source = _bracketed(text, start)
-    return start + len(source if source.endswith("]") else source.partition("\n")[0])
+    return start + len(
+        source if source[0] + source[-1] in ("[]", "()") else source.partition("\n")[0]
+    )
 
 
 def _candidates(
