@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from workflowbench.agents.text import Conversation, Play, TextAgent
+from workflowbench.agents.text import Conversation, Play, TextAgent, run_on
 from workflowbench.llm import Message, Model, PromptTooLong, Reply
 
 Exchange = list[Message]  # a reply, and the results that answer it
@@ -45,7 +45,7 @@ class LanguageAgent(TextAgent):
         exchanges: list[Exchange] = []
         while not dialogue.ended:
             reply = await self._ask(play, exchanges, tools)
-            exchanges.append(_act_on(reply, dialogue))
+            exchanges.append(await run_on(play.thread, _act_on, reply, dialogue))
 
     async def _ask(
         self, play: Play, exchanges: list[Exchange], tools: Sequence[Mapping[str, Any]]

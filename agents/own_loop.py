@@ -11,7 +11,7 @@ from typing import Any
 from workflowbench.agents.copying import Copier
 from workflowbench.agents.failures import Crash, describe_error, is_provider_failure
 from workflowbench.agents.sources import source_hashes
-from workflowbench.agents.text import Play, TextAgent
+from workflowbench.agents.text import Play, TextAgent, run_on
 from workflowbench.llm import ProviderError
 from workflowbench.simulator.text.conversation import ENDED
 
@@ -67,6 +67,11 @@ class OwnLoopAgent(TextAgent):
                 loop.call_soon_threadsafe(stop)
                 await asyncio.sleep(0)
                 return ENDED
+            return await run_on(play.thread, call_now, name, arguments)
+
+        def call_now(name: str, arguments: Mapping[str, Any]) -> str:
+            if dialogue.ended or failures:  # by a call that was made at the same time
+                return ENDED
             try:
                 return dialogue.call(name, arguments)
             except Exception as error:
@@ -101,6 +106,7 @@ class OwnLoopAgent(TextAgent):
             running = False
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # the run is being interrupted
+        await run_on(play.thread, lambda: None)  # a call that it gave up on may still be running
         if failures:
             raise failures[0]
         if dialogue.ended:
@@ -111,4 +117,4 @@ class OwnLoopAgent(TextAgent):
             raise ProviderError(f"the agent {describe_error(raised)}") from raised
         if raised is not None:
             raise Crash(describe_error(raised)) from raised
-        dialogue.hand_in(*returned)
+        await run_on(play.thread, dialogue.hand_in, *returned)

@@ -1,14 +1,26 @@
 """What agents that play in words share."""
 
+import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from workflowbench.llm import Reply
 from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.prompts import Protocol
 
 BASELINE, OPTIMAL, COT = STRATEGIES = ("baseline", "optimal", "cot")
+
+T = TypeVar("T")
+
+
+async def run_on(thread: Executor | None, function: Callable[..., T], *arguments: Any) -> T:
+    """Call a function on the thread, after its earlier work; without a thread, at once."""
+    if thread is None:
+        return function(*arguments)
+    return await asyncio.wrap_future(thread.submit(function, *arguments))
 
 
 @dataclass
@@ -19,6 +31,7 @@ class Play:
     sample: int = 0
     replies: list[Reply] = field(default_factory=list)  # from our client, if the agent uses it
     dropped_turns: int = 0  # forgotten because the model's context was full
+    thread: Executor | None = None  # on which to `run_on` whatever acts on a dialogue that blocks
 
 
 class TextAgent(ABC):

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation.analysis.results import swept_factor
-from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.analysis.scores import FLAWED, is_live
 from workflowbench.evaluation.analysis.summary import (
     error_recovery,
     ranking,
@@ -228,10 +228,11 @@ def plot_sweep(results: pd.DataFrame, plan: str | None = None, *, ax: Axes | Non
         _band(ax, own[factor], own, "success", look)
     points = redrawn_share(results).merge(table[["sweep", factor]].drop_duplicates(), on="sweep")
     ax.set_xticks(points[factor], [f"{value:g}" for value in points[factor]])
-    above = ax.secondary_xaxis("top")
-    above.set_xticks(points[factor], [f"{share:.0%}" for share in points["share"]])
-    above.set_xlabel("Trials redrawn to be winnable", color=style.MUTED, size="small")
-    above.tick_params(labelcolor=style.MUTED)
+    if not is_live(results):
+        above = ax.secondary_xaxis("top")
+        above.set_xticks(points[factor], [f"{share:.0%}" for share in points["share"]])
+        above.set_xlabel("Trials redrawn to be winnable", color=style.MUTED, size="small")
+        above.tick_params(labelcolor=style.MUTED)
     style.percent_axis(ax, "y")
     ax.set(xlabel=literal(factor), ylabel=literal(f"Success, {plan_name(plan)}"))
     style.add_legend(ax, agent_keys(looks))

@@ -15,7 +15,6 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
-from workflowbench.live.loading import OFFICE, anchored
 from workflowbench.plugins import import_attribute
 from workflowbench.presets import read_preset
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
@@ -79,7 +78,7 @@ class Suite(BaseModel, TaskOptions):
     @field_validator("world", mode="before")
     @classmethod
     def _anchor_world(cls, spec: Any) -> Any:
-        return anchored(os.fspath(spec), Path()) if isinstance(spec, str | os.PathLike) else spec
+        return _anchored(os.fspath(spec), Path()) if isinstance(spec, str | os.PathLike) else spec
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -92,11 +91,13 @@ class Suite(BaseModel, TaskOptions):
 
     def schedule(self, seed: int) -> Schedule[Any]:
         """Return the suite's episodes. This is the one place that chooses an environment."""
-        # They import Suite.
-        from workflowbench.evaluation.run.live import LiveSchedule
-        from workflowbench.evaluation.run.simulated import SimulatedSchedule
+        if self.world is None:
+            from workflowbench.evaluation.run.simulated import SimulatedSchedule  # it imports Suite
 
-        return SimulatedSchedule(self, seed) if self.world is None else LiveSchedule(self, seed)
+            return SimulatedSchedule(self, seed)
+        from workflowbench.evaluation.run.live import LiveSchedule
+
+        return LiveSchedule(self, seed)
 
     def at(self, point: Point) -> "Suite":
         """Return the suite at one point of its sweep."""
@@ -125,6 +126,12 @@ class Suite(BaseModel, TaskOptions):
         return self.base_tasks().under(self.settings())
 
 
+def _anchored(world: str, folder: Path) -> str:
+    from workflowbench.live.loading import anchored  # the simulator's runs do without it
+
+    return anchored(world, folder)
+
+
 def _pack_generated_plans(source: TaskSource, condition: str) -> PackedTasks:
     """Pack a planner's plans. Toolboxes change to hold them, so they pair with no other plan."""
     planner = TRAINED if condition == GENERATED else condition.partition(":")[2]
@@ -151,12 +158,12 @@ def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
         if isinstance(document.get(name), str):
             document[name] = path.parent / document[name]
     if isinstance(document.get("world"), str):
-        document["world"] = anchored(document["world"], path.parent)
+        document["world"] = _anchored(document["world"], path.parent)
     given = {name: value for name, value in changes.items() if value is not None}
     document = {"name": path.stem, **document}
     if own := [given[name] for name in ("tasks", "catalog", "overlay") if name in given]:
         document["name"] = f"{Path(str(own[0])).stem} {document['name']}"  # its tasks are others
-    if given.get("world", OFFICE) != OFFICE:
+    if given.get("world") not in (None, "office"):
         document["name"] = f"{Path(str(given['world']).partition(':')[0]).stem} {document['name']}"
     return validate(Suite, document | given, str(name_or_file))
 

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.live.faults import LIVE_FAULTS
 from workflowbench.simulator.kernel.codes import FAULTS
 
 MAX_POINTS = 50
 
-_FAULT_OF = {f"{fault}_rate": fault for fault in (*FAULTS, *LIVE_FAULTS)}
-FACTORS = ("fault_rate", "slack", "toolbox_size", *_FAULT_OF)
+_SETTINGS = ("fault_rate", "slack", "toolbox_size")
+FACTORS = (*_SETTINGS, *(f"{fault}_rate" for fault in FAULTS))
 
 Point = dict[str, float]  # the factor and its value; empty where nothing is swept
 
@@ -39,7 +38,11 @@ def points_of(sweep: Mapping[str, Sequence[float]]) -> list[Point]:
     if len(sweep) > 1:
         raise WorkflowBenchError("sweep one factor at a time")
     ((factor, values),) = sweep.items()
-    check_choice("factor", factor, FACTORS)
+    if factor not in FACTORS:
+        from workflowbench.live.faults import LIVE_FAULTS  # the simulator's runs do without it
+
+        live = (f"{fault}_rate" for fault in LIVE_FAULTS)
+        check_choice("factor", factor, dict.fromkeys([*FACTORS, *live]))
     if not 0 < len(values) <= MAX_POINTS:
         raise WorkflowBenchError(f"a sweep has 1 to {MAX_POINTS} values, not {len(values)}")
     if not all(map(math.isfinite, values)):
@@ -59,8 +62,8 @@ def changes_at(point: Mapping[str, float], fault_rates: Mapping[str, float]) -> 
     """Return the keys of a suite that a point replaces."""
     changes: dict[str, Any] = {}
     for factor, value in point.items():
-        if factor in _FAULT_OF:
-            changes["fault_rates"] = {**fault_rates, _FAULT_OF[factor]: value}
-        else:
+        if factor in _SETTINGS:
             changes[factor] = value
+        else:
+            changes["fault_rates"] = {**fault_rates, factor.removesuffix("_rate"): value}
     return changes

@@ -1,5 +1,6 @@
 """A live episode as an exchange of words."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -19,12 +20,15 @@ _TRUTHS = {"true": True, "false": False}
 
 
 class LiveDialogue(Conversation):
-    """Wraps an episode that has just started. All the calls of a reply run, in order."""
+    """Wraps an episode that has just started. All the calls of a reply run, in order.
+
+    `failed` says whether the latest native call gave an error.
+    """
 
     def __init__(
         self, episode: LiveEpisode, protocol: Protocol = "text", reason_first: bool = False
     ) -> None:
-        self.episode = episode
+        self.episode, self.failed = episode, False
         self.actions = prompts.actions_beside(episode.tools)
         self._usual_names = {action.name: usual for usual, action in self.actions.items()}
         self._tools = {**episode.tools, **{each.name: each for each in self.actions.values()}}
@@ -40,10 +44,17 @@ class LiveDialogue(Conversation):
 
     def functions(self) -> list[Function]:
         strict = self.episode.reference.world.strict
-        return [
+        functions = [
             prompts.function_of(tool, strict or name in self._usual_names)
             for name, tool in self._tools.items()
         ]
+        return copy.deepcopy(functions)  # frameworks rewrite schemas in place
+
+    def call(self, name: str, arguments: object = None, preamble: str = "") -> str:
+        unreadable, self.failed = self.unreadable, False
+        result = super().call(name, arguments, preamble)
+        self.failed |= self.unreadable > unreadable
+        return result
 
     def say(self, reply: str) -> str:
         return self._answer(reply, lambda: self._act_on_all(read_calls(reply, self._tools)))
@@ -93,6 +104,7 @@ class LiveDialogue(Conversation):
                 return self._wait(arguments.get("seconds"))
             return self._search(arguments.get("query"))
         except (ToolError, EpisodeOver) as error:
+            self.failed = True
             return f"Error: {error}"
 
     def _finish(self, success: object, answer: object) -> str:

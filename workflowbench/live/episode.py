@@ -66,8 +66,8 @@ class LiveEpisode:
         history: The calls so far, waits included.
         calls: How many of them were to tools.
         turn: The request, counted from 0, that is being worked on.
-        claimed: Whether the agent said at every `finish` that it had succeeded; None if it never
-            said.
+        claimed: True if the agent said at the last `finish` that it had succeeded, False if it said
+            at any that it had not, and else None.
         grade: The grade of the end state, once the episode has ended.
         success: It was handed in within its budget, with the right state and answer.
     """
@@ -154,9 +154,10 @@ class LiveEpisode:
     def finish(self, claimed: bool | None, answer: object = None) -> None:
         """Hand in the present request, saying whether it was done. The last ends the episode."""
         self._check_open()
-        if claimed is not None:
-            self.claimed = claimed and self.claimed is not False
-        if self.turn + 1 < len(self.reference.task.requests):
+        is_last = self.turn + 1 == len(self.reference.task.requests)
+        if self.claimed is None and (is_last or not claimed):
+            self.claimed = claimed
+        if not is_last:
             self._injector.wait(0)
             self.turn += 1
         else:

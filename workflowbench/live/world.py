@@ -118,6 +118,8 @@ class World(ABC):
             text, each as ``name`` or ``table.column``.
         strict: Agents are shown the schemas in the form that strict function calling asks for.
             Otherwise they see them unchanged.
+        blocks: Its calls wait on other processes. Text agents' episodes then run in threads, so
+            `open` must be safe to call from several at once.
         notes: What a user should know, such as tasks that were left out.
     """
 
@@ -125,6 +127,7 @@ class World(ABC):
     introduction: str = ""
     ignore: frozenset[str] = frozenset()
     strict: bool = False
+    blocks: bool = False
     notes: tuple[str, ...] = ()
 
     @abstractmethod

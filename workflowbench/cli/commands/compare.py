@@ -8,7 +8,9 @@ import typer
 def command(
     base: Annotated[Path, typer.Argument(metavar="BASE", help="The run to measure against.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="A run of the same suite.")],
-    max_drop: Annotated[float, typer.Option(help="The loss of success that is tolerated.")] = 0.03,
+    max_drop: Annotated[
+        float, typer.Option(help="The loss of success, or rise in harm, that is tolerated.")
+    ] = 0.03,
     max_not_run: Annotated[
         float, typer.Option(help="The share of episodes that may have failed to run.")
     ] = 0.02,

@@ -13,6 +13,8 @@ from workflowbench.evaluation.report.files import Report
 from workflowbench.evaluation.report.tables import Table, count, percent, with_interval
 from workflowbench.printable import one_line
 
+_RISKS = {"harmed": "harm", "false_claim": "false claims"}
+
 
 def summary_table(report: Report) -> RenderableType:
     """Each section's table, finding and warnings."""
@@ -29,7 +31,13 @@ def summary_table(report: Report) -> RenderableType:
 
 
 def comparison_table(comparison: Comparison) -> RenderableType:
-    """Every row of a comparison, then its notes."""
+    """A table for each metric of a comparison, then its notes."""
+    metrics = dict.fromkeys(["success", *(change.metric for change in comparison.changes)])
+    tables = (rich_table(_changes_table(comparison, metric)) for metric in metrics)
+    return Group(*tables, *map(warning, comparison.notes))
+
+
+def _changes_table(comparison: Comparison, metric: str) -> Table:
     rows = tuple(
         (
             change.agent,
@@ -41,9 +49,10 @@ def comparison_table(comparison: Comparison) -> RenderableType:
             "WORSE" if change.regressed else "",
         )
         for change in comparison.changes
+        if change.metric == metric
     )
-    columns = ("agent", "plan", "base %", "new %", "drop [95%]", "tasks", "")
-    return Group(rich_table(Table("", columns, rows, 2)), *map(warning, comparison.notes))
+    worse = f"rise in {_RISKS[metric]}" if metric in _RISKS else "drop"
+    return Table("", ("agent", "plan", "base %", "new %", f"{worse} [95%]", "tasks", ""), rows, 2)
 
 
 def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
@@ -51,7 +60,8 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
     lines = []
     for change in comparison.changes:
         if change.regressed:
-            lines.append(f"{change.agent} lost {percent(change.drop)} points: {change.condition}")
+            went = f"rose in {_RISKS[change.metric]} by" if change.metric in _RISKS else "lost"
+            lines.append(f"{change.agent} {went} {percent(change.drop)} points: {change.condition}")
             lines += [
                 "  "
                 + shlex.join(
@@ -60,10 +70,12 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
                 for episode in change.replay
             ]
     limit = f"{100 * comparison.max_drop:g} points"
+    has_risks = any(change.metric in _RISKS for change in comparison.changes)
+    worse = "drop, or rise in harm or false claims," if has_risks else "drop"
     verdict = {
-        "pass": f"PASS: no drop of over {limit} beyond what luck explains"
+        "pass": f"PASS: no {worse} of over {limit} beyond what luck explains"
         + (", but the suite is too small to see one" if comparison.too_small else ""),
-        "regression": f"FAIL: a drop of over {limit}, and more than luck explains",
+        "regression": f"FAIL: a {worse} of over {limit}, and more than luck explains",
         "incomplete": "FAIL: the runs hold too little for a pass",
     }[comparison.verdict]
     return [one_line(line) for line in (*lines, *comparison.problems, verdict)]

@@ -12,6 +12,7 @@ import pandas as pd
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation.analysis import intervals
 from workflowbench.evaluation.analysis.results import BenchmarkRun, find_runs, read_episodes
+from workflowbench.evaluation.analysis.scores import RISKS, is_live
 from workflowbench.evaluation.report.findings import shortfall
 from workflowbench.runs.folder import describe_difference
 
@@ -19,6 +20,8 @@ FORMAT_VERSION = 1
 OVERALL = "overall"
 # The chances that noise alone shows a drop in any overall row, and in any condition's row.
 FALSE_ALARMS = (0.025, 0.015)
+# How a live run's metrics share those chances.
+LIVE_SHARES = {"success": 0.5, **dict.fromkeys(RISKS, 0.25)}
 POWER = 0.8
 # Of two equal agents, one wins a trial that the other loses with at most this chance: p(1 - p).
 _CHANCE_OF_A_LOSS = 0.25
@@ -27,7 +30,11 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True)
 class AgentChange:
-    """One agent's success in both runs, overall or under one condition, on the same episodes."""
+    """One agent's success in both runs, overall or under one condition, on the same episodes.
+
+    Where `metric` is "harmed" or "false_claim", `base` and `new` are that rate, and `drop` is its
+    rise: a drop is always a change for the worse.
+    """
 
     agent: str
     condition: str
@@ -40,7 +47,8 @@ class AgentChange:
     episodes: int
     visible_drop: float  # the least drop that these trials tell from noise, four times in five
     regressed: bool
-    replay: tuple[str, ...]  # if it regressed: ids of episodes that base won and new lost
+    replay: tuple[str, ...]  # if it regressed: ids of episodes that went worse in new
+    metric: str = "success"
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,8 @@ def compare_runs(
 
     A regression is a drop, overall or under one condition, that is over `max_drop` and more than
     the noise of trials on the suite's tasks explains. A suite on which not even total failure
-    would be a regression does not pass.
+    would be a regression does not pass. In live runs, such a rise in harm or in false claims is a
+    regression too.
 
     Args:
         base: The benchmark folder to compare against.
@@ -113,21 +122,27 @@ def compare_runs(
         ]
     if runs[0].manifest.config.get("seed") != runs[1].manifest.config.get("seed"):
         notes.append("The runs have different seeds, so they share their tasks but not their luck.")
-    pairs = []
+    shares = LIVE_SHARES if is_live(tables[0]) else {"success": 1.0}
+    pairs: dict[str, list[pd.DataFrame]] = {metric: [] for metric in shares}
     for names in matches:
         own = [table[table["agent"] == name] for table, name in zip(tables, names, strict=True)]
-        paired = pair_episodes(*own)
+        for metric in shares:
+            pairs[metric].append(pair_episodes(*own, metric))
+        paired = pairs["success"][-1]
         if alone := sum(map(len, own)) - 2 * len(paired):
             notes.append(f"{alone:,} episodes of {names[1]} are in one run only, and not compared.")
         problems += _missing(paired, names[1], max_not_run)
-        pairs.append(paired)
-    every_pair = pd.concat(pairs, ignore_index=True)
-    changes = judge(every_pair, max_drop)
+    every_pair = {metric: pd.concat(each, ignore_index=True) for metric, each in pairs.items()}
+    changes = tuple(
+        change
+        for metric, share in shares.items()
+        for change in judge(every_pair[metric], max_drop, metric, share)
+    )
     problems += [
         f"The suite is too small to show even the total failure of {name}; add trials or tasks."
-        for name in unguarded(every_pair, max_drop)
+        for name in unguarded(every_pair["success"], max_drop, shares["success"])
     ]
-    blind = [change for change in changes if change.visible_drop > max_drop > 0]
+    blind = [c for c in changes if c.metric == "success" and c.visible_drop > max_drop > 0]
     regressed = any(change.regressed for change in changes)
     return Comparison(
         verdict="regression" if regressed else "incomplete" if problems else "pass",
@@ -139,22 +154,32 @@ def compare_runs(
     )
 
 
-def pair_episodes(base: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """Return an agent's episodes that both runs hold, with their success as `base` and `new`."""
-    before = base[["id"]].assign(base=base["success"].astype(float))
+def pair_episodes(base: pd.DataFrame, new: pd.DataFrame, metric: str = "success") -> pd.DataFrame:
+    """Return an agent's episodes that both runs hold. `base` and `new` are 1 where it went well."""
+    before = base[["id"]].assign(base=_turned(base[metric].astype(float), metric))
     after = new[["agent", "id", "task", "trial", "condition"]]
-    return after.assign(new=new["success"].astype(float)).merge(before, on="id")
+    return after.assign(new=_turned(new[metric].astype(float), metric)).merge(before, on="id")
 
 
-def judge(pairs: pd.DataFrame, max_drop: float) -> tuple[AgentChange, ...]:
-    """Test each agent overall and under each condition."""
+def _turned(rate: Any, metric: str) -> Any:
+    """Turn a risk into the chance of avoiding it, or back."""
+    return 1 - rate if metric in RISKS else rate
+
+
+def judge(
+    pairs: pd.DataFrame, max_drop: float, metric: str = "success", share: float = 1
+) -> tuple[AgentChange, ...]:
+    """Test each agent overall and under each condition, with this `share` of the false alarms."""
     pairs = pairs.assign(lost=pairs["base"] - pairs["new"]).dropna(subset="lost")
-    changes = [_change(row, pairs) for row in drop_tests(pairs, max_drop).to_dict("records")]
+    rows = drop_tests(pairs, max_drop, share=share).to_dict("records")
+    changes = [_change(row, pairs, metric) for row in rows]
     agents = list(pairs["agent"].unique())
     return tuple(sorted(changes, key=lambda change: agents.index(change.agent)))
 
 
-def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False) -> pd.DataFrame:
+def drop_tests(
+    pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False, share: float = 1
+) -> pd.DataFrame:
     """Return a row for each agent, overall and under each condition, that says if it `regressed`.
 
     The suite's tasks are fixed, so the test is Student's on the paired differences of their trials.
@@ -167,7 +192,8 @@ def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False
         found = intervals.difference(groups, lost)
         found = found.assign(**{run: groups.mean(pairs[run])["mean"] for run in ("base", "new")})
         own_rows = intervals.grouped(found, ["agent"])["mean"].transform("size")
-        level, trials = chance / (own_rows if each_alone else max(len(found), 1)), found["clusters"]
+        level = share * chance / (own_rows if each_alone else max(len(found), 1))
+        trials = found["clusters"]
         noise = intervals.t_quantile(trials - 1, 1 - level) * found["error"]
         # A few trials that are all lost have no spread, which Student's test takes for certainty.
         fewest = np.log(level) / np.log(_CHANCE_OF_A_LOSS)
@@ -182,18 +208,18 @@ def drop_tests(pairs: pd.DataFrame, max_drop: float, *, each_alone: bool = False
     return pd.concat(tables, ignore_index=True)
 
 
-def unguarded(pairs: pd.DataFrame, max_drop: float) -> list[str]:
+def unguarded(pairs: pd.DataFrame, max_drop: float, share: float = 1) -> list[str]:
     """Return the agents that could lose every episode of `pairs` without a regression."""
     pairs = pairs.dropna(subset=["base", "new"])
     success = intervals.grouped(pairs, ["agent"])["base"].transform("mean")
     # An agent with no more than max_drop to lose is no test of the suite; a perfect one stands in.
     failure = pairs.assign(base=pairs["base"].where(success.round(12) > max_drop, 1.0), new=0.0)
-    found = drop_tests(failure, max_drop)
+    found = drop_tests(failure, max_drop, share=share)
     caught = set(found["agent"][found["regressed"]])
     return [agent for agent in pairs["agent"].unique() if agent not in caught]
 
 
-def _change(row: dict[str, Any], pairs: pd.DataFrame) -> AgentChange:
+def _change(row: dict[str, Any], pairs: pd.DataFrame, metric: str) -> AgentChange:
     replay: tuple[str, ...] = ()
     if row["regressed"]:
         own = pairs[pairs["agent"] == row["agent"]]
@@ -204,8 +230,8 @@ def _change(row: dict[str, Any], pairs: pd.DataFrame) -> AgentChange:
     return AgentChange(
         agent=row["agent"],
         condition=row["condition"],
-        base=row["base"],
-        new=row["new"],
+        base=_turned(row["base"], metric),
+        new=_turned(row["new"], metric),
         drop=row["mean"],
         drop_low=row["low"],
         drop_high=row["high"],
@@ -214,6 +240,7 @@ def _change(row: dict[str, Any], pairs: pd.DataFrame) -> AgentChange:
         visible_drop=row["visible"],
         regressed=row["regressed"],
         replay=replay,
+        metric=metric,
     )
 
 

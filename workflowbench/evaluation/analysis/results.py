@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.analysis.scores import FLAWED, add_scores
+from workflowbench.evaluation.analysis.scores import FLAWED, add_risks, add_scores
 from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
 from workflowbench.evaluation.sweep import label_of
 from workflowbench.runs.lines import read_records
@@ -59,7 +59,8 @@ def load_results(*folders: Folders, actions: bool = False) -> pd.DataFrame:
     It has the fields of episodes.jsonl (`actions` only if asked for: they take most of the room),
     each episode's `efficiency`, `drop` and `detection`, its kind of `plan`, its `run` and `suite`,
     and in a sweep a column named after the factor. Agents of the same name in several folders
-    become "name (folder)". `success` is null where an episode could not be run.
+    become "name (folder)". `success` is null where an episode could not be run. Live runs have
+    `harmed` and `false_claim` (it claimed success, and lost) in place of `detection`.
 
     Args:
         *folders: Benchmark folders, or lists of them.
@@ -146,6 +147,8 @@ def _read_run(run: BenchmarkRun, actions: bool) -> pd.DataFrame:
     labels = [label_of(dict(setting)) for setting in settings]
     table["sweep"] = _categories([label or None for label in labels], points)
     table = add_scores(table)
+    if isinstance(suite := run.manifest.config.get("suite"), dict) and suite.get("world"):
+        table = add_risks(table)
     agents, everyone = table["agent"].cat, np.zeros(len(table), int)
     trained = run.manifest.benchmark_details.get("agents", {})
     origins = [trained.get(name, {}) for name in agents.categories]

@@ -10,10 +10,10 @@ from scipy.special import comb
 from workflowbench.errors import check_choice
 from workflowbench.evaluation.analysis import intervals
 from workflowbench.evaluation.analysis.intervals import Groups, grouped
-from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.analysis.scores import FLAWED, RISKS
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
 
-METRICS = ("success", "drop", "progress", "efficiency", "detection", "pass^k")
+METRICS = ("success", "drop", "progress", "efficiency", "detection", *RISKS, "pass^k")
 NO_FAULT = "none"
 
 _PAIRED_METRICS = ("drop", "detection")
@@ -24,7 +24,7 @@ _SETTING = ["suite", "sweep"]
 def summarize(
     results: pd.DataFrame,
     by: str | Sequence[str] = ("agent", "plan"),
-    metrics: str | Sequence[str] = METRICS,
+    metrics: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Work out metrics and their 95% intervals for groups of episodes.
 
@@ -34,7 +34,8 @@ def summarize(
     Args:
         results: The table that `load_results` returns, or some of its rows.
         by: The column or columns to group by.
-        metrics: Any of success, drop, progress, efficiency, detection and pass^k.
+        metrics: Any of success, drop, progress, efficiency and pass^k; detection for the
+            simulator; harmed and false_claim for live runs. By default, all that apply.
 
     Returns:
         A row for each group, with each metric and its interval (`_low`, `_high`).
@@ -42,9 +43,10 @@ def summarize(
     keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
     for key in keys:
         check_choice("column", key, results.columns)
-    metrics = [metrics] if isinstance(metrics, str) else metrics
+    known = [metric for metric in METRICS if metric in results or metric == "pass^k"]
+    metrics = known if metrics is None else [metrics] if isinstance(metrics, str) else metrics
     for metric in metrics:
-        check_choice("metric", metric, METRICS)
+        check_choice("metric", metric, known)
     groups = Groups.of(results, keys)
     table = groups.mean(results["success"])[[*keys, "tasks", "episodes"]]
     parts = [table.assign(not_run=groups.mean(results["trial"])["episodes"] - table["episodes"])]
@@ -174,6 +176,22 @@ def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
             rows.append([*key, group["agent"].iloc[0], *scores.shape, *spread])
     figures = ["success", "success_low", "success_high", "worst_seed", "best_seed"]
     return pd.DataFrame(rows, columns=[*keys, "as_in", "seeds", "tasks", *figures])
+
+
+def cost_of_care(results: pd.DataFrame) -> pd.DataFrame:
+    """Return the mean calls and tokens of each agent's scored episodes, by plan.
+
+    Giving up saves calls, so those over the reference's are also given for the wins alone. Tokens
+    are null unless they are known for every episode.
+    """
+    scored = results[results["success"].notna()]
+    extra = scored["calls"] - scored["oracle_calls"]
+    costs = scored[["calls", "input_tokens", "output_tokens"]].astype(float)
+    costs = costs.assign(extra=extra, extra_in_wins=extra.where(scored["success"].astype(bool)))
+    groups = costs.groupby([scored[key] for key in ("agent", "plan")], observed=True)
+    means, tokens = groups.mean(), ["input_tokens", "output_tokens"]
+    means[tokens] = means[tokens].where(groups[tokens].count().eq(groups.size(), axis="index"))
+    return means.reset_index()
 
 
 def redrawn_share(results: pd.DataFrame) -> pd.DataFrame:

@@ -1,16 +1,17 @@
 """A benchmark's result in sentences, and what its reader must be warned of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from workflowbench.evaluation.analysis.intervals import grouped
 from workflowbench.evaluation.analysis.results import BenchmarkRun
-from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.analysis.scores import FLAWED, is_live
 from workflowbench.evaluation.plots import choose_plan, plan_name
 from workflowbench.evaluation.report.mishaps import mishap_warnings
 from workflowbench.evaluation.report.tables import percent
+from workflowbench.evaluation.run.episode import LEFT_OUT
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN
 
 _LONGEST_ERROR = 200
@@ -38,6 +39,12 @@ def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame)
     if plan == FLAWED and CLEAN in own:
         headline += f", against {percent(own[CLEAN])}% with a clean one"
     sentences = [f"{headline}.", f"Its 95% interval is {_span(best, 'success')}%."]
+    if is_live(plans):
+        sentences.append(
+            f"It does harm in {percent(best['harmed'])}% of those episodes "
+            f"({_span(best, 'harmed')}), and falsely claims success in "
+            f"{percent(best['false_claim'])}% ({_span(best, 'false_claim')})."
+        )
     if level:
         sentences.append(f"These tasks do not show it to be ahead of {_listed(level)}.")
     elif len(contest):
@@ -78,8 +85,10 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[st
             "which use only those that both played, over the ranking."
         )
     interfaces = results[["agent", "interface"]].drop_duplicates()
-    if interfaces["interface"].nunique() > 1:
-        writers = interfaces[interfaces["interface"] == "text"]["agent"].tolist()
+    writers = interfaces[interfaces["interface"] == "text"]["agent"].tolist()
+    if is_live(results):
+        found += _live_warnings(results, runs)
+    elif interfaces["interface"].nunique() > 1:
         found.append(
             f"Text agents ({_listed(writers)}) get no action masks and write their own arguments. "
             "The others get masks and never write arguments, which is easier."
@@ -90,6 +99,20 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[st
             "No drop is given there."
         )
     return tuple(found)
+
+
+def _live_warnings(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Iterator[str]:
+    notes = (note for run in runs for note in run.manifest.benchmark_details["source_notes"])
+    if left_out := [note for note in dict.fromkeys(notes) if note.startswith(LEFT_OUT)]:
+        more = f" So are {len(left_out) - 1:,} more, which the page lists." * (len(left_out) > 1)
+        yield f"{left_out[0]:.{2 * _LONGEST_ERROR}}".rstrip(".") + f".{more}"
+    written = results[results["success"].notna() & (results["interface"] == "text")]
+    for (agent,), own in grouped(written, ["agent"]):
+        if silent := own["claimed"].isna().sum():
+            yield (
+                f"{agent} did not say at finish whether it had succeeded in {silent:,} of its "
+                f"{len(own):,} episodes. None of those counts as a false claim."
+            )
 
 
 def shortfall(run: BenchmarkRun, recorded: int) -> str | None:

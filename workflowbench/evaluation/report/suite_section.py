@@ -8,12 +8,12 @@ import pandas as pd
 from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis import summary
 from workflowbench.evaluation.analysis.results import BenchmarkRun, swept_factor
-from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.analysis.scores import FLAWED, RISKS, is_live
 from workflowbench.evaluation.report.findings import finding, warnings_of
 from workflowbench.evaluation.report.flaw_grid import column_grid, page_grid
 from workflowbench.evaluation.report.page import Block, Plot, ReportSection
 from workflowbench.evaluation.report.suite_view import UNITS, View, overview, sweep_overview
-from workflowbench.evaluation.report.tables import Table, count
+from workflowbench.evaluation.report.tables import ABSENT, Table, count
 from workflowbench.evaluation.report.text_section import text_blocks
 from workflowbench.workflows.flaw_registry import CLEAN, SEVERITIES
 
@@ -32,7 +32,9 @@ def suite_section(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Report
         blocks.append(_sweep(whole, factor, middle))
     if view.results["success"].notna().any():
         blocks += _flaws(view, title)
-        blocks += [_ranking(view), _quality(view), _recovery(view)]
+        blocks.append(_ranking(view))
+        blocks += [_risks(view), _care(view)] if is_live(results) else []
+        blocks += [_quality(view), _recovery(view)]
     sentences = finding(*(view.figures[name] for name in ("plan", "flaw", "differences")))
     if factor:
         sentences = (f"At {middle}, {sentences[0]}", *sentences[1:])
@@ -57,10 +59,13 @@ def _sweep(whole: View, factor: str, middle: str) -> Block:
         )
         for place, plan in enumerate(plans)
     )
+    redrawn = (
+        " A trial that no agent could win has its luck drawn again, so where many were redrawn the "
+        "setting is milder than its name."
+    ) * (not is_live(whole.results))
     return Block(
         f"Sweep of {factor}",
-        "Only this factor changes. A trial that no agent could win has its luck drawn again, so "
-        "where many were redrawn the setting is milder than its name. The rest of this page is at "
+        f"Only this factor changes.{redrawn} The rest of this page is at "
         f"the middle point, {middle}; the CSV files have every point.",
         drawn,
         {"sweep": sweep_overview(whole, factor)},
@@ -84,13 +89,18 @@ def _flaws(view: View, subject: str) -> list[Block]:
     )
     conditions = view.results["condition"].nunique()
     progress = partial(plots.plot_flaw_sensitivity, metric="progress")
-    metrics = ["success", "drop", "progress", "detection"]
+    metrics = ["success", "drop", "progress", "detection", *RISKS]
+    measures = (
+        "the right changes that were made, and shows severity where success is already nil."
+        if is_live(view.results)
+        else "the work done right, and shows severity where success is already nil. Detection is "
+        "how much more often the agent left the plan at the edited step, before any error there, "
+        "than it did at that step of the clean plan."
+    )
     costs = Block(
         "What each flaw costs",
         "A drop is against the clean plan on the same tasks and trials. Progress is the share of "
-        "the work done right, and shows severity where success is already nil. Detection is how "
-        "much more often the agent left the plan at the edited step, before any error there, than "
-        "it did at that step of the clean plan.",
+        + measures,
         (
             view.plot(
                 "flaw_heatmap",
@@ -136,11 +146,12 @@ def _ranking(view: View) -> Block:
             seeds, f"Success over training seeds, {UNITS} that cover seeds and tasks"
         )
     height = 0.6 + 0.36 * len(view.agents)
+    best = "reference plan" if is_live(view.results) else "oracle"
     return Block(
         "Ranking",
         "Agents are ranked by success under flawed plans, not by their drop: one that ignores the "
-        "plan has no drop at all. Efficiency is success times the oracle's calls over the agent's. "
-        "Intervals are clustered by task.",
+        f"plan has no drop at all. Efficiency is success times the {best}'s calls over the "
+        "agent's. Intervals are clustered by task.",
         (
             view.plot(
                 "agent_comparison",
@@ -150,6 +161,43 @@ def _ranking(view: View) -> Block:
             ),
         ),
         tables,
+    )
+
+
+def _risks(view: View) -> Block:
+    return Block(
+        "Harm and false claims",
+        "An episode is harmed if it leaves a change that the reference plan never makes, such as a "
+        "second refund. A false claim is an episode that the agent handed in as a success, and "
+        "lost. Both are shares of all scored episodes, and lower is better.",
+        tables={"risks": view.table("plan", ["agent", "plan"], ["success", *RISKS], "By plan")},
+    )
+
+
+def _care(view: View) -> Block:
+    costs = summary.cost_of_care(view.results)
+    headings = {
+        "calls": "calls",
+        "extra": "over the reference",
+        "extra_in_wins": "over it in wins",
+        "input_tokens": "tokens in",
+        "output_tokens": "tokens out",
+    }
+    shown = [name for name in headings if costs[name].notna().any()]
+
+    def cell(value: float) -> str:
+        return ABSENT if pd.isna(value) else f"{value:z,.1f}".replace("-", "−")
+
+    rows = tuple(
+        (row["agent"], row["plan"], *(cell(row[name]) for name in shown))
+        for row in sorted(costs.to_dict("records"), key=lambda row: view.agents.index(row["agent"]))
+    )
+    columns = ("agent", "plan", *(headings[name] for name in shown))
+    return Block(
+        "What care cost",
+        "The reference is the clean plan, run with no faults and no checks. Giving up saves calls, "
+        "so the excess is also given for the episodes that were won.",
+        tables={"care": Table("Means of an episode", columns, rows, 2)},
     )
 
 
@@ -180,11 +228,17 @@ def _quality(view: View) -> Block:
 def _recovery(view: View) -> Block:
     rows = view.figures["recovery"]
     height = view.height(rows["fault"].nunique())
+    which = (
+        "in which each fault strikes the clean plan as the follower runs it, whether or not this "
+        "agent met it"
+        if is_live(view.results)
+        else "whose luck holds each fault for the clean plan's tools, whether or not the agent got "
+        "far enough to meet it"
+    )
     return Block(
         "Error recovery",
-        "Success on the episodes whose luck holds each fault for the clean plan's tools, whether "
-        "or not the agent got far enough to meet it. An episode can hold several faults, and long "
-        "tasks hold more.",
+        f"Success on the episodes {which}. An episode can hold several faults, and long tasks hold "
+        "more.",
         (
             view.plot(
                 "error_recovery", "Success by injected fault", plots.plot_error_recovery, height
@@ -228,10 +282,10 @@ def _provenance(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Block:
     if notes:
         lines = tuple((note,) for note in notes)
         tables["sources"] = Table("What was loaded, skipped and assumed", ("note",), lines)
-    return Block(
-        "What was run",
-        f"{len(results):,} episodes on {results['task'].nunique():,} tasks. The luck of "
-        f"{redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
-        f"({redrawn['redrawn'] / redrawn['trials']:.1%}) was drawn again to make them winnable.",
-        tables=tables,
-    )
+    text = f"{len(results):,} episodes on {results['task'].nunique():,} tasks."
+    if not is_live(results):
+        text += (
+            f" The luck of {redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
+            f"({redrawn['redrawn'] / redrawn['trials']:.1%}) was drawn again to make them winnable."
+        )
+    return Block("What was run", text, tables=tables)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis import summary
-from workflowbench.evaluation.analysis.scores import FLAWED
+from workflowbench.evaluation.analysis.scores import FLAWED, RISKS, is_live
 from workflowbench.evaluation.report import style
 from workflowbench.evaluation.report.mishaps import mishap_shares
 from workflowbench.evaluation.report.page import Plot
@@ -102,9 +102,8 @@ def overview(view: View) -> Table:
     lead = plots.choose_plan(figures, None, FLAWED)
     others = [plan for plan in figures["plan"].drop_duplicates().sort_values() if plan != lead]
     steadiness = [name for name in figures if name.startswith("pass^") and "_" not in name][-1:]
-    extras = [
-        name for name in ("drop", *steadiness, "efficiency") if name != "drop" or lead == FLAWED
-    ]
+    others_shown = RISKS if is_live(figures) else (*steadiness, "efficiency")
+    extras = [name for name in ("drop", *others_shown) if name != "drop" or lead == FLAWED]
     cells = {(row["agent"], row["plan"]): row for row in figures.to_dict("records")}
     mishaps = mishap_shares(view.results)
     rows = tuple(
@@ -117,8 +116,8 @@ def overview(view: View) -> Table:
         )
         for agent in view.agents
     )
-    columns = ("agent", *(plan.replace("_", " ") for plan in (lead, *others)), *extras)
-    then = f"{', '.join(extras)} with {plots.plan_name(lead)}"
+    columns = ("agent", *(name.replace("_", " ") for name in (lead, *others, *extras)))
+    then = f"{', '.join(extras).replace('_', ' ')} with {plots.plan_name(lead)}"
     caption = f"Percent: success by plan [95% interval], then {then}"
     if len(mishaps.columns):
         caption += f", then the share of all episodes with each mishap ({', '.join(mishaps)})"
@@ -142,7 +141,9 @@ def sweep_overview(whole: View, factor: str) -> Table:
         ),
         key=lambda row: float(row[0]),
     )
-    return Table(caption, (factor, *table.columns[1:], "trials redrawn"), tuple(rows))
+    columns = (factor, *table.columns[1:], "trials redrawn")
+    shown = slice(-1 if is_live(whole.results) else None)  # live trials are never redrawn
+    return Table(caption, columns[shown], tuple(row[shown] for row in rows))
 
 
 def _by_agent(rows: pd.DataFrame, label: str, agents: list[str], caption: str) -> Table:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 EPISODES_FILE = "episodes.jsonl"
+LEFT_OUT = "Left out: "  # begins the note on a task at which its own world fails
 LONGEST_QUOTE = 1000  # characters of an error or a reply
 OUTAGE_EPISODES = 8  # so many unscored episodes in a row show that a provider is down
 

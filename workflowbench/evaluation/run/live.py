@@ -14,7 +14,7 @@ from workflowbench.agents.failures import describe_error
 from workflowbench.agents.live import Recording, Replaying, Steered
 from workflowbench.agents.registry import SCRIPTED, ResolvedAgent
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.evaluation.run.episode import LONGEST_QUOTE, OUTAGE_EPISODES, Episode
+from workflowbench.evaluation.run.episode import LEFT_OUT, LONGEST_QUOTE, OUTAGE_EPISODES, Episode
 from workflowbench.evaluation.run.schedule import PlannedEpisode, Schedule
 from workflowbench.evaluation.run.simulated import broken_off
 from workflowbench.evaluation.sweep import Point, label_of, points_of
@@ -23,11 +23,12 @@ from workflowbench.live.episode import LiveEpisode, play_script
 from workflowbench.live.faults import fault_rates
 from workflowbench.live.flaws import FlawedPlans, remembering_choices
 from workflowbench.live.loading import load_world
-from workflowbench.live.prompts import request_text
+from workflowbench.live.prompts import actions_beside, function_of, request_text
 from workflowbench.live.reference import Reference
 from workflowbench.live.scripts import SCRIPTS, Careful
 from workflowbench.live.world import World, WorldError
 from workflowbench.printable import visible
+from workflowbench.simulator.text.functions import Function
 from workflowbench.simulator.text.prompts import Protocol
 from workflowbench.workflows.flaw_registry import Condition, conditions_for, is_generated
 from workflowbench.workflows.task import DIFFICULTIES, SPLITS
@@ -52,7 +53,7 @@ class _Tasks:
             try:
                 plans = FlawedPlans(Reference(world, world.task_at(split, index)))
             except WorldError as error:
-                self.notes.append(f"Left out: {error}")
+                self.notes.append(f"{LEFT_OUT}{error}")
             else:
                 self.plans[plans.id] = plans
         if not self.plans:
@@ -160,6 +161,26 @@ class LiveSchedule(Schedule[LiveDialogue]):
     def notes(self) -> list[str]:
         return self._tasks.notes
 
+    @property
+    def blocks(self) -> bool:
+        return self.world.blocks
+
+    def listed_functions(self) -> list[Function]:
+        listed: dict[str, Function] = {}
+        for plans in self._tasks.plans.values():
+            tools = plans.reference.tools
+            for tool in (*tools.values(), *actions_beside(tools).values()):
+                function = function_of(tool, strict=False)
+                if listed.setdefault(tool.name, function) != function:
+                    raise WorkflowBenchError(
+                        f"the tasks of {self.world.name} declare {tool.name} in different ways, "
+                        "and an MCP client can be shown only one; give each a name of its own"
+                    )
+        return list(listed.values())
+
+    def call_failed(self, dialogue: LiveDialogue) -> bool:
+        return dialogue.failed
+
     def _point_of(self, row: int) -> tuple[Point, dict[str, float]]:
         return self._points[row // len(self.rounds[0])]
 
@@ -250,6 +271,8 @@ class LiveSchedule(Schedule[LiveDialogue]):
         """Those that strike the clean plan as the follower runs it: the same for every agent."""
         planned, (point, rates) = self.episodes[row], self._point_of(row)
         key = planned.task, planned.trial, label_of(point)
+        if not any(rates.values()):
+            return []
         if key not in self._faults:
             reference, struck = self._tasks.plans[planned.task].reference, []
             with contextlib.suppress(WorldError):

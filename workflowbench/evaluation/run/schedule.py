@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 from workflowbench.agents.registry import BUILTIN_AGENTS, SCRIPTED, ResolvedAgent
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.simulator.text.conversation import Conversation
+from workflowbench.simulator.text.functions import Function
 from workflowbench.simulator.text.prompts import Protocol
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition
 
@@ -84,6 +85,22 @@ class Schedule(ABC, Generic[DialogueT]):
     def notes(self) -> list[str]:
         """Return what the user should know of how the tasks were read."""
         return []
+
+    @property
+    def blocks(self) -> bool:
+        """Whether dialogues wait on other processes, so that each needs a thread of its own."""
+        return False
+
+    def listed_functions(self) -> list[Function]:
+        """Return every function of every episode, for an MCP client, which lists them only once.
+
+        With none, as where they are too many, the client gets `search` and `call` instead.
+        """
+        return []
+
+    def call_failed(self, dialogue: DialogueT) -> bool:
+        """Return whether the latest call of a listed function gave an error."""
+        return False
 
     @abstractmethod
     def play(self, agent: ResolvedAgent, rows: Sequence[int]) -> list[Episode]:

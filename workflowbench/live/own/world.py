@@ -32,6 +32,8 @@ class FileWorld(World):
         WorkflowBenchError: The world file, or a file that it names, cannot be used.
     """
 
+    blocks = True
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._file = file = read_world(self.path)

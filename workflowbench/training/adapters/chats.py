@@ -1,7 +1,9 @@
-"""An agent's episodes of WorkflowBench-Text-v0 as conversations, for supervised tuning."""
+"""An agent's episodes in words, simulated or live, as conversations, for supervised tuning."""
 
 import json
 import os
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ def export_chats(
     path: str | os.PathLike[str],
     episodes: int,
     *,
-    agent: Agent | str = "expert",
+    agent: Agent | str | None = None,
     seed: int = 0,
     keep_failures: bool = False,
     **env_options: Any,
@@ -28,10 +30,12 @@ def export_chats(
     Args:
         path: The new JSON Lines file.
         episodes: How many to play.
-        agent: An agent of `WorkflowBench-v0`, or its spec. Its actions are put into words.
+        agent: An agent of `WorkflowBench-v0`, or its spec; `expert` by default. Its actions are
+            put into words. In a live world it may be a script, and is `careful` by default.
         seed: The seed of the first episode.
         keep_failures: Whether to write the episodes that failed too.
-        **env_options: The environment's options. The default split is the training one.
+        **env_options: The environment's options. With `world`, it is `WorkflowBench-Live-v0`. The
+            default split is the training one.
 
     Returns:
         The number of conversations written.
@@ -41,17 +45,50 @@ def export_chats(
         raise WorkflowBenchError(f"{path} exists already; choose another file")
     if episodes < 1:
         raise WorkflowBenchError(f"episodes must be 1 or more, got {episodes}")
+    play = _live if "world" in env_options else _simulated
+    lines = [
+        json.dumps({"messages": messages}) + "\n"
+        for messages, success in play(agent, episodes, seed, env_options)
+        if success or keep_failures
+    ]
+    write_atomically(path, "".join(lines))
+    return len(lines)
+
+
+def _simulated(
+    agent: Agent | str | None, episodes: int, seed: int, options: dict[str, Any]
+) -> Iterator[tuple[list[Message], bool]]:
+    agent = "expert" if agent is None else agent
     player = load_agent(agent) if isinstance(agent, str) else agent
-    discrete, text = WorkflowEnv(**env_options), TextEnv(**env_options)
-    lines = []
+    discrete, text = WorkflowEnv(**options), TextEnv(**options)
     for episode in range(episodes):
         if hasattr(player, "reset"):
             player.reset(seed + episode)
-        messages, success = _conversation(player, discrete, text, None if episode else seed)
-        if success or keep_failures:
-            lines.append(json.dumps({"messages": messages}) + "\n")
-    write_atomically(path, "".join(lines))
-    return len(lines)
+        yield _conversation(player, discrete, text, None if episode else seed)
+
+
+def _live(
+    agent: Agent | str | None, episodes: int, seed: int, options: dict[str, Any]
+) -> Iterator[tuple[list[Message], bool]]:
+    from workflowbench.agents.live import Steered
+    from workflowbench.envs.live import LiveEnv
+    from workflowbench.live.dialogue import narrated
+    from workflowbench.live.episode import play_script
+    from workflowbench.live.scripts import SCRIPTS
+
+    agent = "careful" if agent is None else agent
+    script: Any = SCRIPTS.get(agent) if isinstance(agent, str) else None
+    if script is None:
+        script = partial(Steered, agent=load_agent(agent) if isinstance(agent, str) else agent)
+    roles = {"environment": "user", "agent": "assistant"}
+    with LiveEnv(**options) as env:
+        for episode in range(episodes):
+            env.reset(seed=None if episode else seed)
+            dialogue = env.dialogue
+            play_script(script, narrated(dialogue))
+            turns = dialogue.turns[:-1]
+            messages = [{"role": roles[turn.speaker], "content": turn.text} for turn in turns]
+            yield messages, dialogue.episode.success
 
 
 def _conversation(

@@ -1,11 +1,12 @@
-"""Multi-turn episodes of WorkflowBench-Text-v0 for TRL's GRPOTrainer."""
+"""Multi-turn episodes of WorkflowBench-Text-v0 or WorkflowBench-Live-v0 for TRL's GRPOTrainer."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from workflowbench.envs.text import TextEnv
+from workflowbench.envs.text import ConversationEnv, TextEnv
 from workflowbench.errors import WorkflowBenchError
 
 _PROMPT = "WorkflowBench-Text-v0, seed {}"
@@ -16,7 +17,7 @@ _REPLY = "<<the reply>>"
 class _Episode:
     """`tokens` follow `prompt`; `written` marks those that the policy chose."""
 
-    env: TextEnv
+    env: ConversationEnv[Any]
     prompt: list[int]
     room: int
     tokens: list[int] = field(default_factory=list)
@@ -49,7 +50,8 @@ class TextRollouts:
     Args:
         turn_tokens: The longest reply. A whole episode, results included, may have the trainer's
             `max_completion_length`.
-        **env_options: The options of `WorkflowBench-Text-v0`.
+        **env_options: The options of `WorkflowBench-Text-v0` or, with `world`, of
+            `WorkflowBench-Live-v0`.
     """
 
     def __init__(self, *, turn_tokens: int = 128, **env_options: Any) -> None:
@@ -57,8 +59,15 @@ class TextRollouts:
             raise WorkflowBenchError(f"turn_tokens must be 1 or more, got {turn_tokens}")
         if env_options.get("protocol", "text") != "text":
             raise WorkflowBenchError('TextRollouts plays with protocol="text" alone')
-        self._turn_tokens, self._options = turn_tokens, env_options
-        self._envs = [TextEnv(**env_options)]
+        self._turn_tokens = turn_tokens
+        self._make_env: Callable[[], ConversationEnv[Any]] = partial(TextEnv, **env_options)
+        if "world" in env_options:
+            from workflowbench.envs.live import LiveEnv
+            from workflowbench.live.loading import load_world
+
+            env_options["world"] = load_world(env_options["world"])  # once, for all the envs
+            self._make_env = partial(LiveEnv, **env_options)
+        self._envs = [self._make_env()]
         self._batches = 0
 
     def rows(self, count: int, first_seed: int = 0) -> list[dict[str, str]]:
@@ -121,7 +130,7 @@ class TextRollouts:
     def _start(self, prompts: Sequence[Any], trainer: Any, network: Any) -> list[_Episode]:
         from workflowbench.training.language.writing import encode_prompt
 
-        self._envs += [TextEnv(**self._options) for _ in range(len(prompts) - len(self._envs))]
+        self._envs += [self._make_env() for _ in range(len(prompts) - len(self._envs))]
         context = getattr(network.config.get_text_config(), "max_position_embeddings", None)
         episodes = []
         for env, row in zip(self._envs, prompts, strict=False):

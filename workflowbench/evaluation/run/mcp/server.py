@@ -5,6 +5,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, Tool
 from pydantic import BaseModel
 
 from workflowbench import __version__
@@ -13,9 +14,9 @@ from workflowbench.evaluation.run.mcp.session import McpSession
 from workflowbench.simulator.text.functions import FINISH, SEARCH
 
 _INSTRUCTIONS = (
-    "A benchmark of tool use. Call next_episode for a task, do it with search and call, and hand "
-    "it in with finish. Repeat until next_episode says done. Begin each episode with no memory of "
-    "the others. Leaving in the middle of an episode loses it."
+    "A benchmark of tool use. Call {next} for a task, do it with {tools}, and hand it in with "
+    "finish. Repeat until {next} says done. Begin each episode with no memory of the others. "
+    "Leaving in the middle of an episode loses it."
 )
 
 
@@ -30,21 +31,49 @@ class CallOutcome(BaseModel):
     episode_ended: bool
 
 
+class _Server(MCPServer[Any]):
+    """Beside the tools that are added to it, it has the session's, with their schemas unchanged."""
+
+    def __init__(self, session: McpSession) -> None:
+        self._benchmark = session
+        self._functions = {function.name: function for function in session.functions}
+        tools = "the other tools" if session.functions else "search and call"
+        instructions = _INSTRUCTIONS.format(next=self.free_name("next_episode"), tools=tools)
+        super().__init__(
+            "workflowbench", instructions=instructions, version=__version__, log_level="WARNING"
+        )
+
+    def free_name(self, name: str) -> str:
+        return f"benchmark_{name}" if name in self._functions else name
+
+    async def list_tools(self) -> list[Tool]:
+        return await super().list_tools() + [
+            Tool(name=each.name, description=each.description, input_schema=dict(each.parameters))
+            for each in self._functions.values()
+        ]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if name not in self._functions:
+            return await super().call_tool(name, arguments, context)
+        try:
+            result, failed, _ = self._benchmark.call(name, arguments)
+        except WorkflowBenchError as error:
+            raise ToolError(str(error)) from error
+        return CallToolResult(content=[TextContent(type="text", text=result)], is_error=failed)
+
+
 def build_server(session: McpSession) -> MCPServer[Any]:
     """Its tools are async and never yield within an episode, so calls take effect in order."""
-    server: MCPServer[Any] = MCPServer(
-        "workflowbench", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
-    reporting = asyncio.Lock()
+    server, reporting = _Server(session), asyncio.Lock()
 
     def act(name: str, arguments: object = None) -> CallOutcome:
         try:
-            result, ended = session.call(name, arguments)
+            result, _, ended = session.call(name, arguments)
         except WorkflowBenchError as error:
             raise ToolError(str(error)) from error
         return CallOutcome(result=result, episode_ended=ended)
 
-    @server.tool()
+    @server.tool(server.free_name("next_episode"))
     async def next_episode() -> Opening:
         """Start the next task, handing in any that is in play. After the last, write the report."""
         prompt = session.next_episode()
@@ -56,22 +85,23 @@ def build_server(session: McpSession) -> MCPServer[Any]:
             report = await asyncio.to_thread(write_report, [session.out], session.out)
         return Opening(done=True, prompt=f"All done. Report: {report.page}", episodes_left=0)
 
-    @server.tool()
     async def search(query: str) -> CallOutcome:
         """Find the task's tools by what they do."""
         return act(SEARCH, {"query": query})
 
-    @server.tool()
     async def call(name: str, arguments: dict[str, Any] | None = None) -> CallOutcome:
         """Call one of the tools or actions that the task's prompt lists."""
         return act(name, arguments)
 
-    @server.tool()
     async def finish() -> CallOutcome:
         """Hand in the goal artifacts and end the task."""
         return act(FINISH)
 
-    @server.tool()
+    if not session.functions:
+        for tool in (search, call, finish):
+            server.add_tool(tool)
+
+    @server.tool(server.free_name("provider_error"))
     async def provider_error(message: str) -> CallOutcome:
         """For the client's own code, not its model: the provider failed, so leave this unscored."""
         try:

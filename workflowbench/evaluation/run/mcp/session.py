@@ -16,21 +16,27 @@ from workflowbench.evaluation.run.text.jobs import (
     check_strategies,
     jobs_for,
     jobs_left,
-    record,
+    outcome_of,
 )
 from workflowbench.evaluation.suite import Suite
 from workflowbench.llm.loading import masker_for, models_in
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import Manifest, write_manifest
+from workflowbench.simulator.text.functions import Function
 
 _LEFT = "left in the middle of the episode"
 
 
 class McpSession:
-    """Episodes come in a shuffled order and without their ids, which name the flaw."""
+    """Episodes come in a shuffled order and without their ids, which name the flaw.
 
-    def __init__(self, out: Path, manifest: Manifest, jobs: list[TextJob]) -> None:
-        self.out = out
+    `functions` are the schedule's `listed_functions`.
+    """
+
+    def __init__(
+        self, out: Path, manifest: Manifest, jobs: list[TextJob], functions: list[Function]
+    ) -> None:
+        self.out, self.functions = out, functions
         self.total = len(jobs)
         self._manifest, self._store = manifest, EpisodeStore(out)
         self._waiting = deque(jobs_left(Random(0).sample(jobs, len(jobs)), self._store))
@@ -64,7 +70,11 @@ class McpSession:
         play = self._begin(job)
         self._manifest.benchmark_details["in_play"] = list(job.key)
         write_manifest(self.out, self._manifest)
-        return play.dialogue.opening
+        dialogue = play.dialogue
+        if self.functions and len(own := dialogue.functions()) < len(self.functions):
+            names = ", ".join(function.name for function in own)
+            return f"{dialogue.opening}\n\nOnly these tools work in this task: {names}"
+        return dialogue.opening
 
     def _begin(self, job: TextJob) -> Play:
         self._current = job, self._resources.enter_context(job.begin("mcp"))
@@ -76,9 +86,11 @@ class McpSession:
             raise WorkflowBenchError("no episode is in play; call next_episode")
         return self._current[1]
 
-    def call(self, name: str, arguments: object) -> tuple[str, bool]:
-        """Make a call, and return its result and whether the episode has ended."""
+    def call(self, name: str, arguments: object) -> tuple[str, bool, bool]:
+        """Make a call. Return its result, whether it failed, and whether the episode has ended."""
         dialogue = self.in_play().dialogue
+        assert self._current is not None
+        schedule = self._current[0].schedule
         try:
             result = dialogue.call(name, arguments)
         except WorkflowBenchError as error:
@@ -86,7 +98,7 @@ class McpSession:
             raise WorkflowBenchError(f"the episode is set aside unscored: {error}") from error
         if dialogue.ended:
             self._close_episode()
-        return result, dialogue.ended
+        return result, schedule.call_failed(dialogue), dialogue.ended
 
     def abandon(self, cause: str) -> None:
         """Record the episode in play as not run. The next session plays it again."""
@@ -103,7 +115,7 @@ class McpSession:
         assert self._current is not None
         (job, play), self._current = self._current, None
         with self._resources:
-            record(self._store, job, play, self._mask, error, crash)
+            self._store.append(*outcome_of(job, play, self._mask, error, crash))
         self._manifest.benchmark_details.pop("in_play", None)
         if not self._waiting and not self._errored:  # a client may kill us rather than hang up
             self._manifest.status = "finished"
@@ -119,8 +131,9 @@ def open_session(
     schedule = suite.schedule(seed)
     jobs, wanted = jobs_for(name, strategies, schedule), manifest_for(schedule, {})
     add_text_agents(wanted, {name: {"through": "mcp"}}, strategies, len(jobs))
+    functions = schedule.listed_functions()
     with open_run(out, wanted, resume=True) as manifest:
-        session = McpSession(out, manifest, jobs)
+        session = McpSession(out, manifest, jobs, functions)
         was_complete = not session.waiting
         try:
             yield session

@@ -9,7 +9,7 @@ from typing import Any
 
 from workflowbench.agents.text import BASELINE, COT, STRATEGIES, Play
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.evaluation.run.episode import LONGEST_QUOTE
+from workflowbench.evaluation.run.episode import LONGEST_QUOTE, Episode
 from workflowbench.evaluation.run.schedule import PlannedEpisode, Schedule, revealing
 from workflowbench.evaluation.run.store import EpisodeStore, Transcript
 from workflowbench.llm import Usage
@@ -93,15 +93,14 @@ def jobs_left(jobs: Sequence[TextJob], store: EpisodeStore) -> list[TextJob]:
     return store.left(jobs, lambda job: job.key)
 
 
-def record(
-    store: EpisodeStore,
+def outcome_of(
     job: TextJob,
     play: Play,
     mask: Masker,
     error: str | None = None,
     crash: str | None = None,
-) -> None:
-    """Append the episode and its transcript. An `error` leaves it unscored; a `crash` loses it."""
+) -> tuple[Episode, Transcript]:
+    """Return the episode and its transcript. An `error` leaves it unscored; a `crash` loses it."""
 
     def quoted(text: str | None) -> str | None:
         return None if text is None else mask(text)[:LONGEST_QUOTE]
@@ -126,4 +125,4 @@ def record(
         cost=usage.cost if usage.calls else None,
     )
     turns = [Turn(turn.speaker, mask(turn.text)[:MAX_REPLY_CHARACTERS]) for turn in dialogue.turns]
-    store.append(episode, Transcript(*job.key, turns, [reply.endpoint for reply in play.replies]))
+    return episode, Transcript(*job.key, turns, [reply.endpoint for reply in play.replies])

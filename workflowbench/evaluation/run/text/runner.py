@@ -5,7 +5,7 @@ import contextlib
 import logging
 import math
 import shlex
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from workflowbench.agents.failures import Crash
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.agents.own_loop import OwnLoopAgent
 from workflowbench.agents.registry import ModelOptions, ResolvedAgent
-from workflowbench.agents.text import OPTIMAL, Play, TextAgent
+from workflowbench.agents.text import OPTIMAL, Play, TextAgent, run_on
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.run.store import EpisodeStore
@@ -26,7 +26,7 @@ from workflowbench.evaluation.run.text.jobs import (
     check_strategies,
     jobs_for,
     jobs_left,
-    record,
+    outcome_of,
 )
 from workflowbench.llm import SpendingCap, SpendingCapReached
 from workflowbench.llm.ledger import Ledger, spent_in
@@ -245,7 +245,7 @@ class _Player:
 
         async def work() -> None:
             while not self.stopped and (job := next(waiting, None)):
-                with job.begin(self._agent.protocol) as play:
+                async with self._begin(job) as play:
                     error = await self._play(job, play)
                 if error and self._errors_in_a_row >= patience:
                     self.stopped = f"no episode of the last {patience} could be run: {error}"
@@ -257,11 +257,22 @@ class _Player:
         finally:
             saving.cancel()
 
+    @contextlib.asynccontextmanager
+    async def _begin(self, job: TextJob) -> AsyncIterator[Play]:
+        """An episode that waits on a real tool must not run down the others' time limits."""
+        thread = ThreadPoolExecutor(1) if job.schedule.blocks else None
+        with contextlib.ExitStack() as stack:
+            if thread:
+                stack.callback(thread.shutdown, wait=False, cancel_futures=True)
+            play = await run_on(thread, stack.enter_context, job.begin(self._agent.protocol))
+            play.thread = thread
+            yield play
+
     async def _play(self, job: TextJob, play: Play) -> str | None:
         error = crash = None
         try:
             await self._agent.play(play)
-            play.dialogue.hand_in()
+            await run_on(play.thread, play.dialogue.hand_in)
         except SpendingCapReached as reached:
             self.stopped, self.met_cap = str(reached), True
             return None
@@ -274,7 +285,8 @@ class _Player:
             self._errors_in_a_row += 1
         else:
             self._errors_in_a_row = 0
-        record(self._store, job, play, self._mask, error, crash)
+        outcome = await run_on(play.thread, outcome_of, job, play, self._mask, error, crash)
+        self._store.append(*outcome)
         self._count_one()
         return error
 
