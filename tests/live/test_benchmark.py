@@ -13,7 +13,7 @@ from workflowbench import load_results, load_suite, run_suite
 from workflowbench.cli import main
 from workflowbench.evaluation.report.files import write_report
 from workflowbench.evaluation.run.replay import find_episodes, replay
-from workflowbench.evaluation.run.text.runner import TextOptions
+from workflowbench.evaluation.run.text.runner import RunStopped, TextOptions
 
 ROOT = Path(__file__).parents[2]
 CALLS = [
@@ -82,7 +82,8 @@ def test_a_tool_that_hangs_or_dies_is_named_and_unscored(body, cause, tmp_path):
         return "done"
 
     suite = own_suite(tmp_path, f"@tool\ndef broken():\n    {body}", timeout=2)
-    run_suite(suite, [run], tmp_path / "run")
+    with pytest.raises(RunStopped, match="the tool broken"):  # since no episode could be run
+        run_suite(suite, [run], tmp_path / "run")
     (row,) = load_results(tmp_path / "run").itertuples()
     assert "the tool broken" in row.error
     assert cause in row.error
@@ -148,7 +149,7 @@ def test_workers_and_a_kill_change_no_byte(tmp_path):
 @pytest.mark.parametrize("agent", ["follower", "expert", desk.failing])
 def test_a_replay_shows_how_the_end_state_differs(agent, tmp_path):
     suite = load_suite(
-        "live", max_tasks=2, trials=1, conditions=["missing_steps"], severities=["light"]
+        "live", max_tasks=2, trials=1, conditions=["missing_middle"], severities=["light"]
     )
     run_suite(suite, [agent], tmp_path / "run")
     row = next(load_results(tmp_path / "run").dropna(subset="differences").itertuples())

@@ -20,7 +20,7 @@ def test_gymnasiums_checker_passes():
 
 
 def test_a_seed_and_options_meet_the_faults_of_that_benchmark_episode(tmp_path):
-    plans = {"conditions": ["clean", "missing_steps"], "severities": ["light"]}
+    plans = {"conditions": ["clean", "missing_middle"], "severities": ["light"]}
     suite = load_suite("live", max_tasks=2, trials=4, **plans)
     run_suite(suite, ["follower"], tmp_path / "run", seed=5)
     results, env = load_results(tmp_path / "run"), gym.make(ID).unwrapped
@@ -81,7 +81,7 @@ def test_a_narrated_script_plays_as_it_does_unspoken():
 
 @pytest.mark.parametrize("agent", [None, "expert"])
 def test_exported_chats_replay_word_for_word(agent, tmp_path):
-    options = {"world": "office", "flaw": ["clean", "missing_steps"], "severity": "light"}
+    options = {"world": "office", "flaw": ["clean", "missing_middle"], "severity": "light"}
     export_chats(tmp_path / "all.jsonl", 6, agent=agent, seed=3, keep_failures=True, **options)
     env, won = gym.make(ID, **options), 0
     for number, chat in enumerate(read_lines(tmp_path / "all.jsonl")):
