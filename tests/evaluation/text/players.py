@@ -7,7 +7,7 @@ from tests.simulator.text import player
 from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
 from workflowbench.runs.lines import read_records
 from workflowbench.simulator.text.calls import read_call
-from workflowbench.simulator.text.dialogue import ENDED
+from workflowbench.simulator.text.conversation import ENDED
 
 
 def in_words(body):
