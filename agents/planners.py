@@ -12,12 +12,20 @@ from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import Workflow, write_plan
 from workflowbench.workflows.planning.baselines import backward_chaining, forward_chaining, top_k
-from workflowbench.workflows.planning.comparing import holding
-from workflowbench.workflows.planning.features import observe
-from workflowbench.workflows.planning.library import Library, ScoredRequest, builtin_library
-from workflowbench.workflows.planning.proposal import GeneratedWorkflow, check_doable, propose
-from workflowbench.workflows.planning.request import PlanRequest, parse_request
-from workflowbench.workflows.planning.session import PlanningSession
+from workflowbench.workflows.planning.library import (
+    Library,
+    PlanRequest,
+    ScoredRequest,
+    builtin_library,
+    parse_request,
+)
+from workflowbench.workflows.planning.proposal import (
+    GeneratedWorkflow,
+    check_doable,
+    holding,
+    propose,
+)
+from workflowbench.workflows.planning.session import PlanningSession, observe
 from workflowbench.workflows.source import builtin_generator
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, Task
 

@@ -16,7 +16,7 @@ from workflowbench.evaluation.run.play import Played, describe, play
 from workflowbench.evaluation.run.text.estimate import estimate
 from workflowbench.evaluation.run.text.jobs import jobs_for
 from workflowbench.llm import scripted_model
-from workflowbench.simulator.text.phrasing import call_for
+from workflowbench.simulator.text.functions import call_for
 
 GPT_4O_MINI_PRICE = (0.15, 0.60)
 

@@ -20,9 +20,8 @@ import psutil
 
 from tests.monitor.samples import ServerProcess, acknowledged_and_lost, write_run
 from workflowbench.monitor import metrics
-from workflowbench.monitor.server.database import open_database
+from workflowbench.monitor.server.database import Job, open_database
 from workflowbench.monitor.server.service import get_job
-from workflowbench.monitor.server.tables import Job
 from workflowbench.runs.lines import append_text
 
 KINDS = 20

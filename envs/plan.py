@@ -21,11 +21,17 @@ from workflowbench.simulator.tasks.packed_tasks import pack_tasks
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.flaw_registry import CLEAN, Condition
 from workflowbench.workflows.plan import Workflow, write_plan
-from workflowbench.workflows.planning.comparing import holding, similarity_to_reference
-from workflowbench.workflows.planning.features import OBSERVATION_SIZE, Candidate, Standing, observe
-from workflowbench.workflows.planning.library import ScoredRequest, builtin_library
-from workflowbench.workflows.planning.request import PlanRequest
-from workflowbench.workflows.planning.session import MOVES, Move, PlanningSession
+from workflowbench.workflows.planning.library import PlanRequest, ScoredRequest, builtin_library
+from workflowbench.workflows.planning.proposal import holding, similarity_to_reference
+from workflowbench.workflows.planning.session import (
+    MOVES,
+    OBSERVATION_SIZE,
+    Candidate,
+    Move,
+    PlanningSession,
+    Standing,
+    observe,
+)
 from workflowbench.workflows.source import TaskSource, builtin_generator
 from workflowbench.workflows.task import SPLITS, Task
 

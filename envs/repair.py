@@ -12,9 +12,8 @@ from workflowbench.llm import Model, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.asking import Analyst
 from workflowbench.tables.cases.pool import CasePool
-from workflowbench.tables.repair.reward import score
 from workflowbench.tables.repair.selection import FEATURES, features_of
-from workflowbench.tables.repair.session import RepairSession
+from workflowbench.tables.repair.session import RepairSession, score
 from workflowbench.tables.repair.strategies import ACCEPT, STRATEGIES
 
 Observation = NDArray[np.float32]

@@ -13,8 +13,7 @@ from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.state import TaskState
 from workflowbench.simulator.text.calls import ARGUMENT_KEYS, Call
 from workflowbench.simulator.text.dialogue import Dialogue
-from workflowbench.simulator.text.functions import ACTIONS
-from workflowbench.simulator.text.phrasing import call_for
+from workflowbench.simulator.text.functions import ACTIONS, call_for
 from workflowbench.simulator.text.prompts import Protocol
 
 _PLAIN_CALLS = [str(Call(a.name)) for a in ACTIONS.values() if not a.parameters["required"]]

@@ -10,7 +10,7 @@ from workflowbench.agents.repair import load_selector
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import scripted_model
 from workflowbench.tables.cases import RepairCase
-from workflowbench.tables.cases.files import write_cases
+from workflowbench.tables.cases.pool import write_cases
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.strategies import ACCEPT, ACTIONS, REGENERATE, STRATEGIES

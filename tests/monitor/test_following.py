@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from tests.monitor.samples import write_run
 from workflowbench.monitor import Watcher, diagnose
+from workflowbench.monitor import logs as reading
 from workflowbench.monitor.diagnosis import read_rows
-from workflowbench.monitor.logs import reading
 from workflowbench.monitor.metrics import to_json
 from workflowbench.runs.manifest import Manifest, write_manifest
 

@@ -11,8 +11,7 @@ from workflowbench.tables.cases import SPLITS, RepairCase
 from workflowbench.tables.cases.built_in import built_in_case
 from workflowbench.tables.cases.drafts import material
 from workflowbench.tables.cases.faults import FAULTS
-from workflowbench.tables.cases.files import read_cases, write_cases
-from workflowbench.tables.cases.pool import CasePool
+from workflowbench.tables.cases.pool import CasePool, read_cases, write_cases
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.strategies import STRATEGIES

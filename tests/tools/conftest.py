@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.public_data import DATA, MISSING
-from workflowbench.tools.retrieval import encoders
+from workflowbench.tools.retrieval import embeddings
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +27,7 @@ def encoded(monkeypatch):
                 vector[zlib.crc32(word.strip(":.").encode(errors="replace")) % 384] += 1
         return vectors
 
-    monkeypatch.setattr(encoders, "encode", encode)
+    monkeypatch.setattr(embeddings, "encode", encode)
     return seen
 
 

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.rebuild_vectors import shipped_texts
-from workflowbench.tools.retrieval import encoders
+from workflowbench.tools.retrieval import embeddings
 from workflowbench.tools.retrieval.embeddings import DEFAULT, embed, quantise, similarity
 
 
@@ -23,7 +23,7 @@ def test_the_built_in_catalog_needs_no_model(encoded):
 @pytest.mark.slow
 def test_the_shipped_vectors_are_the_real_models():
     texts = shipped_texts()
-    fresh = quantise(encoders.encode(texts, DEFAULT))
+    fresh = quantise(embeddings.encode(texts, DEFAULT))
     assert np.abs(fresh.astype(int) - embed(texts)).max() <= 1
 
 

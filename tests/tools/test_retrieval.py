@@ -6,10 +6,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.formats.loading import builtin_catalog
-from workflowbench.tools.retrieval import neighbours
+from workflowbench.tools.retrieval import index as retrieval_index
 from workflowbench.tools.retrieval.embeddings import quantise, similarity
-from workflowbench.tools.retrieval.index import ToolIndex
-from workflowbench.tools.retrieval.spelling import SpellingIndex
+from workflowbench.tools.retrieval.index import SpellingIndex, ToolIndex
 from workflowbench.tools.tool import Tool
 
 
@@ -33,7 +32,7 @@ def test_search_is_a_sort_by_score_then_name_however_tools_were_added(seed, k, f
 
 
 def test_the_approximate_index_finds_what_the_exact_one_does(monkeypatch):
-    monkeypatch.setattr(neighbours, "MOST_SEARCHED_EXACTLY", 1000)
+    monkeypatch.setattr(retrieval_index, "MOST_SEARCHED_EXACTLY", 1000)
     vectors = quantise(np.random.default_rng(0).normal(size=(3020, 64)))
     tools, results = numbered(3000), []
     for exact in (True, False):

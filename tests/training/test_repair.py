@@ -9,7 +9,7 @@ from workflowbench.agents.repair import load_selector
 from workflowbench.llm import run_sync
 from workflowbench.runs.lines import read_lines
 from workflowbench.tables.cases import RepairCase
-from workflowbench.tables.cases.files import write_cases
+from workflowbench.tables.cases.pool import write_cases
 from workflowbench.tables.matching import Gold
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.selection import features_of

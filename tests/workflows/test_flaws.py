@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.codes import Arguments
-from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, inject_flaw
+from workflowbench.workflows.plan import PlanDraft
 from workflowbench.workflows.source import builtin_generator
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, judge_arguments
 

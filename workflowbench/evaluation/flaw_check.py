@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.flaw_registry import SEVERITIES, Flaw, flaw_name, inject_flaw
+from workflowbench.workflows.plan import PlanDraft
 from workflowbench.workflows.source import TaskSource, load_tasks
 from workflowbench.workflows.task import Task
 

@@ -7,17 +7,17 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from workflowbench.monitor import metrics, trends
+from workflowbench.monitor import metrics, tracks
 from workflowbench.monitor.anomalies import (
     HARM_TO_WEIGHTS,
     Anomaly,
     AnomalyType,
     Detection,
+    MonitorSettings,
     Severity,
     rank,
 )
 from workflowbench.monitor.remedies import REMEDIES
-from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
 
 _MUST_BE_FINITE = (
@@ -191,12 +191,12 @@ def _reference_kl(window: Window, settings: MonitorSettings) -> Detection | None
     held, reward = track.values[-3:].min(), _reward(window)
     # A leap soon becomes the usual value, so it is also sought further back, up to a review ago.
     for end in range(len(track), max(BLOCK + 2, len(track) - REVIEW_ROWS - 1), -BLOCK):
-        start = max(0, end - 2 * trends.FALL_WINDOW)
+        start = max(0, end - 2 * tracks.FALL_WINDOW)
         usual = float(np.median(track.values[start : end - 3]))
         limit = max(settings.kl_threshold, _REFERENCE_JUMP * usual)
         if min(held, track.values[end - 3 : end].min()) <= limit:
             continue
-        if trends.is_rising(reward.values[start - len(track) :]):
+        if tracks.is_rising(reward.values[start - len(track) :]):
             return None
         return Detection(
             _kl_severity(held / settings.kl_threshold),
@@ -214,32 +214,32 @@ def _kl_severity(ratio: float) -> Severity:
 def _loss_plateau(window: Window, settings: MonitorSettings) -> Detection | None:
     loss, patience = window[metrics.POLICY_LOSS], settings.loss_patience
     reward = _reward(window)
-    if len(loss) < patience or _is_solved(window) or trends.has_risen(reward):
+    if len(loss) < patience or _is_solved(window) or tracks.has_risen(reward):
         return None
     stalled = 0
     for length in sorted({patience, max(patience, 50), max(patience, 100)}):
-        if len(loss) < length or trends.is_rising(reward.values[-length:]):
+        if len(loss) < length or tracks.is_rising(reward.values[-length:]):
             break
-        line = trends.fit(loss.values[-length:])
+        line = tracks.fit(loss.values[-length:])
         start = abs(loss.values[-length:].mean() - line.change / 2)
         if -line.change > max(0.01 * start, 2 * line.error_of_change):
             break
         stalled = length
-    if not stalled or trends.is_rising(reward.values):
+    if not stalled or tracks.is_rising(reward.values):
         return None
-    if trends.find_fall(reward, settings.reward_drop_threshold):
+    if tracks.find_fall(reward, settings.reward_drop_threshold):
         return None  # a collapse is no plateau, and their remedies pull opposite ways
     severity = next(name for least, name in _PLATEAU_SEVERITIES if stalled >= least)
     message = f"the policy loss is under 1% better after {stalled} logged steps"
-    flat = [(metrics.POLICY_LOSS, trends.usual_range(loss)[0], math.inf)]
+    flat = [(metrics.POLICY_LOSS, tracks.usual_range(loss)[0], math.inf)]
     if len(reward):
         message += ", and the reward has not risen"
-        flat.append((_reward_name(window), *trends.usual_range(reward)))
+        flat.append((_reward_name(window), *tracks.usual_range(reward)))
     return Detection(severity, int(loss.steps[-stalled]), message, tuple(flat))
 
 
 def _reward_collapse(window: Window, settings: MonitorSettings) -> Detection | None:
-    fall = trends.find_fall(_reward(window), settings.reward_drop_threshold)
+    fall = tracks.find_fall(_reward(window), settings.reward_drop_threshold)
     if fall is None:
         return None
     change = f"from {fall.before:.4g} to {fall.after:.4g}"
@@ -290,7 +290,7 @@ def _entropy_collapse(window: Window, settings: MonitorSettings) -> Detection | 
     entropy, reward = window[metrics.ENTROPY], _reward(window)
     if not _entropy_is_spent(entropy, settings):
         return None
-    if _has_converged(window) or trends.is_rising(reward.values[-trends.FALL_WINDOW :]):
+    if _has_converged(window) or tracks.is_rising(reward.values[-tracks.FALL_WINDOW :]):
         return None
     limit = _entropy_limit(entropy, settings)
     step = int(entropy.steps[min(_after_last(entropy.values > limit), len(entropy) - 1)])
@@ -298,7 +298,7 @@ def _entropy_collapse(window: Window, settings: MonitorSettings) -> Detection | 
     if not len(reward):
         return Detection("medium", step, message)
     spent = (metrics.ENTROPY, -math.inf, limit)
-    no_gain = (_reward_name(window), -math.inf, trends.usual_range(reward)[1])
+    no_gain = (_reward_name(window), -math.inf, tracks.usual_range(reward)[1])
     return Detection("high", step, f"{message}, with no lasting gain in reward", (spent, no_gain))
 
 
@@ -320,12 +320,12 @@ def _entropy_explosion(window: Window, settings: MonitorSettings) -> Detection |
     entropy = window[metrics.ENTROPY]
     if len(entropy) < BLOCK + _KL_WINDOW:
         return None
-    lowest = min(entropy.lowest, float(trends.levels(entropy.values).min()))
+    lowest = min(entropy.lowest, float(tracks.levels(entropy.values).min()))
     start = float(entropy.opening.mean())
     limit = max(start + (_ENTROPY_GROWTH - 1) * abs(start), lowest + _ENTROPY_RISE)
     if entropy.values[-_KL_WINDOW:].min() <= limit:
         return None
-    if trends.is_rising(_reward(window).values[-2 * trends.FALL_WINDOW :]):
+    if tracks.is_rising(_reward(window).values[-2 * tracks.FALL_WINDOW :]):
         return None
     step = int(entropy.steps[_after_last(entropy.values[:-1] <= lowest + (limit - lowest) / 4)])
     message = f"the entropy climbed from {lowest:.3g} to {entropy.values[-1]:.3g}"
@@ -379,7 +379,7 @@ def _is_solved(window: Window) -> bool:
 
 def _has_converged(window: Window) -> bool:
     reward = _reward(window)
-    return _is_solved(window) or (trends.has_risen(reward) and trends.is_near_best(reward))
+    return _is_solved(window) or (tracks.has_risen(reward) and tracks.is_near_best(reward))
 
 
 _DETECTORS: dict[AnomalyType, Callable[[Window, MonitorSettings], Detection | None]] = {

@@ -9,7 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter
 
 from workflowbench.monitor import metrics
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.anomalies import MonitorSettings
 from workflowbench.monitor.watcher import Watcher
 
 __all__ = ["MonitorCallback"]

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from workflowbench.documents import read_document, validate
 from workflowbench.errors import WorkflowBenchError, check_version
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.anomalies import MonitorSettings
 from workflowbench.runs.folder import LOCK_FILE
 from workflowbench.runs.manifest import MANIFEST_FILE, RunStatus, read_manifest
 from workflowbench.storage import write_atomically

@@ -6,7 +6,7 @@ from typing import Any
 import torch.distributed
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.anomalies import MonitorSettings
 from workflowbench.monitor.watcher import Verdict, Watcher
 
 __all__ = ["MonitorCallback"]

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from workflowbench.monitor import signals
-from workflowbench.monitor.anomalies import Anomaly, harmed_from, rank
+from workflowbench.monitor.anomalies import Anomaly, MonitorSettings, harmed_from, rank
 from workflowbench.monitor.detectors import detect
-from workflowbench.monitor.history import MetricHistory
+from workflowbench.monitor.diagnosis import MetricHistory
 from workflowbench.monitor.metrics import GRAD_NORM, Row, settle, to_metrics, to_step
-from workflowbench.monitor.settings import MonitorSettings
 from workflowbench.runs.lines import (
     METRICS_FILE,
     append_lines,

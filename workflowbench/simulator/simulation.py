@@ -47,12 +47,8 @@ class Simulation:
         observations = np.empty((1, len(self.observation)), np.float32)
         masks = np.empty((1, len(self.mask)), np.int8)
         arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
-        if (
-            start_rows(
-                arrays, self.worlds, self.agent_states, self.episode_keys, observations, masks
-            )
-            >= 0
-        ):
+        rows = (self.worlds, self.agent_states, self.episode_keys, observations, masks)
+        if start_rows(arrays, *rows) >= 0:
             raise packed.unwinnable(self.episode_keys[0, TASK])
         self.observation, self.mask = observations[0], masks[0]
         self.ended, self.actions, self._tables = False, [], []

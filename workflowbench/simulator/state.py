@@ -8,7 +8,7 @@ import numpy as np
 
 from workflowbench.simulator.kernel.codes import LAST_ERROR, ActionType, Outcome, action_parts
 from workflowbench.simulator.kernel.layout import NONE, RIGHT, WRONG, AgentState
-from workflowbench.simulator.tasks.packing import kinds_of
+from workflowbench.simulator.tasks.packed_tasks import kinds_of
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
 

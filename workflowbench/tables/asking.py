@@ -12,8 +12,8 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, Reply, load_model, run_sync
 from workflowbench.sandbox import Limits
 from workflowbench.tables.diagnosis.filters import absent_values
+from workflowbench.tables.diagnosis.names import reads_table
 from workflowbench.tables.diagnosis.symptoms import Evidence
-from workflowbench.tables.diagnosis.typed_rows import reads_table
 from workflowbench.tables.program import ParsedCode
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.prompts import code_in, question_prompt

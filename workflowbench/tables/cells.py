@@ -1,6 +1,8 @@
-"""What the text of one cell may stand for: a number, a date, or nothing."""
+"""What the text of one cell may stand for: a number, a date, nothing, or a misspelt name."""
 
 import datetime
+import difflib
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -24,6 +26,8 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), start=1)
     for spelling in (name, name[:3], name[:4])
 }
+
+_MOST_COMPARED = 5000
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -184,3 +188,16 @@ def without_accents(text: str) -> str:
 def words_of(text: str) -> list[str]:
     """Lower-case words and numbers, without accents or punctuation."""
     return re.findall(r"[^\W_]+", without_accents(text).lower())
+
+
+def nearest(text: str, choices: Iterable[str], cutoff: float) -> str | None:
+    """The choice most like `text`, whatever its case, accents and punctuation."""
+    by_key: dict[str, str] = {}
+    for choice in itertools.islice(choices, _MOST_COMPARED):
+        by_key.setdefault(_spelling_key(choice), choice)
+    close = difflib.get_close_matches(_spelling_key(text), by_key, n=1, cutoff=cutoff)
+    return by_key[close[0]] if close else None
+
+
+def _spelling_key(text: str) -> str:
+    return "".join(words_of(text[:200])) or text

@@ -71,12 +71,9 @@ def _shaped(answer: Any) -> tuple[str, Any]:
         return "object", type(answer).__name__
     value = _plain(answer)
     if isinstance(value, list):
-        return ("value", value[0]) if _is_one_value(value) else ("list", value)
+        is_one = len(value) == 1 and not isinstance(value[0], list | dict)
+        return ("value", value[0]) if is_one else ("list", value)
     return "mapping" if isinstance(value, dict) else "value", value
-
-
-def _is_one_value(values: list[Any]) -> bool:
-    return len(values) == 1 and not isinstance(values[0], list | dict)
 
 
 def _labelled(labels: Iterable[Any], values: Iterable[Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from operator import attrgetter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +34,7 @@ class Catalog:
         self._consumers: dict[str, list[Tool]] = {}
         self._capabilities: dict[str, list[Tool]] = {}
         self._index: ToolIndex | None = None
-        for tool in sorted(tools, key=_name):
+        for tool in sorted(tools, key=attrgetter("name")):
             self.register(tool)
 
     def __len__(self) -> int:
@@ -68,7 +69,7 @@ class Catalog:
             self._capabilities.setdefault(tool.capability, []),
             *(self._consumers.setdefault(need, []) for need in set(tool.needs)),
         ):
-            bisect.insort(group, tool, key=_name)
+            bisect.insort(group, tool, key=attrgetter("name"))
 
     def _check(self, tool: Tool) -> None:
         if tool.name in self._by_name:
@@ -140,7 +141,3 @@ class Catalog:
 
             self._index = ToolIndex(self)
         return tuple(match.tool for match in self._index.search(need, k))
-
-
-def _name(tool: Tool) -> str:
-    return tool.name

@@ -6,15 +6,15 @@ import numpy as np
 
 from workflowbench.storage import write_atomically
 from workflowbench.tools.formats.loading import builtin_catalog
-from workflowbench.tools.retrieval import encoders
 from workflowbench.tools.retrieval.embeddings import (
     DEFAULT,
     SHIPPED_VECTORS,
+    encode,
     quantise,
     text_key,
     tool_text,
 )
-from workflowbench.tools.retrieval.operations import OPERATIONS
+from workflowbench.tools.tool import OPERATIONS
 
 
 def shipped_texts() -> list[str]:
@@ -34,7 +34,7 @@ def main() -> None:
     np.savez(
         content,
         keys=np.array([list(text_key(text)) for text in texts], np.uint8),
-        vectors=quantise(encoders.encode(texts, DEFAULT)),
+        vectors=quantise(encode(texts, DEFAULT)),
     )
     write_atomically(SHIPPED_VECTORS, content.getvalue())
     print(f"wrote {len(texts)} vectors to {SHIPPED_VECTORS}")  # noqa: T201

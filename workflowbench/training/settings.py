@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.anomalies import MonitorSettings
 
 Weight = Annotated[float, Field(ge=0)]
 

@@ -10,8 +10,7 @@ import cloudpickle
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.plugins import import_attribute
 from workflowbench.workflows import flaws
-from workflowbench.workflows.draft import PlanDraft
-from workflowbench.workflows.plan import Workflow
+from workflowbench.workflows.plan import PlanDraft, Workflow
 from workflowbench.workflows.task import Task
 
 Flaw = Callable[[PlanDraft, Task, int, Random], PlanDraft | None]

@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 
 from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
 from workflowbench.tools.tool import Parameter, Tool
-from workflowbench.workflows.draft import PlanDraft
-from workflowbench.workflows.plan import Step, step_for
+from workflowbench.workflows.plan import PlanDraft, Step, step_for
 from workflowbench.workflows.routes import distractor_route_to, needless_stages
 from workflowbench.workflows.task import Task
 

@@ -1,23 +1,17 @@
-"""Generating tasks from a catalog. A task is a pure function of its id."""
+"""Generating tasks, and their wording, from a catalog. A task is a pure function of its id."""
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Mapping, Sequence
 from random import Random
+from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.tool import in_words
 from workflowbench.workflows.plan import Workflow, step_for
 from workflowbench.workflows.routes import Route, fits_type, grow_route, signature, split_of
-from workflowbench.workflows.task import (
-    DIFFICULTIES,
-    LEVELS,
-    SPLITS,
-    STAGES,
-    TASK_TYPES,
-    Task,
-    check_task,
-)
+from workflowbench.workflows.task import DIFFICULTIES, SPLITS, STAGES, TASK_TYPES, Task
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE, ToolboxBuilder
-from workflowbench.workflows.wording import clauses_for, request_for
 
 UNSEEN_DOMAINS = ("logistics", "recruiting")
 
@@ -25,6 +19,35 @@ _DIFFICULTY_CYCLE = ("medium", "hard", "easy", "medium", "hard")
 _ATTEMPTS_A_DOMAIN = 150
 _DOMAINS_TRIED = 40
 _DRAWS_FOR_A_NEW_PLAN = 6
+
+
+def clauses_for(catalog: Catalog, route: Route, rng: Random) -> list[str]:
+    """What a user would ask for: the goals, and each stage that could be mistaken for another."""
+    return [
+        rng.choice(tool.requests or (in_words(tool.capability),))
+        for tool in route.tools
+        if tool.gives in route.goals or catalog.look_alikes(tool.name)
+    ]
+
+
+def request_for(
+    catalog: Catalog, route: Route, clauses: Sequence[str], values: Mapping[str, Any]
+) -> str:
+    asked = _listed(clauses)
+    sentences = [f"{asked[0].upper()}{asked[1:]}."]
+    if route.given:
+        given = [catalog.describe_artifact(name) for name in route.given]
+        sentences.insert(0, f"You have {_listed(given)}.")
+    if values:
+        stated = [f"{name} {json.dumps(v, ensure_ascii=False)}" for name, v in values.items()]
+        sentences.append(f"Use {_listed(stated)}.")
+    return " ".join(sentences)
+
+
+def _listed(parts: Sequence[str]) -> str:
+    if len(parts) < 3:
+        return " and ".join(parts)
+    return f"{', '.join(parts[:-1])}, and {parts[-1]}"
 
 
 class NoSuchTaskError(WorkflowBenchError):
@@ -90,7 +113,6 @@ class TaskGenerator:
 
     def _dressed(self, task_id: str, route: Route, rng: Random) -> Task:
         _, task_type, difficulty = _parts(task_id)
-        level = LEVELS[difficulty]
         values = {
             parameter.name: rng.choice(parameter.examples)
             for tool in route.tools
@@ -100,26 +122,17 @@ class TaskGenerator:
         plan = Workflow(tuple(step_for(tool, values) for tool in route.tools))
         stated = {name: value for step in plan.steps for name, value in step.arguments.items()}
         clauses = clauses_for(self._catalog, route, rng)
-        toolbox = self._toolboxes.build(route, clauses, level.look_alikes, rng)
-        task = Task(
+        return self._toolboxes.build(
+            route,
+            clauses,
+            difficulty,
+            rng,
             id=task_id,
             request=request_for(self._catalog, route, clauses, stated),
-            given=route.given,
-            goals=route.goals,
             plan=plan,
-            toolbox=toolbox.tools,
-            relevance=toolbox.relevance,
-            likeness=toolbox.similarity,
-            budget=level.budget(len(route.tools)),
-            fault_rate=level.fault_rate,
             task_type=task_type,
-            difficulty=difficulty,
-            domain=route.tools[-1].domain,
             unseen_domain=any(tool.domain in self._unseen for tool in route.tools),
-            clauses=tuple(clauses),
         )
-        check_task(task)
-        return task
 
 
 def _parts(task_id: str) -> tuple[str, str, str]:

@@ -120,35 +120,29 @@ def without_load_note() -> Iterator[None]:
 def survey_source(source: TaskSource) -> tuple["LoadedCatalog", "Survey | None"]:
     """Read the source's files, which needs no model. The built-in tasks have no survey."""
     from workflowbench.tools.formats import load_catalog
+    from workflowbench.workflows.imported import survey as surveys
     from workflowbench.workflows.imported.growth import Grower
-    from workflowbench.workflows.imported.survey import (
-        from_one_folder,
-        held_out,
-        playable,
-        survey_catalog,
-        survey_file,
-    )
 
-    loaded = playable(load_catalog(source.catalog, source.overlay))
+    loaded = surveys.playable(load_catalog(source.catalog, source.overlay))
     divides = source.hold_out and source.split != "test"
     # Both sides must divide the same tasks, so they are asked for in the same numbers.
     whole = replace(source, split="train") if divides else source
     if source.tasks is not None:
         tasks = Path(source.tasks)
-        survey = survey_file(tasks, loaded, whole.sizes(), source.toolbox_size)
+        survey = surveys.survey_file(tasks, loaded, whole.sizes(), source.toolbox_size)
         if isinstance(source.catalog, str | Path) and tasks.samefile(source.catalog):
-            loaded, survey = from_one_folder(tasks, loaded, survey)
+            loaded, survey = surveys.from_one_folder(tasks, loaded, survey)
     elif source.catalog is None:
         return loaded, None
     else:
         grower = Grower(loaded.catalog, source.toolbox_size)
         if grower.is_split:
-            return loaded, survey_catalog(grower, source.split, source.sizes())
-        survey = survey_catalog(grower, whole.split, whole.sizes())
+            return loaded, surveys.survey_catalog(grower, source.split, source.sizes())
+        survey = surveys.survey_catalog(grower, whole.split, whole.sizes())
     if divides and len(survey.sketches) == 1:
         _log.warning("note: with one task, none is held out: validation is on the training task")
     elif divides:
-        survey = held_out(survey, source.split)
+        survey = surveys.held_out(survey, source.split)
     return loaded, survey
 
 

@@ -112,8 +112,7 @@ def _plain(value: Any) -> Any:
 
 def check_task(task: Task) -> None:
     """Raise unless the clean plan does the task, with no step to spare."""
-    problem = _first_problem(task)
-    if problem:
+    if problem := _first_problem(task):
         raise WorkflowBenchError(f"task {task.id}: {problem}")
 
 

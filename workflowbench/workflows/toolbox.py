@@ -1,8 +1,8 @@
 """Surrounding a route with the tools that an agent must tell it from."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +12,9 @@ from workflowbench.tools.retrieval.embeddings import Vectors, embed, quantise, s
 from workflowbench.tools.retrieval.index import ToolIndex
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.routes import Route, distractor_route_to, needless_stages
+from workflowbench.workflows.task import LEVELS, Task, check_task
 
 DEFAULT_TOOLBOX_SIZE = 19
-
-
-@dataclass(frozen=True)
-class Toolbox:
-    """The fields of `Task` that have these names."""
-
-    tools: tuple[Tool, ...]
-    relevance: tuple[int, ...]
-    similarity: tuple[tuple[int, ...], ...]
 
 
 class ToolboxBuilder:
@@ -38,20 +30,21 @@ class ToolboxBuilder:
         self,
         route: Route,
         clauses: Sequence[str],
-        look_alikes: int,
+        difficulty: str,
         rng: Random,
         rewire: Callable[[list[Tool]], list[Tool]] | None = None,
-    ) -> Toolbox:
-        """The toolbox for a route whose request asks for each of `clauses`.
+        **fields: Any,
+    ) -> Task:
+        """Return the checked task of a route whose request asks for each of `clauses`.
 
-        For a route with artifacts of its own, `rewire` turns the catalog's nearest tools into all
-        that there are to choose from.
+        `fields` are the task's others. For a route with artifacts of its own, `rewire` turns the
+        catalog's nearest tools into all that there are to choose from.
         """
         if len(route.tools) > self._size:
             raise WorkflowBenchError(
                 f"a toolbox of {self._size} cannot hold a plan of {len(route.tools)} tools"
             )
-        asked = self.embed(clauses)
+        level, asked = LEVELS[difficulty], self.embed(clauses)
         request = quantise(asked.sum(axis=0, keepdims=True, dtype=np.float64))
         matches = self._index.search_vectors(request, max(80, self._size))[0]
         catalog, nearest = self._catalog, [match.tool for match in matches]
@@ -60,17 +53,27 @@ class ToolboxBuilder:
             catalog = Catalog(nearest)
         shuffler = Random(rng.random())
         tools: dict[str, Tool] = {}
-        for tool in _by_priority(catalog, route, nearest, look_alikes, rng):
+        for tool in _by_priority(catalog, route, nearest, level.look_alikes, rng):
             tools.setdefault(tool.name, tool)
             if len(tools) == self._size:
                 break
         shuffled = shuffler.sample(list(tools.values()), len(tools))
         vectors = self.embed(map(tool_text, shuffled))
-        return Toolbox(
-            tuple(shuffled),
-            tuple(similarity(vectors, asked).max(axis=1).tolist()),
-            tuple(map(tuple, similarity(vectors, vectors).tolist())),
+        task = Task(
+            given=route.given,
+            goals=route.goals,
+            toolbox=tuple(shuffled),
+            relevance=tuple(similarity(vectors, asked).max(axis=1).tolist()),
+            likeness=tuple(map(tuple, similarity(vectors, vectors).tolist())),
+            budget=level.budget(len(route.tools)),
+            fault_rate=level.fault_rate,
+            difficulty=difficulty,
+            domain=route.tools[-1].domain,
+            clauses=tuple(clauses),
+            **fields,
         )
+        check_task(task)
+        return task
 
     def embed(self, texts: Iterable[str]) -> Vectors:
         """The texts' vectors, which are kept in memory."""
@@ -100,12 +103,7 @@ def _by_priority(
 
 
 def _alternatives(catalog: Catalog, tools: Iterable[Tool], rng: Random) -> list[Tool]:
-    found = [
-        other
-        for tool in tools
-        for other in catalog.givers(tool.gives)
-        if other.capability == tool.capability and other.name != tool.name
-    ]
+    found = [other for tool in tools for other in catalog.alternatives(tool.name)]
     return rng.sample(found, len(found))
 
 
@@ -114,9 +112,8 @@ def _look_alikes(catalog: Catalog, tools: Sequence[Tool], rng: Random) -> list[T
     ranked = []
     for tool in tools:
         rivals: dict[str, list[Tool]] = {}
-        for other in catalog.givers(tool.gives):
-            if other.capability != tool.capability:
-                rivals.setdefault(other.capability, []).append(other)
+        for other in catalog.look_alikes(tool.name):
+            rivals.setdefault(other.capability, []).append(other)
         for rank, group in enumerate(rng.sample(list(rivals.values()), len(rivals))):
             ranked.append((rank, rng.random(), rng.choice(group)))
     return [tool for *_, tool in sorted(ranked, key=lambda entry: entry[:2])]

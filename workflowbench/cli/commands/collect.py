@@ -37,7 +37,7 @@ def command(
     from workflowbench.sandbox import Limits
     from workflowbench.tables.asking import Analyst
     from workflowbench.tables.cases.collecting import collect_cases, read_dataset
-    from workflowbench.tables.cases.files import write_cases
+    from workflowbench.tables.cases.pool import write_cases
 
     if out.exists():
         raise WorkflowBenchError(f"{out} exists; choose another --out, or delete it")

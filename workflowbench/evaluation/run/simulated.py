@@ -27,7 +27,7 @@ from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, T
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.simulator.text.dialogue import Dialogue
-from workflowbench.simulator.text.phrasing import call_for
+from workflowbench.simulator.text.functions import call_for
 from workflowbench.simulator.text.prompts import Protocol
 from workflowbench.workflows.flaw_registry import Condition, inject_flaw, is_generated
 from workflowbench.workflows.source import source_notes

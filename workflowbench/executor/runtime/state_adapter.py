@@ -23,7 +23,7 @@ from workflowbench.simulator.kernel.layout import (
     capacity_for,
 )
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
-from workflowbench.simulator.tasks.packing import kinds_of, pack_agent_state, pack_plan
+from workflowbench.simulator.tasks.packed_tasks import kinds_of, pack_agent_state, pack_plan
 from workflowbench.tools.tool import ERROR_CODES, Tool
 from workflowbench.workflows.plan import Step, Workflow
 from workflowbench.workflows.task import LEVELS, Task

@@ -15,7 +15,7 @@ from workflowbench.executor.toolset.failures import ToolError, describe, failure
 from workflowbench.executor.toolset.mcp_http import McpEndpoint, is_url, record_responses
 from workflowbench.executor.toolset.tools import Plugin, RealTool
 from workflowbench.tools.formats.declared import Unusable, mapping_of
-from workflowbench.tools.formats.functions import hinted_side_effect, read_function
+from workflowbench.tools.formats.foreign import hinted_side_effect, read_function
 
 _MOST_PAGES = 1000
 _CLOSING_SECONDS = 10

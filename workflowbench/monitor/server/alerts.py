@@ -18,8 +18,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from sqlmodel import col, select
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.monitor.server.database import Database
-from workflowbench.monitor.server.tables import Alert
+from workflowbench.monitor.server.database import Alert, Database
 
 Channel = Callable[[Mapping[str, Any]], None]
 

@@ -15,7 +15,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import logs, signals
 from workflowbench.monitor.diagnosis import folder_of
 from workflowbench.monitor.server import rows
-from workflowbench.monitor.server.tables import Job
+from workflowbench.monitor.server.database import Job
 from workflowbench.printable import one_line
 from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
@@ -72,11 +72,8 @@ def new_runs(root: Path, known: set[Path]) -> list[str]:
     """The paths of the training runs below `root` that no job follows yet."""
     itself = [root] if root not in known and logs.log_in(root) else []
     paths = (run.relative_to(root).as_posix() for run in [*itself, *logs.find_runs(root, known)])
-    return [path for path in paths if _can_be_stored(path) and _may_be_training(root / path)]
-
-
-def _can_be_stored(path: str) -> bool:
-    return not re.search("[\ud800-\udfff]", path)
+    storable = (path for path in paths if not re.search("[\ud800-\udfff]", path))
+    return [path for path in storable if _may_be_training(root / path)]
 
 
 def _may_be_training(run: Path) -> bool:

@@ -9,14 +9,11 @@ from sqlmodel import Session, col, select
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import signals
-from workflowbench.monitor.anomalies import Anomaly, Health, health_of, rank
+from workflowbench.monitor.anomalies import Anomaly, Health, MonitorSettings, health_of, rank
 from workflowbench.monitor.detectors import detect
-from workflowbench.monitor.diagnosis import read_rows
-from workflowbench.monitor.history import MetricHistory
+from workflowbench.monitor.diagnosis import MetricHistory, read_rows
 from workflowbench.monitor.server import following, rows
-from workflowbench.monitor.server.database import audit
-from workflowbench.monitor.server.tables import Alert, Diagnosis, Incident, Job
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.server.database import Alert, Diagnosis, Incident, Job, audit
 
 _log = logging.getLogger("workflowbench.monitor")
 

@@ -2,20 +2,26 @@
 
 import itertools
 import json
+import math
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from sqlalchemy.orm import defer
-from sqlmodel import col, func, select
+from sqlmodel import Session, col, func, select
 
 from workflowbench.monitor.anomalies import AnomalyType, Health
-from workflowbench.monitor.metrics import MAX_STEP
+from workflowbench.monitor.metrics import MAX_STEP, WATCHED, JsonValue, Row, settle
 from workflowbench.monitor.remedies import AppliedSuggestion
-from workflowbench.monitor.server import guard, judging, rows, schemas
-from workflowbench.monitor.server.curves import curves_of
-from workflowbench.monitor.server.database import audit
+from workflowbench.monitor.server import following, guard, judging, rows, schemas
+from workflowbench.monitor.server.database import Alert, AuditEntry, Diagnosis, Incident, Job, audit
 from workflowbench.monitor.server.service import Monitor, get_job
-from workflowbench.monitor.server.tables import Alert, AuditEntry, Diagnosis, Incident, Job
+from workflowbench.runs.lines import json_number
+
+Point = tuple[int, float]
+
+_EVALUATIONS = ("eval/success", "eval/reward", "eval/success_rate", "eval/mean_reward")
+_BUCKETS = 300
+_MOST_ROWS_READ = 20_000
 
 router = APIRouter(
     prefix="/api/monitoring",
@@ -24,6 +30,38 @@ router = APIRouter(
         status: {"model": schemas.ErrorReply} for status in (400, 401, 403, 404, 409, 413, 422, 503)
     },
 )
+
+
+def _curves_of(
+    session: Session, monitor: Monitor, job: Job
+) -> dict[str, list[list[int | JsonValue]]]:
+    """The stored rows, and those that the log has gained since; nothing is stored."""
+    reading = following.read_update(monitor.root, job).reading
+    end = MAX_STEP if reading.undoes_from is None else reading.undoes_from - 1
+    stride, latest = job.rows // _MOST_ROWS_READ + 1, job.rows - _MOST_ROWS_READ // 10
+    old = (
+        Row(step, rows.decode(text))
+        for index, (step, text) in enumerate(rows.stored(session, job, end=end))
+        if index % stride == 0 or index >= latest or '"eval/' in text
+    )
+    every = settle(itertools.chain(old, reading.rows))
+    curves = {}
+    for name in (*_EVALUATIONS, *WATCHED):
+        if points := [(step, got) for step, row in every if (got := row.get(name)) is not None]:
+            curves[name] = [[step, json_number(got)] for step, got in _thinned(points)]
+    return curves
+
+
+def _thinned(points: list[Point]) -> list[Point]:
+    """Each bucket keeps its extremes and a non-finite value, so that no spike is smoothed away."""
+    size = math.ceil(len(points) / _BUCKETS)
+    kept = dict([points[0], points[-1]])
+    for start in range(0, len(points), size):
+        bucket = points[start : start + size]
+        finite = sorted((p for p in bucket if math.isfinite(p[1])), key=lambda point: point[1])
+        broken = [point for point in bucket if not math.isfinite(point[1])]
+        kept.update(finite[:1] + finite[-1:] + broken[:1])
+    return sorted(kept.items())
 
 
 async def _monitor(request: Request) -> Monitor:
@@ -187,7 +225,7 @@ def sync_metrics(monitor: Served, actor: Actor, job_id: JobId) -> schemas.Ingest
 def read_curves(monitor: Served, job_id: JobId) -> schemas.Curves:
     """The watched metrics as (step, value) pairs, thinned for drawing."""
     with monitor.database.reading() as session:
-        curves = curves_of(session, monitor.root, get_job(session, job_id))
+        curves = _curves_of(session, monitor, get_job(session, job_id))
     return schemas.Curves(job_id=job_id, curves=curves)
 
 

@@ -8,10 +8,10 @@ import pydantic_core
 import sqlalchemy as sa
 from sqlmodel import Session, col
 
-from workflowbench.monitor.history import MetricHistory
+from workflowbench.monitor.anomalies import MonitorSettings
+from workflowbench.monitor.diagnosis import MetricHistory
 from workflowbench.monitor.metrics import MAX_STEP, Metrics, Row, to_json
-from workflowbench.monitor.server.tables import Job, MetricRow
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.server.database import Job, MetricRow
 
 _PAGE = 2000
 _STEP, _METRICS = col(MetricRow.step), col(MetricRow.metrics)

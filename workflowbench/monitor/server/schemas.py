@@ -5,9 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StringConstraints
 
-from workflowbench.monitor.anomalies import Anomaly, AnomalyType, Health, HealthStatus, Severity
+from workflowbench.monitor.anomalies import (
+    Anomaly,
+    AnomalyType,
+    Health,
+    HealthStatus,
+    MonitorSettings,
+    Severity,
+)
 from workflowbench.monitor.metrics import MAX_STEP, JsonValue
-from workflowbench.monitor.settings import MonitorSettings
 
 JOB_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$"
 MAX_ROWS = 10_000

@@ -11,11 +11,10 @@ from sqlmodel import Session, col, select
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import metrics, remedies
+from workflowbench.monitor.anomalies import MonitorSettings
 from workflowbench.monitor.server import following, judging, rows, schemas
 from workflowbench.monitor.server.alerts import Channel
-from workflowbench.monitor.server.database import Database, audit
-from workflowbench.monitor.server.tables import Job
-from workflowbench.monitor.settings import MonitorSettings
+from workflowbench.monitor.server.database import Database, Job, audit
 
 _JOBS_A_TURN = 50
 _SECONDS_A_TURN = 0.25  # after which a scan lets other writers in

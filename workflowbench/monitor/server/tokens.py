@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.monitor.server.database import Database, audit
-from workflowbench.monitor.server.tables import Token
+from workflowbench.monitor.server.database import Database, Token, audit
 
 ROLES = ("viewer", "operator")
 

@@ -6,25 +6,21 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from workflowbench.simulator.kernel.layout import (
     PLAN_STEP,
+    Array,
     agent_state_type,
     capacity_for,
     world_type,
 )
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
 from workflowbench.storage import cache_folder, source_digest, write_atomically
-from workflowbench.workflows.flaw_registry import (
-    BUILTIN_FLAWS,
-    CONTROLS,
-    Condition,
-    conditions_for,
-)
+from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, CONTROLS, Condition, conditions_for
 from workflowbench.workflows.source import TaskSource, builtin_generator, load_tasks
 from workflowbench.workflows.task import Task
 
@@ -58,7 +54,7 @@ def _builtin_tasks(split: str, sizes: tuple[tuple[str, int], ...], width: int) -
     )
     with contextlib.suppress(OSError):  # without a cache, it is only slower
         _write(path, packed)
-    return replace(packed, task_at=_Regenerated(tuple(packed.labels["id"].tolist()), width))
+    return replace(packed, task_at=functools.partial(_task_at, packed.labels, width))
 
 
 def _write(path: Path, packed: PackedTasks) -> None:
@@ -87,19 +83,13 @@ def _read(path: Path, width: int) -> PackedTasks:
             shares=agent_states["risk"],
             plans=stored["plans"],
             steps=stored["steps"].view(PLAN_STEP),
-            task_at=_Regenerated(tuple(labels["id"].tolist()), width),
+            task_at=functools.partial(_task_at, labels, width),
         )
 
 
-@dataclass(frozen=True)
-class _Regenerated:
+def _task_at(labels: Array, width: int, index: int) -> Task:
     """A built-in task is a function of its id, so only those that are looked at are made."""
-
-    ids: tuple[str, ...]
-    width: int
-
-    def __call__(self, index: int) -> Task:
-        return _generated(self.ids[index], self.width)
+    return _generated(str(labels["id"][index]), width)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -29,7 +29,7 @@ from workflowbench.simulator.text.functions import (
     reliabilities,
     step_of,
 )
-from workflowbench.simulator.text.results import describe_step
+from workflowbench.simulator.text.prompts import describe_step
 from workflowbench.simulator.text.turn import Turn
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.task import judge_arguments, malformed_reason

@@ -11,11 +11,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from workflowbench.simulator.kernel.codes import Fault
+from workflowbench.simulator.kernel.codes import ActionType, Fault, action_parts
 from workflowbench.simulator.kernel.layout import AgentState
+from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.text.calls import Call, as_mapping
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import Step
+from workflowbench.workflows.plan import Step, step_for
 from workflowbench.workflows.task import Task
 
 INPUTS = "inputs"
@@ -142,3 +143,22 @@ def call_of(tool: Tool, step: Step, *, nested: bool = False) -> Call:
 
 def _can_nest(tool: Tool) -> bool:
     return INPUTS not in (*tool.needs, *(parameter.name for parameter in tool.parameters))
+
+
+def call_for(simulation: Simulation, action: int) -> Call:
+    """It has the plan's arguments where the discrete action would, and else the right ones.
+
+    Those come from the task, so this makes demonstrations; it is no fair player.
+    """
+    task = simulation.task
+    action_type, slot = action_parts(int(action), simulation.packed.width)
+    if slot is None:
+        return Call(action_type.name.lower())
+    tool = task.toolbox[slot]
+    if action_type != ActionType.INVOKE_TOOL:
+        return Call(action_type.name.lower(), {"tool": tool.name})
+    if (planned := simulation.wiring(slot)) is not None:
+        return call_of(tool, simulation.plan.steps[planned])
+    stage = task.stages.get(tool.capability)
+    asked = {} if stage is None else task.plan.steps[stage].arguments
+    return call_of(tool, step_for(tool, {**task.values, **asked}))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from workflowbench.tables.diagnosis import contents, filters, meaning, names, positions
+from workflowbench.tables.diagnosis import contents, filters, meaning, names
 from workflowbench.tables.diagnosis.symptoms import SYMPTOMS, TYPED_IN, Evidence, Finding, Kind
 from workflowbench.tables.running import TIMEOUT, CodeOutcome
 
@@ -12,7 +12,7 @@ _ORDER = {symptom: place for place, symptom in enumerate(SYMPTOMS)}
 
 def find_causes(evidence: Evidence) -> list[Finding]:
     """Find every symptom. If the program raised an error, its likeliest cause comes first."""
-    finders = (names.find, contents.find, filters.find, positions.find, meaning.find)
+    finders = (names.find, contents.find, filters.find, meaning.find)
     findings = [finding for find in finders for finding in find(evidence)]
     outcome = evidence.outcome
     if outcome.error and not any(explains(finding, evidence) for finding in findings):

@@ -8,11 +8,8 @@ import pandas as pd
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tables.cells import DateOrder, DecimalMark
 from workflowbench.tables.reading.columns import typed_frame
-from workflowbench.tables.reading.delimited import read_delimited
-from workflowbench.tables.reading.excel import read_excel
+from workflowbench.tables.reading.formats import read_delimited, read_excel, read_json, read_parquet
 from workflowbench.tables.reading.grid import split_header
-from workflowbench.tables.reading.json_tables import read_json
-from workflowbench.tables.reading.parquet import read_parquet
 
 
 def read_table(

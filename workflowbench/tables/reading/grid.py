@@ -168,10 +168,6 @@ def _find_header(grid: Grid, rows: list[GridRow]) -> int:
     )
 
 
-def _carried_on(last: str, cell: str) -> str:
-    return cell or last
-
-
 def _join_second_header(
     grid: Grid, header: GridRow, body: list[GridRow]
 ) -> tuple[GridRow, list[GridRow]]:
@@ -190,7 +186,7 @@ def _join_second_header(
         return header, body  # one dirty cell
     grouped = header.filled < second.filled and len(words) == len(numeric)
     if grouped and len(numeric) > 1:  # a single word may be a value, such as "absent"
-        groups = itertools.accumulate(header.cells, _carried_on)
+        groups = itertools.accumulate(header.cells, lambda last, cell: cell or last)
         repeats = Counter(second.cells)
         names = [
             f"{group} {name}".strip() if repeats[name] > 1 or not name else name

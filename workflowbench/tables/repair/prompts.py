@@ -66,11 +66,7 @@ def question_prompt(frame: pd.DataFrame, question: str) -> list[Message]:
 
 
 def repair_prompt(frame: pd.DataFrame, question: str, code: str, advice: str) -> list[Message]:
-    return [
-        *question_prompt(frame, question),
-        _written(code),
-        {"role": "user", "content": advice},
-    ]
+    return [*question_prompt(frame, question), _written(code), {"role": "user", "content": advice}]
 
 
 def code_in(reply: str) -> str:

@@ -1,5 +1,6 @@
-"""One repair so far: each attempt with its diagnosis, and the actions that are open next."""
+"""One repair: each attempt with its diagnosis, the actions open next, and the final reward."""
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from workflowbench.llm import Message
 from workflowbench.tables.diagnosis import classify, explains, find_causes
-from workflowbench.tables.diagnosis.symptoms import SYMPTOMS, TYPED_IN, Evidence, Kind
-from workflowbench.tables.diagnosis.typed_rows import ignores_table
+from workflowbench.tables.diagnosis.names import ignores_table
+from workflowbench.tables.diagnosis.symptoms import SYMPTOMS, TYPED_IN, Evidence, Finding, Kind
+from workflowbench.tables.matching import Gold
 from workflowbench.tables.program import ParsedCode, parsed
 from workflowbench.tables.question import Question
 from workflowbench.tables.repair.prompts import repair_prompt
@@ -19,6 +21,8 @@ from workflowbench.tables.running import CodeOutcome
 from workflowbench.tables.table import DataTable
 
 ROUNDS = 3
+
+_LINES_ALLOWED = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +63,10 @@ def diagnose(table: DataTable, question: Question, code: str, outcome: CodeOutco
     findings = find_causes(evidence)
     causes: list[Cause] = []
     rewrites: dict[int, tuple[Cause, str]] = {}
-    for symptom, certain in dict.fromkeys(
-        (finding.symptom, finding.certain) for finding in findings
-    ):
-        alike = [
-            found for found in findings if (found.symptom, found.certain) == (symptom, certain)
-        ]
+    groups: dict[tuple[str, bool], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.symptom, finding.certain), []).append(finding)
+    for (symptom, certain), alike in groups.items():
         detail = "; ".join(dict.fromkeys(finding.detail for finding in alike))
         cause = Cause(symptom, detail, explains(alike[0], evidence), certain)
         causes.append(cause)
@@ -148,3 +150,51 @@ class RepairSession:
     def after(self, action: int, attempt: Attempt) -> Self:
         attempts, actions = (*self.attempts, attempt), (*self.actions, action)
         return replace(self, attempts=attempts, actions=actions)
+
+
+@dataclass(frozen=True)
+class RepairScore:
+    """`correct` is the strict match that is reported; `accuracy` is the reward's partial credit."""
+
+    correct: bool
+    accuracy: float
+    execution: float
+    brevity: float
+    progress: float
+    quality: float
+
+    @property
+    def total(self) -> float:
+        style = self.brevity + self.progress + self.quality
+        return 0.4 * self.accuracy + 0.3 * self.execution + 0.1 * style
+
+
+def score(code: str, outcome: CodeOutcome, first: CodeOutcome, gold: Gold) -> RepairScore:
+    """Score the final code. Progress is from the first outcome, so break-and-mend earns nothing."""
+    lines = sum(bool(line.strip()) for line in code.split("\n"))
+    return RepairScore(
+        correct=outcome.ran and gold.matches(outcome.items),
+        accuracy=gold.credit(outcome.items) if outcome.ran else 0.0,
+        execution=1.0 if outcome.ran else -0.5,
+        brevity=max(0.0, 1 - lines / _LINES_ALLOWED),
+        progress=_stage(outcome) - _stage(first),
+        quality=_quality(ParsedCode(code)),
+    )
+
+
+def _stage(outcome: CodeOutcome) -> float:
+    if outcome.error:
+        return 0.0 if outcome.error in ("SyntaxError", "IndentationError", "TabError") else 0.25
+    if not outcome.ran:
+        return 0.5
+    return 0.75 if outcome.empty else 1.0
+
+
+def _quality(program: ParsedCode) -> float:
+    """Half for working on the table's columns, and half for having no loop."""
+    if not any(name.id == "df" for name in program.nodes(ast.Name)):
+        return 0.0
+    looping = any(program.nodes(kind) for kind in (ast.For, ast.While, ast.comprehension))
+    row_calls = program.calls("iterrows", "itertuples", "apply", "to_dict")
+    by_row = bool(row_calls) or bool(program.nodes(ast.While))
+    return 0.5 * (not by_row) + 0.5 * (not looping)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from workflowbench.tables.diagnosis.symptoms import Evidence, Finding
-from workflowbench.tables.rewrites import cleaning, edits, statements, syntax
+from workflowbench.tables.repair import rewrites
 
 ACCEPT = 0
 
@@ -21,63 +21,60 @@ class Strategy:
 # The order is that of the actions.
 STRATEGIES = (
     Strategy("accept", ""),
-    Strategy("column_names", "Use only the listed columns, spelt exactly.", edits.respell),
+    Strategy("column_names", "Use only the listed columns, spelt exactly.", rewrites.respell),
     Strategy(
         "type_conversion",
         "Compare numbers with numbers: convert text with pd.to_numeric(errors='coerce').",
-        cleaning.convert_types,
+        rewrites.convert_types,
     ),
     Strategy(
         "number_cleaning",
         "Strip separators, currency signs and units from the numbers, then convert them.",
-        cleaning.clean_numbers,
+        rewrites.clean_numbers,
     ),
     Strategy(
-        "dates", "Parse dates with pd.to_datetime before comparing them.", cleaning.parse_dates
+        "dates", "Parse dates with pd.to_datetime before comparing them.", rewrites.parse_dates
     ),
     Strategy(
         "relaxed_filters",
         "Loosen the filter: ignore case and spaces, use str.contains, and check its limits.",
-        edits.relax_filters,
+        rewrites.relax_filters,
     ),
     Strategy(
         "value_matching",
         "Filter on the value that the question names, spelt as in the table.",
-        edits.match_values,
+        rewrites.match_values,
     ),
-    Strategy("missing_values", "Drop the rows with missing values first.", cleaning.drop_gaps),
-    Strategy("total_rows", "Leave out the row that is a total of the others.", cleaning.drop_total),
+    Strategy("missing_values", "Drop the rows with missing values first.", rewrites.drop_gaps),
+    Strategy("total_rows", "Leave out the row that is a total of the others.", rewrites.drop_total),
     Strategy(
         "index_bounds",
         "Pick rows with .iloc, whose positions run from 0, and whose last is -1.",
-        edits.with_better,
+        rewrites.with_better,
     ),
     Strategy(
         "empty_results",
         "No row passed the filter. Keep only the conditions that the question sets.",
-        edits.widen_filters,
+        rewrites.widen_filters,
     ),
     Strategy(
         "aggregation",
         "Use the aggregate that is asked for: len to count rows, sum to add, mean to average.",
     ),
-    Strategy(
-        "sort_direction",
-        "Check whether the question wants the highest or the lowest.",
-    ),
+    Strategy("sort_direction", "Check whether the question wants the highest or the lowest."),
     Strategy(
         "answer_shape",
         "Set `answer` to just the value that is asked for, not its row or its label.",
     ),
-    Strategy("missing_answer", "Assign the result to `answer`.", statements.set_answer),
-    Strategy("syntax", "Write complete, valid Python and nothing else.", syntax.mend_syntax),
+    Strategy("missing_answer", "Assign the result to `answer`.", rewrites.set_answer),
+    Strategy("syntax", "Write complete, valid Python and nothing else.", rewrites.mend_syntax),
     Strategy(
         "imports",
         "Use df, pd and np as given, import anything else, and read no files.",
-        edits.fix_imports,
+        rewrites.fix_imports,
     ),
-    Strategy("removed_apis", "Use only methods of current pandas.", edits.replace_removed),
-    Strategy("slow_loops", "Replace loops with operations on whole columns.", statements.speed_up),
+    Strategy("removed_apis", "Use only methods of current pandas.", rewrites.replace_removed),
+    Strategy("slow_loops", "Replace loops with operations on whole columns.", rewrites.speed_up),
     Strategy("regeneration", "Start again, and answer the question in another way."),
 )
 ACTIONS = {strategy.name: action for action, strategy in enumerate(STRATEGIES)}

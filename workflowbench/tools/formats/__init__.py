@@ -2,6 +2,6 @@
 
 from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, Skipped
 from workflowbench.tools.formats.loading import load_catalog
-from workflowbench.tools.formats.overlay import scaffold
+from workflowbench.tools.formats.native import scaffold
 
 __all__ = ["Assumption", "LoadedCatalog", "Skipped", "load_catalog", "scaffold"]

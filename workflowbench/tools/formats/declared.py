@@ -1,9 +1,9 @@
 """What a file says about its tools, and what had to be assumed or left out."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from workflowbench.printable import one_line
 from workflowbench.tools.catalog import Catalog
@@ -50,13 +50,19 @@ class Declared:
 
 
 @dataclass(frozen=True)
-class LoadedCatalog:
-    """A catalog with the account of how it was read."""
+class Accounted:
+    """The account of how tools or tasks were read."""
 
-    catalog: Catalog
     format: str
     skipped: tuple[Skipped, ...]
     assumptions: tuple[Assumption, ...]
+
+
+@dataclass(frozen=True)
+class LoadedCatalog(Accounted):
+    """A catalog with the account of how it was read."""
+
+    catalog: Catalog
     declared: Mapping[str, Declared]
 
     def inputs(self, name: str) -> tuple[Parameter, ...]:
@@ -65,37 +71,17 @@ class LoadedCatalog:
         return declared.inputs if declared else self.catalog[name].parameters
 
 
-class Accounted(Protocol):
-    """Tools or tasks, as read from a file."""
-
-    @property
-    def format(self) -> str: ...
-    @property
-    def skipped(self) -> tuple[Skipped, ...]: ...
-    @property
-    def assumptions(self) -> tuple[Assumption, ...]: ...
-
-
 def account(noun: str, count: int, read: Accounted) -> list[str]:
     """A heading, then a line for each skipped entry and each kind of assumption."""
     heading = f"{count} {noun}{'s' * (count != 1)} ({read.format}), {len(read.skipped)} skipped"
     lines = [f"skipped {entry.name}: {entry.reason}" for entry in read.skipped]
-    return [
-        heading,
-        *(f"  {one_line(line)}" for line in lines + _summarise(read.assumptions, noun)),
-    ]
-
-
-def _summarise(assumptions: Iterable[Assumption], noun: str) -> list[str]:
-    """One line for each kind of assumption, naming its subject if there is only one."""
-    assumptions = list(assumptions)
-    counts = Counter((found.field, found.kind, found.basis) for found in assumptions)
-    names = {(found.field, found.kind, found.basis): found.name for found in assumptions}
-    return [
-        f"{field} {kind} for {f'{count} {noun}s' if count > 1 else names[field, kind, basis]}: "
-        + basis
-        for (field, kind, basis), count in sorted(counts.items())
-    ]
+    subjects = defaultdict(list)
+    for found in read.assumptions:
+        subjects[found.field, found.kind, found.basis].append(found.name)
+    for (field, kind, basis), names in sorted(subjects.items()):
+        subject = f"{len(names)} {noun}s" if len(names) > 1 else names[0]
+        lines.append(f"{field} {kind} for {subject}: {basis}")
+    return [heading, *(f"  {one_line(line)}" for line in lines)]
 
 
 def text_of(entry: Mapping[str, Any], *keys: str) -> str:

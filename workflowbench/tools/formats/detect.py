@@ -1,13 +1,20 @@
-"""Which format a parsed file is in, and its tools in that format's terms."""
+"""Parsing a file of tools or tasks, whatever its suffix says, and telling which format it is in."""
 
+import json
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
+from workflowbench.documents import json_lines, parse_json, parse_yaml, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.formats.declared import Declared, Skipped, Unusable, mapping_of, text_of
-from workflowbench.tools.formats.functions import MCP_INPUT_KEYS, read_function
-from workflowbench.tools.formats.openapi import read_openapi
-from workflowbench.tools.formats.research import read_nestful_tool, read_taskbench_tool
+from workflowbench.tools.formats.foreign import (
+    MCP_INPUT_KEYS,
+    read_function,
+    read_nestful_tool,
+    read_openapi,
+    read_taskbench_tool,
+)
 
 NATIVE = "workflowbench"
 
@@ -18,6 +25,8 @@ _READERS: dict[str, Callable[[dict[str, Any]], Declared]] = {
     "taskbench": read_taskbench_tool,
 }
 _LIST_KEYS = ("tools", "functions", "nodes")
+
+SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 
 
 def catalog_format(document: Any, source: str) -> str:
@@ -97,3 +106,37 @@ def read_declared(document: Any, format_name: str) -> Iterator[Declared | Skippe
 def _pages(document: Any) -> list[Any]:
     pages = document if isinstance(document, list) else [document]
     return [mapping_of(mapping_of(page).get("result")) or page for page in pages]
+
+
+def files_at(path: Path) -> list[Path]:
+    """The file itself, or the data files directly in a folder."""
+    if not path.is_dir():
+        return [path]
+    named = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES)
+    if files := [file for file in named if file.is_file() and not file.name.startswith(".")]:
+        return sorted(files, key=lambda file: file.name)
+    raise WorkflowBenchError(f"{path} holds no {', '.join(SUFFIXES)} file")
+
+
+def read_records(path: Path) -> Any:
+    """Parse a file. JSON Lines give the list of their values."""
+    text, source = read_text(path), str(path)
+    if not text.strip():
+        raise WorkflowBenchError(f"{path} is empty")
+    if _is_json_lines(text):
+        return [value for _, value in json_lines(text, path)]
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl") or (suffix not in SUFFIXES and text.lstrip()[0] in "[{"):
+        return parse_json(text, source)
+    return parse_yaml(text, source)
+
+
+def _is_json_lines(text: str) -> bool:
+    first, _, rest = text.strip().partition("\n")
+    if not rest or not first.startswith("{"):
+        return False
+    try:
+        json.loads(first)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -10,9 +10,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from workflowbench.tools.formats.declared import Assumption, Declared
-from workflowbench.tools.formats.openapi import SAFE_METHODS
-from workflowbench.tools.retrieval.operations import OPERATIONS
-from workflowbench.tools.tool import Parameter, Tool, in_words
+from workflowbench.tools.formats.foreign import SAFE_METHODS
+from workflowbench.tools.tool import OPERATIONS, Parameter, Tool, in_words
 
 _NUMBERS = ("number", "numbers", "num", "no")
 _IDENTIFIERS = ("id", "ids", "name", "names", "uuid", *_NUMBERS)

@@ -12,11 +12,16 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools import BUILTIN_FOLDER
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.declared import Assumption, Declared, LoadedCatalog, Skipped
-from workflowbench.tools.formats.detect import NATIVE, catalog_format, read_declared, tool_entries
+from workflowbench.tools.formats.detect import (
+    NATIVE,
+    catalog_format,
+    files_at,
+    read_declared,
+    read_records,
+    tool_entries,
+)
 from workflowbench.tools.formats.guesses import guess_tools
-from workflowbench.tools.formats.native import defaults_taken, read_native
-from workflowbench.tools.formats.overlay import apply_overlay
-from workflowbench.tools.formats.records import files_at, read_records
+from workflowbench.tools.formats.native import apply_overlay, defaults_taken, read_native
 from workflowbench.tools.tool import Tool
 
 FilePath = str | os.PathLike[str]
@@ -49,7 +54,7 @@ def load_catalog(
     """
     if source is None or isinstance(source, Catalog):
         catalog = builtin_catalog() if source is None else source
-        loaded = LoadedCatalog(catalog, NATIVE, (), (), {})
+        loaded = LoadedCatalog(NATIVE, (), (), catalog, {})
     else:
         loaded = _load(Path(source))
     return loaded if overlay is None else apply_overlay(loaded, Path(overlay))
@@ -84,7 +89,7 @@ def _load(path: Path) -> LoadedCatalog:
     except WorkflowBenchError as error:
         raise WorkflowBenchError(f"{path}: {error}") from error
     formats = ", ".join(sorted({contents.format for contents in files}))
-    return LoadedCatalog(catalog, formats, tuple(skipped), tuple(assumptions), declared)
+    return LoadedCatalog(formats, tuple(skipped), tuple(assumptions), catalog, declared)
 
 
 def _read(path: Path) -> _Contents:

@@ -1,19 +1,24 @@
-"""Texts as vectors of small integers, so that similarities are exact on every machine."""
+"""Texts as vectors of small integers, so that similarities are exact on every machine.
+
+A model's library is imported only when a text has to be encoded.
+"""
 
 import contextlib
 import functools
 import hashlib
 import logging
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.storage import cache_folder
+from workflowbench.storage import cache_folder, folder_digest
 from workflowbench.tools import BUILTIN_FOLDER
-from workflowbench.tools.retrieval import encoders
 from workflowbench.tools.tool import Tool, in_words
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -25,6 +30,12 @@ _TEXTS_BETWEEN_SAVES = 512
 _FINGERPRINT_TEXT = "Which model is behind this name today?"
 
 _log = logging.getLogger(__name__)
+
+_OPENAI = "openai:"
+_OPENAI_TIMEOUT_SECONDS = 60
+_OPENAI_BATCH = 128
+# OpenAI's models refuse a text of more than 8,192 tokens, where local ones cut it short.
+_OPENAI_MAX_CHARACTERS = 8000
 
 
 def tool_text(tool: Tool) -> str:
@@ -61,17 +72,13 @@ def similarity(a: Vectors, b: Vectors) -> NDArray[np.int32]:
     if not len(left) or not len(right):
         return np.zeros((len(left), len(right)), np.int32)
     lengths = np.sqrt(np.outer((left * left).sum(axis=1), (right * right).sum(axis=1)))
-    scores: NDArray[np.int32] = np.rint(1000 * (left @ right.T) / np.maximum(lengths, 1)).astype(
-        np.int32
-    )
-    return scores
+    return np.asarray(np.rint(1000 * (left @ right.T) / np.maximum(lengths, 1)), np.int32)
 
 
 def quantise(vectors: NDArray[np.floating]) -> Vectors:
     """Round each row to int8, using the whole range."""
     largest = np.abs(vectors).max(axis=1, keepdims=True)
-    rounded: Vectors = np.rint(127 * vectors / np.where(largest, largest, 1)).astype(np.int8)
-    return rounded
+    return np.asarray(np.rint(127 * vectors / np.where(largest, largest, 1)), np.int8)
 
 
 def text_key(text: str) -> bytes:
@@ -86,9 +93,9 @@ def _shipped() -> dict[bytes, Vectors]:
 
 
 def _cached_or_encoded(keys: dict[str, bytes], model: str) -> dict[str, Vectors]:
-    identity = encoders.identity(model)
-    if encoders.is_served(model):
-        fingerprint = quantise(encoders.encode([_FINGERPRINT_TEXT], model))
+    identity = _identity(model)
+    if _is_served(model):
+        fingerprint = quantise(encode([_FINGERPRINT_TEXT], model))
         identity += " " + hashlib.sha256(fingerprint.tobytes()).hexdigest()[:32]
     found: dict[str, Vectors] = {}
     with contextlib.suppress(sqlite3.Error, OSError), _cache() as cache:  # saving will warn
@@ -98,8 +105,9 @@ def _cached_or_encoded(keys: dict[str, bytes], model: str) -> dict[str, Vectors]
                 found[text] = np.frombuffer(row[0], np.int8)
     # Texts of like length share a batch, which saves padding.
     missing = sorted((text for text in keys if text not in found), key=len)
-    for batch in _batches(missing):
-        vectors = dict(zip(batch, quantise(encoders.encode(batch, model)), strict=True))
+    for start in range(0, len(missing), _TEXTS_BETWEEN_SAVES):
+        batch = missing[start : start + _TEXTS_BETWEEN_SAVES]
+        vectors = dict(zip(batch, quantise(encode(batch, model)), strict=True))
         _save([(identity, keys[text], row.tobytes()) for text, row in vectors.items()])
         found |= vectors
     return found
@@ -118,11 +126,6 @@ def _warn_once(message: str) -> None:
     _log.warning("%s", message)
 
 
-def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    for start in range(0, len(texts), _TEXTS_BETWEEN_SAVES):
-        yield texts[start : start + _TEXTS_BETWEEN_SAVES]
-
-
 @contextlib.contextmanager
 def _cache() -> Iterator[sqlite3.Connection]:
     path = cache_folder("embeddings") / "vectors-v1.sqlite"
@@ -133,3 +136,76 @@ def _cache() -> Iterator[sqlite3.Connection]:
             "(model TEXT, text BLOB, vector BLOB, PRIMARY KEY (model, text))"
         )
         yield connection
+
+
+def _identity(model: str) -> str:
+    """What a model's vectors are cached under. A folder is known by its content."""
+    if model.startswith(_OPENAI):
+        return f"{model} {os.environ.get('OPENAI_BASE_URL', '')}".strip()
+    return f"folder {folder_digest(Path(model), '**/*')}" if Path(model).is_dir() else model
+
+
+def _is_served(model: str) -> bool:
+    """Whether the model is on the user's own server, where any weights may stand behind a name."""
+    return model.startswith(_OPENAI) and bool(os.environ.get("OPENAI_BASE_URL"))
+
+
+def encode(texts: Sequence[str], model: str) -> NDArray[np.float32]:
+    """The model's own vectors, with no cache."""
+    # Half of a surrogate pair, which JSON can spell, is refused by tokenizers and servers.
+    texts = [text.encode(errors="replace").decode() for text in texts]
+    if model.startswith(_OPENAI):
+        return _encode_remotely(texts, model)
+    encoder = _local_model(model, _identity(model))
+    return np.asarray(encoder.encode(texts, show_progress_bar=False), np.float32)
+
+
+@functools.lru_cache(maxsize=4)
+def _local_model(model: str, identity: str) -> Any:
+    """`identity` is here so that a folder that has changed is loaded again."""
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils import logging
+
+    bars_were_on = logging.is_progress_bar_enabled()
+    try:
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        # A model that is already here must not wait on the network.
+        return SentenceTransformer(model, device="cpu", local_files_only=True)
+    except (OSError, ValueError):
+        pass
+    finally:
+        if bars_were_on:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        return SentenceTransformer(model, device="cpu")
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise WorkflowBenchError(f"cannot load the embedding model {model!r}: {cause}") from error
+
+
+def _encode_remotely(texts: Sequence[str], model: str) -> NDArray[np.float32]:
+    import openai
+
+    key = os.environ.get("OPENAI_API_KEY")
+    if not key and not os.environ.get("OPENAI_BASE_URL"):
+        raise WorkflowBenchError(f"{model} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server")
+    rows: list[list[float]] = []
+    try:
+        with openai.OpenAI(api_key=key or "none", timeout=_OPENAI_TIMEOUT_SECONDS) as client:
+            for start in range(0, len(texts), _OPENAI_BATCH):
+                batch = texts[start : start + _OPENAI_BATCH]
+                reply = client.embeddings.create(
+                    model=model.removeprefix(_OPENAI),
+                    input=[text[:_OPENAI_MAX_CHARACTERS] or " " for text in batch],
+                    encoding_format="float",
+                )
+                by_position = {item.index: item.embedding for item in reply.data}
+                rows += [by_position[position] for position in range(len(batch))]
+        vectors = np.array(rows, np.float32)
+    except openai.OpenAIError as error:
+        raise WorkflowBenchError(f"{model}: {' '.join(str(error).split()):.300}") from error
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise WorkflowBenchError(f"{model}: the reply lacks a vector for each text") from error
+    if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
+        raise WorkflowBenchError(f"{model}: the reply lacks a vector for each text")
+    return vectors

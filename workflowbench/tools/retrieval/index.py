@@ -1,15 +1,28 @@
 """Search over tools and over operations. Scores are thousandths; ties go to the earlier name."""
 
+import array
+import math
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.retrieval.embeddings import DEFAULT, Vectors, embed, tool_text
-from workflowbench.tools.retrieval.neighbours import Neighbours
-from workflowbench.tools.retrieval.operations import OPERATIONS
-from workflowbench.tools.retrieval.spelling import SpellingIndex
-from workflowbench.tools.tool import Tool
+from workflowbench.tools.retrieval.embeddings import DEFAULT, Vectors, embed, similarity, tool_text
+from workflowbench.tools.tool import OPERATIONS, Tool
+
+_MAX_CHARACTERS = 2000
+
+# Up to this many vectors, a full scan takes a few milliseconds.
+MOST_SEARCHED_EXACTLY = 20_000
+
+_TRAINING_VECTORS = 4096
+_PROPOSALS_PER_RESULT = 3
+_SPARE_PROPOSALS = 100
 
 # Chosen with `benchmarks/retrieval.py tune`, on other queries than those that are scored.
 SPELLING_SHARE = 0.4
@@ -18,6 +31,128 @@ RERANKED = 100
 # A request opens with its verb; the same word further on ("order", "list") is more often a noun.
 _OPENING_WORDS = 8
 _COST_OF_A_LATER_WORD = 100
+
+
+class SpellingIndex:
+    """Texts by row number, compared by TF-IDF over the character trigrams of their words.
+
+    It catches what an embedding blurs, such as a product's name or a word in another language.
+    """
+
+    def __init__(self) -> None:
+        self._uncounted: list[str] = []
+        self._columns: dict[str, int] = {}
+        self._counts: Any = None
+
+    def add(self, texts: Iterable[str]) -> None:
+        self._uncounted += texts
+
+    def scores(self, query: str, rows: Sequence[int]) -> NDArray[np.float64]:
+        """Return the cosine of the query with each of `rows`, from 0 to 1."""
+        if self._uncounted:
+            self._fit()
+        if not self._columns:
+            return np.zeros(len(rows))
+        # Weighed here, since scikit-learn's checks of one query would take longer than the search.
+        asked = np.zeros(len(self._columns))
+        for column, count in Counter(map(self._columns.get, self._trigrams(query))).items():
+            if column is not None:
+                asked[column] = (1 + math.log(count)) * self._idf[column]
+        return np.asarray(self._matrix[rows] @ asked / (np.linalg.norm(asked) or 1))
+
+    def _fit(self) -> None:
+        """Give what `TfidfVectorizer` would, without reading every text again after an addition."""
+        from scipy.sparse import csr_array, vstack
+        from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+
+        counter = CountVectorizer(preprocessor=_words, analyzer="char_wb", ngram_range=(3, 3))
+        self._trigrams, columns = counter.build_analyzer(), self._columns
+        found, ends = array.array("i"), array.array("i", [0])
+        for text in self._uncounted:
+            found.extend(columns.setdefault(each, len(columns)) for each in self._trigrams(text))
+            ends.append(len(found))
+        counts = csr_array((np.ones(len(found)), found, ends), (len(ends) - 1, len(columns)))
+        counts.sum_duplicates()
+        if self._counts is not None:
+            self._counts.resize(self._counts.shape[0], len(columns))
+            counts = vstack([self._counts, counts], format="csr")
+        self._counts, self._uncounted = counts, []
+        if columns:
+            weights = TfidfTransformer(sublinear_tf=True)
+            self._matrix, self._idf = weights.fit_transform(counts), weights.idf_
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text[:_MAX_CHARACTERS].casefold()))
+
+
+class Neighbours:
+    """Vectors by row number. FAISS proposes the nearest, and `similarity` scores them exactly.
+
+    Past `MOST_SEARCHED_EXACTLY`, unless `exact`, the scan is over 4-bit codes and can miss one.
+    """
+
+    def __init__(self, exact: bool = False) -> None:
+        self._stays_exact = exact
+        self._is_exact = True
+        self._vectors: Vectors = np.zeros((0, 0), np.int8)
+        self._index: Any = None
+
+    def add(self, vectors: Vectors) -> None:
+        import faiss
+
+        self._check(vectors)
+        if self._index is None:
+            self._index = faiss.IndexFlatIP(vectors.shape[1])
+            self._vectors = vectors[:0]
+        self._vectors = np.concatenate([self._vectors, vectors])
+        count, width = self._vectors.shape
+        if self._is_exact and not self._stays_exact and count > MOST_SEARCHED_EXACTLY:
+            codes = width if width % 2 else width // 2
+            self._index = faiss.IndexPQFastScan(width, codes, 4, faiss.METRIC_INNER_PRODUCT)
+            self._index.train(_unit(self._vectors[:: max(count // _TRAINING_VECTORS, 1)]))
+            self._is_exact, vectors = False, self._vectors
+        self._index.add(_unit(vectors))
+
+    def nearest(self, queries: Vectors, k: int) -> list[list[tuple[int, int]]]:
+        """For each query, (row, score) of the `k` nearest, and of all that tie with the last."""
+        if self._index is None:
+            return [[] for _ in queries]
+        self._check(queries)
+        return [self._nearest(query[None], min(k, len(self._vectors))) for query in queries]
+
+    def _nearest(self, query: Vectors, k: int) -> list[tuple[int, int]]:
+        wanted = _PROPOSALS_PER_RESULT * k + _SPARE_PROPOSALS
+        while True:
+            wanted = min(wanted, len(self._vectors))
+            if wanted == len(self._vectors):
+                rows = np.arange(wanted)
+            else:
+                rows = self._index.search(_unit(query), wanted)[1][0]
+                rows = rows[rows >= 0]
+            scores = similarity(query, self._vectors[rows])[0]
+            # With a clear point below the last, no rounding in FAISS can have hidden a tie.
+            if len(rows) >= k:
+                last = np.sort(scores)[-k]
+                if wanted == len(self._vectors) or scores.min() < last - 1:
+                    kept = scores >= last
+                    return list(zip(rows[kept].tolist(), scores[kept].tolist(), strict=True))
+            wanted *= 4
+
+    def _check(self, vectors: Vectors) -> None:
+        if not isinstance(vectors, np.ndarray) or vectors.ndim != 2 or vectors.dtype != np.int8:
+            raise WorkflowBenchError("vectors must be rows of int8, as embed gives them")
+        if self._index is not None and vectors.shape[1] != self._index.d:
+            raise WorkflowBenchError(
+                f"the index holds vectors of {self._index.d} numbers, and these have "
+                f"{vectors.shape[1]}; embed both with one model"
+            )
+
+
+def _unit(vectors: Vectors) -> NDArray[np.float32]:
+    floats = vectors.astype(np.float32)
+    floats /= np.maximum(np.linalg.norm(floats, axis=1, keepdims=True), 1)
+    return floats
 
 
 @dataclass(frozen=True)
@@ -126,8 +261,8 @@ class ToolIndex:
             words[:2] = [opening]
         scores: dict[str, int] = {}
         for position, found in enumerate(index.nearest(embed(words, self._model), len(verbs))):
-            for row, similarity in found:
-                operation, score = verbs[row][0], similarity - position * _COST_OF_A_LATER_WORD
+            for row, cosine in found:
+                operation, score = verbs[row][0], cosine - position * _COST_OF_A_LATER_WORD
                 scores[operation] = max(score, scores.get(operation, score))
         return scores
 

@@ -14,8 +14,8 @@ from workflowbench.tables.cases import RepairCase
 from workflowbench.tables.cases.pool import CasePool
 from workflowbench.tables.program import parsed
 from workflowbench.tables.repair.prompts import code_in
-from workflowbench.tables.repair.reward import score
 from workflowbench.tables.repair.selection import RULES, features_of
+from workflowbench.tables.repair.session import score
 from workflowbench.tables.repair.strategies import ACCEPT, REGENERATE
 from workflowbench.training.settings import ConfigSection
 from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase

@@ -22,6 +22,7 @@ from workflowbench.workflows.imported.sketch import (
     Sketch,
     SketchedCall,
     Source,
+    feeders,
     grown_id,
     reordered,
     task_type_of,
@@ -132,8 +133,7 @@ class Grower:
                 else:
                     sources.append(makers.get(need, Given(need)))
             calls.append(SketchedCall(tool, tuple(sources)))
-        graph = {at: [s for s in c.sources if isinstance(s, int)] for at, c in enumerate(calls)}
-        return reordered(calls, list(graphlib.TopologicalSorter(graph).static_order()))
+        return reordered(calls, list(graphlib.TopologicalSorter(feeders(calls)).static_order()))
 
 
 def _types(catalog: Catalog) -> set[str]:

@@ -20,6 +20,7 @@ from workflowbench.workflows.imported.sketch import (
     Sketch,
     SketchedCall,
     Source,
+    feeders,
     reordered,
     values_for,
 )
@@ -166,7 +167,7 @@ class _Reader:
 
     def _running_order(self, calls: Sequence[SketchedCall]) -> list[int]:
         """The order of the file, except that no call comes before one that feeds it."""
-        graph = {at: [s for s in c.sources if isinstance(s, int)] for at, c in enumerate(calls)}
+        graph = feeders(calls)
         try:
             graphlib.TopologicalSorter(graph).prepare()
         except graphlib.CycleError as error:

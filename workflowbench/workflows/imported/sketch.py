@@ -59,16 +59,15 @@ def plan_id(task_id: str) -> str:
     return grown[1] + grown[2] if grown else task_id
 
 
+def feeders(calls: Sequence[SketchedCall]) -> dict[int, list[int]]:
+    return {at: [s for s in call.sources if isinstance(s, int)] for at, call in enumerate(calls)}
+
+
 def task_type_of(calls: Sequence[SketchedCall]) -> str:
     """The type of task that has this shape."""
     if len(calls) < 4:
         return "basic_task" if len(calls) == 1 else "simple_task"
-    edges = [
-        (source, at)
-        for at, call in enumerate(calls)
-        for source in call.sources
-        if isinstance(source, int)
-    ]
+    edges = [(source, at) for at, sources in feeders(calls).items() for source in sources]
     branches_or_joins = any(len(set(ends)) < len(edges) for ends in zip(*edges, strict=True))
     if len(calls) >= 6 and branches_or_joins:
         return "multi_stage_pipeline"

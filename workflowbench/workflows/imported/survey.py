@@ -8,8 +8,8 @@ from pathlib import Path
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats import Assumption, LoadedCatalog, Skipped
-from workflowbench.tools.formats.declared import Unusable
-from workflowbench.tools.formats.records import files_at
+from workflowbench.tools.formats.declared import Accounted, Unusable
+from workflowbench.tools.formats.detect import files_at
 from workflowbench.workflows.imported.files import read_references
 from workflowbench.workflows.imported.growth import FEWEST_PLANS_TO_SPLIT, Grower
 from workflowbench.workflows.imported.references import sketch_of
@@ -21,11 +21,8 @@ _HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Survey:
-    format: str
+class Survey(Accounted):
     sketches: tuple[Sketch, ...]
-    skipped: tuple[Skipped, ...]
-    assumptions: tuple[Assumption, ...]
 
 
 def playable(loaded: LoadedCatalog) -> LoadedCatalog:
@@ -71,7 +68,7 @@ def survey_file(
         first = "".join(f"; {entry.name}: {entry.reason}" for entry in skipped[:2])
         hint = "; is --catalog the file of its tools?" if skipped else ""
         raise WorkflowBenchError(f"{path} holds no usable tasks{first}{hint}")
-    return Survey(format_name, tuple(sketches.values()), tuple(skipped), tuple(assumptions))
+    return Survey(format_name, tuple(skipped), tuple(assumptions), tuple(sketches.values()))
 
 
 def from_one_folder(
@@ -148,4 +145,4 @@ def survey_catalog(grower: Grower, split: str, sizes: Mapping[str, int]) -> Surv
             for (field, basis), applies in defaults.items()
             if applies
         ]
-    return Survey("generated", tuple(sketches), tuple(skipped), tuple(assumptions))
+    return Survey("generated", tuple(skipped), tuple(assumptions), tuple(sketches))

@@ -1,11 +1,14 @@
-"""Reading a log from where the last reading ended."""
+"""Finding a run's log, ours or another trainer's, and reading on from where a reading ended."""
 
+import functools
 import hashlib
 import io
 import itertools
 import json
 import math
-from collections.abc import Iterable, Sequence
+import os
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,9 +18,20 @@ import webencodings
 
 from workflowbench.documents import parse_lines, read_text
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.monitor.logs import records
-from workflowbench.monitor.logs.finding import TRAINER_STATE_FILE, is_event_file
+from workflowbench.monitor import log_formats
+from workflowbench.monitor.log_formats import console_records
 from workflowbench.monitor.metrics import Row, settle, to_metrics, to_step
+from workflowbench.runs.lines import METRICS_FILE
+from workflowbench.runs.manifest import MANIFEST_FILE
+
+TRAINER_STATE_FILE = "trainer_state.json"
+MAX_DEPTH = 4
+
+_NAMED_LOGS = (METRICS_FILE, "progress.json", "progress.csv")
+_CONSOLE_SUFFIXES = (".log", ".out", ".txt")
+_CONSOLE_HEAD_BYTES = 4 * 2**20  # verl prints its config and its start-up before the first row
+_CHECKPOINT = re.compile(r"checkpoint-(\d+)")
+_VERL_LINE = re.compile(rb'\s*\{\s*"step"\s*:\s*\d+\s*,\s*"data"\s*:')
 
 MAX_LINE_BYTES = 2**20
 
@@ -26,6 +40,91 @@ _CHUNK_BYTES = 4 * 2**20
 _FINGERPRINT_BYTES = 512
 _HEAD_BYTES = 2**16
 _SUMMARY = "train_runtime"  # Transformers logs it once, when training ends
+
+
+def is_event_file(path: Path) -> bool:
+    return "tfevents" in path.name
+
+
+def log_in(path: Path) -> list[Path]:
+    """The log that `path` is or holds: one file, several event files, or none yet."""
+    if path.is_file():
+        return [path]
+    for name in _NAMED_LOGS:
+        if (path / name).is_file():
+            return [path / name]
+    entries = sorted(path.iterdir())
+    checkpoints = {
+        int(match[1]): entry / TRAINER_STATE_FILE
+        for entry in entries
+        if (match := _CHECKPOINT.fullmatch(entry.name)) and (entry / TRAINER_STATE_FILE).is_file()
+    }
+    # Transformers writes the state beside the checkpoints only at the end, if at all.
+    states = [path / TRAINER_STATE_FILE, *([checkpoints[max(checkpoints)]] if checkpoints else [])]
+    if states := [state for state in states if state.is_file()]:
+        return [max(states, key=lambda state: state.stat().st_mtime_ns)]
+    return [entry for entry in entries if is_event_file(entry) and entry.is_file()]
+
+
+def find_runs(root: Path, known: Container[Path] = (), depth: int = MAX_DEPTH) -> Iterator[Path]:
+    """The runs below `root`, but for `known` ones: folders with a log, and verl's files.
+
+    Links are not followed, and a folder that cannot be read is passed over.
+    """
+    try:
+        with os.scandir(root) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+    except OSError:
+        return
+    for entry in entries:
+        path = Path(entry.path)
+        if path in known or entry.name.startswith(".") or entry.is_symlink():
+            continue
+        try:
+            if entry.is_file():
+                if _is_verl_log(path):
+                    yield path
+            elif log_in(path):
+                yield path
+            elif depth > 1 and not (path / MANIFEST_FILE).exists():
+                yield from find_runs(path, known, depth - 1)
+        except OSError:
+            continue
+
+
+def find_log(path: Path) -> Path:
+    """The one run that a user means by `path`: itself, or the only one below it."""
+    if not path.exists():
+        raise WorkflowBenchError(f"{path} does not exist")
+    if not (path.is_file() or path.is_dir()):
+        raise WorkflowBenchError(f"{path} is neither a file nor a folder")
+    if log_in(path) or (path / MANIFEST_FILE).is_file():
+        return path
+    runs = list(find_runs(path)) or sorted(path.glob("*.jsonl"))
+    if not runs:
+        raise WorkflowBenchError(
+            f"{path} holds no training log: no {', '.join(_NAMED_LOGS)}, {TRAINER_STATE_FILE}, "
+            "TensorBoard event file or verl log"
+        )
+    if len(runs) > 1:
+        some = ", ".join(str(run.relative_to(path)) for run in runs[:5])
+        raise WorkflowBenchError(f"{path} holds {len(runs)} runs; name one, such as {some}")
+    return runs[0]
+
+
+def _is_verl_log(path: Path) -> bool:
+    if path.suffix in _CONSOLE_SUFFIXES:
+        return _holds_console_rows(path, min(path.stat().st_size, _CONSOLE_HEAD_BYTES))
+    if path.suffix != ".jsonl":
+        return False
+    with path.open("rb") as file:
+        return bool(_VERL_LINE.match(file.read(100)))
+
+
+@functools.lru_cache(maxsize=4096)  # every scan meets the other programs' logs again
+def _holds_console_rows(path: Path, size: int) -> bool:
+    with path.open("rb") as file:
+        return any(console_records(file.read(size)))
 
 
 @dataclass(frozen=True)
@@ -61,14 +160,14 @@ def read_log(files: Sequence[Path], cursor: Cursor, *, growing: bool = False) ->
         if stamp == cursor.stamp:
             return Reading([], cursor)
         if is_event_file(path):
-            return _whole(path, records.event_records(files), cursor, stamp)
+            return _whole(path, log_formats.event_records(files), cursor, stamp)
         if path.suffix.lower() in (".csv", ".tsv"):
-            return _whole(path, records.csv_records(path, growing), cursor, stamp)
+            return _whole(path, log_formats.csv_records(path, growing), cursor, stamp)
         with path.open("rb") as file:
             head, encoding = webencodings.decode(file.read(_HEAD_BYTES), "utf-8")
             head = head.lstrip()
             if _is_document(path, head):
-                found, finished = records.document_records(path)
+                found, finished = log_formats.document_records(path)
                 return _whole(path, found, cursor, stamp, finished)
             # Only UTF-8 can be followed by its bytes.
             source = file if encoding.name == "utf-8" else io.BytesIO(read_text(path).encode())
@@ -87,7 +186,11 @@ def _is_document(path: Path, head: str) -> bool:
 
 
 def _whole(
-    path: Path, found: Iterable[records.Record], cursor: Cursor, stamp: str, finished: bool = False
+    path: Path,
+    found: Iterable[log_formats.Record],
+    cursor: Cursor,
+    stamp: str,
+    finished: bool = False,
 ) -> Reading:
     """These formats are rewritten as they grow, so all is read, and what is new is handed on."""
     rows, _ = _to_rows(path, found, Cursor())
@@ -108,14 +211,14 @@ def _lines(
     replaced = _fingerprint(file, cursor.position) != cursor.fingerprint
     start = Cursor() if replaced else cursor
     position, lines = file.seek(start.position), start.lines
-    found: list[records.Record] = []
+    found: list[log_formats.Record] = []
     while position - start.position < _CHUNK_BYTES and (line := file.readline(MAX_LINE_BYTES + 1)):
         place = f"line {lines + 1}"
         if is_console:
             # Progress bars make long lines, and cut short, 2.5e-05 would read as 2.5.
             if growing and not line.endswith(b"\n") and len(line) <= MAX_LINE_BYTES:
                 break
-            found += [(place, record) for record in records.console_records(line)]
+            found += [(place, record) for record in log_formats.console_records(line)]
         elif len(line) > MAX_LINE_BYTES:
             raise WorkflowBenchError(f"{path}, {place}: over the limit of 1 MiB a line")
         elif parsed := next(parse_lines([line], path, _parse, lines + 1), None):
@@ -158,7 +261,7 @@ def _fingerprint(file: BinaryIO, end: int) -> str:
 
 
 def _to_rows(
-    path: Path, found: Iterable[records.Record], cursor: Cursor
+    path: Path, found: Iterable[log_formats.Record], cursor: Cursor
 ) -> tuple[list[Row], Cursor]:
     rows, step, counts_rows = [], cursor.last_step, cursor.counts_rows
     for place, record in found:
