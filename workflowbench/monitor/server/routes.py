@@ -32,38 +32,6 @@ router = APIRouter(
 )
 
 
-def _curves_of(
-    session: Session, monitor: Monitor, job: Job
-) -> dict[str, list[list[int | JsonValue]]]:
-    """The stored rows, and those that the log has gained since; nothing is stored."""
-    reading = following.read_update(monitor.root, job).reading
-    end = MAX_STEP if reading.undoes_from is None else reading.undoes_from - 1
-    stride, latest = job.rows // _MOST_ROWS_READ + 1, job.rows - _MOST_ROWS_READ // 10
-    old = (
-        Row(step, rows.decode(text))
-        for index, (step, text) in enumerate(rows.stored(session, job, end=end))
-        if index % stride == 0 or index >= latest or '"eval/' in text
-    )
-    every = settle(itertools.chain(old, reading.rows))
-    curves = {}
-    for name in (*_EVALUATIONS, *WATCHED):
-        if points := [(step, got) for step, row in every if (got := row.get(name)) is not None]:
-            curves[name] = [[step, json_number(got)] for step, got in _thinned(points)]
-    return curves
-
-
-def _thinned(points: list[Point]) -> list[Point]:
-    """Each bucket keeps its extremes and a non-finite value, so that no spike is smoothed away."""
-    size = math.ceil(len(points) / _BUCKETS)
-    kept = dict([points[0], points[-1]])
-    for start in range(0, len(points), size):
-        bucket = points[start : start + size]
-        finite = sorted((p for p in bucket if math.isfinite(p[1])), key=lambda point: point[1])
-        broken = [point for point in bucket if not math.isfinite(point[1])]
-        kept.update(finite[:1] + finite[-1:] + broken[:1])
-    return sorted(kept.items())
-
-
 async def _monitor(request: Request) -> Monitor:
     monitor: Monitor = request.app.state.monitor
     return monitor
@@ -242,3 +210,35 @@ def apply_suggestion(
 ) -> AppliedSuggestion:
     """Write the changed config into the run's folder, and give the command that trains it."""
     return monitor.apply(job_id, anomaly_type, actor)
+
+
+def _curves_of(
+    session: Session, monitor: Monitor, job: Job
+) -> dict[str, list[list[int | JsonValue]]]:
+    """The stored rows, and those that the log has gained since; nothing is stored."""
+    reading = following.read_update(monitor.root, job).reading
+    end = MAX_STEP if reading.undoes_from is None else reading.undoes_from - 1
+    stride, latest = job.rows // _MOST_ROWS_READ + 1, job.rows - _MOST_ROWS_READ // 10
+    old = (
+        Row(step, rows.decode(text))
+        for index, (step, text) in enumerate(rows.stored(session, job, end=end))
+        if index % stride == 0 or index >= latest or '"eval/' in text
+    )
+    every = settle(itertools.chain(old, reading.rows))
+    curves = {}
+    for name in (*_EVALUATIONS, *WATCHED):
+        if points := [(step, got) for step, row in every if (got := row.get(name)) is not None]:
+            curves[name] = [[step, json_number(got)] for step, got in _thinned(points)]
+    return curves
+
+
+def _thinned(points: list[Point]) -> list[Point]:
+    """Each bucket keeps its extremes and a non-finite value, so that no spike is smoothed away."""
+    size = math.ceil(len(points) / _BUCKETS)
+    kept = dict([points[0], points[-1]])
+    for start in range(0, len(points), size):
+        bucket = points[start : start + size]
+        finite = sorted((p for p in bucket if math.isfinite(p[1])), key=lambda point: point[1])
+        broken = [point for point in bucket if not math.isfinite(point[1])]
+        kept.update(finite[:1] + finite[-1:] + broken[:1])
+    return sorted(kept.items())
