@@ -37,11 +37,7 @@ _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp850", "cp932
 
 
 def read_text(
-    path: Path,
-    max_bytes: int = MAX_BYTES,
-    *,
-    encoding: str | None = None,
-    has_option: bool = False,
+    path: Path, max_bytes: int = MAX_BYTES, *, encoding: str | None = None, has_option: bool = False
 ) -> str:
     """Read a file of at most `max_bytes`, and decode it as `decode_text` does."""
     try:

@@ -5,7 +5,7 @@ import pytest
 from tests.programs.samples import CODE, DOUBLE, MATH, QA, workflow
 from workflowbench import WorkflowBenchError
 from workflowbench.programs import describe_operators, register_operator, validate_program
-from workflowbench.programs.operators.replies import approves, choice_in
+from workflowbench.programs.operators.stock import approves, choice_in
 
 
 @pytest.fixture

@@ -36,9 +36,8 @@ def agents_of(stored: Manifest | None) -> dict[str, str]:
         return {}
     config = stored.config
     specs = dict(zip(config.get("names", ()), config.get("agents", ()), strict=False))
-    specs |= dict.fromkeys(config.get("text_agents", ())) | stored.benchmark_details.get(
-        "specs", {}
-    )
+    specs |= dict.fromkeys(config.get("text_agents", ()))
+    specs |= stored.benchmark_details.get("specs", {})
     if unknown := [name for name, spec in specs.items() if spec is None]:
         raise WorkflowBenchError(
             f"--out holds a run of {unknown[0]}, and not its spec; name the agents with --agent"

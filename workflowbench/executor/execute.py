@@ -16,17 +16,21 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.definition.checking import check_workflow
 from workflowbench.executor.definition.spec import WorkflowSource, WorkflowSpec, load_workflow
 from workflowbench.executor.redacting import keeping_secrets
-from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
-from workflowbench.executor.runtime.accounting import run_report, step_report
+from workflowbench.executor.report import (
+    REPORT_FILE,
+    ExecutionReport,
+    ExecutionStatus,
+    StepReport,
+    StepStatus,
+)
 from workflowbench.executor.runtime.faults import Faults, Injector
-from workflowbench.executor.runtime.journal import CallJournal, Entry
+from workflowbench.executor.runtime.journal import INTERRUPTED, CallJournal, Entry
 from workflowbench.executor.runtime.resuming import signatures_of, take_up
-from workflowbench.executor.runtime.rules import follow_rules
 from workflowbench.executor.runtime.run import Decision, Proposal, StoppedByUser, WorkflowRun
 from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.settings import DEFAULT_CONCURRENCY, ExecuteSettings
 from workflowbench.executor.toolset.loading import Toolset, open_tools
-from workflowbench.runs.details import ExecutionDetails
+from workflowbench.executor.toolset.tools import together
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus, write_manifest
 from workflowbench.simulator.agent import Agent
@@ -34,6 +38,8 @@ from workflowbench.storage import write_atomically
 
 if TYPE_CHECKING:
     from workflowbench.executor.runtime.steering import Steering
+    from workflowbench.simulator.state import TaskState
+
 
 _RUN_STATUS: dict[str, RunStatus] = {"succeeded": "finished", "stopped": "stopped"}
 
@@ -91,8 +97,8 @@ async def execute_workflow(
             identity, manifest = uuid.uuid4().hex, None
             if folder:
                 fresh = Manifest(kind="execution", config={}, details={"id": identity})
-                kept: ExecutionDetails = {"settings": settings.stored()} if settings else {}
-                fresh.execution_details.update(kept)
+                if settings:
+                    fresh.execution_details["settings"] = settings.stored()
                 manifest = claim.enter_context(open_run(folder, fresh, resume=resume))
                 identity = str(manifest.execution_details.get("id"))
             journal = CallJournal(folder)
@@ -110,7 +116,7 @@ async def execute_workflow(
             notes = take_up(spec, journal, signatures, redo, assume_done or {}, run.usable_tools)
             run.notes += notes + _missing_validators(spec, toolset)
             if folder and manifest and resume and settings:  # not before the resume is accepted
-                manifest.execution_details.update(kept)
+                manifest.execution_details["settings"] = fresh.execution_details["settings"]
                 write_manifest(folder, manifest)
             if watch:
                 _report_changes(run, watch)
@@ -210,3 +216,101 @@ async def _drive(run: WorkflowRun, driver: Coroutine[Any, Any, None]) -> None:
 def _save(report: ExecutionReport, folder: Path | None) -> None:
     if folder:
         write_atomically(folder / REPORT_FILE, json.dumps(report.to_json(), indent=2) + "\n")
+
+
+async def follow_rules(run: WorkflowRun) -> None:
+    """Run each step as soon as it can run. One that fails holds back only those that need it."""
+    over = {name: asyncio.Event() for name in run.spec.steps}
+
+    async def in_turn(name: str) -> None:
+        for need in run.spec.needs[name]:
+            await over[need].wait()
+        if run.is_ready(name) and run.admit(name):
+            await _persist(run, name)
+        over[name].set()
+
+    await together(map(in_turn, run.spec.steps))
+
+
+async def _persist(run: WorkflowRun, name: str) -> None:
+    efforts = run.efforts[name]
+    while not run.journal[name].settled and (usable := run.usable_tools(name)):
+        # In the order written, except that an outage sends a tool behind the others.
+        tool = min(usable, key=efforts.outages.__getitem__)
+        if tool in efforts.expired:
+            await run.renew(name, tool)
+        else:
+            await run.attempt(name, tool)
+
+
+def step_report(run: WorkflowRun, name: str, is_over: bool = False) -> StepReport:
+    history, efforts = run.journal[name], run.efforts[name]
+    tool = history.calls[-1].tool if history.calls else run.spec.steps[name].tool
+    if history.settled and history.tool:
+        tool = history.tool
+    status, detail = _status_of(run, name, is_over)
+    is_effect = tool in run.toolset.tools and run.is_effect(name, tool)
+    return StepReport(
+        name=name,
+        tool=tool,
+        status=status,
+        side_effect=history.is_irreversible or is_effect,
+        calls=tuple(history.calls),
+        detail=detail,
+        resumed=bool(history.settled) and not efforts.started,
+    )
+
+
+def _status_of(run: WorkflowRun, name: str, is_over: bool) -> tuple[StepStatus, str]:
+    history, efforts = run.journal[name], run.efforts[name]
+    if efforts.running:
+        return "running", ""
+    if history.settled:
+        return history.settled, history.detail
+    can_go_on = bool(run.usable_tools(name))
+    if efforts.error and can_go_on and not is_over:
+        return "retrying", efforts.error
+    if history.doubt and (is_over or not can_go_on):
+        return "in_doubt", _explain_doubt(run, name, history.doubt)
+    if efforts.error:
+        return "not_run" if can_go_on else "failed", efforts.error
+    if efforts.started and history.calls and history.calls[-1].outcome == INTERRUPTED:
+        return "not_run", "its call was cancelled"
+    unmet = [need for need in run.spec.needs[name] if not run.journal[need].settled]
+    return "not_run", f"needs {', '.join(unmet)}" if unmet else ""
+
+
+def _explain_doubt(run: WorkflowRun, name: str, tool: str) -> str:
+    last = run.journal[name].calls[-1]
+    cause = run.efforts[name].error or f"{tool}: {last.outcome}: {last.error}"
+    if last.outcome == INTERRUPTED:
+        cause = f"{tool} was in flight when its run ended"
+    real = run.toolset.tools.get(tool)
+    if real and real.side_effect is None and run.spec.steps[name].side_effect is None:
+        return f"{cause}; it is not declared free of side effects, so it was not called again"
+    return f"{cause}; its side effect may or may not have happened"
+
+
+def run_report(run: WorkflowRun, seconds: float, state: "TaskState | None") -> ExecutionReport:
+    steps = {name: step_report(run, name, is_over=True) for name in run.spec.steps}
+    found = {step.status for step in steps.values()}
+    status: ExecutionStatus = "stopped" if run.stopping else "failed"
+    if found <= {"done", "skipped"}:
+        status = "succeeded"
+    elif "in_doubt" in found:
+        status = "in_doubt"
+    made = [goal for goal in run.spec.goals if goal not in steps or run.journal[goal].has_value]
+    lost = [
+        f"{goal} is done, but no output of it was saved"
+        for goal in run.spec.goals
+        if goal not in made and steps[goal].status == "done"
+    ]
+    return ExecutionReport(
+        workflow=run.spec.name,
+        status=status,
+        seconds=round(seconds, 4),
+        outputs={goal: run.value(goal) for goal in made},
+        steps=steps,
+        notes=(*run.notes, *lost),
+        state=state,
+    )

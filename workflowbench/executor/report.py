@@ -14,7 +14,7 @@ REPORT_FILE = "report.json"
 FORMAT_VERSION = 1
 
 StepStatus = Literal["not_run", "running", "retrying", "done", "skipped", "failed", "in_doubt"]
-RunStatus = Literal["succeeded", "failed", "in_doubt", "stopped"]
+ExecutionStatus = Literal["succeeded", "failed", "in_doubt", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class ExecutionReport:
     """
 
     workflow: str
-    status: RunStatus
+    status: ExecutionStatus
     seconds: float
     outputs: Mapping[str, Any]
     steps: Mapping[str, StepReport]

@@ -42,9 +42,9 @@ class ProgramLimits:
         check_limits(self)
 
 
-_WORKFLOW, _TESTING, _REHEARSAL, _SOLVING, _SYMBOLIC = (
+_WORKFLOW, _TESTING, _SOLVING, _SYMBOLIC = (
     f"workflowbench.programs.sandboxed.{name}"
-    for name in ("workflow", "testing", "rehearsal", "solving", "symbolic")
+    for name in ("workflow", "testing", "solving", "symbolic")
 )
 _MOST_CALLS_IN_TESTS = 100_000
 
@@ -75,9 +75,7 @@ class Execution:
         self._sound: set[Problem] = set()
         self._has_sympy = importlib.util.find_spec("math_verify") is not None
         short = Limits(limits.test_seconds, limits.memory_mb, limits.output_bytes)
-        self._plain = Sandbox(
-            [_WORKFLOW, _TESTING, _REHEARSAL], short, allow_unconfined=allow_unconfined
-        )
+        self._plain = Sandbox([_WORKFLOW, _TESTING], short, allow_unconfined=allow_unconfined)
         self._symbolic = Sandbox(
             [_SOLVING, _SYMBOLIC] if self._has_sympy else [_SOLVING],
             short,
@@ -120,7 +118,7 @@ class Execution:
             "steps": split_tests(problem.test),
             "mentioned": sorted({*re.findall(r"\w+", " ".join([problem.text, *problem.answers]))}),
         }
-        result = await self._plain.run_async(f"{_REHEARSAL}:rehearse", job)
+        result = await self._plain.run_async(f"{_TESTING}:rehearse", job)
         if fault := result.value if result.ok else f"they do not finish ({result.status})":
             raise BrokenTests(f"the tests of {problem.id} are broken: {fault}")
         self._sound.add(problem)

@@ -6,27 +6,105 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+from pydantic import BaseModel, ValidationError
+
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.llm.messages import well_formed
 from workflowbench.programs.execution import BrokenTests, ProgramLimits
 from workflowbench.programs.grading.grader import Grader
-from workflowbench.programs.operators.context import Budget, TooManyModelCalls
-from workflowbench.programs.operators.registry import OPERATORS
+from workflowbench.programs.operators.context import (
+    Budget,
+    OperatorContext,
+    OperatorRefusal,
+    TooManyModelCalls,
+)
+from workflowbench.programs.operators.registry import MODEL, OPERATORS, OperatorSpec
 from workflowbench.programs.problems.problem import Problem
 from workflowbench.programs.program import Program
-from workflowbench.programs.results import ProgramResult
-from workflowbench.programs.serving import OperatorServer
+from workflowbench.programs.results import OperatorCall, ProgramResult
 from workflowbench.programs.validation.validate import validate_program
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
-
 _LONGEST_ERROR = 2500
 _DATASETS = {
     name.lower(): name for name in ("HumanEval", "MBPP", "GSM8K", "MATH", "HotpotQA", "DROP")
 }
-
 OnResult = Callable[[ProgramResult], object]
+
+
+class _Request(BaseModel):
+    operator: str
+    settings: tuple[list[Any], dict[str, Any]]
+    arguments: list[Any]
+    keywords: dict[str, Any]
+
+
+class OperatorServer:
+    """Runs the operators that a program calls, and checks each request again."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._calls: list[OperatorCall | None] = []
+
+    @property
+    def trace(self) -> tuple[OperatorCall, ...]:
+        """In the order in which the calls began."""
+        return tuple(filter(None, self._calls))
+
+    async def serve(self, message: Any) -> dict[str, Any]:
+        try:
+            request = _Request.model_validate(well_formed(message))  # validation can be dodged
+        except (ValidationError, RecursionError):
+            return self._reply(None, "that is not an operator call")
+        operator = MODEL if request.operator == MODEL.name else OPERATORS.get(request.operator)
+        domain = self._budget.problem.domain
+        if operator is None or domain not in operator.domains:
+            return self._reply(None, f"there is no operator {request.operator:.80} for {domain}")
+        place = len(self._calls)
+        self._calls.append(None)
+        call = self._calls[place] = await self._call(operator, request)
+        return self._reply(call.result, call.error)
+
+    async def _call(self, operator: OperatorSpec, request: _Request) -> OperatorCall:
+        context = OperatorContext(self._budget)
+        arguments, result, error = {}, None, ""
+        try:
+            arguments = operator.bind(operator.arguments, request.arguments, request.keywords)
+            arguments |= operator.bind(operator.settings, *request.settings)
+            result = await operator.function(context, **arguments)
+        except (WorkflowBenchError, TooManyModelCalls):
+            raise
+        except OperatorRefusal as refusal:
+            error = f"{operator.name}: {refusal}"
+        except Exception as failure:  # a user's operator, on arguments that it did not expect
+            error = f"{operator.name}: {type(failure).__name__}: {failure}"
+        else:
+            result = _checked(operator, result)
+        return OperatorCall(operator.name, arguments, result, error, context.usage)
+
+    def _reply(self, result: Any, error: str) -> dict[str, Any]:
+        usage = self._budget.usage
+        summary = {
+            "total_cost": usage.cost or 0.0,
+            "total_input_tokens": usage.input_tokens,
+            "total_output_tokens": usage.output_tokens,
+            "total_tokens": usage.tokens,
+            "call_count": usage.calls,
+        }
+        return {"result": result, "error": error, "usage": summary}
+
+
+def _checked(operator: OperatorSpec, result: Any) -> Any:
+    """A faulty operator is its author's to mend, and must not count against programs."""
+    try:
+        copy = well_formed(result)
+    except (TypeError, ValueError):
+        copy = None
+    if not isinstance(copy, dict) or not copy.keys() >= set(operator.returns):
+        keys = ", ".join(operator.returns)
+        raise WorkflowBenchError(f"the operator {operator.name} must return JSON with {keys}")
+    return copy
 
 
 class ProgramRunner:
@@ -63,12 +141,8 @@ class ProgramRunner:
         )
         self._fallback = fallback
         self._repeat_temperature = repeat_temperature
-        given = [
-            (model, self.model),
-            (judge, self.grader.judge),
-            (extractor, self.grader.extractor),
-        ]
-        self._own_models = [made for spec, made in given if made and made is not spec]
+        handed_in = (model, judge, extractor)
+        self._own_models = [each for each in self.models if each not in handed_in]
 
     @property
     def models(self) -> list[Model]:

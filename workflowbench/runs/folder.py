@@ -6,12 +6,11 @@ import logging
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.runs.details import ResumableDetails
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
 
 LOCK_FILE = ".lock"
@@ -95,7 +94,7 @@ def describe_difference(found: Manifest, wanted: Manifest) -> str | None:
 
 def note_changes(folder: Path, manifest: Manifest, step: int, old: Any, new: Any) -> None:
     """Tell of each setting that resuming at `step` changes, and add it to the manifest."""
-    changes = cast(ResumableDetails, manifest.details).setdefault("changes", [])
+    changes = manifest.details.setdefault("changes", [])
     for key, was, value in _differences(old, new):
         _log.warning("%s: from step %s, %s is %r; it was %r", folder, f"{step:,}", key, value, was)
         changes.append({"step": step, "setting": key, "old": was, "new": value})

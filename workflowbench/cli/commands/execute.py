@@ -62,12 +62,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> int:
     """Run a workflow on real tools. The exit status is 1 unless every step is done or skipped."""
-    from workflowbench.cli.output.execution import (
-        ask_interruptibly,
-        live_view,
-        print_report,
-        run_interruptibly,
-    )
+    from workflowbench.cli.output import execution
     from workflowbench.cli.output.progress import resume_hint
     from workflowbench.executor.execute import check_only, execute_workflow
     from workflowbench.executor.settings import faults_from, named_values, settings_for
@@ -92,7 +87,7 @@ def command(
 
         steerer = load_agent(settings.agent)
     if check:
-        spec = run_interruptibly(check_only(workflow, tools, values, steerer))
+        spec = execution.run_interruptibly(check_only(workflow, tools, values, steerer))
         verdict = {"valid": True, "steps": list(spec.steps)}
         print(json.dumps(verdict) if as_json else f"{workflow} is valid for these tools")
         return 0
@@ -100,9 +95,9 @@ def command(
     with (
         resume_hint(folder, "--resume", "--out"),
         contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout),
-        live_view(redraw=not settings.interactive) as watch,
+        execution.live_view(redraw=not settings.interactive) as watch,
     ):
-        report = run_interruptibly(
+        report = execution.run_interruptibly(
             execute_workflow(
                 workflow,
                 tools,
@@ -114,7 +109,7 @@ def command(
                 resume=resume,
                 redo=redo or (),
                 assume_done=named_values("--assume-done", assume_done or [], optional=True),
-                approve=ask_interruptibly if settings.interactive else None,
+                approve=execution.ask_interruptibly if settings.interactive else None,
                 watch=watch,
                 settings=settings,
             )
@@ -122,5 +117,5 @@ def command(
     if as_json:
         print(json.dumps(report.to_json(), indent=2))
     else:
-        print_report(report, folder)
+        execution.print_report(report, folder)
     return 0 if report.success else 1

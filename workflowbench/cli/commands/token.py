@@ -11,17 +11,13 @@ from workflowbench.errors import WorkflowBenchError, import_extra
 command = typer.Typer(help="Manage the monitoring server's access tokens.", rich_markup_mode=None)
 
 
-def _open(runs: Path, location: str | None) -> tuple[ModuleType, Any]:
+def _open(runs: Path, location: str | None, *, new: bool = False) -> tuple[ModuleType, Any]:
+    if not (new or location or runs.is_dir()):
+        raise WorkflowBenchError(f"there is no folder {runs}; give the server's --runs")
     tokens = import_extra("workflowbench.monitor.server.tokens", "monitor")
     from workflowbench.monitor.server.database import open_database
 
     return tokens, open_database(runs, location)
-
-
-def _open_existing(runs: Path, location: str | None) -> tuple[ModuleType, Any]:
-    if not location and not runs.is_dir():
-        raise WorkflowBenchError(f"there is no folder {runs}; give the server's --runs")
-    return _open(runs, location)
 
 
 @command.command()
@@ -32,7 +28,7 @@ def create(
     database: DatabaseLocation = None,
 ) -> None:
     """Print a new token, once. From the first one on, every request needs a token."""
-    tokens, opened = _open(runs, database)
+    tokens, opened = _open(runs, database, new=True)
     print(tokens.create(opened, name, role))
     if not database:
         print(f"This token guards only the server of --runs {runs.resolve()}", file=sys.stderr)
@@ -41,7 +37,7 @@ def create(
 @command.command("list")
 def list_tokens(runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
     """Print each token's name and role."""
-    tokens, opened = _open_existing(runs, database)
+    tokens, opened = _open(runs, database)
     with opened.reading() as session:
         for token in tokens.listed(session):
             print(f"{token.name}\t{'revoked' if token.revoked else token.role}")
@@ -50,5 +46,5 @@ def list_tokens(runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) ->
 @command.command()
 def revoke(name: str, runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
     """Withdraw a token, at once."""
-    tokens, opened = _open_existing(runs, database)
+    tokens, opened = _open(runs, database)
     tokens.revoke(opened, name)

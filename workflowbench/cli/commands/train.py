@@ -24,8 +24,7 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="By default, new under results/.")
     ] = None,
     resume: Annotated[
-        bool,
-        typer.Option("--resume", help="Go on from the last checkpoint and settings in --out."),
+        bool, typer.Option("--resume", help="Go on from the last checkpoint and settings in --out.")
     ] = False,
     seeds: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Train this many, in DIR/seed-N.")

@@ -52,13 +52,9 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
     for change in comparison.changes:
         if change.regressed:
             lines.append(f"{change.agent} lost {percent(change.drop)} points: {change.condition}")
-            lines += [
-                "  "
-                + shlex.join(
-                    ["workflowbench", "replay", str(new), episode, "--agent", change.agent]
-                )
-                for episode in change.replay
-            ]
+            for episode in change.replay:
+                command = ["workflowbench", "replay", str(new), episode, "--agent", change.agent]
+                lines.append(f"  {shlex.join(command)}")
     limit = f"{100 * comparison.max_drop:g} points"
     verdict = {
         "pass": f"PASS: no drop of over {limit} beyond what luck explains"

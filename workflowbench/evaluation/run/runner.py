@@ -33,10 +33,10 @@ from workflowbench.evaluation.run.text.runner import (
     warn_of_unscored,
 )
 from workflowbench.evaluation.suite import Suite, load_suite
-from workflowbench.runs.details import BenchmarkDetails
 from workflowbench.runs.folder import check_same_run, open_run
 from workflowbench.runs.manifest import (
     MANIFEST_FILE,
+    BenchmarkDetails,
     Manifest,
     read_manifest,
     write_manifest,

@@ -31,10 +31,9 @@ from workflowbench.executor.runtime.files import (
 from workflowbench.executor.runtime.journal import CallJournal, Entry
 from workflowbench.executor.runtime.resuming import forget
 from workflowbench.executor.runtime.validating import objection
-from workflowbench.executor.toolset.calling import CallResult, call_function, within
 from workflowbench.executor.toolset.failures import Failure
 from workflowbench.executor.toolset.loading import Toolset
-from workflowbench.executor.toolset.tools import KEY_PARAMETER
+from workflowbench.executor.toolset.tools import KEY_PARAMETER, CallResult, call_function, within
 from workflowbench.simulator.kernel.codes import Outcome
 
 LONGEST_BACKOFF = 30

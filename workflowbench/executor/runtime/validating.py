@@ -6,9 +6,8 @@ from typing import Any
 from workflowbench.executor.definition.checking import subject_of
 from workflowbench.executor.definition.spec import StepSpec
 from workflowbench.executor.definition.values import own_copy, part_of, split_reference
-from workflowbench.executor.toolset.calling import call_function, within
 from workflowbench.executor.toolset.loading import Toolset
-from workflowbench.executor.toolset.tools import RealTool
+from workflowbench.executor.toolset.tools import RealTool, call_function, within
 
 
 def has_validator(step: StepSpec, tool: RealTool) -> bool:

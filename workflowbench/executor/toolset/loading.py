@@ -11,10 +11,15 @@ from types import ModuleType
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.executor.toolset.calling import call_function
 from workflowbench.executor.toolset.failures import describe
 from workflowbench.executor.toolset.mcp_tools import McpServer
-from workflowbench.executor.toolset.tools import Plugin, RealTool, is_marked, tool_from
+from workflowbench.executor.toolset.tools import (
+    Plugin,
+    RealTool,
+    call_function,
+    is_marked,
+    tool_from,
+)
 from workflowbench.plugins import import_attribute
 
 ENTRY_POINT_GROUP = "workflowbench.tools"

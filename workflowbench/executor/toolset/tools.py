@@ -1,13 +1,18 @@
-"""Real tools: functions, and plugins that hold several and have a life cycle."""
+"""Real tools, as functions and plugins, and calling them so that none can hold up or end a run."""
 
+import asyncio
+import contextlib
+import contextvars
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast, overload
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.toolset.calling import call_function
+from workflowbench.executor.toolset.failures import Failure, failure_from
+from workflowbench.simulator.kernel.codes import Outcome
 from workflowbench.tools.tool import Parameter
 
 KEY_PARAMETER = "idempotency_key"
@@ -17,6 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _MARK = "__workflowbench_tool__"
 _JSON_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _UNTYPED = ""
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -120,10 +126,6 @@ def _signature(function: Callable[..., Any]) -> list[inspect.Parameter] | None:
         return None
 
 
-def _positional_only(function: Callable[..., Any]) -> list[str]:
-    return [each.name for each in _signature(function) or () if each.kind is each.POSITIONAL_ONLY]
-
-
 def _json_type(annotation: Any) -> str:
     name = annotation.__name__ if isinstance(annotation, type) else annotation
     return _JSON_TYPES.get(name, _UNTYPED) if isinstance(name, str) else _UNTYPED
@@ -149,7 +151,8 @@ class Plugin:
         if tool.function is None:
             raise NotImplementedError(f"{tool.name} has no function; override execute")
         named = dict(arguments)
-        leading = [named.pop(name) for name in _positional_only(tool.function) if name in named]
+        by_place = [p.name for p in _signature(tool.function) or () if p.kind is p.POSITIONAL_ONLY]
+        leading = [named.pop(name) for name in by_place if name in named]
         return await call_function(tool.function, *leading, **named)
 
     def renew(self) -> Any:
@@ -158,3 +161,69 @@ class Plugin:
 
     def clean_up(self) -> Any:
         """Called once if `initialise` succeeded, however the run ends."""
+
+
+@dataclass(frozen=True)
+class CallResult:
+    value: Any = None
+    failure: Failure | None = None
+
+
+async def call_function(function: Callable[..., Any], /, *values: Any, **named: Any) -> Any:
+    """Await an async function, or run a plain one in a thread."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*values, **named)
+    value, error = await _in_thread(lambda: function(*values, **named))
+    if error is not None:
+        raise error
+    return await value if inspect.isawaitable(value) else value
+
+
+def _in_thread(work: Callable[[], Any]) -> asyncio.Future[tuple[Any, BaseException | None]]:
+    """A thread of its own: a pool would fill up with calls that hang, and wait for them at exit."""
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
+
+    def settle(value: Any, error: BaseException | None) -> None:
+        if not future.done():
+            future.set_result((value, error))
+
+    def run() -> None:
+        value, error = None, None
+        try:
+            value = work()
+        except BaseException as caught:
+            error = caught
+        with contextlib.suppress(RuntimeError):  # the loop has closed since the call timed out
+            loop.call_soon_threadsafe(settle, value, error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return future
+
+
+async def within(seconds: float, start: Callable[[], Awaitable[Any]]) -> CallResult:
+    """The value or the failure of a call. One that is late is cancelled, and not waited for."""
+
+    async def guarded() -> CallResult:
+        try:
+            return CallResult(await start())
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            return CallResult(failure=failure_from(error))
+
+    call = asyncio.create_task(guarded())
+    try:
+        if (await asyncio.wait([call], timeout=seconds))[0]:
+            return call.result()
+        return CallResult(failure=Failure(Outcome.TIMEOUT, f"no answer in {seconds:g} s"))
+    finally:
+        call.cancel()
+
+
+async def together(work: Iterable[Coroutine[Any, Any, Value]]) -> list[Value]:
+    """As `asyncio.gather`, but an error ends the rest, and none of them outlives this call."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(each) for each in work]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]

@@ -4,15 +4,9 @@ import ast
 import re
 import textwrap
 
+from workflowbench.programs import syntax
 from workflowbench.programs.problems.problem import Problem
-from workflowbench.programs.syntax import (
-    after_thinking,
-    definition_of,
-    fenced_blocks,
-    find_code,
-    parse,
-    try_parse,
-)
+from workflowbench.programs.syntax import after_thinking, definition_of, parse, try_parse
 
 
 class NoSolution(Exception):
@@ -31,7 +25,7 @@ def stub_of(problem: Problem) -> str:
 def solution_module(problem: Problem, answer: str) -> str:
     """The answer's code after the problem's stub. It may be a whole function, or only a body."""
     name, stub = problem.entry_point, stub_of(problem)
-    code = find_code(answer, name)
+    code = syntax.find_code(answer, name)
     tree = try_parse(code)
     if tree and definition_of(name, tree.body):
         tree.body[:0] = parse(stub).body
@@ -92,7 +86,7 @@ def _completed(stub: str, body: str, name: str) -> ast.Module | None:
 
 def _helpers_elsewhere(answer: str, body: list[ast.stmt]) -> list[ast.stmt]:
     """The imports and definitions in the answer's other fenced blocks that `body` uses."""
-    trees = filter(None, map(try_parse, fenced_blocks(after_thinking(answer))))
+    trees = filter(None, map(try_parse, syntax.fenced_blocks(after_thinking(answer))))
     offered = [node for tree in trees for node in tree.body]
     sources = {name: node for node in offered for name in _names_bound(node)}
     known = {name for node in body for name in _names_bound(node)}

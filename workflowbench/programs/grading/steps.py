@@ -48,9 +48,8 @@ def _steps_of_check(check: ast.FunctionDef) -> list[ScriptStep]:
     parameters = [argument.arg for argument in check.args.args]
     steps = [_step(node, in_check=True) for node in check.body]
     if len(parameters) > 1 or not all(try_parse(step.source) for step in steps):
-        return [
-            ScriptStep(f"check({'candidate' if parameters else ''})", True)
-        ]  # it has a `return`
+        # It has a `return`, so it is run whole.
+        return [ScriptStep(f"check({'candidate' if parameters else ''})", True)]
     return [*(ScriptStep(f"{name} = candidate", False, True) for name in parameters), *steps]
 
 

@@ -141,9 +141,8 @@ def describe_operators(domain: str | None = None) -> str:
     for operator in OPERATORS.values():
         if domain is None or domain in operator.domains:
             purpose = (inspect.getdoc(operator.function) or "").partition("\n")[0]
-            built = f" Built with {_listed(operator.settings)}." * bool(
-                operator.settings.parameters
-            )
+            settings = operator.settings
+            built = f" Built with {_listed(settings)}." if settings.parameters else ""
             keys = ", ".join(operator.returns)
             lines.append(f"{operator.usage()} -> {{{keys}}}: {purpose}{built}".rstrip(": "))
     return "\n".join(lines)

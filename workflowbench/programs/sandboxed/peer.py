@@ -5,11 +5,15 @@ which equals no plain value and does no arithmetic: an object cannot claim to be
 """
 
 import builtins
+import collections
+import datetime
 import operator
+import sys
 from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
-from workflowbench.programs.sandboxed.values import decode, encode
 from workflowbench.sandbox.messages import call_host
 
 _ACTIONS: dict[str, Callable[..., Any]] = {
@@ -23,6 +27,26 @@ _ACTIONS: dict[str, Callable[..., Any]] = {
     **{action.__name__: action for action in (bool, len, iter, next, str, repr, hash)},
 }
 _MUTABLE = (list, dict, set, bytearray)
+_SEQUENCES = (list, tuple, set, frozenset, collections.deque)
+_MAPPINGS = (collections.Counter, collections.OrderedDict, dict)
+# Each type, with how to write one as text and read it back. A subclass stands before its base.
+_SCALARS: list[tuple[type, Callable[[Any], str], Callable[[str], Any]]] = [
+    (int, hex, lambda text: int(text, 16)),
+    (bytes, bytes.hex, bytes.fromhex),
+    (bytearray, bytearray.hex, bytearray.fromhex),
+    (complex, complex.__repr__, complex),
+    (Fraction, str, Fraction),
+    (Decimal, str, Decimal),
+    (datetime.datetime, datetime.datetime.isoformat, datetime.datetime.fromisoformat),
+    (datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
+    (datetime.time, datetime.time.isoformat, datetime.time.fromisoformat),
+]
+_RECORDS = {
+    range: ("start", "stop", "step"),
+    datetime.timedelta: ("days", "seconds", "microseconds"),
+}
+_READERS = {kind.__name__: read for kind, _, read in _SCALARS}
+_TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_SEQUENCES, *_MAPPINGS, *_RECORDS)}
 
 
 class PeerEnded(BaseException):
@@ -151,3 +175,48 @@ def _forward(action: str) -> Callable[..., Any]:
 
 for _action in _ACTIONS.keys() - {"call", "getattr", "eq", "isinstance"}:
     setattr(Remote, f"__{_action}__", _forward(_action))
+_RECORDS |= {slice: _RECORDS[range]}
+
+
+def encode(value: Any, other: Callable[[Any], Any]) -> Any:
+    """Return a value as JSON, with its type. A subclass crosses as its base, without its methods.
+
+    `other` encodes whatever is not plain, as a list whose first item names its kind.
+    """
+    if value is None or isinstance(value, bool | str | float):
+        return value
+    if type(value) is int and abs(value) < 2**63:
+        return value
+    for kind, write, _ in _SCALARS:
+        if isinstance(value, kind):
+            return [kind.__name__, write(value)]
+    for kind in (*_SEQUENCES, *_MAPPINGS):
+        if isinstance(value, kind):
+            items: Any = value.items() if isinstance(value, dict) else value
+            return [kind.__name__, [encode(item, other) for item in items]]
+    if fields := _RECORDS.get(type(value)):
+        return [type(value).__name__, [encode(getattr(value, name), other) for name in fields]]
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.ndarray):
+        return ["ndarray", encode(value.tolist(), other)]
+    if numpy and isinstance(value, numpy.generic):
+        return encode(value.item(), other)
+    return other(value)
+
+
+def decode(data: Any, other: Callable[[Any], Any]) -> Any:
+    if not isinstance(data, list):
+        return data
+    name, content = data
+    if name in _READERS:
+        return _READERS[name](content)
+    if name == "ndarray":
+        import numpy
+
+        return numpy.array(decode(content, other))
+    if name not in _TYPES:
+        return other(data)
+    kind, items = _TYPES[name], [decode(item, other) for item in content]
+    if kind in _RECORDS:
+        return kind(*items)
+    return kind(dict(items) if kind in _MAPPINGS else items)

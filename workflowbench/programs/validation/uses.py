@@ -1,4 +1,4 @@
-"""Where operators are named, built and called, and whether that is done rightly."""
+"""Where operators are named, built, called and awaited, and whether that is done rightly."""
 
 import ast
 import inspect
@@ -8,9 +8,18 @@ from collections.abc import Iterator
 from workflowbench.errors import unknown_name
 from workflowbench.programs import dialects
 from workflowbench.programs.operators.registry import OPERATORS, OperatorSpec
-from workflowbench.programs.validation.findings import Findings
-from workflowbench.programs.validation.imports import Names, is_standard_operator
-from workflowbench.programs.validation.shape import Shape
+from workflowbench.programs.validation.structure import Findings, Names, Shape, is_standard_operator
+
+_SCHEDULERS = {
+    "gather",
+    "wait",
+    "wait_for",
+    "as_completed",
+    "create_task",
+    "ensure_future",
+    "shield",
+}
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.GeneratorExp, ast.ClassDef)
 
 
 def check_names(tree: ast.Module, names: Names, domain: str, findings: Findings) -> list[str]:
@@ -83,20 +92,14 @@ def _is_local(name: ast.Name, shape: Shape) -> bool:
 
 def operator_calls(tree: ast.Module, names: Names) -> Iterator[tuple[ast.Call, OperatorSpec]]:
     """Calls of built operators. A variable that may hold two things is left to run time."""
-
-    def built_by(node: ast.AST | None) -> str | None:
-        return (
-            names.member_of(dialects.OPERATORS, node.func) if isinstance(node, ast.Call) else None
-        )
-
     holders: dict[str, set[str | None]] = defaultdict(set)
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign | ast.AnnAssign):
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                holders[ast.unparse(target)].add(built_by(node.value))
+                holders[ast.unparse(target)].add(names.built_by(node.value))
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
-            held = holders.get(ast.unparse(node.func), {built_by(node.func)})
+            held = holders.get(ast.unparse(node.func), {names.built_by(node.func)})
             if len(held) == 1 and (name := next(iter(held))) in OPERATORS:
                 yield node, OPERATORS[name]
 
@@ -105,9 +108,7 @@ def check_building(tree: ast.Module, names: Names, findings: Findings) -> None:
     model = inspect.Parameter("llm", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     label = model.replace(name="name", default="")
     for node in ast.walk(tree):
-        name = (
-            names.member_of(dialects.OPERATORS, node.func) if isinstance(node, ast.Call) else None
-        )
+        name = names.built_by(node)
         if isinstance(node, ast.Call) and name in OPERATORS:
             settings = OPERATORS[name].settings.parameters.values()
             optional = [each.replace(default=None) for each in settings]
@@ -147,3 +148,77 @@ def _misfit(call: ast.Call, signature: inspect.Signature) -> str | None:
     except TypeError as error:
         return str(error)
     return None
+
+
+def add_awaits(tree: ast.Module, calls: list[ast.Call], findings: Findings) -> None:
+    """Add a missing `await`, where the call is surely not meant to be awaited later.
+
+    `calls` are those of operators; those of the model and of async methods are found here.
+    """
+    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+    methods = {node.name for node in ast.walk(tree) if isinstance(node, ast.AsyncFunctionDef)}
+    waited_for = {f"self.{name}" for name in (*methods, "llm", "llm.aask", "llm.call_with_format")}
+    others = [
+        n for n in ast.walk(tree) if type(n) is ast.Call and ast.unparse(n.func) in waited_for
+    ]
+    calls = list(dict.fromkeys([*calls, *others]))
+    for call in calls:
+        _move_misplaced_await(call, parents, findings)
+    # Without any of these, nothing in the program could await a call later.
+    defers = any(
+        (isinstance(node, ast.Await) and node.value not in calls)
+        or getattr(node, "attr", getattr(node, "id", None)) in _SCHEDULERS
+        for node in ast.walk(tree)
+    )
+    for call in calls:
+        scope: ast.AST = call
+        while scope in parents and not isinstance(scope, _SCOPES):
+            scope = parents[scope]
+        if not isinstance(scope, ast.AsyncFunctionDef) or isinstance(parents[call], ast.Await):
+            continue
+        passed_on = isinstance(parent := parents[call], ast.Call) and parent in others
+        if (not defers and not passed_on) or _is_used_at_once(parent, scope):
+            _replace(call, ast.Await(call), parents)
+            findings.repair(call, f"added await before {ast.unparse(call.func)}(...)")
+
+
+def _move_misplaced_await(
+    call: ast.Call, parents: dict[ast.AST, ast.AST], findings: Findings
+) -> None:
+    """``await f()["key"]`` indexes the coroutine, where ``(await f())["key"]`` was meant."""
+    index = parents[call]
+    if (
+        isinstance(index, ast.Subscript)
+        and index.value is call
+        and type(parents[index]) is ast.Await
+    ):
+        _replace(parents[index], index, parents)
+        _replace(call, ast.Await(call), parents)
+        findings.repair(call, f"put `await {ast.unparse(call.func)}(...)` in parentheses")
+
+
+def _is_used_at_once(parent: ast.AST, scope: ast.AsyncFunctionDef) -> bool:
+    match parent:
+        case ast.Subscript() | ast.Attribute() | ast.Expr() | ast.FormattedValue():
+            return True
+        case ast.Return():
+            return scope.name == "__call__"
+        case ast.Assign([ast.Name(name)]):
+            uses = [
+                node
+                for node in ast.walk(scope)
+                for child in ast.iter_child_nodes(node)
+                if isinstance(child, ast.Name) and child.id == name and type(child.ctx) is ast.Load
+            ]
+            return all(isinstance(use, ast.Subscript | ast.Attribute) for use in uses)
+    return False
+
+
+def _replace(old: ast.AST, new: ast.AST, parents: dict[ast.AST, ast.AST]) -> None:
+    parent = parents[new] = parents[old]
+    for name, value in ast.iter_fields(parent):
+        if value is old:
+            setattr(parent, name, new)
+        elif isinstance(value, list):
+            value[:] = [new if each is old else each for each in value]
+    parents.update(dict.fromkeys(ast.iter_child_nodes(new), new))

@@ -7,11 +7,8 @@ from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.programs.problems.problem import DOMAINS
 from workflowbench.programs.program import Program
 from workflowbench.programs.syntax import find_code, parse
-from workflowbench.programs.validation import uses
-from workflowbench.programs.validation.awaits import add_awaits
-from workflowbench.programs.validation.findings import Findings
-from workflowbench.programs.validation.imports import Names, check_imports, check_prompts
-from workflowbench.programs.validation.shape import check_shape
+from workflowbench.programs.validation import structure, uses
+from workflowbench.programs.validation.structure import Findings
 
 _MOST_ERRORS_SHOWN = 8
 
@@ -69,14 +66,14 @@ def _parsed(source: str, findings: Findings) -> ast.Module | None:
         quoted = f", in `{error.text.strip():.120}`" if error.text else ""
         findings.error(ast.Pass(lineno=error.lineno or 0), f"not valid Python: {error.msg}{quoted}")
         return None
-    check_imports(tree, findings)
+    structure.check_imports(tree, findings)
     return tree
 
 
 def _check(tree: ast.Module, prompts: ast.Module, domain: str, findings: Findings) -> list[str]:
-    names = Names(tree)
-    check_prompts(tree, prompts, names, findings)
-    shape = check_shape(tree, domain, findings)
+    names = structure.Names(tree)
+    structure.check_prompts(tree, prompts, names, findings)
+    shape = structure.check_shape(tree, domain, findings)
     if shape:
         uses.build_missing(tree, shape, findings)
     operators = uses.check_names(tree, names, domain, findings)
@@ -85,5 +82,5 @@ def _check(tree: ast.Module, prompts: ast.Module, domain: str, findings: Finding
         calls = list(uses.operator_calls(tree, names))
         for call, operator in calls:
             uses.check_arguments(call, operator, shape, findings)
-        add_awaits(tree, [call for call, _ in calls], findings)
+        uses.add_awaits(tree, [call for call, _ in calls], findings)
     return operators

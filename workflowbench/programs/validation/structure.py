@@ -1,15 +1,39 @@
-"""Which imports are allowed, and which names they give to the operators and the prompts."""
+"""Checking a program's imports and prompts, and the shape of its class `Workflow`."""
 
 import ast
 import operator as standard_operator
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from workflowbench.errors import unknown_name
 from workflowbench.programs import dialects
 from workflowbench.programs.operators.registry import OPERATORS
-from workflowbench.programs.validation.findings import Findings
+from workflowbench.programs.syntax import definition_of
 
 _FORBIDDEN_CALLS = ("__import__", "open", "input", "breakpoint")
+_ANY_PROMPTS = "workspace.any.workflows.round_0.prompt"
+_BUILT_WITH = ("name", "llm_config", "dataset")
+_INIT = "def __init__(self, name, llm_config, dataset)"
+
+
+@dataclass
+class Findings:
+    """Errors say what to change, and repairs what was changed. Lines are those of the author."""
+
+    errors: list[str] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    file: str = ""
+
+    def error(self, node: ast.AST | None, message: str) -> None:
+        self.errors.append(self._placed(node, message))
+
+    def repair(self, node: ast.AST | None, message: str) -> None:
+        self.repairs.append(self._placed(node, message))
+
+    def _placed(self, node: ast.AST | None, message: str) -> str:
+        line = getattr(node, "lineno", None)
+        place = ", ".join(filter(None, [self.file, line and f"line {line}"]))
+        return f"{place}: {message}" if place else message
 
 
 class Names:
@@ -32,13 +56,14 @@ class Names:
         module, _, member = self._path(node).rpartition(".")
         return member if dialects.role_of(module) == role else None
 
+    def built_by(self, node: ast.AST | None) -> str | None:
+        """The operator that a call such as ``operator.Custom(llm)`` builds."""
+        return self.member_of(dialects.OPERATORS, node.func) if isinstance(node, ast.Call) else None
+
     def _path(self, node: ast.AST) -> str:
         if isinstance(node, ast.Attribute):
             return f"{self._path(node.value)}.{node.attr}"
         return self._paths.get(node.id, node.id) if isinstance(node, ast.Name) else "?"
-
-
-_ANY_PROMPTS = "workspace.any.workflows.round_0.prompt"
 
 
 def check_imports(tree: ast.Module, findings: Findings) -> None:
@@ -101,3 +126,60 @@ def _imports(tree: ast.Module) -> Iterator[tuple[ast.stmt, str, str, str | None]
         elif isinstance(node, ast.ImportFrom):
             module = "." * node.level + (node.module or "")
             yield from ((node, module, each.name, each.asname) for each in node.names)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`classes` are `Workflow` and those of the program's classes that it inherits from."""
+
+    classes: list[ast.ClassDef]
+    init: ast.FunctionDef
+    call: ast.AsyncFunctionDef
+
+
+def check_shape(tree: ast.Module, domain: str, findings: Findings) -> Shape | None:
+    call_form = f"async def __call__(self, problem{', entry_point' * (domain == 'code')})"
+    workflow = definition_of("Workflow", tree.body)
+    if not isinstance(workflow, ast.ClassDef):
+        findings.error(None, f"define `class Workflow`, with `{_INIT}` and `{call_form}`")
+        return None
+    classes = [workflow]
+    for each in classes:
+        bases = (definition_of(ast.unparse(base), tree.body) for base in each.bases)
+        classes += [
+            base for base in bases if isinstance(base, ast.ClassDef) and base not in classes
+        ]
+    body = [statement for each in reversed(classes) for statement in each.body]
+    init, call = definition_of("__init__", body), definition_of("__call__", body)
+    if not isinstance(init, ast.FunctionDef) or not _takes_the_keywords(init.args):
+        findings.error(init or workflow, f"Workflow needs `{_INIT}`")
+        init = None
+    if not isinstance(call, ast.AsyncFunctionDef) or not _takes_the_problem(call, domain, findings):
+        findings.error(call or workflow, f"Workflow needs `{call_form}`")
+        return None
+    if not any(isinstance(node, ast.Return) and node.value for node in ast.walk(call)):
+        findings.error(call, "__call__ must return the answer")
+    return Shape(classes, init, call) if init else None
+
+
+def _takes_the_keywords(arguments: ast.arguments) -> bool:
+    positional = [*arguments.posonlyargs, *arguments.args]
+    accepted = {each.arg for each in [*positional[1:], *arguments.kwonlyargs]}
+    required = {each.arg for each in positional[1 : len(positional) - len(arguments.defaults)]}
+    takes_all = arguments.kwarg is not None or accepted >= set(_BUILT_WITH)
+    return bool(positional) and takes_all and required <= set(_BUILT_WITH)
+
+
+def _takes_the_problem(call: ast.AsyncFunctionDef, domain: str, findings: Findings) -> bool:
+    arguments = call.args
+    positional = len(arguments.posonlyargs) + len(arguments.args)
+    given = 3 if domain == "code" else 2
+    if domain == "code" and positional == 2 and not (arguments.vararg or arguments.kwonlyargs):
+        if "entry_point" in bound_names(arguments):
+            return False
+        arguments.args.append(ast.arg("entry_point"))
+        arguments.defaults.append(ast.Constant(None))
+        findings.repair(call, "added the parameter entry_point to __call__")
+        return True
+    enough = positional >= given or arguments.vararg is not None
+    return enough and positional - len(arguments.defaults) <= given
