@@ -20,13 +20,15 @@ from trl import GRPOTrainer
 from trl.trainer.utils import add_fused_lm_head, pad
 
 from workflowbench.llm.providers.attention import use_grouped_attention
-from workflowbench.llm.providers.generation import TokenGenerator, encode_prompt
-from workflowbench.llm.providers.weights import fastest_dtype
+from workflowbench.llm.providers.generation import TokenGenerator, encode_prompt, fastest_dtype
 from workflowbench.programs import load_problems
 from workflowbench.training.language.log_probabilities import last_log_probabilities
-from workflowbench.training.language.warm_start import _collate
-from workflowbench.training.tasks.demonstrations import demonstration
-from workflowbench.training.tasks.program_prompts import program_messages, program_rules
+from workflowbench.training.language.trainer import _collate
+from workflowbench.training.tasks.program_prompts import (
+    demonstration,
+    program_messages,
+    program_rules,
+)
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OPERATORS = ["Custom", "AnswerGenerate", "CustomCodeGenerate", "Revise", "Format"]

@@ -13,9 +13,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from tests.llm.hybrids import HYBRIDS
 from workflowbench.agents.language import LanguageAgent
 from workflowbench.llm import PromptTooLong, ProviderError, Request, load_model, run_sync
-from workflowbench.llm.providers.generation import Batch
+from workflowbench.llm.providers.generation import Batch, load_network
 from workflowbench.llm.providers.local import HuggingFaceProvider
-from workflowbench.llm.providers.weights import load_network
 from workflowbench.llm.settings import EndpointSettings
 
 PROMPTS = ["a", "the same start, then one end", "the same start, then another, longer end", "zz z"]

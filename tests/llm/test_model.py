@@ -19,7 +19,7 @@ from workflowbench.llm import (
     run_sync,
     scripted_model,
 )
-from workflowbench.llm.endpoint import ModelEndpoint
+from workflowbench.llm.model import ModelEndpoint
 
 KEY = "sk-test-0123456789abcdef"
 

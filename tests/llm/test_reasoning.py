@@ -22,7 +22,7 @@ from workflowbench.llm import (
     run_sync,
     scripted_model,
 )
-from workflowbench.llm.providers.truncation import PromptCounts
+from workflowbench.llm.providers.completions import PromptCounts
 
 PRICE = {"price": {"input": 1, "output": 10}}
 

@@ -5,12 +5,12 @@ reply = await model.complete("Name a prime.")  # from any event loop
 reply = run_sync(model.complete("Name a prime."))  # from any thread
 """
 
-from workflowbench.llm.audit import read_audit_log
 from workflowbench.llm.failures import PromptTooLong, ProviderError, SpendingCapReached
 from workflowbench.llm.loading import load_model
 from workflowbench.llm.loop import run_sync
 from workflowbench.llm.messages import Message, Reply, Request, ToolCall, Usage
 from workflowbench.llm.model import Model
+from workflowbench.llm.privacy import read_audit_log
 from workflowbench.llm.provider import Provider, register_provider
 from workflowbench.llm.providers.scripted import scripted_model
 from workflowbench.llm.spending import SpendingCap

@@ -8,11 +8,9 @@ from urllib.parse import urlsplit
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
-from workflowbench.llm.audit import AuditLog
 from workflowbench.llm.cache import ReplyStore
-from workflowbench.llm.endpoint import ModelEndpoint
-from workflowbench.llm.model import Model
-from workflowbench.llm.privacy import Cipher, Masker
+from workflowbench.llm.model import Model, ModelEndpoint
+from workflowbench.llm.privacy import AuditLog, Cipher, Masker
 from workflowbench.llm.provider import Provider, find_provider, spec_forms
 from workflowbench.llm.settings import (
     AMPLE_TOKENS,

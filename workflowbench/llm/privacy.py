@@ -1,16 +1,21 @@
-"""Masking secrets in text, and encrypting what the client keeps on disk."""
+"""Masking secrets, encrypting what is kept on disk, and the audit log, which does both."""
 
 import base64
 import functools
 import hashlib
 import hmac
+import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from workflowbench.errors import WorkflowBenchError, import_extra
+from workflowbench.errors import WorkflowBenchError, import_extra, refuse_newer
 from workflowbench.llm.settings import Privacy
+from workflowbench.runs.lines import append_lines, read_lines
 
 MASK = "[masked]"
 
@@ -19,6 +24,7 @@ _SHORTEST_KEY = 8
 _SHORTEST_PASSPHRASE = 16
 _USUAL_KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "HF_TOKEN")
 _EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
+FORMAT_VERSION = 1
 
 
 class Masker:
@@ -86,3 +92,43 @@ class Cipher:
 @functools.cache
 def _derive(passphrase: str) -> bytes:
     return hashlib.scrypt(passphrase.encode(), salt=b"workflowbench-1", n=2**14, r=8, p=1, dklen=64)
+
+
+@dataclass(frozen=True)
+class AuditLog:
+    """A line of JSON for each attempt at a call, masked and, if asked, encrypted."""
+
+    path: Path
+    mask: Masker
+    cipher: Cipher | None = None
+
+    def write(self, entry: Mapping[str, Any]) -> None:
+        row = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **self.mask(entry)}
+        if self.cipher:
+            row = {"encrypted": self.cipher.encrypt(json.dumps(row))}
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            append_lines(self.path, [{"format_version": FORMAT_VERSION, **row}])
+        except OSError as error:
+            raise WorkflowBenchError(f"cannot write to {self.path}: {error.strerror}") from error
+
+
+def read_audit_log(path: Path | str, key_variable: str | None = None) -> Iterator[dict[str, Any]]:
+    """Read an audit log.
+
+    Args:
+        path: The log's file.
+        key_variable: The environment variable that holds the key, if the log is encrypted.
+
+    Yields:
+        An entry for each attempt at a call, with its request and its reply or error.
+    """
+    cipher = Cipher(key_variable) if key_variable else None
+    for row in read_lines(Path(path)):
+        refuse_newer(row.pop("format_version", None), FORMAT_VERSION, path)
+        if "encrypted" not in row:
+            yield row
+        elif cipher is None:
+            raise WorkflowBenchError(f"{path} is encrypted; name the variable that holds its key")
+        else:
+            yield json.loads(cipher.decrypt(row["encrypted"]))

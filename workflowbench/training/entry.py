@@ -1,5 +1,6 @@
 """Starting the trainer that a config names, for one seed or several."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Callable, Mapping
@@ -7,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from workflowbench.agents.folders import seed_folder
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, import_extra
+from workflowbench.llm import SpendingCap
 from workflowbench.runs.manifest import MANIFEST_FILE
 from workflowbench.storage import write_atomically
 from workflowbench.training.configuration import Config, Source, load_config
 from workflowbench.training.language.config import LanguageConfig
+from workflowbench.training.records import check_loggers
+from workflowbench.training.tasks.task import load_task
 
 Progress = Callable[[int, int], None]
 
@@ -42,8 +46,6 @@ def train(
 
 def run(config: Config, out: Path, resume: bool, progress: Progress | None = None) -> Path:
     if isinstance(config, LanguageConfig):
-        from workflowbench.training.language.train import train as train_language
-
         return train_language(config, out, resume, progress)
 
     from workflowbench.training.rl.loop import train_rl
@@ -96,3 +98,27 @@ def _run_share(share: tuple[Config, Path]) -> dict[Path, bytes]:
     run(config, folder, resume=True)  # a lost worker's seed goes on from its last checkpoint
     files = [path for path in folder.rglob("[!.]*") if path.is_file()]
     return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def train_language(
+    config: LanguageConfig,
+    out: Path,
+    resume: bool = False,
+    on_step: Progress | None = None,
+) -> Path:
+    """Train an adapter in the run folder `out`, and return that folder.
+
+    If the executor fails or the spending cap is reached, the last whole step is saved, and a
+    WorkflowBenchError says so.
+    """
+    check_loggers(config)
+    for module in ("peft", "trl"):
+        import_extra(module, "train")
+    if config.vllm.mode != "none":
+        import_extra("vllm", None)
+    cap = None if config.max_cost is None else SpendingCap(config.max_cost)
+    with contextlib.closing(load_task(config.env, config.env_options, cap)) as task:
+        task.probe()
+        from workflowbench.training.language.stages import run_stages
+
+        return run_stages(config, task, cap, Path(out), resume, on_step)

@@ -3,8 +3,8 @@ import pytest
 pytest.importorskip("trl", reason="needs the train extra")
 
 from tests.training.language.tiny import save_tiny_model, word_settings
+from workflowbench.training.entry import train_language as train
 from workflowbench.training.language.config import LanguageConfig
-from workflowbench.training.language.train import train
 
 
 @pytest.fixture(scope="session")

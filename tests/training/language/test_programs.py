@@ -23,9 +23,8 @@ from workflowbench.training.configuration import load_config
 from workflowbench.training.entry import train
 from workflowbench.training.language.checkpoints import read_progress
 from workflowbench.training.language.trainer import LanguageTrainer
-from workflowbench.training.tasks.demonstrations import demonstration
-from workflowbench.training.tasks.problem_split import split_problems
-from workflowbench.training.tasks.programs import ProgramTask
+from workflowbench.training.tasks.program_prompts import demonstration
+from workflowbench.training.tasks.programs import ProgramTask, split_problems
 
 PIECES = (OPENING, PLAIN, CAREFUL, REVISE, RETURN)
 

@@ -10,11 +10,11 @@ from tests.training.language.tiny import WORDS, WordTask, save_tiny_model, word_
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import load_model, run_sync
 from workflowbench.runs.manifest import read_manifest
+from workflowbench.training.entry import train_language as train
 from workflowbench.training.language import trainer as trainer_module
 from workflowbench.training.language.checkpoints import read_progress
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.language.log_probabilities import last_log_probabilities
-from workflowbench.training.language.train import train
 from workflowbench.training.language.trainer import LanguageTrainer
 
 
@@ -51,7 +51,7 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(train_words):
 def test_a_killed_run_redoes_the_steps_after_its_checkpoint(train_words, monkeypatch):
     whole = train_words("whole")
     with monkeypatch.context() as patch:  # a kill gives no chance to save on the way out
-        save = "workflowbench.training.language.callback.StepCallback.save"
+        save = "workflowbench.training.language.stages.StepCallback.save"
         patch.setattr(save, lambda j: j.progress.step == 2 and j._save("last", j._optimizer))
         train_words("killed", steps=3, save_every=1)
     killed = train_words("killed", resume=True)
@@ -268,7 +268,7 @@ def test_vllm_gets_the_prompts_and_the_scheduled_temperature(train_words, monkey
             return prompts, written, [[[-1.0], [-1.0]]] * len(prompts), None, None
 
     monkeypatch.setattr("trl.trainer.grpo_trainer.VLLMGeneration", StandIn)
-    monkeypatch.setattr("workflowbench.training.language.train.import_extra", lambda *_: None)
+    monkeypatch.setattr("workflowbench.training.entry.import_extra", lambda *_: None)
     run = train_words(steps=2, vllm={"mode": "colocate"})
     assert asked == [("colocate", 1, 1.0, 12), ("colocate", 2, 0.875, 12)]
     assert [row["completion"] for row in samples(run)[:4]] == list(WORDS)

@@ -6,8 +6,8 @@ from tests.training.rl.tiny import config
 from workflowbench import train
 from workflowbench.runs.lines import read_lines
 from workflowbench.training.configuration import load_config
-from workflowbench.training.rl.episodes import RolloutCollector
-from workflowbench.training.rl.setup import architecture_for, learner_for
+from workflowbench.training.rl.environments import RolloutCollector
+from workflowbench.training.rl.loop import architecture_for, learner_for
 
 MEASURES = {
     "ppo": {"policy_loss", "value_loss", "kl", "entropy", "grad_norm"},

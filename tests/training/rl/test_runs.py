@@ -17,7 +17,7 @@ from workflowbench.presets import preset_names
 from workflowbench.runs.lines import read_lines
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.configuration import load_config, parse_changes
-from workflowbench.training.rl import validation
+from workflowbench.training.rl import environments
 
 SHORT = {"steps": 768, "evaluation": {"episodes": 8, "every": 256}}
 
@@ -193,9 +193,9 @@ def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, cap
 def test_evaluation_stays_held_out_when_its_options_are_set(changes, split, monkeypatch):
     splits = []
     monkeypatch.setattr(
-        validation, "RolloutCollector", lambda _, options, n: splits.append(options["split"])
+        environments, "RolloutCollector", lambda _, options, n: splits.append(options["split"])
     )
-    validation.ValidationEpisodes(load_config("ppo-quick", changes))
+    environments.ValidationEpisodes(load_config("ppo-quick", changes))
     assert splits == [split]
 
 

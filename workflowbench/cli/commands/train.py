@@ -38,7 +38,7 @@ def command(
     from workflowbench.runs.folder import new_folder
     from workflowbench.training.configuration import load_config, parse_changes, stored_run
     from workflowbench.training.entry import run, run_seeds
-    from workflowbench.training.outcome import describe_run
+    from workflowbench.training.records import describe_run
 
     chosen = load_config(config, parse_changes(changes or []), out if resume else None)
     if resume and out is None:

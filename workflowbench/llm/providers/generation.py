@@ -1,4 +1,4 @@
-"""Generating for many requests at once, a token at a time.
+"""Loading a Hugging Face model, and generating for many requests at once, a token at a time.
 
 This stands in for `model.generate` because it reuses the keys and values of a conversation's
 earlier turns. On a CPU that makes multi-turn episodes 1.6 times as fast, while single-turn
@@ -9,21 +9,66 @@ import hashlib
 import inspect
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import jinja2
 import torch
+import transformers
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+from transformers.utils.hub import cached_file
+from transformers.utils.peft_utils import find_adapter_config_file
 
+from workflowbench.documents import read_document
+from workflowbench.errors import import_extra
 from workflowbench.llm.failures import PromptTooLong, ProviderError
 from workflowbench.llm.messages import Message, Reply, Request, Usage
-from workflowbench.llm.providers.attention import History, Prefixes, cache_of, history_in
+from workflowbench.llm.providers import attention
+from workflowbench.llm.providers.attention import History, Prefixes
+from workflowbench.llm.settings import EndpointSettings
 
 Key = TypeVar("Key", bound=Hashable)
 Tokens = list[int]
-
 _ROWS_AT_ONCE = 32
 _ATTENTION_LAYERS = (DynamicLayer, DynamicSlidingWindowLayer)
+
+
+def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
+    """The network and its tokenizer. Only safetensors are read; no repository's code runs."""
+    source = settings.model_name
+    if source.startswith((".", "/")) and not Path(source).is_dir():
+        raise ProviderError(f"{source} is not a folder")
+    device = torch.device(settings.device or torch.accelerator.current_accelerator(True) or "cpu")
+    dtype = getattr(torch, settings.dtype) if settings.dtype else fastest_dtype(device)
+    adapter = find_adapter_config_file(source)
+    base = read_document(Path(adapter))["base_model_name_or_path"] if adapter else source
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    network: Any = transformers.AutoModelForCausalLM.from_pretrained(
+        base, dtype=dtype, use_safetensors=True, trust_remote_code=False
+    )
+    if adapter:
+        if cached_file(source, "adapter_model.safetensors") is None:
+            raise ProviderError(f"{source} has no adapter_model.safetensors")
+        # Left unmerged: in bfloat16, a small update would be rounded out of the base's weights.
+        peft = import_extra("peft", "train")
+        network = peft.PeftModel.from_pretrained(network, source).get_base_model()
+    has_tokenizer = (Path(source) / "tokenizer_config.json").is_file()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        source if has_tokenizer else base, trust_remote_code=False
+    )
+    if device.type == "cpu":
+        attention.use_grouped_attention(network)
+    return network.to(device).eval(), tokenizer
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
+    if device.type == "cpu":
+        # Without these instructions bfloat16 is emulated, and slower than float32.
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+        return torch.bfloat16 if native else torch.float32
+    return torch.float16
 
 
 @dataclass
@@ -133,19 +178,20 @@ class Batch(Generic[Key]):
             self._write_alone(row, row.prompt)
             return []
         known, prefix = self._prefixes.longest(row.prompt[:-1])
-        cache = cache_of(prefix)
+        cache = attention.cache_of(prefix)
         tokens = torch.tensor([row.prompt[known:]], device=self._network.device)
         row.written.append(_choose(self._next_logits(tokens, cache)[0], row))
-        history = history_in(cache, 0, len(row.prompt))
+        history = attention.history_in(cache, 0, len(row.prompt))
         self._prefixes.keep(row.prompt, history)
         return history
 
     def _regroup(self, joining: dict[Key, History]) -> None:
         histories = [
-            joining.get(key) or history_in(self._cache, self._cached.index(key), row.cached_tokens)
+            joining.get(key)
+            or attention.history_in(self._cache, self._cached.index(key), row.cached_tokens)
             for key, row in self._rows.items()
         ]
-        self._cache, self._cached = cache_of(histories), list(self._rows)
+        self._cache, self._cached = attention.cache_of(histories), list(self._rows)
 
     def _write_alone(self, row: _Row, unread: Tokens) -> None:
         tokens = torch.tensor([unread], device=self._network.device)

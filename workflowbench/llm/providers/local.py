@@ -103,8 +103,7 @@ class HuggingFaceProvider(Provider):
                 return
 
     def _load(self) -> "Batch[Future[Reply]]":
-        from workflowbench.llm.providers.generation import Batch
-        from workflowbench.llm.providers.weights import load_network
+        from workflowbench.llm.providers.generation import Batch, load_network
 
         return Batch(*load_network(self.settings))
 

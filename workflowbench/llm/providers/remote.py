@@ -17,9 +17,8 @@ from workflowbench.llm.failures import PromptCut, PromptTooLong, ProviderError
 from workflowbench.llm.messages import Reply, Request, Usage
 from workflowbench.llm.privacy import MASK
 from workflowbench.llm.provider import Provider
-from workflowbench.llm.providers.completions import read_reply
+from workflowbench.llm.providers.completions import PromptCounts, read_reply
 from workflowbench.llm.providers.refusals import TOKEN_LIMIT_NAMES, Dialect, Refusal
-from workflowbench.llm.providers.truncation import PromptCounts
 from workflowbench.llm.settings import EndpointSettings, Price
 
 if TYPE_CHECKING:

@@ -3,10 +3,9 @@
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 
-from workflowbench.llm.endpoint import ModelEndpoint
 from workflowbench.llm.failures import ProviderError
 from workflowbench.llm.messages import Reply, Request, Usage
-from workflowbench.llm.model import Model
+from workflowbench.llm.model import Model, ModelEndpoint
 from workflowbench.llm.privacy import Masker
 from workflowbench.llm.provider import Provider
 from workflowbench.llm.settings import EndpointSettings, ModelSettings, Price

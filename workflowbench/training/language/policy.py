@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.providers.attention import use_grouped_attention
-from workflowbench.llm.providers.weights import fastest_dtype
+from workflowbench.llm.providers.generation import fastest_dtype
 from workflowbench.training.language.config import LanguageConfig
 
 ADAPTER_FILE = "adapter_model.safetensors"

@@ -1,4 +1,4 @@
-"""TRL's GRPOTrainer, fed with our prompts and our advantages.
+"""Our trainers: TRL's GRPOTrainer, fed with our prompts and our advantages, and the warm start.
 
 TRL has no public hook for advantages, for a temperature schedule or for resuming without pickles,
 so this overrides private methods, and TRL's version is pinned.
@@ -9,20 +9,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from datasets import Dataset
-from transformers import PrinterCallback, set_seed
+from transformers import PrinterCallback, Trainer, TrainingArguments, set_seed
 from trl import GRPOConfig, GRPOTrainer
-from trl.trainer.utils import add_fused_lm_head
+from trl.trainer.utils import add_fused_lm_head, pad
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.providers.generation import TokenGenerator, Tokens
+from workflowbench.runs.lines import append_lines
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.language.log_probabilities import last_log_probabilities
 from workflowbench.training.language.policy import micro_batch_size
-from workflowbench.training.language.prompts import seed_of
+from workflowbench.training.language.prompts import CaseSampler, seed_of
 from workflowbench.training.language.rollouts import Rollouts
 from workflowbench.training.language.run import LanguageRun
+
+LOSSES_FILE = "warm_start.jsonl"
+Example = tuple[Tokens, Tokens]
 
 
 def samples_per_process(config: LanguageConfig, processes: int) -> int:
@@ -184,3 +189,71 @@ class LanguageTrainer(GRPOTrainer):  # type: ignore[misc]
 
 def _no_reward(completions: Sequence[str], **_: Any) -> list[float]:
     return [0.0] * len(completions)
+
+
+class _CompletionTrainer(Trainer):
+    """Unlike TRL's SFTTrainer, it reads a shared prompt once and computes no logits for it."""
+
+    loss_is_scaled_for_ga = False
+
+    def compute_loss(self, model: Any, inputs: Any, *_: Any, **__: Any) -> torch.Tensor:
+        completion_mask = inputs["completion_mask"]
+        chosen, _entropies = last_log_probabilities(
+            model, inputs["input_ids"], inputs["attention_mask"], completion_mask.shape[1], 1.0
+        )
+        return torch.mean(-(chosen * completion_mask).sum(dim=1) / completion_mask.sum(dim=1))
+
+
+def warm_start(run: LanguageRun, model: Any) -> None:
+    """Take supervised steps on the task's own good completions, before any reward."""
+    settings = run.config.warm_start
+    share = -(-settings.batch_size // run.processes.count)
+    micro_batch = micro_batch_size(share, run.config.micro_batch_size or run.samples_that_fit)
+    arguments = TrainingArguments(
+        **shared_arguments(run.config, run.folder),
+        max_steps=settings.steps,
+        per_device_train_batch_size=micro_batch,
+        gradient_accumulation_steps=share // micro_batch,
+        learning_rate=settings.learning_rate,
+        warmup_steps=settings.steps // 10,
+        train_sampling_strategy="sequential",
+    )
+    examples: Any = _examples(run, settings.steps * share * run.processes.count)
+    trainer = _CompletionTrainer(model, arguments, data_collator=_collate, train_dataset=examples)
+    trainer.remove_callback(PrinterCallback)
+    trainer.train()
+    if run.processes.is_main:
+        history = trainer.state.log_history
+        (run.folder / LOSSES_FILE).unlink(missing_ok=True)
+        rows = ({"step": row["step"], "loss": row["loss"]} for row in history if "loss" in row)
+        append_lines(run.folder / LOSSES_FILE, rows)
+
+
+def _examples(run: LanguageRun, count: int) -> list[Example]:
+    """As in GRPO, a group shares a prompt, which is read once, and some prompts carry examples."""
+    config, tokenizer, buffer = run.config, run.prompts.tokenizer, run.config.buffer
+    random = np.random.default_rng(seed_of(config.seed, "warm start"))
+    sampler = CaseSampler(run.prompts.training, config.domain_ratios, config.seed)
+    examples = []
+    for case in sampler.draw(-(-count // config.group_size)):
+        shown = buffer.examples if buffer.size and random.random() < buffer.share else 0
+        written = [run.task.demonstration(case, random) for _ in range(shown + config.group_size)]
+        prompt = run.prompts.encode(case, written[:shown])
+        for text in written[shown:]:
+            tokens = [*tokenizer.encode(text, add_special_tokens=False), tokenizer.eos_token_id]
+            if len(tokens) <= config.max_completion_tokens:
+                examples.append((prompt, tokens))
+    if not examples:
+        raise WorkflowBenchError("every warm-start program is longer than max_completion_tokens")
+    return examples
+
+
+def _collate(examples: list[Example]) -> dict[str, torch.Tensor]:
+    prompts, completions = ([torch.tensor(each[part]) for each in examples] for part in (0, 1))
+    completion_mask = pad([torch.ones_like(tokens) for tokens in completions])
+    prompt_mask = pad([torch.ones_like(tokens) for tokens in prompts], padding_side="left")
+    return {
+        "input_ids": torch.cat([pad(prompts, padding_side="left"), pad(completions)], dim=1),
+        "attention_mask": torch.cat([prompt_mask, completion_mask], dim=1),
+        "completion_mask": completion_mask,
+    }

@@ -21,8 +21,8 @@ from torch import Tensor, nn
 
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.rl.config import DqnConfig
+from workflowbench.training.rl.environments import Stream
 from workflowbench.training.rl.learner import ClippedAdam
-from workflowbench.training.rl.streams import Stream
 
 _STEPS_AN_ENV = 16  # in one `advance`
 
@@ -78,12 +78,8 @@ class MaskedDoubleDqn(DQN):
         width = int(self.action_space.n)  # type: ignore[attr-defined]
         masks = observations[:, -width:]
         with torch.no_grad():
-            actions = (
-                self.q_net(torch.as_tensor(observations, device=self.device))
-                .argmax(1)
-                .cpu()
-                .numpy()
-            )
+            values = self.q_net(torch.as_tensor(observations, device=self.device))
+        actions = values.argmax(1).cpu().numpy()
         explores = np.random.random(n_envs) < self.exploration_rate
         choices = masks[explores]
         actions[explores] = (choices * (1 + np.random.random(choices.shape))).argmax(axis=1)
@@ -149,7 +145,7 @@ class _WithMasks(VecEnvWrapper):
         super().__init__(stream, spaces.Box(-np.inf, np.inf, (size,), np.float32))
 
     def reset(self) -> Array:
-        return np.hstack([self._stream.reset(), self._stream.masks()], dtype=np.float32)
+        return self._with_masks(self._stream.reset())
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, infos = self._stream.step_wait()
@@ -158,9 +154,7 @@ class _WithMasks(VecEnvWrapper):
             # A truncated episode is bootstrapped, and needs the mask of its last state.
             parts = [info["terminal_observation"], info.get("action_mask", self._nothing)]
             info["terminal_observation"] = np.concatenate(parts, dtype=np.float32)
-        return (
-            np.hstack([observations, self._stream.masks()], dtype=np.float32),
-            rewards,
-            ended,
-            infos,
-        )  # type: ignore[list-item]
+        return self._with_masks(observations), rewards, ended, infos
+
+    def _with_masks(self, observations: Any) -> Array:
+        return np.hstack([observations, self._stream.masks()], dtype=np.float32)

@@ -12,21 +12,14 @@ from torch import Tensor, nn
 
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.advantages import group_advantages, tied_groups
+from workflowbench.training.rl import learner
 from workflowbench.training.rl.config import GrpoConfig
-from workflowbench.training.rl.episodes import Episodes, RolloutCollector
-from workflowbench.training.rl.learner import (
-    ClippedAdam,
-    barrier_of,
-    entropy_of,
-    log_probabilities,
-    sample,
-    seeds_for,
-)
+from workflowbench.training.rl.environments import Episodes, RolloutCollector
 
 
 class Grpo:
     def __init__(self, config: GrpoConfig, network: nn.Module, seed: int) -> None:
-        self.optimizer = ClippedAdam(network, config.max_grad_norm)
+        self.optimizer = learner.ClippedAdam(network, config.max_grad_norm)
         self._config, self._network, self._seed = config, network, seed
         self._reference = copy.deepcopy(network).requires_grad_(False)
         self.lagging: nn.Module | None = self._reference
@@ -63,12 +56,13 @@ class Grpo:
 
         def policy(observations: Array, masks: Array) -> Array:
             with torch.no_grad():
-                logs = log_probabilities(self._network(self._tensor(observations))[0], masks)
-            actions = sample(logs)
+                scores, _ = self._network(self._tensor(observations))
+                logs = learner.log_probabilities(scores, masks)
+            actions = learner.sample(logs)
             chosen_logs.append(logs.gather(1, actions[:, None])[:, 0])
             return actions.cpu().numpy()
 
-        tasks = seeds_for(self._seed, step, count=self._groups)
+        tasks = learner.seeds_for(self._seed, step, count=self._groups)
         episodes = self._collector.play(policy, np.repeat(tasks, self._config.group_size).tolist())
         return episodes, torch.cat(chosen_logs)
 
@@ -92,18 +86,18 @@ class Grpo:
         old_logs: Tensor,
     ) -> dict[str, Tensor]:
         config = self._config
-        logs = log_probabilities(self._network(observations)[0], masks)
+        logs = learner.log_probabilities(self._network(observations)[0], masks)
         log_ratio = logs.gather(1, actions[:, None])[:, 0] - old_logs
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
         policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
         # With so few actions the divergence is summed exactly, and needs no estimator.
-        reference_logs = log_probabilities(self._reference(observations)[0], masks)
+        reference_logs = learner.log_probabilities(self._reference(observations)[0], masks)
         divergence = (logs.exp() * (logs - reference_logs)).sum(dim=1).mean()
-        entropy = entropy_of(logs).mean()
+        entropy = learner.entropy_of(logs).mean()
         loss = policy_loss + config.kl_coefficient * divergence
         loss -= config.entropy_coefficient * entropy
-        loss -= config.barrier_coefficient * barrier_of(logs).mean()
+        loss -= config.barrier_coefficient * learner.barrier_of(logs).mean()
         self.optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimizer.step()

@@ -1,29 +1,37 @@
-"""The training loop: learn, evaluate, watch, save."""
+"""The training loop: set up the network and its algorithm, then learn, evaluate, watch and save."""
 
 import contextlib
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import gymnasium
 import torch
+from gymnasium import spaces
+from torch import nn
 
 from workflowbench.agents.networks import Architecture
 from workflowbench.agents.trained import TrainedAgent
-from workflowbench.errors import WorkflowBenchError
+from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.monitor.watcher import Watcher
 from workflowbench.runs.manifest import Manifest
-from workflowbench.training.folder import open_training, record_start
-from workflowbench.training.loggers import check_loggers, open_loggers
+from workflowbench.training.records import check_loggers, open_loggers, open_training, record_start
 from workflowbench.training.rl.checkpoints import Checkpoints
-from workflowbench.training.rl.config import RlConfig
-from workflowbench.training.rl.learner import seeds_for
-from workflowbench.training.rl.setup import architecture_for, device_for, learner_for
-from workflowbench.training.rl.validation import ValidationEpisodes
+from workflowbench.training.rl.config import DqnConfig, GrpoConfig, PpoConfig, RlConfig
+from workflowbench.training.rl.dqn import Dqn
+from workflowbench.training.rl.environments import ValidationEpisodes, make_env
+from workflowbench.training.rl.grpo import Grpo
+from workflowbench.training.rl.learner import Learner, seeds_for
+from workflowbench.training.rl.ppo import Ppo
 
 Progress = Callable[[int, int], None]
 
 _EVALUATIONS = 20
 _SECONDS_BETWEEN_SAVES = 5
+_SLOT_WIDTHS = (32, 128)
+_FLAT_WIDTHS = (256, 256)
+# Weights times batch size, below which moving data to a device costs more than it saves.
+_WORK_WORTH = {"cuda": 2e7, "mps": 2e8}
 
 
 def train_rl(config: RlConfig, out: Path, resume: bool, progress: Progress | None) -> None:
@@ -132,3 +140,59 @@ def _threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def architecture_for(config: RlConfig) -> Architecture:
+    """Also makes the environment once, so that a wrong option is refused before a folder is."""
+    module, _, name = config.env.rpartition(":")
+    if not module:
+        check_choice("environment", name, gymnasium.registry)
+    try:
+        made = make_env(config.env, config.env_options)
+    except (TypeError, ImportError, gymnasium.error.Error) as error:
+        raise WorkflowBenchError(f"cannot make {config.env}: {error}") from error
+    with contextlib.closing(made) as env:
+        space, actions = env.observation_space, env.action_space
+        layout = env.metadata.get("slot_layout")
+    is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
+    if not is_flat or not isinstance(actions, spaces.Discrete) or actions.start:
+        raise WorkflowBenchError(
+            f"{config.algorithm} needs a flat Box observation and a Discrete action from 0, "
+            f"which {config.env} does not have"
+        )
+    custom = config.network if ":" in config.network else None
+    if custom is None:
+        check_choice("network", config.network, ("auto", "slots", "mlp", "module:attribute"))
+    if config.network == "slots" and layout is None:
+        raise WorkflowBenchError(f"{config.env} has no slots; set network=mlp")
+    slots = None if custom or config.network == "mlp" else layout
+    if slots and config.hidden and len(config.hidden) != len(_SLOT_WIDTHS):
+        raise WorkflowBenchError(
+            "hidden: a slot network has two widths, a slot's and the context's"
+        )
+    return Architecture(
+        observations=space.shape[0],  # type: ignore[index]
+        actions=int(actions.n),
+        hidden=config.hidden or (_SLOT_WIDTHS if slots else _FLAT_WIDTHS),
+        slots=slots,
+        custom=custom,
+    )
+
+
+def device_for(config: RlConfig, network: nn.Module) -> str:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if config.device == "auto":
+        work = config.batch_size * sum(part.numel() for part in network.parameters())
+        return next((name for name in present if present[name] and work > _WORK_WORTH[name]), "cpu")
+    if not present.get(config.device, True):
+        raise WorkflowBenchError(f"device: torch finds no {config.device} here; use auto or cpu")
+    return config.device
+
+
+def learner_for(config: RlConfig, network: nn.Module, seed: int) -> Learner:
+    if isinstance(config, PpoConfig):
+        return Ppo(config, network, seed)
+    if isinstance(config, DqnConfig):
+        return Dqn(config, network, seed)
+    assert isinstance(config, GrpoConfig)
+    return Grpo(config, network, seed)

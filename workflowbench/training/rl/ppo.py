@@ -8,22 +8,16 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
+from workflowbench.training.rl import learner
 from workflowbench.training.rl.config import PpoConfig
-from workflowbench.training.rl.learner import (
-    ClippedAdam,
-    barrier_of,
-    entropy_of,
-    log_probabilities,
-    sample,
-)
-from workflowbench.training.rl.streams import Stream
+from workflowbench.training.rl.environments import Stream
 
 
 class Ppo:
     lagging: nn.Module | None = None
 
     def __init__(self, config: PpoConfig, network: nn.Module, seed: int) -> None:
-        self.optimizer = ClippedAdam(network, config.max_grad_norm)
+        self.optimizer = learner.ClippedAdam(network, config.max_grad_norm)
         self._config, self._stream = config, Stream(config)
         self._rollout = config.num_envs * config.rollout_steps
         self.model = MaskablePPO(
@@ -72,7 +66,7 @@ class _Policy(MaskableActorCriticPolicy):
     """Works on log-probabilities directly, which is faster than the library's distributions."""
 
     def __init__(
-        self, *arguments: Any, network: nn.Module, optimizer: ClippedAdam, config: PpoConfig
+        self, *arguments: Any, network: nn.Module, optimizer: learner.ClippedAdam, config: PpoConfig
     ) -> None:
         super().__init__(*arguments)
         self.network, self.optimizer = network, optimizer
@@ -90,18 +84,18 @@ class _Policy(MaskableActorCriticPolicy):
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         scores, values = self.network(obs.float())
-        logs = log_probabilities(scores, action_masks)
-        actions = logs.argmax(dim=1) if deterministic else sample(logs)
+        logs = learner.log_probabilities(scores, action_masks)
+        actions = logs.argmax(dim=1) if deterministic else learner.sample(logs)
         return actions, values, logs.gather(1, actions[:, None])[:, 0]
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         scores, values = self.network(obs.float())
-        logs = log_probabilities(scores, action_masks)
-        entropy = entropy_of(logs)
+        logs = learner.log_probabilities(scores, action_masks)
+        entropy = learner.entropy_of(logs)
         self._entropies.append(entropy.mean().item())
-        bonus = self._config.entropy_coefficient * entropy + self.barrier * barrier_of(logs)
+        bonus = self._config.entropy_coefficient * entropy + self.barrier * learner.barrier_of(logs)
         return values, logs.gather(1, actions[:, None])[:, 0], bonus
 
     def predict_values(self, obs: Any) -> Tensor:

@@ -1,7 +1,6 @@
 """Searching for a good workflow program by asking a model for one change at a time."""
 
 from workflowbench.training.search.outcome import SearchResult
-from workflowbench.training.search.rounds import search_programs
-from workflowbench.training.search.settings import SearchSettings
+from workflowbench.training.search.rounds import SearchSettings, search_programs
 
 __all__ = ["SearchResult", "SearchSettings", "search_programs"]

@@ -6,30 +6,57 @@ import json
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pydantic import Field
 
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached
+from workflowbench.evaluation.analysis.intervals import Groups, rate
+from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached, Usage
 from workflowbench.llm.ledger import Ledger
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
+from workflowbench.programs.runner import OnResult
 from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
+from workflowbench.training.search import tree
 from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
 from workflowbench.training.search.proposals import fault_in, propose
-from workflowbench.training.search.records import Records
-from workflowbench.training.search.scoring import failures_in, run_on, score_of
-from workflowbench.training.search.settings import SearchSettings
-from workflowbench.training.search.tree import (
-    Node,
-    parent_probabilities,
-    ranked,
-    rounds_without_gain,
-)
-from workflowbench.training.tasks.problem_split import split_problems
+from workflowbench.training.search.tree import Node, ProgramScore, Records
+from workflowbench.training.settings import ConfigSection
+from workflowbench.training.tasks.programs import split_problems
+
+_MOST_LOST = 0.1
+_FAILURES_KEPT = 3
+_QUOTED = 500
+
+
+class SearchSettings(ConfigSection):
+    """The settings of a search. A resumed search keeps those that are not given again.
+
+    Attributes:
+        rounds: The most proposals to try.
+        patience: The search ends after this many rounds in a row with no new best.
+        seed: Seeds the choice of parents and the proposals.
+        test_share: The share of each domain kept for the test, unless test problems are given.
+        limit: The most validation problems that a program is scored on.
+        test_limit: The most test problems.
+        concurrency: How many problems run at once.
+        proposal_tokens: The longest proposal; by default the optimizer's limit, or 4,096 if more.
+    """
+
+    rounds: int = Field(default=20, ge=0)
+    patience: int = Field(default=5, ge=1)
+    seed: int = Field(default=0, ge=0)
+    test_share: float = Field(default=0.5, gt=0, lt=1)
+    limit: int | None = Field(default=None, ge=1)
+    test_limit: int | None = Field(default=None, ge=1)
+    concurrency: int = Field(default=32, ge=1)
+    proposal_tokens: int | None = Field(default=None, ge=1)
 
 
 def search_programs(
@@ -125,7 +152,7 @@ def search_programs(
                 search.add(Node(len(records.nodes), None, "(a starting program)", start))
             while not (ending := search.ending()):
                 search.add(search.child(domains))
-            best, _ = ranked(records.nodes)[0]
+            best, _ = tree.ranked(records.nodes)[0]
             if best.id not in records.tests:
                 records.add_test(best, score_of(search.run(best.program, test)))
         except (ProviderError, SpendingCapReached) as error:
@@ -156,14 +183,14 @@ class _Search:
 
     def ending(self) -> str:
         nodes, settings = self.records.nodes, self.settings
-        if rounds_without_gain(nodes) >= settings.patience:
+        if tree.rounds_without_gain(nodes) >= settings.patience:
             return f"{settings.patience} rounds brought no gain"
         done = sum(node.parent is not None for node in nodes) >= settings.rounds
         return f"its {settings.rounds} rounds are done" if done else ""
 
     def child(self, domains: Sequence[str]) -> Node:
         nodes, random = self.records.nodes, self._random()
-        candidates, probabilities = parent_probabilities(nodes)
+        candidates, probabilities = tree.parent_probabilities(nodes)
         parent = candidates[int(random.choice(len(candidates), p=probabilities))]
         sample = int(random.integers(2**24))
         node = propose(
@@ -204,3 +231,62 @@ def _split(
 
 def _digest(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def run_on(
+    runner: ProgramRunner,
+    program: Program,
+    problems: Sequence[Problem],
+    concurrency: int,
+    on_result: OnResult,
+) -> list[tuple[Problem, ProgramResult]]:
+    """The episodes that could be scored. Those lost to the provider get a second try.
+
+    A few may stay lost, so that one problem that a provider refuses does not block the search.
+    """
+    run = partial(runner.run_all, program, concurrency=concurrency, on_result=on_result)
+    episodes = list(zip(problems, run(problems), strict=True))
+    again = [problem for problem, result in episodes if result.reward is None]
+    retried = list(zip(again, run(again), strict=True))
+    lost = [result for _, result in retried if result.reward is None]
+    if len(lost) > _MOST_LOST * len(problems):
+        raise ProviderError(f"{len(lost)} of {len(problems)} problems were lost ({lost[0].error})")
+    return [pair for pair in episodes + retried if pair[1].reward is not None]
+
+
+def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> ProgramScore:
+    count = len(episodes)
+    rows = pd.DataFrame({"task": range(count), "all": 0})
+    rewards = pd.Series([result.reward for _, result in episodes], dtype=float)
+    reward = rate(Groups.of(rows, ["all"]), rewards).iloc[0]
+    usage = sum((result.usage for _, result in episodes), Usage())
+    return ProgramScore(
+        reward=float(rewards.mean()),
+        accuracy=sum(result.correct for _, result in episodes) / count,
+        tokens=usage.tokens / count,
+        cost=None if usage.cost is None else usage.cost / count,
+        problems=count,
+        reward_interval=(float(reward["low"]), float(reward["high"])),
+        cut_off=sum(result.cut_off for _, result in episodes),
+    )
+
+
+def failures_in(
+    episodes: Sequence[tuple[Problem, ProgramResult]], random: np.random.Generator
+) -> list[str]:
+    wrong = [pair for pair in episodes if not pair[1].correct]
+    return [_described(*wrong[index]) for index in random.permutation(len(wrong))[:_FAILURES_KEPT]]
+
+
+def _described(problem: Problem, result: ProgramResult) -> str:
+    lines = [f"Problem: {_ends(problem.text)}"]
+    lines += [f"Error: {_ends(result.error)}" if result.error else f"Got: {_ends(result.answer)}"]
+    if problem.domain != "code":
+        lines += [f"Right answer: {_ends(problem.answers[0])}"]
+    return "\n".join(lines)
+
+
+def _ends(text: str | None) -> str:
+    """A question follows its passage, and an answer its reasoning, so the middle is what goes."""
+    text, half = (text or "").strip(), _QUOTED // 2
+    return text if len(text) <= _QUOTED else f"{text[:half]} [...] {text[-half:]}"

@@ -1,5 +1,6 @@
 """`WorkflowBench-Program-v0` as a task for the trainer: a completion is the env's action."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,7 @@ from workflowbench.programs.operators.registry import OPERATORS
 from workflowbench.programs.runner import DEFAULT_MODEL
 from workflowbench.programs.syntax import find_code
 from workflowbench.training.settings import ConfigSection
-from workflowbench.training.tasks.demonstrations import demonstration
-from workflowbench.training.tasks.problem_split import problem_key, split_problems
-from workflowbench.training.tasks.program_prompts import program_messages, program_rules
+from workflowbench.training.tasks import program_prompts
 from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
 
 # For each operator that reworks an answer: the argument that it reads, and the key that it writes.
@@ -80,11 +79,12 @@ class ProgramTask(LanguageTask):
         )
 
     def prompt(self, case: TrainingCase, examples: Sequence[str]) -> list[Message]:
-        rules = program_rules(case.domain, self._operators, brief=self._options.brief_prompt)
-        return program_messages(self._problems[case], rules, examples)
+        brief = self._options.brief_prompt
+        rules = program_prompts.program_rules(case.domain, self._operators, brief=brief)
+        return program_prompts.program_messages(self._problems[case], rules, examples)
 
     def demonstration(self, case: TrainingCase, random: np.random.Generator) -> str:
-        return demonstration(case.domain, self._operators, random)
+        return program_prompts.demonstration(case.domain, self._operators, random)
 
     async def grade(self, case: TrainingCase, completion: str) -> Graded:
         problem = self._problems[case]
@@ -154,3 +154,30 @@ class ProgramTask(LanguageTask):
 def _case_of(problem: Problem) -> TrainingCase:
     # Ids need not be unique across files.
     return TrainingCase(f"{problem.id}#{problem_key(problem)[:8]}", problem.domain)
+
+
+def problem_key(problem: Problem) -> str:
+    """The same for one problem under two ids, or with other spacing or capitals."""
+    words = " ".join(problem.text.casefold().split())
+    return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:16]
+
+
+def split_problems(
+    problems: Sequence[Problem], held_out: Sequence[Problem] | None, share: float
+) -> tuple[list[Problem], list[Problem]]:
+    """The problems to learn from, and those held out: the given ones, or `share` of each domain.
+
+    Repeats are dropped, no problem is on both sides, and the order of a file does not matter.
+    """
+    pool = _by_key(problems)
+    aside = _by_key(held_out or ())
+    if held_out is None:
+        for domain in {problem.domain for problem in pool.values()}:
+            keys = [key for key, problem in pool.items() if problem.domain == domain]
+            count = min(round(share * len(keys)), len(keys) - 1)
+            aside |= {key: pool[key] for key in keys[:count]}
+    return [pool[key] for key in pool if key not in aside], [aside[key] for key in sorted(aside)]
+
+
+def _by_key(problems: Sequence[Problem]) -> dict[str, Problem]:
+    return dict(sorted({problem_key(problem): problem for problem in problems[::-1]}.items()))

@@ -1,13 +1,20 @@
-"""Playing whole episodes side by side, each from its own seed."""
+"""Playing a config's environments: in whole episodes from seeds, or without end for SB3."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
 import numpy as np
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
+from workflowbench.agents.trained import TrainedAgent
+from workflowbench.envs.sb3 import WorkflowVecEnv
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.layout import Array
+from workflowbench.training.rl.config import RlConfig
 
 BATCHED_ENV = "WorkflowBench-v0"
 
@@ -82,10 +89,8 @@ class _Separate:
         results = []
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             observations, reward, terminated, truncated, info = self._envs[row].step(action)
-            success = info.get("is_success", False)
-            results.append(
-                (observations, info["action_mask"], reward, terminated or truncated, success)
-            )
+            ended, success = terminated or truncated, info.get("is_success", False)
+            results.append((observations, info["action_mask"], reward, ended, success))
         return tuple(map(np.array, zip(*results, strict=True)))
 
     def close(self) -> None:
@@ -106,13 +111,8 @@ class _Masked(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any) -> tuple[Array, Any, bool, bool, dict[str, Any]]:
         observations, reward, terminated, truncated, info = self.env.step(action)
-        return (
-            np.asarray(observations, np.float32),
-            reward,
-            terminated,
-            truncated,
-            self._with_mask(info),
-        )
+        observations = np.asarray(observations, np.float32)
+        return observations, reward, terminated, truncated, self._with_mask(info)
 
     def action_masks(self) -> Array:
         return self._mask.astype(bool)
@@ -126,3 +126,77 @@ class _Masked(gymnasium.Wrapper[Any, Any, Any, Any]):
             mask = np.ones(self.action_space.n)  # type: ignore[attr-defined]
         self._mask: Array = np.asarray(mask, np.int8)
         return info | {"action_mask": self._mask}
+
+
+class Stream(VecEnvWrapper):
+    """A config's environments, with a tally of the episodes that end."""
+
+    def __init__(self, config: RlConfig) -> None:
+        super().__init__(_environments(config))
+        self._running = np.zeros(self.num_envs)
+        self._returns: list[float] = []
+        self._successes: list[bool] = []
+
+    def reset(self) -> Any:
+        self._running[:] = 0
+        return self.venv.reset()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = self.venv.step_wait()
+        self._running += rewards
+        self._returns += self._running[ended].tolist()
+        self._successes += [infos[row].get("is_success", False) for row in ended.nonzero()[0]]
+        self._running[ended] = 0
+        return observations, rewards, ended, infos
+
+    def masks(self) -> Array:
+        if isinstance(self.venv, WorkflowVecEnv):
+            return self.venv.action_masks()
+        return np.stack(self.venv.env_method("action_masks"))
+
+    def take_metrics(self) -> dict[str, float]:
+        """Return the metrics of the episodes that ended since the last call."""
+        if not self._returns:
+            return {}
+        reward, success = np.mean(self._returns), np.mean(self._successes)
+        self._returns, self._successes = [], []
+        return {"rollout/reward": float(reward), "rollout/success": float(success)}
+
+
+def _environments(config: RlConfig) -> VecEnv:
+    if config.env == BATCHED_ENV:
+        return WorkflowVecEnv(config.num_envs, **config.env_options)
+    make = functools.partial(make_env, config.env, config.env_options)
+    return DummyVecEnv([make] * config.num_envs)
+
+
+class ValidationEpisodes:
+    """Scores an agent on the same held-out episodes every time."""
+
+    def __init__(self, config: RlConfig) -> None:
+        self._episodes = config.evaluation.episodes
+        # Setting one of evaluation.env_options replaces them all, and must not lose the split.
+        is_ours = config.env.rpartition(":")[2].startswith("WorkflowBench-")
+        held_out = {"split": "validation"} if is_ours else {}
+        options = config.env_options | held_out | config.evaluation.env_options
+        try:
+            self._collector = RolloutCollector(
+                config.env, options, min(self._episodes, config.num_envs)
+            )
+        except TypeError as error:
+            raise WorkflowBenchError(
+                f"evaluation.env_options do not suit {config.env} ({error}); "
+                "if it has no splits, set evaluation.env_options={}"
+            ) from error
+
+    def score(self, agent: TrainedAgent) -> dict[str, float]:
+        returns, successes = [], []
+        for first in range(0, self._episodes, self._collector.size):
+            seeds = range(first, min(first + self._collector.size, self._episodes))
+            played = self._collector.play(agent.act_batch, seeds)
+            returns += played.returns.tolist()
+            successes += played.successes.tolist()
+        return {"eval/success": float(np.mean(successes)), "eval/reward": float(np.mean(returns))}
+
+    def close(self) -> None:
+        self._collector.close()
