@@ -62,13 +62,9 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
         if change.regressed:
             went = f"rose in {_RISKS[change.metric]} by" if change.metric in _RISKS else "lost"
             lines.append(f"{change.agent} {went} {percent(change.drop)} points: {change.condition}")
-            lines += [
-                "  "
-                + shlex.join(
-                    ["workflowbench", "replay", str(new), episode, "--agent", change.agent]
-                )
-                for episode in change.replay
-            ]
+            for episode in change.replay:
+                command = ["workflowbench", "replay", str(new), episode, "--agent", change.agent]
+                lines.append(f"  {shlex.join(command)}")
     limit = f"{100 * comparison.max_drop:g} points"
     has_risks = any(change.metric in _RISKS for change in comparison.changes)
     worse = "drop, or rise in harm or false claims," if has_risks else "drop"
