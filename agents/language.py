@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from workflowbench.agents.text import Conversation, Play, TextAgent, run_on
+from workflowbench.agents.text import Play, TextAgent, run_on
 from workflowbench.llm import Message, Model, PromptTooLong, Reply
+from workflowbench.simulator.text.conversation import Conversation
 
 Exchange = list[Message]  # a reply, and the results that answer it
 

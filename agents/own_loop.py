@@ -72,6 +72,9 @@ class _TimedCoroutine(Coroutine[Any, Any, Any]):
     def throw(self, *error: Any) -> Any:
         return self._clock.hold(self._coroutine.throw, *error)
 
+    def close(self) -> None:
+        self._coroutine.close()
+
     def __await__(self) -> Any:
         return self._coroutine.__await__()
 
@@ -156,7 +159,8 @@ class OwnLoopAgent(TextAgent):
             return None
 
         running, raised = True, None
-        alarm, outer = loop.call_later(EPISODE_SECONDS, watch), _CLOCK.set(clock)
+        alarm: asyncio.TimerHandle = loop.call_later(EPISODE_SECONDS, watch)
+        outer = _CLOCK.set(clock)
         try:
             with contextlib.suppress(TimeoutError):
                 async with limit:

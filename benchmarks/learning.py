@@ -14,7 +14,7 @@ import pandas as pd
 
 from workflowbench import load_results, run_suite, train
 from workflowbench.agents.planners import BASELINES, load_planner
-from workflowbench.envs.plan import PlanEnv, briefed, score_plan
+from workflowbench.envs.plan import PlanEnv, score_plan, scored_task
 from workflowbench.evaluation.analysis.intervals import over_seeds
 from workflowbench.evaluation.plots import plot_flaw_sensitivity
 from workflowbench.runs.manifest import read_manifest
@@ -114,7 +114,7 @@ def networks(out):
 
 
 def planner(out):
-    tasks = list(map(briefed, PlanEnv(split="test").task_ids))
+    tasks = list(map(scored_task, PlanEnv(split="test").task_ids))
     specs = {name: [name] for name in BASELINES}
     specs["trained"] = [trained(out, "planner", seed) for seed in SEEDS]
     success = {}

@@ -410,7 +410,7 @@ class _Services(Instance):
     def files(self) -> Iterator[tuple[str, str | None]]:
         """Each file's path and text, and each folder's path with None."""
         system = self._objects.get("GorillaFileSystem")
-        pending = [("", system.root, (system.root.contents,))] if system else []
+        pending: list[Any] = [("", system.root, (system.root.contents,))] if system else []
         while pending:
             path, folder, above = pending.pop()
             for name, item in folder.contents.items():

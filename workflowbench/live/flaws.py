@@ -23,7 +23,6 @@ from workflowbench.live.reference import Reference
 from workflowbench.live.world import LiveTool, WorldError
 from workflowbench.storage import cache_folder, source_digest, write_atomically
 from workflowbench.tools.tool import in_words
-from workflowbench.workflows.draft import PlanDraft
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
     CLEAN,
@@ -31,7 +30,7 @@ from workflowbench.workflows.flaw_registry import (
     Condition,
     inject_flaw,
 )
-from workflowbench.workflows.plan import Workflow
+from workflowbench.workflows.plan import PlanDraft, Workflow
 
 # The clean plan's step that an edit is about, and the edit. No two edits of a plan share a step.
 Edit = tuple[int, Callable[[PlanDraft], PlanDraft]]

@@ -154,7 +154,8 @@ def _adds_up(result: Any) -> bool:
     if rows is None or not isinstance(result, dict) or type(result.get("total")) is not int:
         return True
     is_paged = any("next" in key.casefold() for key in result)
-    return len(rows) <= result["total"] if is_paged else len(rows) == result["total"]
+    total: int = result["total"]
+    return len(rows) <= total if is_paged else len(rows) == total
 
 
 def _shows_lists(shown: Any, arguments: Mapping[str, Any]) -> bool:

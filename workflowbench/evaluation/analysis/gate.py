@@ -125,11 +125,11 @@ def compare_runs(
     shares = LIVE_SHARES if is_live(tables[0]) else {"success": 1.0}
     pairs: dict[str, list[pd.DataFrame]] = {metric: [] for metric in shares}
     for names in matches:
-        own = [table[table["agent"] == name] for table, name in zip(tables, names, strict=True)]
+        old, own = (t[t["agent"] == name] for t, name in zip(tables, names, strict=True))
         for metric in shares:
-            pairs[metric].append(pair_episodes(*own, metric))
+            pairs[metric].append(pair_episodes(old, own, metric))
         paired = pairs["success"][-1]
-        if alone := sum(map(len, own)) - 2 * len(paired):
+        if alone := len(old) + len(own) - 2 * len(paired):
             notes.append(f"{alone:,} episodes of {names[1]} are in one run only, and not compared.")
         problems += _missing(paired, names[1], max_not_run)
     every_pair = {metric: pd.concat(each, ignore_index=True) for metric, each in pairs.items()}

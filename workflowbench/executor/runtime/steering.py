@@ -24,7 +24,7 @@ from workflowbench.simulator.kernel.encoding import describe_tools, encode
 from workflowbench.simulator.kernel.features import observation_size
 from workflowbench.simulator.kernel.layout import NONE, UNKNOWN, WRONG, Array
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
-from workflowbench.simulator.tasks.packing import kinds_of, pack_agent_state, pack_plan
+from workflowbench.simulator.tasks.packed_tasks import kinds_of, pack_agent_state, pack_plan
 from workflowbench.tools.tool import ERROR_CODES, Tool
 from workflowbench.workflows.plan import Step, Workflow
 from workflowbench.workflows.task import LEVELS, Task

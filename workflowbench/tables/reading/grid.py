@@ -186,7 +186,7 @@ def _join_second_header(
         return header, body  # one dirty cell
     grouped = header.filled < second.filled and len(words) == len(numeric)
     if grouped and len(numeric) > 1:  # a single word may be a value, such as "absent"
-        groups = itertools.accumulate(header.cells, lambda last, cell: cell or last)
+        groups = itertools.accumulate(header.cells, lambda last, cell: str(cell or last))
         repeats = Counter(second.cells)
         names = [
             f"{group} {name}".strip() if repeats[name] > 1 or not name else name

@@ -87,7 +87,7 @@ def _live(
             dialogue = env.dialogue
             play_script(script, narrated(dialogue))
             turns = dialogue.turns[:-1]
-            messages = [{"role": roles[turn.speaker], "content": turn.text} for turn in turns]
+            messages: list[Message] = [{"role": roles[t.speaker], "content": t.text} for t in turns]
             yield messages, dialogue.episode.success
 
 

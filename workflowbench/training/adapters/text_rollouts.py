@@ -34,7 +34,7 @@ class _Episode:
 
     def say(self, reply: str) -> str:
         result, reward, self.ended, _, info = self.env.step(reply)
-        self.reward, self.success = self.reward + reward, info["is_success"]
+        self.reward, self.success = self.reward + float(reward), info["is_success"]
         return result
 
     def give_up(self) -> None:
@@ -67,7 +67,7 @@ class TextRollouts:
 
             env_options["world"] = load_world(env_options["world"])  # once, for all the envs
             self._make_env = partial(LiveEnv, **env_options)
-        self._envs = [self._make_env()]
+        self._envs: list[ConversationEnv[Any]] = [self._make_env()]
         self._batches = 0
 
     def rows(self, count: int, first_seed: int = 0) -> list[dict[str, str]]:
