@@ -1,4 +1,5 @@
 import copy
+import itertools
 from dataclasses import replace
 
 import pytest
@@ -218,3 +219,21 @@ def test_a_higher_rate_never_ends_an_outage(seed, one, other):
 def test_a_bad_rate_is_refused(named):
     with pytest.raises(WorkflowBenchError):
         fault_rates(named=named)
+
+
+@pytest.mark.parametrize(
+    "ungraded", [{"ignore": ["rates.read_at"]}, {"ignore_patterns": [r"tick \d+"]}]
+)
+def test_a_write_is_not_lost_where_only_a_changing_time_would_show_it(ungraded):
+    ticks = itertools.count()
+
+    class Stamped(Bank):
+        def call(self, name, arguments):
+            return super().call(name, arguments) | {"read_at": f"tick {next(ticks)}"}
+
+    bank = Stamped()
+    injector = FaultInjector(bank, Stamped, TOOLS, {"lost_write": 1}, "0", **ungraded)
+    injector.call("pay_unshown", {"amount": 5})
+    assert (len(bank.paid), injector.struck) == (3, [])
+    injector.call("pay", {"amount": 6})
+    assert (len(bank.paid), injector.struck) == (3, ["lost_write"])

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import re
 import struct
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -95,10 +96,13 @@ class FaultInjector:
         rates: Mapping[str, float],
         seed: str,
         ignore: Collection[str] = (),
+        ignore_patterns: Collection[str] = (),
     ) -> None:
         self.struck: list[str] = []
         self._instance, self._reopen, self._tools = instance, reopen, tools
-        self._rates, self._seed, self._ignore = rates, seed, ignore
+        self._rates, self._seed, self._patterns = rates, seed, ignore_patterns
+        # A result does not say which table a field is from.
+        self._ignore = {*ignore, *(name.rpartition(".")[2] for name in ignore)}
         self._signing_in = {name: tool for name, tool in tools.items() if tool.signs_in}
         self._left_out = {KEY_PARAMETER, *ignore}
         self._limits: dict[str, list[tuple[int, float]]] = {}
@@ -282,7 +286,11 @@ class FaultInjector:
             return {k: self._essence(v) for k, v in result.items() if k not in self._ignore}
         if isinstance(result, list):
             return [self._essence(item) for item in result]
-        return str(result) if isinstance(result, ToolError) else result
+        if isinstance(result, ToolError):
+            result = str(result)
+        for pattern in self._patterns if isinstance(result, str) else ():
+            result = re.sub(pattern, "", result)
+        return result
 
 
 def _outcome(instance: Instance, name: str, arguments: Mapping[str, Any]) -> Any:

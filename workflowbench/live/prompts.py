@@ -34,7 +34,8 @@ _REASON_FIRST = (
 )
 _PLAN_KEY = (
     "A plan, which may have mistakes. <a.b> is the field b of the result a, and * stands for the "
-    "position in a list:"
+    "position in a list. To check a step is to make sure that its result is true, or that its "
+    "change was made:"
 )
 
 

@@ -138,6 +138,7 @@ class Reference:
             rates,
             f"{seed} {self.task.id}",
             self.world.ignore,
+            self.world.ignore_patterns,
         )
 
     def rehearse(

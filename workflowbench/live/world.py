@@ -116,6 +116,8 @@ class World(ABC):
         introduction: What every agent is told of the world, before the request.
         ignore: Tables, columns and arguments whose values are not graded, such as times and free
             text, each as ``name`` or ``table.column``.
+        ignore_patterns: Regular expressions for the parts of a result's text that vary from run to
+            run, such as hashes. A fault does not strike where only they would show it.
         strict: Agents are shown the schemas in the form that strict function calling asks for.
             Otherwise they see them unchanged.
         blocks: Its calls wait on other processes. Text agents' episodes then run in threads, so
@@ -126,6 +128,7 @@ class World(ABC):
     name: str = "world"
     introduction: str = ""
     ignore: frozenset[str] = frozenset()
+    ignore_patterns: tuple[str, ...] = ()
     strict: bool = False
     blocks: bool = False
     notes: tuple[str, ...] = ()

@@ -39,7 +39,7 @@ class FileWorld(World):
         self._file = file = read_world(self.path)
         folder = self.path.absolute().parent
         self.name = file.name or (folder.name if self.path.stem == "world" else self.path.stem)
-        self.ignore = frozenset(file.ignore)
+        self.ignore, self.ignore_patterns = frozenset(file.ignore), tuple(file.ignore_patterns)
         self._checks: dict[str, str] = {}
         try:
             self._fixture = Fixture(folder, file.files)
