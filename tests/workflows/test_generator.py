@@ -11,7 +11,7 @@ from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.workflows.generator import UNSEEN_DOMAINS, TaskGenerator
 from workflowbench.workflows.source import TaskSource, builtin_generator, load_tasks
-from workflowbench.workflows.task import DIFFICULTIES, SPLITS, TASK_TYPES
+from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES
 
 # Building the three splits takes up to half a minute.
 pytestmark = pytest.mark.slow
@@ -21,7 +21,7 @@ FEW = dict.fromkeys(TASK_TYPES, 5)
 
 @pytest.fixture(scope="module")
 def splits():
-    return {split: load_tasks(TaskSource(split)) for split in SPLITS}
+    return {split: load_tasks(TaskSource(split)) for split in ("train", "validation", "test")}
 
 
 @pytest.fixture(scope="module")

@@ -6,21 +6,15 @@ import numpy as np
 
 from workflowbench.storage import write_atomically
 from workflowbench.tools.formats.loading import builtin_catalog
-from workflowbench.tools.retrieval.embeddings import (
-    DEFAULT,
-    SHIPPED_VECTORS,
-    encode,
-    quantise,
-    text_key,
-    tool_text,
-)
+from workflowbench.tools.retrieval.embeddings import SHIPPED_VECTORS, embed, text_key, tool_text
 from workflowbench.tools.tool import OPERATIONS
+from workflowbench.tools.wordings import builtin_wordings
 
 
 def shipped_texts() -> list[str]:
     """Every text that the built-in catalog can be asked to embed."""
     catalog = builtin_catalog()
-    texts = {*catalog.artifacts.values(), *OPERATIONS}
+    texts = {*catalog.artifacts.values(), *OPERATIONS, *builtin_wordings().clauses()}
     texts.update(verb for verbs in OPERATIONS.values() for verb in verbs)
     for tool in catalog:
         texts.update([tool_text(tool), *tool.requests])
@@ -31,10 +25,12 @@ def shipped_texts() -> list[str]:
 def main() -> None:
     texts = shipped_texts()
     content = io.BytesIO()
-    np.savez(
+    np.savez_compressed(
         content,
         keys=np.array([list(text_key(text)) for text in texts], np.uint8),
-        vectors=quantise(encode(texts, DEFAULT)),
+        # Texts that are shipped keep their vectors: another machine or batch could round a
+        # component the other way, and so change the suites.
+        vectors=embed(texts),
     )
     write_atomically(SHIPPED_VECTORS, content.getvalue())
     print(f"wrote {len(texts)} vectors to {SHIPPED_VECTORS}")  # noqa: T201

@@ -141,8 +141,9 @@ def inject_flaw(task: Task, flaw: str, severity: str) -> PlanDraft | None:
     check_choice("severity", severity, SEVERITIES)
     level = SEVERITIES.index(severity) + 1
     edit = find_flaw(flaw)
+    rng = Random(f"{task.reworded_from or task.id}/{flaw}")  # rewording changes no flaw
     try:
-        draft = edit(PlanDraft.of(task.plan), task, level, Random(f"{task.id}/{flaw}"))
+        draft = edit(PlanDraft.of(task.plan), task, level, rng)
     except Exception as error:
         raise WorkflowBenchError(
             f"the flaw {flaw} failed on {task.id} ({len(task.plan.steps)} steps) at {severity}: "

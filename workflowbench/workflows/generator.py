@@ -9,8 +9,9 @@ from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.tool import in_words
 from workflowbench.workflows.plan import Workflow, step_for
+from workflowbench.workflows.reworded import reworded
 from workflowbench.workflows.routes import Route, fits_type, grow_route, signature, split_of
-from workflowbench.workflows.task import DIFFICULTIES, SPLITS, STAGES, TASK_TYPES, Task
+from workflowbench.workflows.task import DIFFICULTIES, REWORDED, SPLITS, STAGES, TASK_TYPES, Task
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE, ToolboxBuilder
 
 UNSEEN_DOMAINS = ("logistics", "recruiting")
@@ -73,6 +74,8 @@ class TaskGenerator:
 
     def tasks(self, split: str, task_type: str, count: int) -> list[Task]:
         """A fifth easy, the rest medium and hard. Plans repeat only when new ones run short."""
+        if split == REWORDED:
+            return [self._reworded(task) for task in self.tasks("test", task_type, count)]
         seen: set[str] = set()
         tasks = []
         for position in range(count):
@@ -89,8 +92,14 @@ class TaskGenerator:
 
     def task(self, task_id: str) -> Task:
         """The task with this id, which has the form split-type-difficulty-anything."""
+        if _parts(task_id)[0] == REWORDED:
+            return self._reworded(self.task("test" + task_id.removeprefix(REWORDED)))
         rng = Random(task_id)
         return self._dressed(task_id, self._route(task_id, rng), rng)
+
+    def _reworded(self, task: Task) -> Task:
+        task_id = REWORDED + task.id.removeprefix("test")
+        return reworded(task, task_id, self._catalog, self._toolboxes.embed)
 
     def _route(self, task_id: str, rng: Random) -> Route:
         split, task_type, difficulty = _parts(task_id)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tools.catalog import Catalog
-from workflowbench.workflows.task import SPLITS, TASK_TYPES, Task
+from workflowbench.workflows.task import REWORDED, SPLITS, TASK_TYPES, Task
 from workflowbench.workflows.toolbox import DEFAULT_TOOLBOX_SIZE
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ _SPLIT_SIZES = {
     "validation": (10, 20, 80, 80, 110),
     "test": (20, 40, 160, 160, 220),
 }
+_SPLIT_SIZES[REWORDED] = _SPLIT_SIZES["test"]
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +52,11 @@ class TaskSource:
 
     def __post_init__(self) -> None:
         check_choice("split", self.split, SPLITS)
+        if self.split == REWORDED and not self.is_builtin:
+            raise WorkflowBenchError(
+                "only the built-in tasks are reworded; for your own catalog, tasks or overlay, "
+                "use the split test or the suite standard"
+            )
         for task_type, count in (self.counts or {}).items():
             check_choice("task type", task_type, TASK_TYPES)
             if count < 0:

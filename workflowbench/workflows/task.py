@@ -18,7 +18,8 @@ TASK_TYPES = (
     "multi_stage_pipeline",
 )
 DIFFICULTIES = ("easy", "medium", "hard")
-SPLITS = ("train", "validation", "test")
+REWORDED = "reworded"  # the built-in test tasks, with other wordings and reliabilities
+SPLITS = ("train", "validation", "test", REWORDED)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Task:
         budget: The most steps that an episode may take.
         fault_rate: The chance that a call to a tool of reliability 0.9 meets a fault.
         unseen_domain: Whether it uses a domain that no training task does.
+        reworded_from: In the split `reworded`, the id of the test task that it rewords.
     """
 
     id: str
@@ -52,6 +54,7 @@ class Task:
     domain: str
     unseen_domain: bool = False
     clauses: tuple[str, ...] = ()  # the separate things that the request asks for
+    reworded_from: str | None = None
 
     @cached_property
     def slots(self) -> Mapping[str, int]:

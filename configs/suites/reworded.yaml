@@ -1,0 +1,3 @@
+# The tasks of `standard`, with wordings that no other split has and with new reliabilities.
+split: reworded
+trials: 4
