@@ -16,7 +16,7 @@ import webencodings
 import yaml
 from pydantic import BaseModel, BeforeValidator, ValidationError
 
-from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
 
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 100
@@ -338,7 +338,12 @@ Number = Annotated[float, BeforeValidator(no_boolean)]
 
 
 def validate(model: type[Model], data: Any, source: str) -> Model:
-    """Build a pydantic model, turning its first complaint into one line that names the key."""
+    """Build a pydantic model, turning its first complaint into one line that names the key.
+
+    If the model has a default `format_version`, a newer one is refused before its keys are read.
+    """
+    if (version := model.model_fields.get("format_version")) and not version.is_required():
+        check_version(data, version.default, source)
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import json
 import os
 import uuid
 from collections.abc import Iterator
@@ -15,6 +16,12 @@ def cache_folder(name: str) -> Path:
     """The folder of one kind of cache, under WORKFLOWBENCH_CACHE or the user's cache folder."""
     root = os.environ.get("WORKFLOWBENCH_CACHE")
     return (Path(root) if root else user_cache_path("workflowbench")) / name
+
+
+def json_digest(data: object, *, sort_keys: bool = False) -> str:
+    """Return a short hash of the data as JSON, in which any other object counts as its text."""
+    text = json.dumps(data, sort_keys=sort_keys, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def folder_digest(folder: Path, pattern: str) -> str:

@@ -25,11 +25,21 @@ def upgrade():
 """
 
 
-def test_the_migrations_build_the_schema_that_the_code_uses(monitor):
-    with monitor.database.engine.connect() as connection:
+def differences_from_the_models(opened):
+    with opened.engine.connect() as connection:
         options = {"version_table": database.VERSION_TABLE}
         context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, SQLModel.metadata) == []
+        return compare_metadata(context, SQLModel.metadata)
+
+
+def test_a_new_database_has_the_schema_that_the_code_uses(monitor):
+    assert differences_from_the_models(monitor.database) == []
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_the_migrations_lead_to_the_schema_that_the_code_uses(root, version):
+    with serving_stored(version, root) as client:
+        assert differences_from_the_models(client.app.state.monitor.database) == []
 
 
 def test_an_upgrade_keeps_the_data_and_an_older_release_refuses_the_result(

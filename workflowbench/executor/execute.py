@@ -12,8 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.executor.definition.checking import check_workflow
+from workflowbench.executor.definition.checking import check_workflow, has_validator
 from workflowbench.executor.definition.spec import WorkflowSource, WorkflowSpec, load_workflow
 from workflowbench.executor.redacting import keeping_secrets
 from workflowbench.executor.report import (
@@ -27,10 +28,8 @@ from workflowbench.executor.runtime.faults import Faults, Injector
 from workflowbench.executor.runtime.journal import INTERRUPTED, CallJournal, Entry
 from workflowbench.executor.runtime.resuming import signatures_of, take_up
 from workflowbench.executor.runtime.run import Decision, Proposal, StoppedByUser, WorkflowRun
-from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.settings import DEFAULT_CONCURRENCY, ExecuteSettings
 from workflowbench.executor.toolset.loading import Toolset, open_tools
-from workflowbench.executor.toolset.tools import together
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, RunStatus, write_manifest
 from workflowbench.simulator.agent import Agent
@@ -119,7 +118,9 @@ async def execute_workflow(
                 manifest.execution_details["settings"] = fresh.execution_details["settings"]
                 write_manifest(folder, manifest)
             if watch:
-                _report_changes(run, watch)
+                run.changed = lambda name: watch(step_report(run, name))
+                for name in spec.steps:
+                    run.changed(name)
             began = time.monotonic()
             try:
                 await _drive(run, steering.steer(run) if steering else follow_rules(run))
@@ -192,12 +193,6 @@ def _missing_validators(spec: WorkflowSpec, toolset: Toolset) -> list[str]:
         for tool in step.tools
         if step.validator and not has_validator(step, toolset.tools[tool])
     ]
-
-
-def _report_changes(run: WorkflowRun, watch: Callable[[StepReport], None]) -> None:
-    run.changed = lambda name: watch(step_report(run, name))
-    for name in run.spec.steps:
-        run.changed(name)
 
 
 async def _drive(run: WorkflowRun, driver: Coroutine[Any, Any, None]) -> None:

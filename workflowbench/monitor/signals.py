@@ -5,13 +5,13 @@ import hashlib
 import platform
 import sys
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, check_version
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.anomalies import MonitorSettings
 from workflowbench.runs.folder import LOCK_FILE
 from workflowbench.runs.manifest import MANIFEST_FILE, RunStatus, read_manifest
@@ -43,9 +43,6 @@ class RunState(_Versioned):
     settings: MonitorSettings = MonitorSettings()
 
 
-Signal = TypeVar("Signal", bound=_Versioned)
-
-
 def write_signal(path: Path, signal: _Versioned) -> None:
     write_atomically(path, signal.model_dump_json(indent=2) + "\n")
 
@@ -56,7 +53,7 @@ def read_stop_request(folder: Path) -> StopRequest | None:
     if not path.exists():
         return None
     try:
-        return _read(StopRequest, path)
+        return validate(StopRequest, read_document(path), str(path))
     except WorkflowBenchError:
         return StopRequest()
 
@@ -69,7 +66,7 @@ def read_state(folder: Path) -> RunState | None:
         settings = validate(MonitorSettings, manifest.config.get("monitor") or {}, source)
         return RunState(status=manifest.status, settings=settings)
     path = folder / STATE_FILE
-    return _read(RunState, path) if path.is_file() else None
+    return validate(RunState, read_document(path), str(path)) if path.is_file() else None
 
 
 def announce_trainer(folder: Path) -> BaseFileLock:
@@ -108,9 +105,3 @@ def _is_held(path: Path) -> bool | None:
     except OSError as error:
         return True if isinstance(error, BlockingIOError) else None
     return False
-
-
-def _read(model: type[Signal], path: Path) -> Signal:
-    document = read_document(path)
-    check_version(document, FORMAT_VERSION, path)
-    return validate(model, document, str(path))

@@ -2,8 +2,6 @@
 
 import contextlib
 import dataclasses
-import hashlib
-import json
 import math
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +17,7 @@ from workflowbench.programs.runner import ProgramRunner
 from workflowbench.runs.folder import open_run
 from workflowbench.runs.lines import append_lines, read_lines
 from workflowbench.runs.manifest import Manifest, read_manifest
+from workflowbench.storage import json_digest
 
 
 def unfinished_run(out: Path | None) -> Manifest | None:
@@ -74,12 +73,10 @@ def _folder_of(out: Path) -> Path:
 
 
 def _manifest_for(runner: ProgramRunner, program: Program, problems: Sequence[Problem]) -> Manifest:
-    def digest(data: object) -> str:
-        return hashlib.sha256(json.dumps(data, default=str).encode()).hexdigest()[:16]
 
     config = {
-        "program": digest(vars(program)),
-        "problems": digest([problem.to_row() for problem in problems]),
+        "program": json_digest(vars(program)),
+        "problems": json_digest([problem.to_row() for problem in problems]),
         "models": [model.name for model in runner.models],
         "sampling": runner.model.settings.sampling.model_dump(),
         "limits": dataclasses.asdict(runner.grader.execution.limits),

@@ -1,13 +1,15 @@
 """`ProgramRunner`: validate a program, run it in the sandbox, and grade its answer."""
 
 import asyncio
+import contextlib
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.llm.messages import well_formed
@@ -107,7 +109,7 @@ def _checked(operator: OperatorSpec, result: Any) -> Any:
     return copy
 
 
-class ProgramRunner:
+class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
     """Validates, runs and grades programs. Threads and event loops may share one.
 
     A spending cap that is reached raises `SpendingCapReached`.
@@ -233,12 +235,7 @@ class ProgramRunner:
                     on_result(results[index])
                 await asyncio.sleep(0)  # an invalid program never waits, and Ctrl-C must get in
 
-        try:
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(min(concurrency, len(problems))):
-                    workers.create_task(work())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await together(work() for _ in range(min(concurrency, len(problems))))
         return [results[index] for index in range(len(problems))]
 
     def close(self) -> None:
@@ -246,9 +243,6 @@ class ProgramRunner:
         self.grader.close()
         for model in self._own_models:
             model.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

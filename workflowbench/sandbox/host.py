@@ -1,14 +1,14 @@
 """`Sandbox`: run a function in a confined fork, from any thread or event loop."""
 
 import asyncio
-import concurrent.futures
 import contextlib
 import os
 import threading
 import weakref
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, Self
+from typing import Any
 
+from workflowbench.concurrency import in_thread
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.sandbox import messages
 from workflowbench.sandbox.launch import WarmProcess
@@ -17,7 +17,7 @@ from workflowbench.sandbox.run import Limits, SandboxResult, SandboxRun
 Serve = Callable[[Any], Awaitable[Any]]
 
 
-class Sandbox:
+class Sandbox(contextlib.AbstractContextManager["Sandbox", None]):
     """A warm process that forks a confined child for every run.
 
     It starts at first use, and again after `close`, a fork or its own death.
@@ -110,7 +110,7 @@ class Sandbox:
         run = SandboxRun(
             self._job(entry, payload, data, limits), limits, on_call if serve else None
         )
-        finished = asyncio.wrap_future(_in_thread(lambda: run.watch(self._running())))
+        finished = asyncio.create_task(in_thread(lambda: run.watch(self._running())))
         try:
             result = await finished
         finally:
@@ -129,9 +129,6 @@ class Sandbox:
                 self._warm.stop()
                 self._warm = None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -147,21 +144,6 @@ class Sandbox:
             if self._warm is None or self._warm.process.poll() is not None:
                 self._warm = WarmProcess(self.preload, self._allow_unconfined)
             return self._warm
-
-
-def _in_thread(work: Callable[[], SandboxResult]) -> concurrent.futures.Future[SandboxResult]:
-    """A thread of its own: in a pool, runs that wait for a model would hold up the rest."""
-    future: concurrent.futures.Future[SandboxResult] = concurrent.futures.Future()
-    future.set_running_or_notify_cancel()
-
-    def settle() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=settle, name="sandbox", daemon=True).start()
-    return future
 
 
 _sandboxes: weakref.WeakSet[Sandbox] = weakref.WeakSet()

@@ -43,13 +43,15 @@ _ENVIRONMENT = {
 }
 _INHERITED_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
 
-# The package is made by hand because its __init__ imports Gymnasium, which every fork would carry.
+# These packages are made by hand: each __init__ imports much, which every fork would carry.
 _BOOTSTRAP = """
 import json, sys, types
 settings = json.loads(sys.argv.pop())
 sys.path[:] = settings["path"]
-package = sys.modules["workflowbench"] = types.ModuleType("workflowbench")
-package.__path__, package.__version__ = [settings["package"]], settings["version"]
+for name in ("workflowbench", "workflowbench.programs", "workflowbench.tables"):
+    package = sys.modules[name] = types.ModuleType(name)
+    package.__path__ = [settings["package"] + name.removeprefix("workflowbench").replace(".", "/")]
+sys.modules["workflowbench"].__version__ = settings["version"]
 from workflowbench.sandbox.warm import main
 main(settings)
 """

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from workflowbench.sandbox import child, messages
-from workflowbench.sandbox.confinement import Confinement, address_space
+from workflowbench.sandbox.child import Confinement, address_space
 
 
 def main(settings: dict[str, Any]) -> None:

@@ -60,6 +60,7 @@ def _anchored(value: Any) -> Any:
 
 @command.command()
 def search(
+    context: Context,
     model: Annotated[str, Option(metavar="SPEC", help="The model behind the operators.")],
     optimizer: Annotated[
         str | None, Option(metavar="SPEC", help="The model that makes changes. Default: --model.")
@@ -124,16 +125,7 @@ def search(
     if resume and out is None:
         raise WorkflowBenchError("--resume needs --out, the folder of the search")
     register_operators(operators or ())
-    given = {
-        "rounds": rounds,
-        "patience": patience,
-        "seed": seed,
-        "test_share": test_share,
-        "limit": limit,
-        "test_limit": test_limit,
-        "concurrency": concurrency,
-        "proposal_tokens": proposal_tokens,
-    }
+    given = {name: context.params[name] for name in SearchSettings.model_fields}
     files = {
         "models_file": models_file,
         "problems": problems,

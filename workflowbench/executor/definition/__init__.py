@@ -1,1 +1,1 @@
-"""The workflow format, and checking a workflow before it runs."""
+"""The workflow format, and checking a workflow and its outputs against it."""

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from pydantic_core import to_jsonable_python
 
 from workflowbench.documents import Number, Whole, read_document, validate
-from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
+from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.executor.definition.values import split_reference
 from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.workflows.plan import Workflow
@@ -171,7 +171,9 @@ def load_workflow(workflow: WorkflowSource, given: Mapping[str, Any] | None = No
     else:
         data = workflow
     remember(*secrets_in(given))
-    data, unvalued = _normalised(data, source)
+    unvalued: list[str] = []
+    if isinstance(data, Mapping) and isinstance(data.get("given"), list | tuple):  # names alone
+        data, unvalued = {**data, "given": {}}, list(map(str, data["given"]))
     document = validate(_Document, data, source)
     values = _given_values(document.given, unvalued, given or {}, source)
     defaults = document.defaults.model_dump()
@@ -214,16 +216,6 @@ def _as_json(document: Any, source: str) -> Any:
         return to_jsonable_python(document)
     except ValueError as error:
         raise WorkflowBenchError(f"{source} holds a value that is not JSON: {error}") from error
-
-
-def _normalised(data: Any, source: str) -> tuple[Any, list[str]]:
-    """The document with `given` as a mapping, and the names that it lists without values."""
-    if not isinstance(data, Mapping):
-        return data, []
-    check_version(data, FORMAT_VERSION, source)
-    if isinstance(data.get("given"), list | tuple):
-        return {**data, "given": {}}, list(map(str, data["given"]))
-    return data, []
 
 
 def _given_values(

@@ -53,7 +53,8 @@ class Injector:
             fault: first[stream] if stream < len(first) else Random(repr((*key, stream))).random()
             for fault, stream in FAULT_STREAMS.items()
         }
-        struck = [fault for fault in FAULTS if draws[fault] < self._rate(tool, fault)]
+        rates = self._faults.rates
+        struck = [f for f in FAULTS if draws[f] < rates.get(f"{tool}:{f}", rates.get(f, 0))]
         fault = self._lasting.get(tool) or min(struck, key=draws.__getitem__, default=None)
         if fault is None:
             return await real()
@@ -64,10 +65,6 @@ class Injector:
         if fault == "timeout" and effect and rng.random() < 0.5:
             await real()  # it happens, and its answer is lost
         raise ToolError(fault, "injected")
-
-    def _rate(self, tool: str, fault: str) -> float:
-        rates = self._faults.rates
-        return rates.get(f"{tool}:{fault}", rates.get(fault, 0))
 
     def note_renewal(self, tool: str) -> None:
         if self._lasting.get(tool) == "credentials_expired":

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, Literal
 
 from workflowbench.errors import check_choice
+from workflowbench.executor.definition.checking import objection
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import (
     Absent,
@@ -30,7 +31,6 @@ from workflowbench.executor.runtime.files import (
 )
 from workflowbench.executor.runtime.journal import CallJournal, Entry
 from workflowbench.executor.runtime.resuming import forget
-from workflowbench.executor.runtime.validating import objection
 from workflowbench.executor.toolset.failures import Failure
 from workflowbench.executor.toolset.loading import Toolset
 from workflowbench.executor.toolset.tools import KEY_PARAMETER, CallResult, call_function, within

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.definition.checking import has_validator
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import is_json, is_same
 from workflowbench.executor.runtime.run import WorkflowRun
-from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.toolset.failures import describe
-from workflowbench.executor.toolset.tools import together
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel import agent_state as notes
 from workflowbench.simulator.kernel import codes, layout
@@ -24,7 +24,7 @@ from workflowbench.simulator.kernel.encoding import describe_tools, encode
 from workflowbench.simulator.kernel.features import observation_size
 from workflowbench.simulator.kernel.layout import NONE, UNKNOWN, WRONG, Array
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
-from workflowbench.simulator.tasks.packing import kinds_of, pack_agent_state, pack_plan
+from workflowbench.simulator.tasks.packed_tasks import kinds_of, pack_agent_state, pack_plan
 from workflowbench.tools.tool import ERROR_CODES, Tool
 from workflowbench.workflows.plan import Step, Workflow
 from workflowbench.workflows.task import LEVELS, Task

@@ -1,15 +1,13 @@
 """Real tools, as functions and plugins, and calling them so that none can hold up or end a run."""
 
 import asyncio
-import contextlib
-import contextvars
 import inspect
-import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial, update_wrapper
 from typing import Any, TypeVar, cast, overload
 
+from workflowbench.concurrency import in_thread
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import Failure, failure_from
 from workflowbench.simulator.kernel.codes import Outcome
@@ -22,7 +20,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _MARK = "__workflowbench_tool__"
 _JSON_TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _UNTYPED = ""
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -173,32 +170,8 @@ async def call_function(function: Callable[..., Any], /, *values: Any, **named: 
     """Await an async function, or run a plain one in a thread."""
     if inspect.iscoroutinefunction(function):
         return await function(*values, **named)
-    value, error = await _in_thread(lambda: function(*values, **named))
-    if error is not None:
-        raise error
+    value = await in_thread(lambda: function(*values, **named))
     return await value if inspect.isawaitable(value) else value
-
-
-def _in_thread(work: Callable[[], Any]) -> asyncio.Future[tuple[Any, BaseException | None]]:
-    """A thread of its own: a pool would fill up with calls that hang, and wait for them at exit."""
-    loop = asyncio.get_running_loop()
-    future: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
-
-    def settle(value: Any, error: BaseException | None) -> None:
-        if not future.done():
-            future.set_result((value, error))
-
-    def run() -> None:
-        value, error = None, None
-        try:
-            value = work()
-        except BaseException as caught:
-            error = caught
-        with contextlib.suppress(RuntimeError):  # the loop has closed since the call timed out
-            loop.call_soon_threadsafe(settle, value, error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return future
 
 
 async def within(seconds: float, start: Callable[[], Awaitable[Any]]) -> CallResult:
@@ -217,13 +190,3 @@ async def within(seconds: float, start: Callable[[], Awaitable[Any]]) -> CallRes
         return CallResult(failure=Failure(Outcome.TIMEOUT, f"no answer in {seconds:g} s"))
     finally:
         call.cancel()
-
-
-async def together(work: Iterable[Coroutine[Any, Any, Value]]) -> list[Value]:
-    """As `asyncio.gather`, but an error ends the rest, and none of them outlives this call."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(each) for each in work]
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-    return [task.result() for task in tasks]

@@ -7,6 +7,7 @@ rollouts gain nothing (benchmarks/local_models.py).
 
 import hashlib
 import inspect
+import itertools
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,8 +57,6 @@ def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         source if has_tokenizer else base, trust_remote_code=False
     )
-    if device.type == "cpu":
-        attention.use_grouped_attention(network)
     return network.to(device).eval(), tokenizer
 
 
@@ -122,32 +121,31 @@ class Batch(Generic[Key]):
             self._waiting.pop(key, None)
             self._rows.pop(key, None)
 
-    @torch.inference_mode()
     def step(self) -> dict[Key, Reply | ProviderError]:
         """Take in the waiting requests, or else write a token for each row. Returns what ended."""
-        ended: dict[Key, Reply | ProviderError] = {}
-        joining: dict[Key, History] = {}
+        refused: dict[Key, Reply | ProviderError] = {}
+        joining: dict[Key, _Row] = {}
         for key, request in self._waiting.items():
             try:
-                row = self._row_for(request)
+                joining[key] = self._row_for(request, self._encode(request))
             except ProviderError as error:
-                ended[key] = error
-            else:
-                joining[key] = self._read_prompt(row)
-                self._rows[key] = row
+                refused[key] = error
         self._waiting = {}
+        return refused | self._advance(joining)
+
+    @torch.inference_mode()
+    def _advance(self, joining: dict[Key, _Row]) -> dict[Key, Reply]:
+        histories = {key: self._read_prompt(row) for key, row in joining.items()}
+        self._rows |= joining
         if not self._is_hybrid and list(self._rows) != self._cached:
-            self._regroup(joining)
+            self._regroup(histories)
         if self._rows and not joining:
             self._write_tokens()
-        for key, row in self._rows.items():
-            if reply := self._reply_if_done(row):
-                ended[key] = reply
+        ended = {key: got for key, row in self._rows.items() if (got := self._reply_if_done(row))}
         self.drop(ended)
         return ended
 
-    def _row_for(self, request: Request) -> _Row:
-        prompt = self._encode(request)
+    def _row_for(self, request: Request, prompt: Tokens) -> _Row:
         room = self._context - len(prompt)
         if room < 1:
             raise PromptTooLong(
@@ -252,32 +250,22 @@ class TokenGenerator(Batch[int]):
         self, prompts: Sequence[Tokens], seeds: Sequence[int], temperature: float, max_tokens: int
     ) -> list[Tokens]:
         """Return a completion for each prompt, with its end token if it has one."""
-        self._written: dict[int, Tokens] = {}
-        waiting = list(enumerate(zip(prompts, seeds, strict=True)))[::-1]
+        waiting = enumerate(
+            self._row_for(Request((), temperature, None, max_tokens, sample=seed), list(prompt))
+            for prompt, seed in zip(prompts, seeds, strict=True)
+        )
+        completions: list[Tokens] = []
         was_training = self._network.training
         self._network.eval()
         try:
-            while len(self._written) < len(prompts):
-                while waiting and len(self._rows) + len(self._waiting) < _ROWS_AT_ONCE:
-                    index, (tokens, seed) = waiting.pop()
-                    message = {"index": index, "tokens": tokens}
-                    self.add(index, Request((message,), temperature, None, max_tokens, sample=seed))
-                for outcome in self.step().values():
-                    if isinstance(outcome, ProviderError):
-                        raise outcome
+            while len(completions) < len(prompts) or self._rows:
+                joining = dict(itertools.islice(waiting, _ROWS_AT_ONCE - len(self._rows)))
+                completions += [row.written for row in joining.values()]
+                self._advance(joining)
         finally:
             self.clear()
             self._network.train(was_training)
-        return [self._written[index] for index in range(len(prompts))]
-
-    def _encode(self, request: Request) -> Tokens:
-        return list(request.messages[0]["tokens"])
-
-    def _reply_if_done(self, row: _Row) -> Reply | None:
-        reply = super()._reply_if_done(row)
-        if reply:
-            self._written[row.request.messages[0]["index"]] = row.written
-        return reply
+        return completions
 
 
 def _choose(logits: torch.Tensor, row: _Row) -> int:

@@ -222,13 +222,17 @@ def _migrate(connection: sa.Connection) -> None:
     scripts = ScriptDirectory(_MIGRATIONS, version_locations=[_MIGRATIONS])
     context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
     current = context.get_current_revision()
-    if current is not None and current not in {got.revision for got in scripts.walk_revisions()}:
+    if current is None:
+        # Every SQLModel of the process is in the metadata, a user's too.
+        ours = [t for t in SQLModel.metadata.sorted_tables if t.name.startswith("monitor_")]
+        SQLModel.metadata.create_all(connection, ours, checkfirst=False)
+    elif current in {got.revision for got in scripts.walk_revisions()}:
+        with Operations.context(context):
+            for revision in reversed(list(scripts.iterate_revisions("head", current))):
+                revision.module.upgrade()
+    else:
         raise WorkflowBenchError(
             f"the database has schema version {current}, and this release reads up to "
             f"{scripts.get_current_head()}; upgrade WorkflowBench"
         )
-    if missing := list(scripts.iterate_revisions("head", current)):
-        with Operations.context(context):
-            for revision in reversed(missing):
-                revision.module.upgrade()
-        context.stamp(scripts, "head")
+    context.stamp(scripts, "head")

@@ -139,19 +139,16 @@ class Detected(BaseModel):
     anomalies: list[Anomaly]
 
 
-class Diagnosed(BaseModel):
+class Diagnosed(Detected):
     """`status` is the job's. `success` is false when it has no usable metrics to be judged by."""
 
     success: bool
     job_uuid: str
-    job_id: str
     status: JobStatus
     health_score: int | None
     health_status: HealthStatus
-    anomalies_count: int
     critical_count: int
     auto_marked_failed: bool
-    anomalies: list[Anomaly]
 
 
 class Scanned(BaseModel):

@@ -1,9 +1,9 @@
 """Grading an answer to a problem, by rules and, optionally, with the help of models."""
 
+import contextlib
 import dataclasses
 import json
 import re
-from typing import Self
 
 from workflowbench.llm import Model, PromptTooLong, load_model, run_sync
 from workflowbench.programs.execution import Execution, ProgramLimits
@@ -64,7 +64,7 @@ _LABEL = re.compile(r"\d\.\d+\.\d|\d/\d+/\d|\d{4}-\d\d-\d\d|\d:\d+:\d")  # a ver
 _IN_A_BASE = re.compile(r"\d[\dA-F]*_\{?(\d+)\}?")
 
 
-class Grader:
+class Grader(contextlib.AbstractContextManager["Grader", None]):
     """Grades from any thread or event loop, and always ends.
 
     `judge` may raise a math or QA answer to `equivalent`. `extractor` reads a math answer where no
@@ -111,9 +111,6 @@ class Grader:
     def close(self) -> None:
         """End the sandbox's processes. A later call starts them again."""
         self.execution.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

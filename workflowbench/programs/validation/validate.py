@@ -51,7 +51,18 @@ def validate_program(program: Program | str, domain: str) -> ProgramValidation:
     tree, prompts = _parsed(source, findings), _parsed(program.prompts, in_prompts)
     operators: list[str] = []
     if tree and prompts:
-        operators = _check(tree, prompts, domain, findings)
+        names = structure.Names(tree)
+        structure.check_prompts(tree, prompts, names, findings)
+        shape = structure.check_shape(tree, domain, findings)
+        if shape:
+            uses.build_missing(tree, shape, findings)
+        operators = uses.check_names(tree, names, domain, findings)
+        uses.check_building(tree, names, findings)
+        if shape:
+            calls = list(uses.operator_calls(tree, names))
+            for call, operator in calls:
+                uses.check_arguments(call, operator, shape, findings)
+            uses.add_awaits(tree, [call for call, _ in calls], findings)
     errors = tuple(dict.fromkeys(findings.errors + in_prompts.errors))
     if tree and findings.repairs and not errors:
         source = ast.unparse(tree) + "\n"
@@ -68,19 +79,3 @@ def _parsed(source: str, findings: Findings) -> ast.Module | None:
         return None
     structure.check_imports(tree, findings)
     return tree
-
-
-def _check(tree: ast.Module, prompts: ast.Module, domain: str, findings: Findings) -> list[str]:
-    names = structure.Names(tree)
-    structure.check_prompts(tree, prompts, names, findings)
-    shape = structure.check_shape(tree, domain, findings)
-    if shape:
-        uses.build_missing(tree, shape, findings)
-    operators = uses.check_names(tree, names, domain, findings)
-    uses.check_building(tree, names, findings)
-    if shape:
-        calls = list(uses.operator_calls(tree, names))
-        for call, operator in calls:
-            uses.check_arguments(call, operator, shape, findings)
-        uses.add_awaits(tree, [call for call, _ in calls], findings)
-    return operators

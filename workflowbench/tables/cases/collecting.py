@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from workflowbench.concurrency import together
 from workflowbench.documents import json_lines, parse_json, read_text, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import PromptTooLong
@@ -101,12 +102,7 @@ async def collect_cases(
                 done += 1
                 progress(done, len(dataset.questions))
 
-    tasks = [asyncio.ensure_future(collect(question)) for question in dataset.questions]
-    try:
-        return list(filter(None, await asyncio.gather(*tasks)))
-    finally:
-        for task in tasks:
-            task.cancel()
+    return list(filter(None, await together(map(collect, dataset.questions))))
 
 
 async def _case(question: TableQuestion, table: DataTable, analyst: Analyst) -> RepairCase:

@@ -4,7 +4,6 @@ A case file is JSON Lines, in which each table stands once, before the cases tha
 """
 
 import functools
-import hashlib
 import json
 import logging
 from collections.abc import Iterable, Sequence
@@ -17,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from workflowbench.documents import json_lines, read_text, validate
 from workflowbench.errors import WorkflowBenchError, check_choice, check_version
 from workflowbench.sandbox import Limits
-from workflowbench.storage import write_atomically
+from workflowbench.storage import json_digest, write_atomically
 from workflowbench.tables.cases import SPLITS, RepairCase
 from workflowbench.tables.cases.built_in import SIZES, built_in_case
 from workflowbench.tables.diagnosis.symptoms import Kind
@@ -65,7 +64,7 @@ def write_cases(path: Path, cases: Iterable[RepairCase], source: dict[str, Any])
     written = set()
     for case in cases:
         columns = {name: _stored(series) for name, series in case.table.frame.items()}
-        name = hashlib.sha256(json.dumps(columns).encode()).hexdigest()[:16]
+        name = json_digest(columns)
         if name not in written:
             written.add(name)
             rows.append({"table": name, "columns": columns})
@@ -133,7 +132,8 @@ class CasePool:
         self._limits = Limits(seconds=seconds)
         self._from_file: list[RepairCase] | None = None
         if path is not None:
-            cases = _read(Path(path).resolve(), _stamp(Path(path)))
+            status = Path(path).stat() if Path(path).exists() else None
+            cases = _read(Path(path).resolve(), status and (status.st_mtime_ns, status.st_size))
             self._from_file = cases if split == "all" else _split_by_table(cases, split)
 
     def __len__(self) -> int:
@@ -173,10 +173,6 @@ def _attempt(case: RepairCase, code: str, limits: Limits | None) -> Attempt:
     frame = case.table.frame
     outcome = run_built_in(code, frame) if limits is None else run_confined(code, frame, limits)
     return diagnose(case.table, case.question, code, outcome)
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
 
 
 @functools.lru_cache(maxsize=4)

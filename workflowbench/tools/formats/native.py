@@ -11,7 +11,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workflowbench.documents import validate
-from workflowbench.errors import WorkflowBenchError, check_choice, check_version, unknown_name
+from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
 from workflowbench.printable import one_line
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.declared import Assumption, LoadedCatalog
@@ -107,7 +107,6 @@ class _File(Strict):
 
 def read_native(document: Any, source: str) -> tuple[list[Tool], dict[str, str]]:
     """The tools and artifact phrases of a parsed file."""
-    check_version(document, FORMAT_VERSION, source)
     file = validate(_File, document, source)
     entries = read_entries(ToolEntry, file.tools, source)
     originals = {name: entry.alternative_to for name, entry in entries.items()}
@@ -226,7 +225,6 @@ def _comments(tool: Tool, loaded: LoadedCatalog) -> str:
 def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
     """The catalog with the corrections in `path`. What they settle is no longer an assumption."""
     document, source = read_records(path), str(path)
-    check_version(document, FORMAT_VERSION, source)
     file = validate(_Overlay, document, source)
     corrections = read_entries(_Correction, file.overlay, source)
     tools = {tool.name: tool for tool in loaded.catalog}

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from workflowbench.documents import read_document, validate
-from workflowbench.errors import WorkflowBenchError, check_version
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Usage
 from workflowbench.training.language.policy import save_adapter
 from workflowbench.training.language.prompts import Experience
@@ -58,9 +58,7 @@ def save_checkpoint(
 
 def read_progress(folder: Path) -> Progress:
     path = folder / _PROGRESS_FILE
-    document = read_document(path)
-    check_version(document, FORMAT_VERSION, path)
-    return validate(Progress, document, str(path))
+    return validate(Progress, read_document(path), str(path))
 
 
 def load_optimizer(optimizer: torch.optim.Optimizer, folder: Path) -> None:

@@ -12,14 +12,14 @@ import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.analysis.intervals import Groups, rate, t_quantile
-from workflowbench.llm import SpendingCapReached, Usage, run_sync
+from workflowbench.llm import SpendingCapReached, run_sync
 from workflowbench.llm.providers.generation import TokenGenerator
 from workflowbench.runs.lines import append_lines, read_lines
 from workflowbench.storage import write_atomically
 from workflowbench.training.language.prompts import seed_of
-from workflowbench.training.language.run import LanguageRun, Processes
+from workflowbench.training.language.run import LanguageRun
 from workflowbench.training.tasks.similarity import canonical
-from workflowbench.training.tasks.task import Graded, LanguageTask, TrainingCase
+from workflowbench.training.tasks.task import Graded, TrainingCase
 
 SAMPLES_FILE = "samples.jsonl"
 EVALUATIONS_FILE = "evaluations.jsonl"
@@ -36,50 +36,36 @@ class Sample:
     graded: Graded
 
 
-class BatchGrader:
-    """`paid` is what the run has been charged so far, in all processes."""
+def grade(
+    run: LanguageRun, cases: Sequence[TrainingCase], completions: Sequence[str]
+) -> list[Sample]:
+    """Grade this process's completions, and return those of all the processes."""
 
-    def __init__(
-        self, task: LanguageTask, processes: Processes, max_lost: float, paid_before: Usage
-    ) -> None:
-        self._task, self._processes, self._max_lost = task, processes, max_lost
-        self._paid_before = self.paid = paid_before
+    async def one(case: TrainingCase, completion: str) -> Sample:
+        return Sample(case, completion, await run.task.grade(case, completion))
 
-    def grade(self, cases: Sequence[TrainingCase], completions: Sequence[str]) -> list[Sample]:
-        """Grade this process's completions, and return those of all the processes."""
-        processes = self._processes
-        results = processes.gather(run_sync(self._grade_all(cases, completions)))
-        self.paid = sum(processes.gather([self._task.paid()]), self._paid_before)
-        samples = []
-        for result in results:
-            if isinstance(result, SpendingCapReached):
-                raise GradingStopped(str(result))
-            if isinstance(result, BaseException):
-                raise result
-            samples.append(result)
-        self._check_losses([sample.graded for sample in samples])
-        return samples
-
-    async def _grade_all(
-        self, cases: Sequence[TrainingCase], completions: Sequence[str]
-    ) -> list[Sample | BaseException]:
-        async def one(case: TrainingCase, completion: str) -> Sample:
-            return Sample(case, completion, await self._task.grade(case, completion))
-
+    async def every() -> list[Sample | BaseException]:
         return await asyncio.gather(*map(one, cases, completions), return_exceptions=True)
 
-    def _check_losses(self, batch: Sequence[Graded]) -> None:
-        lost = [graded for graded in batch if graded.reward is None]
-        if not lost:
-            return
-        count = f"{len(lost)} of {len(batch)} samples were lost"
-        if len(lost) > self._max_lost * len(batch):
+    results = run.processes.gather(run_sync(every()))
+    run.paid = sum(run.processes.gather([run.task.paid()]), run.paid_before)
+    samples = []
+    for result in results:
+        if isinstance(result, SpendingCapReached):
+            raise GradingStopped(str(result))
+        if isinstance(result, BaseException):
+            raise result
+        samples.append(result)
+    if lost := [sample.graded for sample in samples if sample.graded.reward is None]:
+        count = f"{len(lost)} of {len(samples)} samples were lost"
+        if len(lost) > run.config.max_lost * len(samples):
             raise GradingStopped(f"{count} ({lost[0].note})")
         # Invalid programs never call the executor, so a dead one may cost only a few samples.
         try:
-            self._processes.on_each(self._task.probe)
+            run.processes.on_each(run.task.probe)
         except WorkflowBenchError as error:
             raise GradingStopped(f"{count}, and the executor is down ({error})") from error
+    return samples
 
 
 def rates(samples: Sequence[Sample], prefix: str) -> dict[str, float]:
@@ -166,7 +152,7 @@ def evaluate(run: LanguageRun, model: Any, stage: str, step: int) -> dict[str, f
         run.config.max_completion_tokens,
     )
     completions = [tokenizer.decode(tokens, skip_special_tokens=True) for tokens in written]
-    samples = run.grader.grade([case for case, _ in draws], completions)
+    samples = grade(run, [case for case, _ in draws], completions)
     metrics = rates(samples, "eval")
 
     def record() -> None:

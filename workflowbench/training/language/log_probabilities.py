@@ -5,7 +5,6 @@ tokens, which goes through the network as one sequence in which each token sees 
 On a CPU, an update is over four times as fast as with TRL's own (benchmarks/local_models.py).
 """
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -16,14 +15,6 @@ _TREE_READERS = ("llama", "qwen2", "qwen3")
 _LARGEST_TREE = 4096
 
 
-@dataclass
-class _Tree:
-    """`paths` gives, for each row, the node of each of its tokens."""
-
-    tokens: list[int] = field(default_factory=list)
-    paths: list[list[int]] = field(default_factory=list)
-
-
 def last_log_probabilities(
     model: Any, tokens: torch.Tensor, mask: torch.Tensor, count: int, temperature: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
@@ -32,9 +23,9 @@ def last_log_probabilities(
     Both are zero where `mask` is.
     """
     wanted = mask[:, -count:].bool()
-    tree = _tree_of(tokens, mask) if _reads_trees(model) else None
-    if tree and len(tree.tokens) <= _LARGEST_TREE:
-        logits, places = _read_tree(model, tree, wanted)
+    tree, paths = _tree_of(tokens, mask) if _reads_trees(model) else ([], [])
+    if paths and len(tree) <= _LARGEST_TREE:
+        logits, places = _read_tree(model, tree, paths, wanted)
     else:
         logits, places = _read_rows(model, tokens, mask, wanted)
     distributions = (logits.float() / temperature).log_softmax(dim=-1)
@@ -51,25 +42,27 @@ def _reads_trees(model: Any) -> bool:
     return bool(shape.model_type in _TREE_READERS and plain)
 
 
-def _tree_of(tokens: torch.Tensor, mask: torch.Tensor) -> _Tree:
-    tree = _Tree()
+def _tree_of(tokens: torch.Tensor, mask: torch.Tensor) -> tuple[list[int], list[list[int]]]:
+    """The token at each node and, for each row, the node of each of its tokens."""
     nodes: dict[tuple[int, int], int] = {}
+    paths = []
     for row, row_mask in zip(tokens, mask.bool(), strict=True):
         path = [-1]
         for token in row[row_mask].tolist():
             path.append(nodes.setdefault((path[-1], token), len(nodes)))
-        tree.paths.append(path[1:])
-    tree.tokens = [token for _, token in nodes]
-    return tree
+        paths.append(path[1:])
+    return [token for _, token in nodes], paths
 
 
-def _read_tree(model: Any, tree: _Tree, wanted: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _read_tree(
+    model: Any, tree: list[int], paths: list[list[int]], wanted: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
     """Some rows of logits, and which of them predicts each wanted token."""
-    size, device = len(tree.tokens), wanted.device
+    size, device = len(tree), wanted.device
     positions = torch.zeros(size, dtype=torch.long)
     sees = torch.zeros(size, size, dtype=torch.bool)
     before: list[int] = []
-    for path, written in zip(tree.paths, wanted.sum(dim=1).tolist(), strict=True):
+    for path, written in zip(paths, wanted.sum(dim=1).tolist(), strict=True):
         nodes = torch.tensor(path)
         positions[nodes] = torch.arange(len(path))
         sees[nodes[:, None], nodes] = True
@@ -77,7 +70,7 @@ def _read_tree(model: Any, tree: _Tree, wanted: torch.Tensor) -> tuple[torch.Ten
     rows = torch.tensor(before, dtype=torch.long, device=device)
     kept, places = torch.unique(rows, return_inverse=True)
     output = model(
-        input_ids=torch.tensor([tree.tokens], device=device),
+        input_ids=torch.tensor([tree], device=device),
         attention_mask=sees.tril()[None, None].to(device),  # ancestors were numbered first
         position_ids=positions[None].to(device),
         logits_to_keep=kept,

@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.llm.providers.attention import use_grouped_attention
 from workflowbench.llm.providers.generation import fastest_dtype
 from workflowbench.training.language.config import LanguageConfig
 
@@ -27,18 +25,10 @@ _BYTES_A_LORA_WEIGHT = 20
 _CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-@dataclass(frozen=True)
-class Footprint:
-    """Estimated bytes: for the weights, and for one sample of full length in a backward pass."""
-
-    weights: float
-    sample: float
-
-
-def footprint(
+def samples_that_fit(
     shape: Any, parameters: int, dtype: torch.dtype, device: torch.device, config: LanguageConfig
-) -> Footprint:
-    """Estimate the memory that training takes. `shape` is the model's own config."""
+) -> int:
+    """How many samples of full length fit in a backward pass. `shape` is the model's config."""
     hidden, layers = shape.hidden_size, shape.num_hidden_layers
     inner = getattr(shape, "intermediate_size", None) or 4 * hidden
     adapted = len(config.lora.modules)
@@ -50,7 +40,17 @@ def footprint(
     logits = config.max_completion_tokens * shape.vocab_size * (14 if device.type == "cpu" else 2)
     lora = layers * adapted * 2 * hidden * config.lora.rank * _BYTES_A_LORA_WEIGHT
     tokens = config.max_prompt_tokens + config.max_completion_tokens
-    return Footprint(parameters * dtype.itemsize + lora, tokens * token + logits)
+    weights, sample = parameters * dtype.itemsize + lora, tokens * token + logits
+    available = available_bytes(device, config)
+    fitting = int((available - weights) // sample)
+    if fitting < 1:
+        raise WorkflowBenchError(
+            f"the policy {config.policy} does not fit: it needs about {weights / _GB:.3g} GB for "
+            f"weights and {sample / _GB:.3g} GB a sample, and {available / _GB:.3g} GB can "
+            "be used; choose a smaller policy, lower max_prompt_tokens or max_completion_tokens, "
+            "or set gradient_checkpointing"
+        )
+    return fitting
 
 
 def available_bytes(device: torch.device, config: LanguageConfig) -> float:
@@ -64,18 +64,6 @@ def available_bytes(device: torch.device, config: LanguageConfig) -> float:
         room = min(room, int(limit)) if limit.isdigit() else room
         room /= int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     return float(min(_USABLE_SHARE * room, (config.memory_gb or float("inf")) * _GB))
-
-
-def samples_that_fit(needs: Footprint, available: float, policy: str) -> int:
-    fitting = int((available - needs.weights) // needs.sample)
-    if fitting < 1:
-        raise WorkflowBenchError(
-            f"the policy {policy} does not fit: it needs about {needs.weights / _GB:.3g} GB for "
-            f"weights and {needs.sample / _GB:.3g} GB a sample, and {available / _GB:.3g} GB can "
-            "be used; choose a smaller policy, lower max_prompt_tokens or max_completion_tokens, "
-            "or set gradient_checkpointing"
-        )
-    return fitting
 
 
 def micro_batch_size(samples: int, most: int) -> int:
@@ -115,9 +103,7 @@ class Policy:
                 f"the context of {source} holds {context:,} tokens; lower max_prompt_tokens or "
                 "max_completion_tokens"
             )
-        needs = footprint(shape, parameters, self.dtype, device, config)
-        available = available_bytes(device, config)
-        self.samples_that_fit = samples_that_fit(needs, available, config.policy)
+        self.samples_that_fit = samples_that_fit(shape, parameters, self.dtype, device, config)
 
     @property
     def dtype(self) -> torch.dtype:
@@ -134,8 +120,6 @@ class Policy:
             network: Any = transformers.AutoModelForCausalLM.from_pretrained(
                 self._source, dtype=self.dtype, use_safetensors=True, trust_remote_code=False
             )
-            if self._device.type == "cpu":
-                use_grouped_attention(network)
             model = peft.get_peft_model(network, self._lora()).to(self._device)
         if adapter is not None:
             load_adapter(model, adapter)

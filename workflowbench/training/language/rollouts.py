@@ -14,7 +14,7 @@ from workflowbench.training.advantages import (
 )
 from workflowbench.training.language.checkpoints import Progress
 from workflowbench.training.language.config import TieBreak
-from workflowbench.training.language.grading import Sample, rates, sample_rows
+from workflowbench.training.language.grading import Sample, grade, rates, sample_rows
 from workflowbench.training.language.prompts import CaseSampler, ExperienceBuffer, seed_of
 from workflowbench.training.language.run import LanguageRun
 from workflowbench.training.tasks.similarity import canonical, distances
@@ -93,7 +93,7 @@ class Rollouts:
     def score(self, completions: Sequence[str]) -> tuple[Sequence[float], Sequence[bool]]:
         """This process's advantages, worked out over the whole batch, and which were lost."""
         config, share = self._run.config, self._run.processes.share
-        samples = self._run.grader.grade(self._cases, completions)
+        samples = grade(self._run, self._cases, completions)
         batch = [sample.graded for sample in samples]
         tie_break = config.tie_break if config.advantage == "wa_grpo" else None
         advantages = batch_advantages(batch, config.group_size, tie_break).tolist()

@@ -3,19 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import Usage
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.language.prompts import Prompts
 from workflowbench.training.tasks.task import LanguageTask
 
-if TYPE_CHECKING:
-    from workflowbench.training.language.grading import BatchGrader
 Item = TypeVar("Item")
 
 
@@ -58,13 +57,16 @@ class Processes:
         return self.on_each(lambda: [action()] if self.is_main else [])[0][0]
 
 
-@dataclass(frozen=True)
+@dataclass
 class LanguageRun:
+    """`paid` is what all the processes have been charged so far, `paid_before` a resume too."""
+
     config: LanguageConfig
     folder: Path
     processes: Processes
     task: LanguageTask
     prompts: Prompts
-    grader: "BatchGrader"
+    paid_before: Usage
+    paid: Usage
     samples_that_fit: int
     on_step: Callable[[int, int], None] | None

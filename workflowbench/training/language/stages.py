@@ -21,7 +21,7 @@ from workflowbench.runs.manifest import Manifest
 from workflowbench.training.language import checkpoints, grading
 from workflowbench.training.language.checkpoints import Progress, find_checkpoint, save_checkpoint
 from workflowbench.training.language.config import LanguageConfig
-from workflowbench.training.language.grading import BatchGrader, GradingStopped
+from workflowbench.training.language.grading import GradingStopped
 from workflowbench.training.language.policy import Policy, load_adapter
 from workflowbench.training.language.prompts import CaseSampler, Prompts
 from workflowbench.training.language.rollouts import Rollouts
@@ -70,9 +70,8 @@ def run_stages(
         progress = checkpoints.read_progress(saved) if saved else Progress()
         if cap is not None:
             cap.limit = max(cap.limit - (progress.usage.cost or 0.0), 0.0) / processes.count
-        grader = BatchGrader(task, processes, config.max_lost, progress.usage)
-        fitting = min(processes.gather([policy.samples_that_fit]))
-        run = LanguageRun(config, out, processes, task, prompts, grader, fitting, on_step)
+        fitting, paid = min(processes.gather([policy.samples_that_fit])), progress.usage
+        run = LanguageRun(config, out, processes, task, prompts, paid, paid, fitting, on_step)
         processes.on_main(lambda: _describe(run, manifest, progress.step))
         processes.on_main(lambda: grading.drop_unsaved_rows(out, progress.step))
         try:
@@ -120,10 +119,8 @@ def _make_start(run: LanguageRun, policy: Policy) -> None:
     if run.config.warm_start.steps:
         grading.evaluate(run, model, "untrained", 0)
         warm_start(run, model)
-    progress = Progress(usage=run.grader.paid)
-    run.processes.on_main(
-        partial(checkpoints.save_checkpoint, run.folder, "start", model, progress)
-    )
+    progress = Progress(usage=run.paid)
+    run.processes.on_main(partial(save_checkpoint, run.folder, "start", model, progress))
     if run.config.warm_start.steps:  # its trainer leaves hooks on the model, and holds it in cycles
         del model
         gc.collect()
@@ -219,7 +216,7 @@ class StepCallback(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         if not self._updating:  # the summary at the end of training
             return
-        step, logs, paid = state.global_step, given["logs"], self._run.grader.paid
+        step, logs, paid = state.global_step, given["logs"], self._run.paid
         metrics, rows = self._rollouts.close_step(step)
         if self._run.processes.is_main:
             append_lines(self._run.folder / grading.SAMPLES_FILE, rows)
@@ -260,7 +257,7 @@ class StepCallback(TrainerCallback):
 
     def _save(self, name: str, optimizer: Any) -> None:
         if self._run.processes.is_main:
-            self.progress.usage = self._run.grader.paid
+            self.progress.usage = self._run.paid
             save_checkpoint(self._run.folder, name, self._trainer.model, self.progress, optimizer)
 
 

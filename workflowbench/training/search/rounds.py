@@ -1,8 +1,6 @@
 """The search from top to bottom: pick a parent, change it, score the child; test the best."""
 
 import dataclasses
-import hashlib
-import json
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -20,9 +18,9 @@ from workflowbench.evaluation.analysis.intervals import Groups, rate
 from workflowbench.llm import Model, ProviderError, SpendingCap, SpendingCapReached, Usage
 from workflowbench.llm.ledger import Ledger
 from workflowbench.programs import Problem, Program, ProgramResult, ProgramRunner, example_program
-from workflowbench.programs.runner import OnResult
 from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
+from workflowbench.storage import json_digest
 from workflowbench.training.search import tree
 from workflowbench.training.search.outcome import SearchResult, write_best_and_plot
 from workflowbench.training.search.proposals import fault_in, propose
@@ -33,6 +31,7 @@ from workflowbench.training.tasks.programs import split_problems
 _MOST_LOST = 0.1
 _FAILURES_KEPT = 3
 _QUOTED = 500
+_Episodes = list[tuple[Problem, ProgramResult]]
 
 
 class SearchSettings(ConfigSection):
@@ -110,19 +109,25 @@ def search_programs(
             for model in roles.values():
                 model.set_cap(cap)
     starts = starts or [example_program("direct")]
-    validation, test = _split(problems, test_problems, settings)
+    validation, test = split_problems(problems, test_problems, settings.test_share)
+    if not (validation and test):
+        raise WorkflowBenchError(
+            "a search needs different problems for validation and for the test, and has "
+            f"{len(validation)} and {len(test)}"
+        )
+    validation, test = validation[: settings.limit], test[: settings.test_limit]
     domains: list[str] = sorted({problem.domain for problem in validation + test})
     for number, start in enumerate(starts, start=1):
         if fault := fault_in(start, domains):
             raise WorkflowBenchError(f"starting program {number} cannot be used: {fault}")
     config = {
         "seed": settings.seed,
-        "starts": _digest([vars(start) for start in starts]),
+        "starts": json_digest([vars(start) for start in starts], sort_keys=True),
         "limits": vars(runner.grader.execution.limits),
         "sampling": runner.model.settings.sampling.model_dump(),
     } | {role: model.name for role, model in scorers.items()}
     rows = [[problem.to_row() for problem in side] for side in (validation, test)]
-    wanted = Manifest(kind="search", config=config, suite_hash=_digest(rows))
+    wanted = Manifest(kind="search", config=config, suite_hash=json_digest(rows, sort_keys=True))
     meters = {model: model.spending for model in roles.values()}
     if not (folder / MANIFEST_FILE).exists():  # else the cap has yet to learn what was spent
         for model in meters:
@@ -207,54 +212,29 @@ class _Search:
         self.records.add(node)
         self.on_node(node)
 
-    def run(
-        self, program: Program, problems: Sequence[Problem]
-    ) -> list[tuple[Problem, ProgramResult]]:
-        concurrency = self.settings.concurrency
-        return run_on(self.runner, program, problems, concurrency, lambda _: self.ledger.save())
+    def run(self, program: Program, problems: Sequence[Problem]) -> _Episodes:
+        """The episodes that could be scored. Those lost to the provider get a second try.
+
+        A few may stay lost, so that one problem that a provider refuses does not block the search.
+        """
+        run = partial(
+            self.runner.run_all,
+            concurrency=self.settings.concurrency,
+            on_result=lambda _: self.ledger.save(),
+        )
+        episodes = list(zip(problems, run(program, problems), strict=True))
+        again = [problem for problem, result in episodes if result.reward is None]
+        retried = list(zip(again, run(program, again), strict=True))
+        lost = [result.error for _, result in retried if result.reward is None]
+        if len(lost) > _MOST_LOST * len(problems):
+            raise ProviderError(f"{len(lost)} of {len(problems)} problems were lost ({lost[0]})")
+        return [pair for pair in episodes + retried if pair[1].reward is not None]
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, len(self.records.nodes)])
 
 
-def _split(
-    problems: Sequence[Problem], given: Sequence[Problem] | None, settings: SearchSettings
-) -> tuple[list[Problem], list[Problem]]:
-    validation, test = split_problems(problems, given, settings.test_share)
-    if not (validation and test):
-        raise WorkflowBenchError(
-            "a search needs different problems for validation and for the test, and has "
-            f"{len(validation)} and {len(test)}"
-        )
-    return validation[: settings.limit], test[: settings.test_limit]
-
-
-def _digest(data: object) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
-def run_on(
-    runner: ProgramRunner,
-    program: Program,
-    problems: Sequence[Problem],
-    concurrency: int,
-    on_result: OnResult,
-) -> list[tuple[Problem, ProgramResult]]:
-    """The episodes that could be scored. Those lost to the provider get a second try.
-
-    A few may stay lost, so that one problem that a provider refuses does not block the search.
-    """
-    run = partial(runner.run_all, program, concurrency=concurrency, on_result=on_result)
-    episodes = list(zip(problems, run(problems), strict=True))
-    again = [problem for problem, result in episodes if result.reward is None]
-    retried = list(zip(again, run(again), strict=True))
-    lost = [result for _, result in retried if result.reward is None]
-    if len(lost) > _MOST_LOST * len(problems):
-        raise ProviderError(f"{len(lost)} of {len(problems)} problems were lost ({lost[0].error})")
-    return [pair for pair in episodes + retried if pair[1].reward is not None]
-
-
-def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> ProgramScore:
+def score_of(episodes: _Episodes) -> ProgramScore:
     count = len(episodes)
     rows = pd.DataFrame({"task": range(count), "all": 0})
     rewards = pd.Series([result.reward for _, result in episodes], dtype=float)
@@ -271,9 +251,7 @@ def score_of(episodes: Sequence[tuple[Problem, ProgramResult]]) -> ProgramScore:
     )
 
 
-def failures_in(
-    episodes: Sequence[tuple[Problem, ProgramResult]], random: np.random.Generator
-) -> list[str]:
+def failures_in(episodes: _Episodes, random: np.random.Generator) -> list[str]:
     wrong = [pair for pair in episodes if not pair[1].correct]
     return [_described(*wrong[index]) for index in random.permutation(len(wrong))[:_FAILURES_KEPT]]
 

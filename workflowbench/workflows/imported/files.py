@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ConfigDict
 
 from workflowbench.documents import validate
-from workflowbench.errors import WorkflowBenchError, check_version, unknown_name
+from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.tools.formats.declared import (
     Declared,
     LoadedCatalog,
@@ -30,11 +30,6 @@ from workflowbench.workflows.task import DIFFICULTIES
 _PARAMETER = re.compile(r"\{[^{}]*\}")
 
 _NESTFUL_GOAL = "var_result"
-
-
-def by_template(declared: Mapping[str, Declared]) -> dict[str, Declared]:
-    """Operations by route. To OpenAPI, paths that differ only in parameter names are the same."""
-    return {_template(entry.route): entry for entry in declared.values() if entry.route}
 
 
 def read_restbench(
@@ -153,9 +148,9 @@ def _read_file(
     document: Any, format_name: str, path: Path, loaded: LoadedCatalog
 ) -> Iterator[Reference | Skipped]:
     if "tasks" in mapping_of(document):
-        check_version(document, FORMAT_VERSION, path)
         document = validate(_File, document, str(path)).tasks
-    routes = by_template(loaded.declared)
+    # To OpenAPI, paths that differ only in parameter names are the same.
+    routes = {_template(entry.route): entry for entry in loaded.declared.values() if entry.route}
     for number, entry in enumerate(document if isinstance(document, list) else [document], 1):
         task_id = f"{path.stem}-{number:03d}"
         try:
