@@ -42,9 +42,8 @@ class ProgramLimits:
         check_limits(self)
 
 
-_WORKFLOW, _TESTING, _SOLVING, _SYMBOLIC = (
-    f"workflowbench.programs.sandboxed.{name}"
-    for name in ("workflow", "testing", "solving", "symbolic")
+_WORKFLOW, _TESTING, _SYMBOLIC = (
+    f"workflowbench.programs.sandboxed.{name}" for name in ("workflow", "testing", "symbolic")
 )
 _MOST_CALLS_IN_TESTS = 100_000
 
@@ -76,11 +75,8 @@ class Execution:
         self._has_sympy = importlib.util.find_spec("math_verify") is not None
         short = Limits(limits.test_seconds, limits.memory_mb, limits.output_bytes)
         self._plain = Sandbox([_WORKFLOW, _TESTING], short, allow_unconfined=allow_unconfined)
-        self._symbolic = Sandbox(
-            [_SOLVING, _SYMBOLIC] if self._has_sympy else [_SOLVING],
-            short,
-            allow_unconfined=allow_unconfined,
-        )
+        preload = [_TESTING, _SYMBOLIC] if self._has_sympy else [_TESTING]
+        self._symbolic = Sandbox(preload, short, allow_unconfined=allow_unconfined)
 
     def close(self) -> None:
         self._plain.close()
@@ -97,7 +93,7 @@ class Execution:
 
     async def solve(self, code: str) -> SandboxResult:
         """Run the code's `solve()`. The value is what it returned, as text."""
-        return await self._symbolic.run_async(f"{_SOLVING}:solve", code)
+        return await self._symbolic.run_async(f"{_TESTING}:solve", code)
 
     async def compare(self, gold: str, answer: str) -> tuple[Level, str]:
         """Compare two expressions with math-verify and SymPy, in a child that can be killed."""

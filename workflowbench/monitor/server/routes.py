@@ -14,7 +14,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import remedies
 from workflowbench.monitor.anomalies import AnomalyType, Health, MonitorSettings
 from workflowbench.monitor.metrics import MAX_STEP, WATCHED, Row, settle, to_metrics
-from workflowbench.monitor.server import following, guard, judging, rows, schemas
+from workflowbench.monitor.server import following, guard, rows, schemas, service
 from workflowbench.monitor.server.database import Alert, AuditEntry, Diagnosis, Incident, Job, audit
 from workflowbench.monitor.server.service import Monitor, NoSuchJob, get_job
 from workflowbench.runs.lines import json_number
@@ -168,7 +168,7 @@ def diagnose_job(
 @router.get("/{job_id}/health")
 def read_health(monitor: Served, job_id: JobId) -> Health:
     with monitor.database.reading() as session:
-        return judging.present_health(session, monitor.root, get_job(session, job_id))
+        return service.present_health(session, monitor.root, get_job(session, job_id))
 
 
 @router.get("/{job_id}/anomalies/detected")
@@ -241,7 +241,7 @@ def post_metrics(
         added = rows.put(session, job, ordered, posted.restart_from)
         following.note_write(job, time.time())
         was_critical = job.health_status == "critical"
-        is_critical = judging.rescore(session, job).health_status == "critical"
+        is_critical = service.rescore(session, job).health_status == "critical"
         recovered = job.status == "failed" and was_critical and not is_critical
         if recovered or job.status == "idle" or posted.restart_from is not None:
             job.status = "running"
@@ -260,7 +260,7 @@ def sync_metrics(monitor: Served, actor: Actor, job_id: JobId) -> schemas.Ingest
             update = following.read_update(monitor.root, job)
             taken, more = following.ingest(session, job, update), update.reading.more
             added += taken
-            judging.rescore(session, job)
+            service.rescore(session, job)
             audit(session, actor, "sync", job_id, added=taken)
     if job.problem:
         raise WorkflowBenchError(job.problem)
@@ -300,7 +300,7 @@ def stop_job(
             ending = "been killed" if update.status == "killed" else update.status
             raise WorkflowBenchError(f"the job has already {ending}")
         following.note_write(job, update.last_logged)  # only a later write undoes the mark
-        told = judging.stop(monitor.root, job, order.status, order.reason)
+        told = service.stop(monitor.root, job, order.status, order.reason)
         audit(session, actor, "stop", job_id, **order.model_dump(), trainer_told=told)
     return schemas.Stopped(job_id=job_id, status=order.status, trainer_told=told)
 
@@ -313,7 +313,7 @@ def apply_suggestion(
     with monitor.database.reading() as session:
         job = get_job(session, job_id)
         folder = following.trainer_folder(monitor.root, job)
-        anomalies = judging.present_health(session, monitor.root, job).anomalies
+        anomalies = service.present_health(session, monitor.root, job).anomalies
     applied = remedies.apply_suggestion(folder, anomaly_type, anomalies)
     with monitor.database.writing() as session:
         audit(session, actor, "apply_suggestion", job_id, **applied.model_dump())
@@ -349,7 +349,7 @@ def _override(session: Session, job: Job, settings: MonitorSettings) -> None:
     if given := _given(settings):
         job.overrides = job.overrides | given
         rows.rebuild_history(session, job)
-        judging.rescore(session, job)
+        service.rescore(session, job)
 
 
 def _given(request: schemas.NewJob | schemas.JobChange | MonitorSettings) -> dict[str, Any]:

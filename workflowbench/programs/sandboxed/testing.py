@@ -1,4 +1,4 @@
-"""Running a problem's tests: one child offers the solution, and another examines it.
+"""Running a model's solution. To test one, a child offers it, and another examines it.
 
 A rehearsal first finds the tests' own faults, with no solution present to sway the verdict.
 """
@@ -9,11 +9,11 @@ import contextlib
 import importlib
 import random
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
 from workflowbench.programs.sandboxed.peer import Peer, PeerEnded
-from workflowbench.programs.sandboxed.solving import load
 from workflowbench.sandbox.child import describe
 
 _MOST_FAILURES = 5
@@ -24,6 +24,23 @@ _ALWAYS_EVALUATED = (
     *(ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Call, ast.keyword, ast.Starred),
     *(ast.BinOp, ast.UnaryOp, ast.Subscript, ast.Attribute, ast.Tuple, ast.List, ast.Set, ast.Dict),
 )
+
+
+def load(source: str, name: str, given: dict[str, Any] | None = None) -> types.ModuleType:
+    """Run `source` as a module. It is registered, since dataclasses look their module up."""
+    module = sys.modules[name] = types.ModuleType(name)
+    vars(module).update(given or {})
+    exec(compile(source, f"<{name}>", "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def solve(code: str) -> str:
+    """Run the `solve()` that a model wrote."""
+    random.seed(0)
+    result = load(code, "solution").solve()
+    if result is None:
+        raise ValueError("solve() returned nothing")
+    return str(result)
 
 
 def offer(code: str) -> None:

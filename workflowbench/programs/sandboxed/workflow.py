@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from workflowbench.programs import dialects
 from workflowbench.programs.sandboxed import stand_ins
-from workflowbench.programs.sandboxed.solving import load
+from workflowbench.programs.sandboxed.testing import load
 from workflowbench.sandbox.child import describe
 
 _IN_SCOPE = {
