@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.runs.lines import json_number
 
@@ -24,39 +26,7 @@ JsonValue = float | Literal["nan", "inf", "-inf"] | None
 Metrics = dict[str, float | None]
 
 # For each metric that the detectors read, its other names, the most trusted first.
-_OTHER_NAMES: dict[str, tuple[str, ...]] = {
-    REWARD: (
-        "rollout/ep_rew_mean",
-        "critic/score/mean",
-        "critic/rewards/mean",
-        "reward",
-        "reward_mean",
-        "objective/scores",
-    ),
-    SUCCESS: ("rollout/success_rate",),
-    EXPLORATION: (),
-    POLICY_LOSS: (
-        "train/policy_gradient_loss",
-        "train/actor_loss",
-        "actor/pg_loss",
-        "loss/policy_avg",
-        "policy_loss",
-        "loss",
-    ),
-    VALUE_LOSS: ("train/critic_loss", "critic/vf_loss", "loss/value_avg", "value_loss"),
-    KL: (
-        "train/approx_kl",
-        "train/kl_divergence_loss",
-        "actor/ppo_kl",
-        "policy/approxkl_avg",
-        "approx_kl",
-        "kl_divergence",
-    ),
-    KL_REFERENCE: ("actor/kl_loss", "objective/kl", "kl"),
-    ENTROPY: ("actor/entropy", "actor/entropy_loss", "policy/entropy_avg", "entropy"),
-    GRAD_NORM: ("actor/grad_norm", "grad_norm"),
-    TIED_GROUPS: ("frac_reward_zero_std",),
-}
+_OTHER_NAMES: dict[str, list[str]] = read_document(Path(__file__).with_name("metric_names.yaml"))
 WATCHED = tuple(_OTHER_NAMES)
 _FOREIGN = frozenset(name for names in _OTHER_NAMES.values() for name in names)
 _READ = _FOREIGN | {*WATCHED, "train/entropy_loss", "train/loss"}

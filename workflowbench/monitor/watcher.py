@@ -136,18 +136,15 @@ class Watcher:
             state = signals.RunState(status=status, settings=self.settings)
             signals.write_signal(self.folder / signals.STATE_FILE, state)
 
-    def _written(self) -> list[dict[str, Any]]:
-        path = self.folder / METRICS_FILE
-        return list(read_lines(path)) if path.exists() else []
-
     def _replay(self) -> MetricHistory:
-        rows = (Row(to_step(line.get("step")), to_metrics(line)) for line in self._written())
+        lines = read_lines(self.folder / METRICS_FILE, missing_ok=True)
+        rows = (Row(to_step(line.get("step")), to_metrics(line)) for line in lines)
         return MetricHistory().extended(settle(rows), self.settings)
 
     def _set_aside_rows_after(self, step: int) -> None:
         kept: list[dict[str, Any]] = []
         undone: list[dict[str, Any]] = []
-        for line in self._written():
+        for line in read_lines(self.folder / METRICS_FILE, missing_ok=True):
             (kept if step and to_step(line.get("step")) <= step else undone).append(line)
         if undone:
             append_lines(self.folder / UNDONE_FILE, undone)

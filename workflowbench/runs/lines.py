@@ -55,9 +55,9 @@ def _is_whole(line: bytes) -> bool:
         return False
 
 
-def read_lines(path: Path) -> Iterator[dict[str, Any]]:
+def read_lines(path: Path, *, missing_ok: bool = False) -> Iterator[dict[str, Any]]:
     """Stream the rows. A cut-short last line is passed over; damage elsewhere is an error."""
-    for number, row in _read(path, json.loads):
+    for number, row in () if missing_ok and not path.exists() else _read(path, json.loads):
         if not isinstance(row, dict):
             raise WorkflowBenchError(f"{path}, line {number}: not a JSON object")
         yield row

@@ -2,107 +2,24 @@
 
 import ctypes
 import errno
+import json
 import os
 import platform
 import socket
 import struct
 import sys
+from pathlib import Path
 
 from workflowbench.sandbox import libc
 
-# The system calls that a child may make, with their numbers on (x86-64, AArch64).
 MACHINES = ("x86_64", "aarch64")
 AUDIT_ARCHITECTURES = (0xC000003E, 0xC00000B7)
 
-ALLOWED: dict[str, tuple[int, int | None]] = {
-    "read": (0, 63),
-    "write": (1, 64),
-    "readv": (19, 65),
-    "writev": (20, 66),
-    "pread64": (17, 67),
-    "pwrite64": (18, 68),
-    "lseek": (8, 62),
-    "close": (3, 57),
-    "dup": (32, 23),
-    "dup2": (33, None),
-    "dup3": (292, 24),
-    "pipe": (22, None),
-    "pipe2": (293, 59),
-    "fstat": (5, 80),
-    "stat": (4, None),
-    "lstat": (6, None),
-    "newfstatat": (262, 79),
-    "statx": (332, 291),
-    "access": (21, None),
-    "faccessat": (269, 48),
-    "faccessat2": (439, 439),
-    "readlink": (89, None),
-    "readlinkat": (267, 78),
-    "getdents64": (217, 61),
-    "getcwd": (79, 17),
-    "chdir": (80, 49),
-    "ftruncate": (77, 46),
-    "fsync": (74, 82),
-    "unlink": (87, None),
-    "unlinkat": (263, 35),
-    "rename": (82, None),
-    "renameat": (264, 38),
-    "mmap": (9, 222),
-    "munmap": (11, 215),
-    "mremap": (25, 216),
-    "mprotect": (10, 226),
-    "madvise": (28, 233),
-    "brk": (12, 214),
-    "futex": (202, 98),
-    "poll": (7, None),
-    "ppoll": (271, 73),
-    "select": (23, None),
-    "pselect6": (270, 72),
-    "epoll_create1": (291, 20),
-    "epoll_ctl": (233, 21),
-    "epoll_wait": (232, None),
-    "epoll_pwait": (281, 22),
-    "sendto": (44, 206),
-    "recvfrom": (45, 207),
-    "getsockname": (51, 204),
-    "rt_sigaction": (13, 134),
-    "rt_sigprocmask": (14, 135),
-    "rt_sigreturn": (15, 139),
-    "sigaltstack": (131, 132),
-    "restart_syscall": (219, 128),
-    "alarm": (37, None),
-    "setitimer": (38, 103),
-    "clock_gettime": (228, 113),
-    "clock_getres": (229, 114),
-    "clock_nanosleep": (230, 115),
-    "nanosleep": (35, 101),
-    "gettimeofday": (96, 169),
-    "times": (100, 153),
-    "getrusage": (98, 165),
-    "getrandom": (318, 278),
-    "getpid": (39, 172),
-    "gettid": (186, 178),
-    "getuid": (102, 174),
-    "geteuid": (107, 175),
-    "getgid": (104, 176),
-    "getegid": (108, 177),
-    "uname": (63, 160),
-    "sysinfo": (99, 179),
-    "sched_yield": (24, 124),
-    "sched_getaffinity": (204, 123),
-    "exit": (60, 93),
-    "exit_group": (231, 94),
-}
 
-# Allowed only with certain arguments.
-GUARDED: dict[str, tuple[int, int | None]] = {
-    "open": (2, None),
-    "openat": (257, 56),
-    "fcntl": (72, 25),
-    "ioctl": (16, 29),
-    "socketpair": (53, 199),
-    "prlimit64": (302, 261),
-}
+# Each call's number on each of the machines, or None. Guarded ones need certain arguments.
+_CALLS = json.loads(Path(__file__).with_name("system_calls.json").read_text())
+ALLOWED: dict[str, list[int | None]] = _CALLS["allowed"]
+GUARDED: dict[str, list[int | None]] = _CALLS["guarded"]
 
 
 _PR_GET_SECCOMP, _PR_SET_SECCOMP, _FILTER_MODE = 21, 22, 2

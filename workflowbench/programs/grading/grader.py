@@ -15,6 +15,7 @@ from workflowbench.programs.grading.qa import grade_qa
 from workflowbench.programs.problems.problem import Problem
 
 _CONTEXT = 2000
+_YES_ALONE = re.compile(r"[\s*`\"']*(yes|equivalent)[\s*`\"'.!]*", re.I)
 
 _JUDGE = """\
 Does the answer mean the same as the reference? Wording and notation may differ. An answer that \
@@ -32,18 +33,13 @@ Copy the final answer out of this text, in digits if it is a number. Do not work
 Reply <answer>the answer</answer>, or <answer>none</answer> if the text gives no single answer."""
 
 
-def is_yes(reply: str) -> bool:
-    """Only a reply that is the one word counts."""
-    return re.fullmatch(r"[\s*`\"']*(yes|equivalent)[\s*`\"'.!]*", reply, re.I) is not None
-
-
 async def judged_equivalent(judge: Model, problem: Problem, answer: str) -> bool:
     if len(answer) > LONGEST_ANSWER:
         return False
     fields = {"question": problem.text[-_CONTEXT:], "reference": problem.answers, "answer": answer}
     prompt = _JUDGE.format(fields=json.dumps(fields, indent=1, ensure_ascii=False))
     reply = await judge.complete(prompt)
-    return not reply.cut_off and is_yes(reply.answer)
+    return not reply.cut_off and _YES_ALONE.fullmatch(reply.answer) is not None
 
 
 async def extracted_by(model: Model, solution: str) -> str | None:

@@ -5,11 +5,12 @@ import random
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
+from workflowbench.documents import read_document
 from workflowbench.programs.grading.extraction import extract_answer
 from workflowbench.programs.grading.qa import words
-from workflowbench.programs.operators import prompts
 from workflowbench.programs.operators.context import OperatorContext, OperatorRefusal
 from workflowbench.programs.syntax import find_code
 
@@ -17,6 +18,7 @@ Result = dict[str, Any]
 # AFlow's programs pass `mode` to choose how a reply is parsed. It is accepted, and not advertised.
 Mode = Annotated[object, "mode"]
 
+_PROMPTS: dict[str, str] = read_document(Path(__file__).with_name("prompts.yaml"))
 _PROGRAMMER_TRIES = 3
 _MOST_VOTES = 100
 _YES = ("true", "yes", "correct", "valid")
@@ -36,13 +38,15 @@ async def custom_code_generate(
     context: OperatorContext, problem: str, entry_point: str, instruction: str
 ) -> Result:
     """Writes the function."""
-    prompt = prompts.CODE.format(instruction=instruction, problem=problem, entry_point=entry_point)
+    prompt = _PROMPTS["code"].format(
+        instruction=instruction, problem=problem, entry_point=entry_point
+    )
     return {"response": find_code(await context.ask(prompt.lstrip()), entry_point)}
 
 
 async def answer_generate(context: OperatorContext, input: str, mode: Mode = None) -> Result:
     """Reasons, then answers briefly."""
-    reply = await context.ask(prompts.ANSWER.format(input=input))
+    reply = await context.ask(_PROMPTS["answer"].format(input=input))
     thought, answer = field(reply, "thought", ["answer"]), field(reply, "answer")
     return {"thought": thought or reply, "answer": reply if answer is None else answer}
 
@@ -51,12 +55,14 @@ async def programmer(context: OperatorContext, problem: str, analysis: str = "No
     """Writes Python and runs it."""
     feedback = ""
     for _ in range(_PROGRAMMER_TRIES):
-        prompt = prompts.PROGRAMMER.format(problem=problem, analysis=analysis, feedback=feedback)
+        prompt = _PROMPTS["programmer"].format(
+            problem=problem, analysis=analysis, feedback=feedback
+        )
         code = find_code(await context.ask(prompt), "solve")
         run = await context.solve(code)
         if run.ok:
             return {"code": code, "output": str(run.value)}
-        feedback = prompts.PROGRAMMER_FEEDBACK.format(error=run.error, code=code)
+        feedback = _PROMPTS["programmer_feedback"].format(error=run.error, code=code)
     # No digits: a line number or a limit could be taken for the answer.
     cause = re.sub(r"[^A-Za-z]", "", run.error.partition(":")[0]) if run.status == "error" else ""
     return {"code": code, "output": f"Error: the code gave no result ({cause or run.status})"}
@@ -71,7 +77,7 @@ async def run_tests(
         if report.all_passed:
             break
         failures = "\n\n".join(filter(None, [*report.failures, report.fault]))
-        prompt = prompts.REPAIR.format(
+        prompt = _PROMPTS["repair"].format(
             problem=problem, solution=solution, failures=failures, entry_point=entry_point
         )
         solution = find_code(await context.ask(prompt), context.entry_point)
@@ -83,7 +89,7 @@ async def review(
     context: OperatorContext, problem: str, solution: str, mode: Mode = None
 ) -> Result:
     """Says whether a solution is right."""
-    reply = await context.ask(prompts.REVIEW.format(problem=problem, solution=solution))
+    reply = await context.ask(_PROMPTS["review"].format(problem=problem, solution=solution))
     feedback = field(reply, "feedback", ["verdict"]) or reply
     return {"review_result": approves(reply), "feedback": feedback}
 
@@ -92,13 +98,13 @@ async def revise(
     context: OperatorContext, problem: str, solution: str, feedback: str, mode: Mode = None
 ) -> Result:
     """Rewrites a solution after feedback."""
-    prompt = prompts.REVISE.format(problem=problem, solution=solution, feedback=feedback)
+    prompt = _PROMPTS["revise"].format(problem=problem, solution=solution, feedback=feedback)
     return {"solution": _code_or_text(context, await context.ask(prompt))}
 
 
 async def sc_ensemble(context: OperatorContext, solutions: list[str], problem: str = "") -> Result:
     """Picks the most consistent solution."""
-    choice = await _vote(context, prompts.CONSISTENT, solutions, problem)
+    choice = await _vote(context, _PROMPTS["consistent"], solutions, problem)
     return {"response": _commonest(context, solutions) if choice is None else choice}
 
 
@@ -116,7 +122,8 @@ async def md_ensemble(
     shuffler = random.Random(0)
     orders = [shuffler.sample(solutions, len(solutions)) for _ in range(vote_count)]
     votes = await asyncio.gather(
-        *(_vote(context, prompts.BEST, order, problem) for order in orders), return_exceptions=True
+        *(_vote(context, _PROMPTS["best"], order, problem) for order in orders),
+        return_exceptions=True,
     )
     for vote in votes:
         if isinstance(vote, BaseException):
@@ -133,7 +140,7 @@ async def format_answer(
     if context.domain == "code":
         answer = _code_or_text(context, solution)
     else:
-        prompt = prompts.FORMAT.format(problem=problem, solution=solution)
+        prompt = _PROMPTS["format"].format(problem=problem, solution=solution)
         answer = (await context.ask(prompt)).strip()
     # In this mode, AFlow's Format has another key.
     return {"response": answer} | ({"solution": answer} if mode == "xml_fill" else {})
@@ -141,7 +148,7 @@ async def format_answer(
 
 async def decompose(context: OperatorContext, problem: str) -> Result:
     """Splits a problem into smaller ones."""
-    reply = await context.ask(prompts.DECOMPOSE.format(problem=problem))
+    reply = await context.ask(_PROMPTS["decompose"].format(problem=problem))
     parts = items_in(field(reply, "subproblems", ["reasoning"]) or reply)
     reasoning = field(reply, "reasoning", ["subproblems"]) or ""
     return {"subproblems": parts, "reasoning": reasoning, "count": len(parts)}
@@ -149,7 +156,7 @@ async def decompose(context: OperatorContext, problem: str) -> Result:
 
 async def verify(context: OperatorContext, problem: str, answer: str) -> Result:
     """Checks an answer, and corrects it."""
-    reply = await context.ask(prompts.VERIFY.format(problem=problem, answer=answer))
+    reply = await context.ask(_PROMPTS["verify"].format(problem=problem, answer=answer))
     is_valid = approves(reply)
     issues = field(reply, "issues", ["verdict", "answer"])
     return {

@@ -8,8 +8,10 @@ import random
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from workflowbench.documents import read_document
 from workflowbench.tables.cases.drafts import CaseDraft
 from workflowbench.tables.cells import without_accents
 from workflowbench.tables.diagnosis.symptoms import Kind
@@ -17,7 +19,6 @@ from workflowbench.tables.diagnosis.symptoms import Kind
 Injection = Callable[[CaseDraft, random.Random], CaseDraft]
 
 _DATE_FORMS = ("%B %d, %Y", "%d %b %Y", "%m/%d/%Y", "%d.%m.%Y")
-_COLUMN = r"\w+\['[^']+'\]"
 
 
 @dataclass(frozen=True)
@@ -143,160 +144,27 @@ def _value_slips(draft: CaseDraft, value: str, draws: random.Random) -> list[str
     return [without_accents(value), value.replace(" ", "-"), f"{value}s", *_typos(value, draws)]
 
 
-_JOINED = r"\((df\[[^()]+)\) ([&|]) \((df\[[^()]+)\)"
-
-
 def _extra_condition(draft: CaseDraft, draws: random.Random) -> CaseDraft:
     condition = f"(df[{draft.spelt('year')}] == {draws.choice([2010, 2025, 2026])})"
     return _edit((r"(?<=\[)(df\['[^']+'\] [=<>]=? [^\],]+)", rf"(\1) & {condition}"))(draft, draws)
 
 
-# They are injected in this order, so that those which leave no valid code come last.
+_INJECTIONS: dict[str, Injection] = {
+    "total_row": total_row,
+    "dressed_numbers": formatted_numbers,
+    "numbers_as_text": numbers_as_text,
+    "dates_as_text": dates_as_text,
+    "annotated_names": annotated_names,
+    "untidy_labels": untidy_labels,
+    "lower_case_value": _respelt("member one", lambda _, v, __: [v.lower()]),
+    "misspelt_value": _respelt("member one two", _value_slips),
+    "other_value": _respelt("member", lambda d, *_: [d.slots["other"]]),
+    "extra_condition": _extra_condition,
+    "other_column": _respelt("x", lambda d, *_: [d.slots["y"]]),
+    "misspelt_column": _respelt("name group x y date year", _column_slips),
+    "invented_column": _respelt("name x", _invented_columns),
+}
 FAULTS = {
-    "total_row": Mutation("logic", "total_rows", total_row, mess=True),
-    "dressed_numbers": Mutation("runtime", "number_cleaning", formatted_numbers, mess=True),
-    "numbers_as_text": Mutation("runtime", "type_conversion", numbers_as_text, mess=True),
-    "dates_as_text": Mutation("runtime", "dates", dates_as_text, mess=True),
-    "annotated_names": Mutation("semantic", "relaxed_filters", annotated_names, mess=True),
-    "untidy_labels": Mutation("semantic", "relaxed_filters", untidy_labels, mess=True),
-    "quoted_number": Mutation(
-        "runtime", "type_conversion", _edit((r"(\] [=<>]=? )(\d+)", r"\1'\2'"))
-    ),
-    "lower_case_value": Mutation(
-        "semantic", "relaxed_filters", _respelt("member one", lambda _, v, __: [v.lower()])
-    ),
-    "misspelt_value": Mutation(
-        "semantic", "value_matching", _respelt("member one two", _value_slips)
-    ),
-    "other_value": Mutation(
-        "semantic", "value_matching", _respelt("member", lambda d, *_: [d.slots["other"]])
-    ),
-    "lost_filter": Mutation(
-        "semantic",
-        "value_matching",
-        _edit(
-            (r"df\[df\['[^']+'\] == [^\]]+\]", "df"),
-            (r"df\.loc\[df\['[^']+'\] == [^\],]+, ", "df["),
-        ),
-    ),
-    "other_bound": Mutation(
-        "semantic", "relaxed_filters", _edit((r"(\] [<>])= ", r"\1 "), (r"(\] [<>]) ", r"\1= "))
-    ),
-    "and_for_or": Mutation("logic", "empty_results", _edit((r"\) \| \(", ") & ("))),
-    "extra_condition": Mutation("logic", "empty_results", _extra_condition),
-    "other_aggregate": Mutation(
-        "semantic",
-        "aggregation",
-        _edit(
-            (r"\]\.(mean|median)\(", "].sum("),
-            (r"\]\.(sum|median)\(", "].mean("),
-            (r"\]\.(sum|nunique)\(", "].count("),
-        ),
-    ),
-    "rows_for_count": Mutation(
-        "semantic", "aggregation", _edit((r"= len\((.*)\)$", r"= \1"), (r"\.shape\[0\]$", ""))
-    ),
-    "reversed": Mutation(
-        "semantic",
-        "sort_direction",
-        _edit(
-            (r"(\.|idx)max\(", r"\1min("),
-            (r"(\.|idx)min\(", r"\1max("),
-            ("nlargest", "nsmallest"),
-            ("nsmallest", "nlargest"),
-            (", ascending=False", ""),
-            (r"(sort_values\('[^']+')\)", r"\1, ascending=False)"),
-        ),
-    ),
-    "gap_let_through": Mutation(
-        "runtime",
-        "missing_values",
-        _edit(
-            (r"^(?!.*groupby)(.*\])\.(sum|mean|max|min)\(\)", r"\1.values.\2()"),
-            (r"^(?!.*groupby)(.*\])\.(sum|mean|idxm..)\(\)", r"\1.astype(int).\2()"),
-            (r"df\.loc\[df\[('[^']+')\]\.idxmax\(\), (.*)\]", r"df.sort_values(\1)[\2].iloc[-1]"),
-        ),
-    ),
-    "wrong_shape": Mutation(
-        "semantic",
-        "answer_shape",
-        _edit(
-            (r"(idxm..\(\)), '[^']+'\]$", r"\1]"),
-            (r"= \w+\.loc\[(.*)\.idx(m..)\(\), '[^']+'\]$", r"= \1.\2()"),
-            (r"= \w+\.loc\[(.*\.idxm..\(\)), '[^']+'\]$", r"= \1"),
-            (r"\.idx(m..)\(\)$", r".\1()"),
-            (r"\.idxm..\(\)$", ""),
-            (r"(?<=[)\]])\['[^']+'\]\.(iloc\[0\]|values\[0\]|tolist\(\))\Z", ""),
-            (r"(\.iloc\[0\])\['[^']+'\]$", r"\1"),
-        ),
-    ),
-    "wrong_position": Mutation(
-        "logic",
-        "index_bounds",
-        _edit(
-            (r"\.iloc\[-1\]", ".iloc[len(df)]"),
-            (r"\.iloc\[2\]", ".iloc[3]"),
-            (r"\.iloc\[1\]", ".iloc[2]"),
-            (r"\.(iloc|values)\[0\]", r".\1[1]"),
-            (r"\]\.(?:iloc|values)\[(0|-1)\]", r"][\1]"),
-        ),
-    ),
-    "other_column": Mutation(
-        "semantic", "column_names", _respelt("x", lambda d, *_: [d.slots["y"]])
-    ),
-    "misspelt_column": Mutation(
-        "runtime", "column_names", _respelt("name group x y date year", _column_slips)
-    ),
-    "invented_column": Mutation("runtime", "column_names", _respelt("name x", _invented_columns)),
-    "python_operators": Mutation(
-        "runtime",
-        "syntax",
-        _edit((_JOINED, r"\1 \2 \3"), (r"\) & \(", ") and ("), (r"\) \| \(", ") or (")),
-    ),
-    "removed_api": Mutation(
-        "runtime",
-        "removed_apis",
-        _edit(
-            (r"\.loc\[", ".ix["),
-            (r"\.sort_values\(", ".sort("),
-            (r"\.values\[", ".as_matrix()["),
-            (r"\]\.iloc\[(-?\d)\]", r"].iget(\1)"),
-            (r"= int\(", "= np.int("),
-        ),
-    ),
-    "stuck_loop": Mutation(
-        "timeout",
-        "slow_loops",
-        _edit((r"^    (\w+ \+= 1)\n(?=answer)", ""), (r"^(    \w+ \+= 1\n)(?=answer)", r"    \1")),
-    ),
-    "lost_import": Mutation("runtime", "imports", _edit((r"^(import|from) .*\n", ""))),
-    "outside_world": Mutation(
-        "runtime",
-        "imports",
-        _edit(
-            (r"\A", "df = pd.read_csv('data.csv')\n"),
-            (r"\A", "import table_tools\n"),
-            (r"(?<== )df(?=[.\[])", "data"),
-        ),
-    ),
-    "no_answer": Mutation(
-        "logic",
-        "missing_answer",
-        _edit(("^answer = ", "result = "), ("^answer = (.*)", r"print(\1)"), ("^answer = ", "")),
-    ),
-    "broken_syntax": Mutation(
-        "syntax",
-        "syntax",
-        _edit(
-            (r"[)\]]\Z", ""),
-            (r"\)\Z", "))"),
-            (rf"(\[{_COLUMN}) == ", r"\1 = "),
-            (r"'([^']+)'", "\u2018\\1\u2019"),
-            (r"\A", "Here is the code you asked for:\n"),
-            (r"\A", "  "),
-            (r":$", ""),
-            (r"\) & \(", ") && ("),
-            ("^answer = ", "return "),
-        ),
-    ),
+    name: Mutation(inject=_INJECTIONS.get(name) or _edit(*entry.pop("edits")), **entry)
+    for name, entry in read_document(Path(__file__).with_name("faults.yaml")).items()
 }

@@ -3,11 +3,13 @@
 import ast
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, get_args
 
+from workflowbench.documents import read_document
 from workflowbench.tables.program import ParsedCode, Use
 from workflowbench.tables.question import Question
-from workflowbench.tables.running import TIMEOUT, CodeOutcome
+from workflowbench.tables.running import CodeOutcome
 from workflowbench.tables.table import Column, DataTable
 
 Kind = Literal["syntax", "runtime", "timeout", "logic", "semantic"]
@@ -31,55 +33,16 @@ TYPED_IN = "TableIgnored"  # the error of code that works on its own copy of the
 BAD_TYPE = ("TypeError", "UFuncTypeError", "ValueError", "AttributeError")
 _NO_ROWS = ("IndexError", "ValueError", "ZeroDivisionError")
 
-# The order is that of the observation, so trained weights depend on it.
-SYMPTOMS = {
-    "invalid_syntax": Symptom(
-        "syntax", "syntax", ("SyntaxError", "IndentationError", "TabError"), certain=True
-    ),
-    "endless_loop": Symptom("slow_loops", "timeout", (TIMEOUT,), certain=True),
-    "row_by_row": Symptom("slow_loops", "timeout", (TIMEOUT,), certain=True),
-    "missing_import": Symptom("imports", "runtime", ("NameError",), certain=True),
-    "outside_world": Symptom(
-        "imports", "runtime", ("ModuleNotFoundError", "FileNotFoundError", TYPED_IN), certain=True
-    ),
-    "removed_api": Symptom("removed_apis", "runtime", ("AttributeError",), certain=True),
-    "mask_operators": Symptom("syntax", "runtime", ("ValueError", "TypeError"), certain=True),
-    "near_column": Symptom("column_names", "runtime", ("KeyError", "AttributeError")),
-    "unknown_column": Symptom("column_names", "runtime", ("KeyError", "AttributeError")),
-    "gap_in_the_way": Symptom("missing_values", "runtime", (*BAD_TYPE, "IntCastingNaNError")),
-    "numbers_as_text": Symptom("type_conversion", "runtime", BAD_TYPE),
-    "number_in_quotes": Symptom("type_conversion", "runtime", (*BAD_TYPE, "IndexError")),
-    "formatted_numbers": Symptom("number_cleaning", "runtime", BAD_TYPE),
-    "dates_as_text": Symptom("dates", "runtime", BAD_TYPE),
-    "case_or_spaces": Symptom("relaxed_filters", "semantic", _NO_ROWS),
-    "part_of_value": Symptom("relaxed_filters", "semantic", _NO_ROWS),
-    "misspelt_value": Symptom("value_matching", "semantic", (*_NO_ROWS, "KeyError")),
-    "value_elsewhere": Symptom("value_matching", "semantic", _NO_ROWS),
-    "impossible_filter": Symptom("empty_results", "logic", _NO_ROWS),
-    "unasked_condition": Symptom("empty_results", "logic", _NO_ROWS),
-    "past_the_end": Symptom("index_bounds", "logic", ("IndexError",)),
-    "wrong_indexer": Symptom(
-        "index_bounds", "logic", ("KeyError", "InvalidIndexError", "AttributeError")
-    ),
-    "no_answer": Symptom("missing_answer", "logic", certain=True),
-    "total_row": Symptom("total_rows", "logic"),
-    "total_label": Symptom("total_rows", "logic"),
-    "off_by_one": Symptom("index_bounds", "logic"),
-    "gaps_in_column": Symptom("missing_values", "runtime"),
-    "unasked_value": Symptom("value_matching", "semantic", _NO_ROWS),
-    "missing_filter": Symptom("value_matching", "semantic"),
-    "unasked_column": Symptom("column_names", "semantic"),
-    "other_bound": Symptom("relaxed_filters", "semantic"),
-    "other_aggregate": Symptom("aggregation", "semantic"),
-    "count_wanted": Symptom("aggregation", "semantic"),
-    "opposite_direction": Symptom("sort_direction", "semantic"),
-    "doubtful_direction": Symptom("sort_direction", "semantic"),
-    "frame_for_value": Symptom("answer_shape", "semantic"),
-    "number_for_name": Symptom("answer_shape", "semantic"),
-    "many_for_one": Symptom("answer_shape", "semantic"),
-    "empty_answer": Symptom("empty_results", "logic"),
-    "unexplained_error": Symptom("regeneration", "runtime"),
-}
+_GROUPS = {"bad type": BAD_TYPE, "no rows": _NO_ROWS}
+
+
+def _symptom(strategy: str, kind: Kind, errors: list[str], certain: bool) -> Symptom:
+    explains = tuple(error for name in errors for error in _GROUPS.get(name, [name]))
+    return Symptom(strategy, kind, explains, certain)
+
+
+_TABLE = read_document(Path(__file__).with_name("symptoms.yaml"))
+SYMPTOMS: dict[str, Symptom] = {name: _symptom(*row) for name, row in _TABLE.items()}
 
 
 @dataclass(frozen=True)

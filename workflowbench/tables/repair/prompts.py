@@ -1,9 +1,12 @@
 """What a model is told, and how its code is taken from the reply."""
 
 import re
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from workflowbench.documents import read_document
 from workflowbench.llm import Message
 from workflowbench.thoughts import after_thoughts
 
@@ -11,22 +14,7 @@ _ROWS_SHOWN = 3
 _COLUMNS_SHOWN = 60
 _LONGEST_CELL_SHOWN = 30
 
-_SYSTEM = "Write short pandas code that answers the question. `df` is loaded. Set `answer`."
-# Each example has its own table, or a small model copies the examples' column names.
-_EXAMPLES = (
-    ("'Pet': 'Rex', 'Bo'\n'Age': 3, 11", "who is oldest?", "df.loc[df['Age'].idxmax(), 'Pet']"),
-    (
-        "'Day': 1, 2\n'Sky': 'Rain', 'Sun'",
-        "how many days had rain?",
-        "len(df[df['Sky'] == 'Rain'])",
-    ),
-    (
-        "'Book': 'Emma', 'Kim'\n'Author': 'Austen', 'Kipling'",
-        "who wrote kim?",
-        "df.loc[df['Book'] == 'Kim', 'Author'].iloc[0]",
-    ),
-    ("'Stop': 'Elm', 'Oak'\n'Zone': 1, 2", "what is the last stop?", "df['Stop'].iloc[-1]"),
-)
+PROMPTS: dict[str, Any] = read_document(Path(__file__).with_name("prompts.yaml"))
 
 
 def describe_table(frame: pd.DataFrame) -> str:
@@ -56,12 +44,10 @@ def _written(code: str) -> Message:
 
 
 def question_prompt(frame: pd.DataFrame, question: str) -> list[Message]:
-    messages: list[Message] = [{"role": "system", "content": _SYSTEM}]
-    for columns, example, expression in _EXAMPLES:
-        messages += (
-            _asked(f"Columns of df:\n{columns}", example),
-            _written(f"answer = {expression}"),
-        )
+    messages: list[Message] = [{"role": "system", "content": PROMPTS["system"]}]
+    for example in PROMPTS["examples"]:
+        asked = _asked(f"Columns of df:\n{example['columns']}", example["question"])
+        messages += asked, _written(f"answer = {example['answer']}")
     return [*messages, _asked(describe_table(frame), question)]
 
 

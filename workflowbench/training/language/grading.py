@@ -104,8 +104,7 @@ def sample_rows(samples: Sequence[Sample], stage: str, step: int) -> list[dict[s
 
 
 def find_evaluation(run: Path, stage: str, step: int) -> Mapping[str, Any] | None:
-    path = run / EVALUATIONS_FILE
-    rows = read_lines(path) if path.exists() else ()
+    rows = read_lines(run / EVALUATIONS_FILE, missing_ok=True)
     return next((row for row in rows if (row["stage"], row["step"]) == (stage, step)), None)
 
 
@@ -124,7 +123,7 @@ def drop_unsaved_rows(run: Path, step: int) -> None:
 
 
 def _keep(path: Path, wanted: Callable[[dict[str, Any]], bool]) -> list[dict[str, Any]]:
-    rows = list(read_lines(path)) if path.exists() else []
+    rows = list(read_lines(path, missing_ok=True))
     kept = list(filter(wanted, rows))
     if len(kept) < len(rows):
         write_atomically(path, "".join(json.dumps(row) + "\n" for row in kept))
