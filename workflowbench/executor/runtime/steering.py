@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.executor.definition.checking import has_validator
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import is_json, is_same
 from workflowbench.executor.runtime.run import WorkflowRun
-from workflowbench.executor.runtime.validating import has_validator
 from workflowbench.executor.toolset.failures import describe
-from workflowbench.executor.toolset.tools import together
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel import agent_state as notes
 from workflowbench.simulator.kernel import codes, layout

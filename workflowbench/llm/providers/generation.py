@@ -7,12 +7,14 @@ rollouts gain nothing (benchmarks/local_models.py).
 
 import hashlib
 import inspect
+import itertools
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import jinja2
+import numpy as np
 import torch
 import transformers
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
@@ -23,13 +25,14 @@ from workflowbench.documents import read_document
 from workflowbench.errors import import_extra
 from workflowbench.llm.failures import PromptTooLong, ProviderError
 from workflowbench.llm.messages import Message, Reply, Request, Usage
-from workflowbench.llm.providers import attention
-from workflowbench.llm.providers.attention import History, Prefixes
 from workflowbench.llm.settings import EndpointSettings
 
 Key = TypeVar("Key", bound=Hashable)
 Tokens = list[int]
+# One sequence's keys and values at each layer, shaped [heads, tokens, head size].
+History = list[tuple[torch.Tensor, torch.Tensor]]
 _ROWS_AT_ONCE = 32
+_PREFIX_BYTES = 2**30
 _ATTENTION_LAYERS = (DynamicLayer, DynamicSlidingWindowLayer)
 
 
@@ -56,8 +59,6 @@ def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         source if has_tokenizer else base, trust_remote_code=False
     )
-    if device.type == "cpu":
-        attention.use_grouped_attention(network)
     return network.to(device).eval(), tokenizer
 
 
@@ -122,32 +123,31 @@ class Batch(Generic[Key]):
             self._waiting.pop(key, None)
             self._rows.pop(key, None)
 
-    @torch.inference_mode()
     def step(self) -> dict[Key, Reply | ProviderError]:
         """Take in the waiting requests, or else write a token for each row. Returns what ended."""
-        ended: dict[Key, Reply | ProviderError] = {}
-        joining: dict[Key, History] = {}
+        refused: dict[Key, Reply | ProviderError] = {}
+        joining: dict[Key, _Row] = {}
         for key, request in self._waiting.items():
             try:
-                row = self._row_for(request)
+                joining[key] = self._row_for(request, self._encode(request))
             except ProviderError as error:
-                ended[key] = error
-            else:
-                joining[key] = self._read_prompt(row)
-                self._rows[key] = row
+                refused[key] = error
         self._waiting = {}
+        return refused | self._advance(joining)
+
+    @torch.inference_mode()
+    def _advance(self, joining: dict[Key, _Row]) -> dict[Key, Reply]:
+        histories = {key: self._read_prompt(row) for key, row in joining.items()}
+        self._rows |= joining
         if not self._is_hybrid and list(self._rows) != self._cached:
-            self._regroup(joining)
+            self._regroup(histories)
         if self._rows and not joining:
             self._write_tokens()
-        for key, row in self._rows.items():
-            if reply := self._reply_if_done(row):
-                ended[key] = reply
+        ended = {key: got for key, row in self._rows.items() if (got := self._reply_if_done(row))}
         self.drop(ended)
         return ended
 
-    def _row_for(self, request: Request) -> _Row:
-        prompt = self._encode(request)
+    def _row_for(self, request: Request, prompt: Tokens) -> _Row:
         room = self._context - len(prompt)
         if room < 1:
             raise PromptTooLong(
@@ -178,20 +178,19 @@ class Batch(Generic[Key]):
             self._write_alone(row, row.prompt)
             return []
         known, prefix = self._prefixes.longest(row.prompt[:-1])
-        cache = attention.cache_of(prefix)
+        cache = cache_of(prefix)
         tokens = torch.tensor([row.prompt[known:]], device=self._network.device)
         row.written.append(_choose(self._next_logits(tokens, cache)[0], row))
-        history = attention.history_in(cache, 0, len(row.prompt))
+        history = history_in(cache, 0, len(row.prompt))
         self._prefixes.keep(row.prompt, history)
         return history
 
     def _regroup(self, joining: dict[Key, History]) -> None:
         histories = [
-            joining.get(key)
-            or attention.history_in(self._cache, self._cached.index(key), row.cached_tokens)
+            joining.get(key) or history_in(self._cache, self._cached.index(key), row.cached_tokens)
             for key, row in self._rows.items()
         ]
-        self._cache, self._cached = attention.cache_of(histories), list(self._rows)
+        self._cache, self._cached = cache_of(histories), list(self._rows)
 
     def _write_alone(self, row: _Row, unread: Tokens) -> None:
         tokens = torch.tensor([unread], device=self._network.device)
@@ -252,32 +251,22 @@ class TokenGenerator(Batch[int]):
         self, prompts: Sequence[Tokens], seeds: Sequence[int], temperature: float, max_tokens: int
     ) -> list[Tokens]:
         """Return a completion for each prompt, with its end token if it has one."""
-        self._written: dict[int, Tokens] = {}
-        waiting = list(enumerate(zip(prompts, seeds, strict=True)))[::-1]
+        waiting = enumerate(
+            self._row_for(Request((), temperature, None, max_tokens, sample=seed), list(prompt))
+            for prompt, seed in zip(prompts, seeds, strict=True)
+        )
+        completions: list[Tokens] = []
         was_training = self._network.training
         self._network.eval()
         try:
-            while len(self._written) < len(prompts):
-                while waiting and len(self._rows) + len(self._waiting) < _ROWS_AT_ONCE:
-                    index, (tokens, seed) = waiting.pop()
-                    message = {"index": index, "tokens": tokens}
-                    self.add(index, Request((message,), temperature, None, max_tokens, sample=seed))
-                for outcome in self.step().values():
-                    if isinstance(outcome, ProviderError):
-                        raise outcome
+            while len(completions) < len(prompts) or self._rows:
+                joining = dict(itertools.islice(waiting, _ROWS_AT_ONCE - len(self._rows)))
+                completions += [row.written for row in joining.values()]
+                self._advance(joining)
         finally:
             self.clear()
             self._network.train(was_training)
-        return [self._written[index] for index in range(len(prompts))]
-
-    def _encode(self, request: Request) -> Tokens:
-        return list(request.messages[0]["tokens"])
-
-    def _reply_if_done(self, row: _Row) -> Reply | None:
-        reply = super()._reply_if_done(row)
-        if reply:
-            self._written[row.request.messages[0]["index"]] = row.written
-        return reply
+        return completions
 
 
 def _choose(logits: torch.Tensor, row: _Row) -> int:
@@ -293,3 +282,56 @@ def _choose(logits: torch.Tensor, row: _Row) -> int:
     point = float(torch.rand((), generator=row.random)) * cumulative[-1]
     index = min(int(torch.searchsorted(cumulative, point, right=True)), len(cumulative) - 1)
     return index if order is None else int(order[index])
+
+
+def cache_of(histories: Sequence[History]) -> DynamicCache:
+    """A cache with a row for each history, padded on the left; empty if there is none."""
+    cache = DynamicCache()
+    for layer, rows in enumerate(zip(*histories, strict=True)):
+        keys, values = zip(*rows, strict=True)
+        cache.update(_padded(keys), _padded(values), layer)
+    return cache
+
+
+def _padded(rows: Sequence[torch.Tensor]) -> torch.Tensor:
+    heads, _, size = rows[0].shape
+    batch = rows[0].new_zeros(len(rows), heads, max(row.shape[1] for row in rows), size)
+    for index, row in enumerate(rows):
+        batch[index, :, -row.shape[1] :] = row
+    return batch
+
+
+def history_in(cache: Any, row: int, length: int) -> History:
+    """A view of one row's last `length` tokens."""
+    return [(each.keys[row, :, -length:], each.values[row, :, -length:]) for each in cache.layers]
+
+
+class Prefixes:
+    """Recent prompts' histories. A conversation's next turn then costs only its new tokens."""
+
+    def __init__(self) -> None:
+        self._kept: list[tuple[np.ndarray, History]] = []
+
+    def longest(self, tokens: Sequence[int]) -> tuple[int, list[History]]:
+        """How many of `tokens` are known, and their history (none, or one)."""
+        wanted = np.asarray(tokens)
+        shared = [_shared_length(wanted, known) for known, _ in self._kept]
+        length = max(shared, default=0)
+        if not length:
+            return 0, []
+        history = self._kept[shared.index(length)][1]
+        return length, [[(keys[:, :length], values[:, :length]) for keys, values in history]]
+
+    def keep(self, tokens: Sequence[int], history: History) -> None:
+        new = np.asarray(tokens)
+        self._kept = [old for old in self._kept if _shared_length(new, old[0]) < len(old[0])]
+        self._kept.append((new, history))
+        per_token = sum(keys.nbytes + values.nbytes for keys, values in history) / len(new)
+        while sum(len(known) for known, _ in self._kept) * per_token > _PREFIX_BYTES:
+            del self._kept[0]
+
+
+def _shared_length(first: np.ndarray, second: np.ndarray) -> int:
+    length = min(len(first), len(second))
+    different = np.flatnonzero(first[:length] != second[:length])
+    return int(different[0]) if different.size else length

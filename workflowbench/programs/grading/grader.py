@@ -1,9 +1,9 @@
 """Grading an answer to a problem, by rules and, optionally, with the help of models."""
 
+import contextlib
 import dataclasses
 import json
 import re
-from typing import Self
 
 from workflowbench.llm import Model, PromptTooLong, load_model, run_sync
 from workflowbench.programs.execution import Execution, ProgramLimits
@@ -15,6 +15,7 @@ from workflowbench.programs.grading.qa import grade_qa
 from workflowbench.programs.problems.problem import Problem
 
 _CONTEXT = 2000
+_YES_ALONE = re.compile(r"[\s*`\"']*(yes|equivalent)[\s*`\"'.!]*", re.I)
 
 _JUDGE = """\
 Does the answer mean the same as the reference? Wording and notation may differ. An answer that \
@@ -32,18 +33,13 @@ Copy the final answer out of this text, in digits if it is a number. Do not work
 Reply <answer>the answer</answer>, or <answer>none</answer> if the text gives no single answer."""
 
 
-def is_yes(reply: str) -> bool:
-    """Only a reply that is the one word counts."""
-    return re.fullmatch(r"[\s*`\"']*(yes|equivalent)[\s*`\"'.!]*", reply, re.I) is not None
-
-
 async def judged_equivalent(judge: Model, problem: Problem, answer: str) -> bool:
     if len(answer) > LONGEST_ANSWER:
         return False
     fields = {"question": problem.text[-_CONTEXT:], "reference": problem.answers, "answer": answer}
     prompt = _JUDGE.format(fields=json.dumps(fields, indent=1, ensure_ascii=False))
     reply = await judge.complete(prompt)
-    return not reply.cut_off and is_yes(reply.answer)
+    return not reply.cut_off and _YES_ALONE.fullmatch(reply.answer) is not None
 
 
 async def extracted_by(model: Model, solution: str) -> str | None:
@@ -64,7 +60,7 @@ _LABEL = re.compile(r"\d\.\d+\.\d|\d/\d+/\d|\d{4}-\d\d-\d\d|\d:\d+:\d")  # a ver
 _IN_A_BASE = re.compile(r"\d[\dA-F]*_\{?(\d+)\}?")
 
 
-class Grader:
+class Grader(contextlib.AbstractContextManager["Grader", None]):
     """Grades from any thread or event loop, and always ends.
 
     `judge` may raise a math or QA answer to `equivalent`. `extractor` reads a math answer where no
@@ -111,9 +107,6 @@ class Grader:
     def close(self) -> None:
         """End the sandbox's processes. A later call starts them again."""
         self.execution.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
