@@ -19,6 +19,7 @@ import transformers
 from trl import GRPOTrainer
 from trl.trainer.utils import add_fused_lm_head, pad
 
+from workflowbench.llm.providers.attention import use_grouped_attention
 from workflowbench.llm.providers.generation import TokenGenerator, encode_prompt, fastest_dtype
 from workflowbench.programs import load_problems
 from workflowbench.training.language.log_probabilities import last_log_probabilities
@@ -85,6 +86,7 @@ def main():
     torch.set_num_threads(1)
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
     stock, ours = load(), load()
+    use_grouped_attention(ours)
     generator = TokenGenerator(ours, SimpleNamespace(eos_token_id=None, decode=tokenizer.decode))
     problems = [next(p for p in load_problems(None) if p.domain == d) for d in ("math", "qa")]
     prompts = [

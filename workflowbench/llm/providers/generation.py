@@ -1,8 +1,8 @@
 """Loading a Hugging Face model, and generating for many requests at once, a token at a time.
 
 This stands in for `model.generate` because it reuses the keys and values of a conversation's
-earlier turns. On a CPU that makes multi-turn episodes 1.6 times as fast, while single-turn
-rollouts gain nothing (benchmarks/local_models.py).
+earlier turns. On a CPU that makes multi-turn episodes 1.5 to 1.8 times as fast, and single-turn
+rollouts at most 1.2 times (benchmarks/local_models.py).
 """
 
 import hashlib
@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import jinja2
-import numpy as np
 import torch
 import transformers
 from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
@@ -25,14 +24,13 @@ from workflowbench.documents import read_document
 from workflowbench.errors import import_extra
 from workflowbench.llm.failures import PromptTooLong, ProviderError
 from workflowbench.llm.messages import Message, Reply, Request, Usage
+from workflowbench.llm.providers import attention
+from workflowbench.llm.providers.attention import History, Prefixes
 from workflowbench.llm.settings import EndpointSettings
 
 Key = TypeVar("Key", bound=Hashable)
 Tokens = list[int]
-# One sequence's keys and values at each layer, shaped [heads, tokens, head size].
-History = list[tuple[torch.Tensor, torch.Tensor]]
 _ROWS_AT_ONCE = 32
-_PREFIX_BYTES = 2**30
 _ATTENTION_LAYERS = (DynamicLayer, DynamicSlidingWindowLayer)
 
 
@@ -59,6 +57,8 @@ def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         source if has_tokenizer else base, trust_remote_code=False
     )
+    if device.type == "cpu":
+        attention.use_grouped_attention(network)
     return network.to(device).eval(), tokenizer
 
 
@@ -178,19 +178,20 @@ class Batch(Generic[Key]):
             self._write_alone(row, row.prompt)
             return []
         known, prefix = self._prefixes.longest(row.prompt[:-1])
-        cache = cache_of(prefix)
+        cache = attention.cache_of(prefix)
         tokens = torch.tensor([row.prompt[known:]], device=self._network.device)
         row.written.append(_choose(self._next_logits(tokens, cache)[0], row))
-        history = history_in(cache, 0, len(row.prompt))
+        history = attention.history_in(cache, 0, len(row.prompt))
         self._prefixes.keep(row.prompt, history)
         return history
 
     def _regroup(self, joining: dict[Key, History]) -> None:
         histories = [
-            joining.get(key) or history_in(self._cache, self._cached.index(key), row.cached_tokens)
+            joining.get(key)
+            or attention.history_in(self._cache, self._cached.index(key), row.cached_tokens)
             for key, row in self._rows.items()
         ]
-        self._cache, self._cached = cache_of(histories), list(self._rows)
+        self._cache, self._cached = attention.cache_of(histories), list(self._rows)
 
     def _write_alone(self, row: _Row, unread: Tokens) -> None:
         tokens = torch.tensor([unread], device=self._network.device)
@@ -282,56 +283,3 @@ def _choose(logits: torch.Tensor, row: _Row) -> int:
     point = float(torch.rand((), generator=row.random)) * cumulative[-1]
     index = min(int(torch.searchsorted(cumulative, point, right=True)), len(cumulative) - 1)
     return index if order is None else int(order[index])
-
-
-def cache_of(histories: Sequence[History]) -> DynamicCache:
-    """A cache with a row for each history, padded on the left; empty if there is none."""
-    cache = DynamicCache()
-    for layer, rows in enumerate(zip(*histories, strict=True)):
-        keys, values = zip(*rows, strict=True)
-        cache.update(_padded(keys), _padded(values), layer)
-    return cache
-
-
-def _padded(rows: Sequence[torch.Tensor]) -> torch.Tensor:
-    heads, _, size = rows[0].shape
-    batch = rows[0].new_zeros(len(rows), heads, max(row.shape[1] for row in rows), size)
-    for index, row in enumerate(rows):
-        batch[index, :, -row.shape[1] :] = row
-    return batch
-
-
-def history_in(cache: Any, row: int, length: int) -> History:
-    """A view of one row's last `length` tokens."""
-    return [(each.keys[row, :, -length:], each.values[row, :, -length:]) for each in cache.layers]
-
-
-class Prefixes:
-    """Recent prompts' histories. A conversation's next turn then costs only its new tokens."""
-
-    def __init__(self) -> None:
-        self._kept: list[tuple[np.ndarray, History]] = []
-
-    def longest(self, tokens: Sequence[int]) -> tuple[int, list[History]]:
-        """How many of `tokens` are known, and their history (none, or one)."""
-        wanted = np.asarray(tokens)
-        shared = [_shared_length(wanted, known) for known, _ in self._kept]
-        length = max(shared, default=0)
-        if not length:
-            return 0, []
-        history = self._kept[shared.index(length)][1]
-        return length, [[(keys[:, :length], values[:, :length]) for keys, values in history]]
-
-    def keep(self, tokens: Sequence[int], history: History) -> None:
-        new = np.asarray(tokens)
-        self._kept = [old for old in self._kept if _shared_length(new, old[0]) < len(old[0])]
-        self._kept.append((new, history))
-        per_token = sum(keys.nbytes + values.nbytes for keys, values in history) / len(new)
-        while sum(len(known) for known, _ in self._kept) * per_token > _PREFIX_BYTES:
-            del self._kept[0]
-
-
-def _shared_length(first: np.ndarray, second: np.ndarray) -> int:
-    length = min(len(first), len(second))
-    different = np.flatnonzero(first[:length] != second[:length])
-    return int(different[0]) if different.size else length

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm.providers.attention import use_grouped_attention
 from workflowbench.llm.providers.generation import fastest_dtype
 from workflowbench.training.language.config import LanguageConfig
 
@@ -120,6 +121,8 @@ class Policy:
             network: Any = transformers.AutoModelForCausalLM.from_pretrained(
                 self._source, dtype=self.dtype, use_safetensors=True, trust_remote_code=False
             )
+            if self._device.type == "cpu":
+                use_grouped_attention(network)
             model = peft.get_peft_model(network, self._lora()).to(self._device)
         if adapter is not None:
             load_adapter(model, adapter)
