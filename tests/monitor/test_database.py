@@ -12,7 +12,7 @@ from sqlmodel import SQLModel
 
 from tests.monitor.samples import post_job, post_rows
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.monitor.server import database, schemas
+from workflowbench.monitor.server import database, routes, schemas
 from workflowbench.monitor.server.app import create_app
 from workflowbench.monitor.server.service import Monitor
 
@@ -90,7 +90,8 @@ def test_two_servers_on_one_database_lose_no_row(client, monitor, root, location
     servers = [monitor, Monitor(root, database.open_database(root, location))]
 
     def post(step):
-        servers[step % 2].post("a", schemas.PostedRows(rows=[{"step": step, "reward": 1}]), "test")
+        posted = schemas.PostedRows(rows=[{"step": step, "reward": 1}])
+        routes.post_metrics(servers[step % 2], "test", "a", posted)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(post, range(40)))
