@@ -18,6 +18,7 @@ from workflowbench.live.scripts import Follower
 from workflowbench.llm import run_sync
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
+from workflowbench.simulator.views import DECLARATIONS
 
 _RETRIES = 5  # for a whole step, which may be a loop
 
@@ -56,6 +57,8 @@ class Recording:
     def __init__(self, agent: Agent) -> None:
         self.actions: list[int] = []
         self._agent = agent
+        for name in DECLARATIONS:
+            setattr(self, name, getattr(agent, name, None))
 
     def reset(self, seed: int) -> None:
         if reset := getattr(self._agent, "reset", None):

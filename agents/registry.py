@@ -15,16 +15,23 @@ from workflowbench import __version__
 from workflowbench.agents.copying import Copier
 from workflowbench.agents.folders import seed_folders
 from workflowbench.agents.scripted import Expert, Follower, RandomAgent
+from workflowbench.agents.scripted_graph import GraphExpert
 from workflowbench.agents.sources import source_hashes
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.plugins import import_attribute
 from workflowbench.simulator.agent import Agent
+from workflowbench.simulator.views import observation_label
 
 if TYPE_CHECKING:
     from workflowbench.agents.text import TextAgent
     from workflowbench.llm import SpendingCap
 
-SCRIPTED: dict[str, type[Agent]] = {"random": RandomAgent, "follower": Follower, "expert": Expert}
+SCRIPTED: dict[str, type[Agent]] = {
+    "random": RandomAgent,
+    "follower": Follower,
+    "expert": Expert,
+    "expert-graph": GraphExpert,
+}
 TRAINED = ("ppo", "dqn", "grpo")
 BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
 
@@ -49,6 +56,11 @@ class ResolvedAgent:
     fresh: Callable[[], Agent] | None = None
     after_play: Callable[[], None] = lambda: None  # undoes what `fresh` did to the user's class
     sources: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def observation(self) -> str:
+        """What it is shown: "flat", "graph", or "custom" if its own code makes that."""
+        return observation_label(self.agent)
 
 
 @dataclass(frozen=True)

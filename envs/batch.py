@@ -3,172 +3,273 @@
 import functools
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from workflowbench.cores import usable_cores
-from workflowbench.envs.options import EnvOptions
-from workflowbench.envs.workflow import spaces_for
+from workflowbench.envs.options import DiscreteOptions, requested_rows
+from workflowbench.envs.workflow import WorkflowEnv, render_state
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.simulator.kernel.codes import action_count
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.features import observation_size
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.kernel.stepping import (
+    CONDITION,
+    KEY_COLUMNS,
+    SAMPLED,
     SEED_KEY,
     TASK,
     TRIAL,
+    encode_rows,
     sample_episodes,
     start_rows,
     step_with_autoreset,
 )
+from workflowbench.simulator.observations import Observation, spaces_for, take_rows
+from workflowbench.simulator.simulation import Simulation
 
-_MODES = {mode.value: mode for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)}
+_MODES = {mode.value: mode for mode in AutoresetMode}
 _ROWS_WORTH_A_THREAD = 512
+
+Result = TypeVar("Result")
+Seeds = int | Sequence[int | None] | Array | None
 
 
 @dataclass(eq=False, repr=False)
-class WorkflowBatchEnv(EnvOptions, VectorEnv[Array, Array, Array]):
+class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
     """Row i, after `reset(seed=s)`, plays as a `WorkflowEnv` does after `reset(seed=s + i)`.
 
-    It takes that environment's arguments, `autoreset_mode` (next step or same step) and `threads`
+    It takes that environment's arguments, `autoreset_mode` (any of Gymnasium's three) and `threads`
     (by default one for each 512 rows), which changes the speed alone. `info` holds `action_mask`,
-    `is_success` and `progress`; in same-step mode also `final_obs`, whose rows mean something only
-    where an episode ended.
+    `is_success`, `progress`, `task`, `condition`, `severity` and `trial`. In same-step mode the
+    last four are the new episode's, and `final_obs` and `final_info` describe the one that ended.
     """
 
     num_envs: int = 1
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP
     threads: int | None = None
+    render_mode: str | None = None
 
     def __post_init__(self) -> None:
-        num_envs, threads, asked = self.num_envs, self.threads, self.autoreset_mode
+        threads, asked = self.threads, self.autoreset_mode
         mode = asked.value if isinstance(asked, AutoresetMode) else asked
         check_choice("autoreset mode", mode, _MODES)
-        _check_count("num_envs", num_envs)
+        if self.render_mode is not None:
+            check_choice("render mode", self.render_mode, WorkflowEnv.metadata["render_modes"])
+        self.num_envs = num_envs = _checked_count("num_envs", self.num_envs)
         if threads is None:
             threads = max(1, min(num_envs // _ROWS_WORTH_A_THREAD, usable_cores()))
-        _check_count("threads", threads)
-        self.metadata = {"autoreset_mode": _MODES[mode]}
-        self._same_step = _MODES[mode] == AutoresetMode.SAME_STEP
-        self._packed, sampler = self.load()
-        self._sampler = (sampler.cumulative, sampler.counts, sampler.tasks)
-        self._arrays = (
-            self._packed.worlds,
-            self._packed.agent_states,
-            self._packed.plans,
-            self._packed.steps,
+        edges = np.linspace(0, num_envs, _checked_count("threads", threads) + 1).astype(int)
+        self._shards = list(itertools.pairwise(edges.tolist()))
+        self._mode = _MODES[mode]
+        self.metadata = {**WorkflowEnv.metadata, "autoreset_mode": self._mode}
+        self._packed = packed = self._load_episodes()
+        self._arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
+        self._graph = packed.graph_encoder if self.observation == "graph" else None
+        self.single_observation_space, self.single_action_space = spaces_for(
+            packed.width, self.observation
         )
-        self.single_observation_space, self.single_action_space = spaces_for(self._packed.width)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._worlds = np.zeros(num_envs, self._packed.worlds.dtype)
-        self._agent_states = np.zeros(num_envs, self._packed.agent_states.dtype)
-        self._episode_keys = np.zeros((num_envs, 4), np.int64)
+        self._rows = np.arange(num_envs)
+        self._worlds = np.zeros(num_envs, packed.worlds.dtype)
+        self._agent_states = np.zeros(num_envs, packed.agent_states.dtype)
+        self._episode_keys = np.zeros((num_envs, KEY_COLUMNS), np.int64)
+        self._task_ids = packed.labels["id"].astype(object)
+        self._flaws = np.array([name for name, _ in packed.conditions], object)
+        self._severities = np.array([level or "" for _, level in packed.conditions], object)
         self._masks: Array | None = None
-        edges = np.linspace(0, num_envs, threads + 1).astype(int).tolist()
-        self._shards = list(itertools.pairwise(edges))
+        self._actions: list[list[int]] = [[] for _ in range(num_envs)]  # kept only to render
 
-    def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
-        """Rows that are given the same seed play the same tasks with the same faults."""
-        if options:
-            raise WorkflowBenchError("the batch environment's reset takes no options")
-        if seed is not None or self._masks is None:
-            self._seed_rows(seed)
-        sample_episodes(self._sampler, self._episode_keys)
-        observations, masks = self._new_arrays()
-        self._check(
-            start_rows(
-                self._arrays,
-                self._worlds,
-                self._agent_states,
-                self._episode_keys,
-                observations,
-                masks,
-            )
-        )
+    def reset(  # type: ignore[override]
+        self, *, seed: Seeds = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start new episodes. Rows with the same seed play the same tasks with the same faults.
+
+        Args:
+            seed: The first row's, or one for each row. A row with None goes on with its last seed.
+            options: `reset_mask`, a boolean for each row, leaves the other rows as they are.
+                `task`, `flaw`, `severity` and `trial` choose episodes, each as one value or as a
+                list with one for each row. A row whose task is None samples its episode.
+        """
+        options = dict(options or {})
+        is_reset = self._checked_mask(options.pop("reset_mask", None))
+        rows = is_reset.nonzero()[0]
+        chosen = requested_rows(self._packed, options, self.num_envs, rows.tolist())
+        self._seed_rows(seed, rows)
+        sampled = np.setdiff1d(rows, list(chosen)) if chosen else rows
+        sample_episodes(self._sampler, self._episode_keys, sampled)
+        for row, episode in chosen.items():
+            self._episode_keys[row, [TASK, CONDITION, TRIAL]] = episode
+        flat, masks = self._new_arrays()
+        if len(rows) < self.num_envs:
+            encode_rows(self._agent_states, flat, masks)
+        self._start(rows, flat, masks)
         self._masks = masks
-        return observations, self._info(
-            masks, np.zeros(self.num_envs, bool), np.zeros(self.num_envs)
-        )
+        self._forget_actions(rows)
+        outcome = {"is_success": np.zeros(self.num_envs, bool), "progress": np.zeros(self.num_envs)}
+        info = {"action_mask": masks, **outcome, **self._labels(self._episode_keys)}
+        return self._observed(flat), _with_masks(info, is_reset)
 
-    def _seed_rows(self, seed: int | Sequence[int] | None) -> None:
-        if seed is None or isinstance(seed, int):
-            super().reset(seed=seed)
-            first = int(self.np_random.integers(2**62)) if seed is None else seed
-            seed = range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise WorkflowBenchError(f"expected {self.num_envs} seeds, got {len(seed)}")
-        self._episode_keys[:, SEED_KEY] = [key_of(int(each)) for each in seed]
-        self._episode_keys[:, TRIAL] = -1
+    def _checked_mask(self, reset_mask: Any) -> Array:
+        is_reset = np.ones(self.num_envs, bool) if reset_mask is None else np.asarray(reset_mask)
+        if is_reset.shape != (self.num_envs,) or is_reset.dtype != bool:
+            found = f"{is_reset.dtype} {is_reset.shape}"
+            raise WorkflowBenchError(f"reset_mask must be {self.num_envs} booleans, got {found}")
+        if self._masks is None and not is_reset.all():
+            raise WorkflowBenchError("the first reset must start every row; leave out reset_mask")
+        return is_reset
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        actions = self._checked(np.asarray(actions))
+    def _seed_rows(self, seed: Any, rows: Array) -> None:
         count = self.num_envs
-        observations, masks = self._new_arrays()
-        final_observations = np.zeros_like(observations) if self._same_step else observations
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(int(seed), int(seed) + count)
+        elif seed is not None and (np.ndim(seed) != 1 or len(seed) != count):
+            raise WorkflowBenchError(f"expected a whole number or {count} seeds, got {seed!r:.60}")
+        seeds = [None] * count if seed is None else list(seed)
+        if wrong := [each for each in seeds if not isinstance(each, int | np.integer | None)]:
+            raise WorkflowBenchError(f"a seed is a whole number or None, got {wrong[0]!r:.60}")
+        if self._masks is None:
+            first = int(self.np_random.integers(2**62)) if None in seeds else 0
+            seeds = [first + row if each is None else each for row, each in enumerate(seeds)]
+        seeded = [row for row in rows.tolist() if seeds[row] is not None]
+        self._episode_keys[seeded, SEED_KEY] = [key_of(seeds[row]) for row in seeded]
+        self._episode_keys[seeded, SAMPLED] = 0
+
+    def _start(self, rows: Array, flat: Array, masks: Array) -> None:
+        episodes = (self._worlds, self._agent_states, self._episode_keys)
+        self._check(start_rows(self._arrays, *episodes, rows, flat, masks))
+
+    def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        actions = self._checked(np.asarray(actions))
+        count, same_step = self.num_envs, self._mode == AutoresetMode.SAME_STEP
+        flat, masks = self._new_arrays()
+        # An ended row's graph must be written before its reset, which therefore comes afterwards.
+        resets_at_once = same_step and self._graph is None
+        final_observations = np.zeros_like(flat) if resets_at_once else flat
         rewards, progress = np.empty(count), np.empty(count)
         ended, success = np.empty(count, bool), np.empty(count, bool)
+        keys_before = self._episode_keys.copy() if same_step else self._episode_keys
         step = functools.partial(
             step_with_autoreset,
             self._arrays,
             self._sampler,
             (self._worlds, self._agent_states, self._episode_keys),
             actions,
-            self._same_step,
-            (observations, masks, rewards, ended, success, progress, final_observations),
+            resets_at_once,
+            (flat, masks, rewards, ended, success, progress, final_observations),
         )
-        others = [_pool(os.getpid()).submit(step, *shard) for shard in self._shards[1:]]
-        self._check(max([step(*self._shards[0]), *(other.result() for other in others)]))
+        self._check(max(self._in_shards(step)))
+        if same_step and not resets_at_once:
+            final_observations = self._final_graphs_and_reset(ended.nonzero()[0], flat, masks)
         self._masks = masks
-        info = self._info(masks, success, progress)
-        if self._same_step:
-            final = {"is_success": success, "progress": progress}
-            final |= {f"_{name}": ended.copy() for name in final}
-            info |= {"final_obs": final_observations, "_final_obs": ended.copy()}
-            info |= {"final_info": final, "_final_info": ended.copy()}
-        return observations, rewards, ended, np.zeros(count, bool), info
+        if self.render_mode is not None:
+            for taken, action in zip(self._actions, actions.tolist(), strict=True):
+                taken.append(action)
+            self._forget_actions(np.flatnonzero(self._agent_states["steps"] == 0))
+        outcome = {"is_success": success, "progress": progress}
+        info = {"action_mask": masks, **outcome, **self._labels(self._episode_keys)}
+        info = _with_masks(info, np.ones(count, bool))
+        if same_step:
+            final = _with_masks(outcome | self._labels(keys_before), ended)
+            info |= _with_masks({"final_obs": final_observations, "final_info": final}, ended)
+        return self._observed(flat), rewards, ended, np.zeros(count, bool), info
+
+    def _final_graphs_and_reset(self, rows: Array, flat: Array, masks: Array) -> Array:
+        assert self._graph is not None
+        graphs = self._graph(flat[rows], self._agent_states, self._episode_keys, rows)
+        final = np.full(self.num_envs, None, object)
+        final[rows] = [take_rows(graphs, index) for index in range(len(rows))]
+        sample_episodes(self._sampler, self._episode_keys, rows)
+        self._start(rows, flat, masks)
+        return final
+
+    def _observed(self, flat: Array) -> Observation:
+        if self._graph is None:
+            return flat
+        return self._graph(
+            flat, self._agent_states, self._episode_keys, self._rows, self._in_shards
+        )
+
+    def _in_shards(self, work: Callable[[int, int], Result]) -> list[Result]:
+        others = [_pool(os.getpid()).submit(work, *shard) for shard in self._shards[1:]]
+        return [work(*self._shards[0]), *(other.result() for other in others)]
+
+    def _labels(self, episode_keys: Array) -> dict[str, Array]:
+        conditions = episode_keys[:, CONDITION].copy()
+        return {
+            "task": self._task_ids.take(episode_keys[:, TASK]),
+            "condition": self._flaws.take(conditions),
+            "severity": self._severities.take(conditions),
+            "trial": episode_keys[:, TRIAL].copy(),
+        }
 
     def action_masks(self) -> Array:
+        return self._current_masks().astype(bool)
+
+    def render(self) -> Any:
+        """Return each row's text or image. A row keeps no words, so its episode is played again."""
+        if self.render_mode is None:
+            return (None,) * self.num_envs
+        self._current_masks()
+        simulation, frames = Simulation(self._packed), []
+        for key, actions in zip(self._episode_keys.tolist(), self._actions, strict=True):
+            simulation.start(key[TASK], key[CONDITION], key[TRIAL], key[SEED_KEY])
+            for action in actions:
+                simulation.step(action)
+            frames.append(render_state(simulation.state(), self.render_mode))
+        return tuple(frames)
+
+    def _forget_actions(self, rows: Array) -> None:
+        for row in rows.tolist():
+            self._actions[row].clear()
+
+    def _current_masks(self) -> Array:
         if self._masks is None:
             raise WorkflowBenchError("there are no episodes yet; call reset first")
-        return self._masks.astype(bool)
+        return self._masks
 
     def _checked(self, actions: Array) -> Array:
-        if self._masks is None:
-            raise WorkflowBenchError("there are no episodes yet; call reset first")
+        choices = self._current_masks().shape[1]
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise WorkflowBenchError(
                 f"expected {self.num_envs} whole numbers, got {actions.dtype} {actions.shape}"
             )
-        if actions.min() < 0 or actions.max() >= self._masks.shape[1]:
-            raise WorkflowBenchError(f"actions are 0 to {self._masks.shape[1] - 1}")
+        if actions.min() < 0 or actions.max() >= choices:
+            raise WorkflowBenchError(f"actions are 0 to {choices - 1}")
+        if self._mode == AutoresetMode.DISABLED and self._worlds["ended"].any():
+            raise WorkflowBenchError(
+                f"the episode of row {self._worlds['ended'].argmax()} has ended, and autoreset is "
+                'disabled; call reset(options={"reset_mask": terminated}) first'
+            )
         return np.ascontiguousarray(actions, np.int64)
 
     def _new_arrays(self) -> tuple[Array, Array]:
-        observations = np.empty((self.num_envs, observation_size(self._packed.width)), np.float32)
-        return observations, np.empty((self.num_envs, action_count(self._packed.width)), np.int8)
-
-    def _info(self, masks: Array, success: Array, progress: Array) -> dict[str, Any]:
-        info = {"action_mask": masks, "is_success": success, "progress": progress}
-        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+        flat = np.empty((self.num_envs, observation_size(self._packed.width)), np.float32)
+        return flat, np.empty((self.num_envs, action_count(self._packed.width)), np.int8)
 
     def _check(self, row: int) -> None:
         if row >= 0:
             raise self._packed.unwinnable(self._episode_keys[row, TASK])
 
 
-def _check_count(name: str, count: object) -> None:
-    if not isinstance(count, int) or count < 1:
+def _with_masks(info: dict[str, Any], has_it: Array) -> dict[str, Any]:
+    """Add Gymnasium's `_name` for each name, which says in which rows it means something."""
+    return info | {f"_{name}": has_it.copy() for name in info}
+
+
+def _checked_count(name: str, count: object) -> int:
+    if not isinstance(count, int | np.integer) or count < 1:
         raise WorkflowBenchError(f"{name} must be a whole number from 1, got {count!r}")
+    return int(count)
 
 
 @functools.cache

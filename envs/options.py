@@ -10,11 +10,12 @@ from typing import Any, Self
 import numpy as np
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.kernel.layout import Array
+from workflowbench.simulator.kernel.layout import LENGTH, NONE, Array
+from workflowbench.simulator.observations import OBSERVATIONS
 from workflowbench.simulator.settings import Settings, TaskOptions, reward_named
 from workflowbench.simulator.tasks.cache import BUILTIN_CONDITIONS, load_packed_tasks
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
-from workflowbench.simulator.tasks.sampler import EpisodeSampler, build_sampler
+from workflowbench.simulator.tasks.sampler import EpisodePool, Weights
 from workflowbench.tools.catalog import Catalog
 from workflowbench.workflows.flaw_registry import (
     BUILTIN_FLAWS,
@@ -68,14 +69,14 @@ class EnvOptions(TaskOptions):
     def settings(self) -> Settings:
         return replace(super().settings(), reward=reward_named(self.reward))
 
-    def load(self) -> tuple[PackedTasks, EpisodeSampler]:
+    def load(self) -> EpisodePool:
         """Pack the tasks under every built-in condition, so that `reset` can ask for any."""
         sampled = conditions_among(self.flaw, self.severity)
         settings, _ = self.settings(), self._wanted()
         held = list(dict.fromkeys([*BUILTIN_CONDITIONS, *sampled]))
         packed = load_packed_tasks(self.source(), held).under(settings)
         try:
-            return packed, build_sampler(packed, self.chosen(packed.labels), sampled)
+            return EpisodePool.of(packed, self.chosen(packed.labels), sampled)
         except WorkflowBenchError as error:
             if self.split == "test" or self.source().is_builtin:
                 raise
@@ -96,6 +97,34 @@ class EnvOptions(TaskOptions):
         for name in levels:
             check_choice("difficulty", name, DIFFICULTIES)
         return types, levels
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DiscreteOptions(EnvOptions):
+    """What the single and the batch `WorkflowBench-v0` share: the observation, and a curriculum."""
+
+    observation: str = OBSERVATIONS[0]
+
+    def _load_episodes(self) -> PackedTasks:
+        check_choice("observation", self.observation, OBSERVATIONS)
+        self._pool = self.load()
+        self.set_weights()
+        return self._pool.packed
+
+    def set_weights(
+        self, *, flaw: Weights = None, severity: Weights = None, difficulty: Weights = None
+    ) -> None:
+        """Set how often each kind of episode is sampled, from the next one on.
+
+        Each argument maps names to weights, and a name that it leaves out is never sampled. An
+        argument that is left out returns to the default mix.
+
+        Args:
+            flaw: Among the flaws, "clean" and "no_plan" that the environment was made with.
+            severity: Among those that the sampled flaw has.
+            difficulty: Among those with a task that the sampled flaw and severity fit.
+        """
+        self._sampler: Any = tuple(self._pool.sampler(flaw, severity, difficulty))
 
 
 def conditions_among(flaw: Flaws, severity: Names) -> list[Condition]:
@@ -127,9 +156,30 @@ def requested_row(packed: PackedTasks, options: Mapping[str, Any]) -> tuple[int,
     """Return `requested_episode` as places among the packed tasks and their conditions."""
     task_id, condition, trial = requested_episode(options, packed.conditions)
     task, column = packed.task_index(task_id), packed.conditions.index(condition)
-    if not packed.applies()[task, column]:
+    if packed.plans[task, column, LENGTH] == NONE:
         raise WorkflowBenchError(f"{condition} does not apply to the task {task_id}")
     return task, column, trial
+
+
+def requested_rows(
+    packed: PackedTasks, options: Mapping[str, Any], count: int, rows: Sequence[int]
+) -> dict[int, tuple[int, int, int]]:
+    """Return `requested_row` for these rows of a batch, but those whose task is None.
+
+    An option is one value, or a list with `count` of them, where None stands for no option.
+    """
+    columns = {}
+    for name, value in options.items():
+        is_list = isinstance(value, list | tuple | np.ndarray)
+        if is_list and (np.ndim(value) != 1 or len(value) != count):
+            raise WorkflowBenchError(f"{name} must be one value or {count}, got {value!r:.60}")
+        columns[name] = value if is_list else [value] * count
+    tasks, chosen = columns.get("task"), {}
+    for row in rows if columns else ():
+        if tasks is None or tasks[row] is not None:
+            own = {name: each[row] for name, each in columns.items() if each[row] is not None}
+            chosen[row] = requested_row(packed, own)
+    return chosen
 
 
 def _listed(option: str, names: Flaws, everything: Sequence[str]) -> list[str]:

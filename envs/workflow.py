@@ -1,33 +1,73 @@
 """WorkflowBench-v0."""
 
+import contextlib
+import copy
+from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
+from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
-from workflowbench.envs.options import EnvOptions, requested_row
+from workflowbench.envs.options import DiscreteOptions, requested_row
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, action_count
+from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS
 from workflowbench.simulator.kernel.draws import key_of
-from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, observation_size
-from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL, sample_episode
+from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES
+from workflowbench.simulator.kernel.stepping import (
+    CONDITION,
+    SAMPLED,
+    SEED_KEY,
+    TASK,
+    TRIAL,
+    sample_episode,
+)
+from workflowbench.simulator.observations import OBSERVATIONS, Observation, spaces_for
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.state import TaskState
+from workflowbench.simulator.views import AgentView
 
-Observation = NDArray[np.float32]
+_UNDECIDED = {"is_success": False, "progress": 0.0, "calls": 0, "oracle_calls": 0}
+_stand_in: ContextVar[AgentView | None] = ContextVar("stand_in", default=None)
 
 
-def spaces_for(width: int) -> tuple[spaces.Box[Any], spaces.Discrete[Any]]:
-    observations = spaces.Box(-1, 1, (observation_size(width),), np.float32)
-    return observations, spaces.Discrete(action_count(width))
+@contextlib.contextmanager
+def standing_in(view: AgentView) -> Iterator[None]:
+    """Within this, making a `WorkflowEnv` gives `view`: a user's factory then wraps that."""
+    token = _stand_in.set(view)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
+
+
+class _Replaceable:
+    """Apart from `WorkflowEnv`, whose signature would otherwise be that of this `__new__`."""
+
+    def __new__(cls, *arguments: Any, **given: Any) -> Any:
+        view = _stand_in.get()
+        if view is None or cls is not WorkflowEnv:
+            return super().__new__(cls, *arguments, **given)
+        view.show(given.get("observation", OBSERVATIONS[0]))
+        return view
+
+
+def render_state(state: TaskState, render_mode: str) -> Any:
+    """Return the state as text ("ansi") or as an image ("rgb_array")."""
+    if render_mode == "ansi":
+        return str(state)
+
+    from workflowbench.simulator.render import draw_state  # Matplotlib is slow to import
+
+    return draw_state(state)
 
 
 @dataclass(eq=False, repr=False)
-class WorkflowEnv(EnvOptions, gymnasium.Env[Observation, Any]):
+class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]):
     """Do a task with a toolbox whose tools fail, given a plan that may be flawed.
 
     ## Actions
@@ -38,11 +78,14 @@ class WorkflowEnv(EnvOptions, gymnasium.Env[Observation, Any]):
     ## Observations
     `Box(-1, 1, (512,))`: 24 features for each of 19 slots, then 56 global ones, as named by `Slot`
     and `Global`. They hold only what the agent has been told; `task_state` is the same in words.
+    With `observation="graph"`, a `Dict` adds the plan's wiring and the request to these: see
+    `ToolFeature`, `StepFeature` and `Summary`.
 
     ## Start
     `reset` samples a task and a condition: clean 30% of the time, no plan 10%, and a flaw 60%.
     `options={"task": id, "flaw": name, "severity": name, "trial": n}` picks one, and with
-    `seed=S` it has the faults of that episode in `workflowbench bench --seed S`.
+    `seed=S` it has the faults of that episode in `workflowbench bench --seed S`. `set_weights`
+    changes the mix.
 
     ## Rewards
     +1 the first time a needed stage is done right, -0.1 a step, -0.1 an error; on success +5, and
@@ -53,13 +96,15 @@ class WorkflowEnv(EnvOptions, gymnasium.Env[Observation, Any]):
     truncates: the budget is part of the task, and is observed.
 
     ## Info
-    `action_mask` (int8) and `is_success`. The last step adds `progress`, `calls`, `oracle_calls`,
-    `task`, `condition`, `severity` and `trial`.
+    Always the same keys: `action_mask` (int8); `task`, `condition`, `severity` ("" if there is no
+    flaw) and `trial`; and `is_success`, `progress`, `calls` and `oracle_calls`, which are 0 until
+    the last step. All but the mask are for the experimenter, and no benchmarked agent sees them.
 
     ## Arguments
     - `task_type`, `difficulty`, `flaw`, `severity`: a name or a list; all by default. `flaw` also
       takes "clean", "no_plan" and a user's own flaw.
-    - `split`: "train", "validation" or "test".
+    - `observation`: "flat" or "graph".
+    - `split`: "train", "validation", "test", or "reworded" for the test tasks in other words.
     - `fault_rate`: replaces each task's own. `fault_rates`: does so for the faults it names.
     - `slack`: scales the budget's spare steps.
     - `reward`: "default", "classic", or weights for `stage`, `step`, `error`, `quality`, `success`.
@@ -79,62 +124,78 @@ class WorkflowEnv(EnvOptions, gymnasium.Env[Observation, Any]):
     def __post_init__(self) -> None:
         if self.render_mode is not None:
             check_choice("render mode", self.render_mode, self.metadata["render_modes"])
-        packed, self._sampler = self.load()
-        self.observation_space, self.action_space = spaces_for(packed.width)
+        packed = self._load_episodes()
+        self.observation_space, self.action_space = spaces_for(packed.width, self.observation)
         self._simulation = Simulation(packed)
-        self._started = False
+        self._info: dict[str, Any] = {}  # what it is until the episode ends
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
-        simulation = self._simulation
+        super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
+        simulation, packed = self._simulation, self._simulation.packed
         episode_key = simulation.episode_keys[0]
-        if seed is not None or not self._started:
-            episode_key[SEED_KEY], episode_key[TRIAL] = key_of(self.np_random_seed), -1
+        if seed is not None or not self._info:
+            episode_key[SEED_KEY], episode_key[SAMPLED] = key_of(self.np_random_seed), 0
         if options:
-            episode_key[[TASK, CONDITION, TRIAL]] = requested_row(simulation.packed, options)
+            episode_key[[TASK, CONDITION, TRIAL]] = requested_row(packed, options)
         else:
-            sample_episode(tuple(self._sampler), simulation.episode_keys, 0)  # type: ignore[arg-type]
+            sample_episode(self._sampler, simulation.episode_keys, 0)
         simulation.restart()
-        self._started = True
-        return simulation.observation, {"action_mask": simulation.mask, "is_success": False}
+        _, trial, task, column, _ = episode_key.tolist()
+        condition = packed.conditions[column]
+        self._info = _UNDECIDED | {
+            "task": packed.task_ids[task],
+            "condition": condition.name,
+            "severity": condition.severity or "",
+            "trial": trial,
+        }
+        return simulation.observe(self.observation), {"action_mask": simulation.mask, **self._info}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         simulation = self._simulation
         reward = simulation.step(action)
-        info = {"action_mask": simulation.mask, "is_success": False}
-        if simulation.ended:
-            info.update(self._result())
-        return simulation.observation, reward, simulation.ended, False, info
+        info = (self._result() if simulation.ended else self._info).copy()
+        info["action_mask"] = simulation.mask
+        return simulation.observe(self.observation), reward, simulation.ended, False, info
 
     def _result(self) -> dict[str, Any]:
-        simulation = self._simulation
-        world, packed = simulation.world, simulation.packed
-        _, trial, task, column = simulation.episode_keys[0].tolist()
-        return {
+        world = self._simulation.world
+        return self._info | {
             "is_success": bool(world["success"]),
             "progress": int(world["stage_total"]) / int(world["stages"]),
             "calls": int(world["calls"]),
             "oracle_calls": int(world["oracle_calls"]),
-            "task": str(packed.labels["id"][task]),
-            "condition": packed.conditions[column].name,
-            "severity": packed.conditions[column].severity,
-            "trial": trial,
         }
+
+    def fork(self, seed: int | None = None) -> Self:
+        """Return a copy with the same past, whose faults from here on are drawn afresh.
+
+        It still knows all that is not chance, and all that has happened unseen: which tools are
+        right, what each needs, and which outputs are wrong.
+
+        Args:
+            seed: Decides the copy's faults, and its later episodes. None takes one at random.
+        """
+        self._check_started()
+        fork = copy.copy(self)
+        whole = int(seed) if isinstance(seed, np.integer) else seed
+        fork._np_random, fork._np_random_seed = seeding.np_random(whole)
+        # Never the key of a reset's seed, or `fork(0)` after `reset(seed=0)` would know the future.
+        fork._simulation = self._simulation.fork(key_of(("fork", fork._np_random_seed)))
+        return fork
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._simulation.mask.astype(bool)
 
     @property
     def task_state(self) -> TaskState:
-        if not self._started:
-            raise WorkflowBenchError("there is no episode yet; call reset first")
+        self._check_started()
         return self._simulation.state()
 
-    def render(self) -> Any:
-        if self.render_mode == "rgb_array":
-            from workflowbench.simulator.render import draw_state
+    def _check_started(self) -> None:
+        if not self._info:
+            raise WorkflowBenchError("there is no episode yet; call reset first")
 
-            return draw_state(self.task_state)
-        return str(self.task_state) if self.render_mode == "ansi" else None
+    def render(self) -> Any:
+        return self.render_mode and render_state(self.task_state, self.render_mode)

@@ -39,6 +39,7 @@ _EXPORTS = {
     "simulator.agent": ("Agent",),
     "simulator.kernel.codes": ("ActionType", "Outcome"),
     "simulator.kernel.features": ("Global", "Slot"),
+    "simulator.kernel.graph.features": ("StepFeature", "Summary", "ToolFeature"),
     "simulator.state": ("TaskState",),
     "tools.catalog": ("Catalog",),
     "tools.formats.loading": ("builtin_catalog", "load_catalog"),
@@ -76,6 +77,11 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     from workflowbench.simulator.agent import Agent as Agent
     from workflowbench.simulator.kernel.codes import ActionType as ActionType, Outcome as Outcome
     from workflowbench.simulator.kernel.features import Global as Global, Slot as Slot
+    from workflowbench.simulator.kernel.graph.features import (
+        StepFeature as StepFeature,
+        Summary as Summary,
+        ToolFeature as ToolFeature,
+    )
     from workflowbench.simulator.state import TaskState as TaskState
     from workflowbench.tools.catalog import Catalog as Catalog
     from workflowbench.tools.formats.loading import (

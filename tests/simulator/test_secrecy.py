@@ -1,17 +1,20 @@
 """What an agent is shown follows from what it has been told."""
 
 import copy
+from dataclasses import replace
 from random import Random
 
 import gymnasium as gym
-import numpy as np
+import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.simulator.players import Restless
-from workflowbench import load_agent
+from tests.simulator.players import Restless, base_tasks
+from workflowbench import Workflow, load_agent
 from workflowbench.simulator.kernel.layout import MAX_NEEDS, NONE
+from workflowbench.simulator.observations import OBSERVATIONS
+from workflowbench.simulator.tasks.graph_tables import pack_graphs
 
 
 def rewrite_truth(world, agent_state, chance):
@@ -34,11 +37,13 @@ def told(env):
     return state.trace, needs
 
 
-@given(st.integers(0, 2**31))
+@pytest.mark.parametrize("kind", OBSERVATIONS)
+@given(seed=st.integers(0, 2**31))
 @settings(max_examples=3)
-def test_two_worlds_that_gave_the_same_outcomes_look_the_same(seed):
-    env, chance = gym.make("WorkflowBench-v0", split="validation").unwrapped, Random(seed)
-    agent = Restless(load_agent("expert"), seed)
+def test_two_worlds_that_gave_the_same_outcomes_look_the_same(kind, seed):
+    env = gym.make("WorkflowBench-v0", split="validation", observation=kind).unwrapped
+    expert = load_agent({"flat": "expert", "graph": "expert-graph"}[kind])
+    agent, chance = Restless(expert, seed), Random(seed)
     compared = differed_in_secret = 0
     for episode in range(60):
         observation, info = env.reset(seed=seed + episode)
@@ -50,10 +55,23 @@ def test_two_worlds_that_gave_the_same_outcomes_look_the_same(seed):
             other, other_reward, _, _, other_info = twin.step(action)
             if ended or told(env) != told(twin):
                 break
-            assert np.array_equal(observation, other)
+            assert data_equivalence(observation, other, exact=True)
             assert data_equivalence(info, other_info, exact=True)
             assert env.task_state == twin.task_state
             compared += 1
             differed_in_secret += reward != other_reward
     assert compared > 60
     assert differed_in_secret > 5
+
+
+def test_the_graph_is_packed_from_words_that_the_agent_is_given():
+    """With the clean plan, the needs, the schemas and the capabilities gone, nothing changes."""
+    packed = base_tasks()
+    for index in range(len(packed)):
+        task = packed.task_at(index)
+        plans = [packed.plan_at(index, column) for column in range(len(packed.conditions))]
+        blank = {"needs": (), "parameters": (), "capability": "unknown", "requests": ()}
+        toolbox = tuple(replace(tool, **blank) for tool in task.toolbox)
+        told_only = replace(task, plan=Workflow(), toolbox=toolbox)
+        found, wanted = (pack_graphs([(each, plans)], 19) for each in (told_only, task))
+        assert all((one == other).all() for one, other in zip(found, wanted, strict=True))

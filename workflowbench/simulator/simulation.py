@@ -1,20 +1,34 @@
 """One episode at a time, from Python."""
 
+import copy
 import operator
 from typing import Any
 
 import numpy as np
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.simulator.kernel.codes import action_count
+from workflowbench.simulator.kernel.codes import Fault, Outcome, action_count
 from workflowbench.simulator.kernel.features import observation_size
 from workflowbench.simulator.kernel.layout import NONE, AgentState, Array, World
-from workflowbench.simulator.kernel.stepping import CONDITION, TASK, start_rows, step_one
+from workflowbench.simulator.kernel.stepping import (
+    CONDITION,
+    KEY_COLUMNS,
+    SAMPLED,
+    SEED_KEY,
+    TASK,
+    TRIAL,
+    redraw_faults,
+    start_rows,
+    step_one,
+)
 from workflowbench.simulator.kernel.transition import FROM_PLAN, wiring_step
+from workflowbench.simulator.observations import Observation, take_rows
 from workflowbench.simulator.state import Event, TaskState, read_events, read_state
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import Task
+
+_ONLY_ROW = np.zeros(1, np.int64)
 
 
 class Simulation:
@@ -24,7 +38,7 @@ class Simulation:
         self.packed = packed
         self.worlds = np.zeros(1, packed.worlds.dtype)
         self.agent_states = np.zeros(1, packed.agent_states.dtype)
-        self.episode_keys = np.zeros((1, 4), np.int64)
+        self.episode_keys = np.zeros((1, KEY_COLUMNS), np.int64)
         self.ended = True
         self.actions: list[int] = []
         self.observation: Array = np.zeros(observation_size(packed.width), np.float32)
@@ -38,7 +52,7 @@ class Simulation:
 
     def start(self, task: int, condition: int, trial: int, seed_key: int) -> None:
         """Begin an episode of the packed task and condition. `seed_key` is `key_of(seed)`."""
-        self.episode_keys[0] = seed_key, trial, task, condition
+        self.episode_keys[0, :SAMPLED] = seed_key, trial, task, condition
         self.restart()
 
     def restart(self) -> None:
@@ -47,7 +61,7 @@ class Simulation:
         observations = np.empty((1, len(self.observation)), np.float32)
         masks = np.empty((1, len(self.mask)), np.int8)
         arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
-        rows = (self.worlds, self.agent_states, self.episode_keys, observations, masks)
+        rows = (self.worlds, self.agent_states, self.episode_keys, _ONLY_ROW, observations, masks)
         if start_rows(arrays, *rows) >= 0:
             raise packed.unwinnable(self.episode_keys[0, TASK])
         self.observation, self.mask = observations[0], masks[0]
@@ -68,6 +82,32 @@ class Simulation:
         self.actions.append(action)
         self._tables.append(self._events.tobytes())
         return reward
+
+    def observe(self, observation: str) -> Observation:
+        """Return the "flat" or the "graph" observation."""
+        if observation == "flat":
+            return self.observation
+        encode = self.packed.graph_encoder
+        graphs = encode(self.observation[None], self.agent_states, self.episode_keys, _ONLY_ROW)
+        return take_rows(graphs, 0)
+
+    def fork(self, seed_key: int) -> "Simulation":
+        """Return a copy with the same past, whose faults from here on are those of this seed."""
+        fork = copy.copy(self)
+        for name in ("worlds", "agent_states", "episode_keys", "observation", "mask", "actions"):
+            setattr(fork, name, getattr(self, name).copy())
+        fork._tables, fork._events = self._tables.copy(), fork.agent_states["events"]
+        fork.episode_keys[0, SEED_KEY] = seed_key
+        # An outage lasts the episode, so a tool that was called stays as it was found.
+        outages = fork.worlds["chance"][0, :, Fault.UNAVAILABLE]
+        for table in self._tables:
+            rows = np.frombuffer(table, np.int16).reshape(-1, 3)
+            for slot, outcome, _ in rows[1 : rows[0, 0] + 1].tolist():
+                if outcome <= Outcome.DELIVERED and outcome != Outcome.NOT_ALLOWED:
+                    outages[slot] = outcome == Outcome.UNAVAILABLE
+        if not redraw_faults(fork.worlds, seed_key, int(self.episode_keys[0, TRIAL])):
+            raise self.packed.unwinnable(self.episode_keys[0, TASK])
+        return fork
 
     @property
     def world(self) -> World:

@@ -1,11 +1,13 @@
 """Playing episodes with a discrete agent, and writing down how they went."""
 
+import copy
 import functools
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from workflowbench.agents.failures import is_provider_failure
@@ -25,8 +27,16 @@ from workflowbench.simulator.kernel.stepping import (
     start_rows,
     step_rows,
 )
+from workflowbench.simulator.observations import Observation, take_rows
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
+from workflowbench.simulator.views import (
+    CUSTOM,
+    AgentView,
+    declared_observation,
+    mask_in,
+    observation_label,
+)
 
 _REACTIONS = bytes.maketrans(bytes(range(3)), b".fd")
 
@@ -61,14 +71,42 @@ class _Guarded:
 
     def __init__(self, agent: Agent) -> None:
         batched = ("act_batch", "reset_batch") if _plays_batches(agent) else ()
-        for name in ("act", "reset", *batched):
-            if hasattr(agent, name):
+        self.observation, self.wrap_env = declared_observation(agent), None
+        if getattr(agent, "wrap_env", None):
+            self.wrap_env = functools.partial(_GuardedWrappers, agent)
+        for name in ("act", "reset", "encode_state", *batched):
+            if getattr(agent, name, None):
                 setattr(self, name, functools.partial(self._call, getattr(agent, name)))
 
     @staticmethod
     def _call(method: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return method(*arguments)
+        except (Exception, SystemExit) as error:
+            raise _AgentError from error
+
+
+class _GuardedWrappers(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """A user's wrappers, whose failures are the agent's. Our own errors pass through them."""
+
+    def __init__(self, agent: Any, view: AgentView) -> None:
+        try:
+            super().__init__(agent.wrap_env(view))
+        except Exception as error:
+            raise WorkflowBenchError(f"wrap_env failed: {error!r}") from error
+
+    def reset(self, **arguments: Any) -> Any:
+        return self._call(functools.partial(self.env.reset, **arguments))
+
+    def step(self, action: Any) -> Any:
+        return self._call(functools.partial(self.env.step, action))
+
+    @staticmethod
+    def _call(method: Callable[[], Any]) -> Any:
+        try:
+            return method()
+        except (WorkflowBenchError, _AgentError):
+            raise
         except (Exception, SystemExit) as error:
             raise _AgentError from error
 
@@ -94,17 +132,19 @@ class _OneRow:
     """A batched agent, playing batches of one episode."""
 
     def __init__(self, agent: Any) -> None:
-        self._agent = agent
+        self._agent, self.observation = agent, agent.observation
 
     def reset(self, seed: int) -> None:
         if hasattr(self._agent, "reset_batch"):
             self._agent.reset_batch([seed])
 
-    def act(self, observation: Array, mask: Array) -> int:
-        return int(_batch_actions(self._agent, observation[None], mask[None])[0])
+    def act(self, observation: Observation, mask: Array) -> int:
+        return int(_batch_actions(self._agent, take_rows(observation, None), mask[None])[0])
 
 
 def _plays_batches(agent: Any) -> bool:
+    if observation_label(agent) == CUSTOM:
+        return False
     if hasattr(agent, "reset") and not hasattr(agent, "reset_batch"):
         return False  # one memory cannot serve many episodes at once
     # An inherited act_batch would pass over a subclass's own act.
@@ -127,19 +167,26 @@ def _play_in_turn(agent: Any, packed: PackedTasks, episode_keys: Array) -> Playe
     actions: list[list[int]] = []
     raised: dict[int, BaseException] = {}
     outages = 0
+
+    def take(action: Any) -> bool:
+        returns[len(actions)] += simulation.step(_whole(action))
+        return simulation.ended
+
+    env = AgentView(packed.width, simulation, take).wrapped_for(agent)
     for row, episode_key in enumerate(episode_keys.tolist()):
         simulation.start(
             episode_key[TASK], episode_key[CONDITION], episode_key[TRIAL], episode_key[SEED_KEY]
         )
-        total = 0.0
+        seed, stops = _agent_seed(packed, episode_key), [False]
         try:
             if hasattr(agent, "reset"):
-                agent.reset(_agent_seed(packed, episode_key))
-            while not simulation.ended:
-                total += simulation.step(_whole(agent.act(simulation.observation, simulation.mask)))
+                agent.reset(seed)
+            observation, info = env.reset(seed=seed)
+            while not (simulation.ended or any(stops)):  # a wrapper may end it early
+                observation, _, *stops, info = env.step(agent.act(observation, mask_in(env, info)))
         except _AgentError as error:
             raised[row] = error.__cause__ or error
-        worlds[row], returns[row] = simulation.world, total
+        worlds[row] = simulation.world
         actions.append(simulation.actions)
         outages = outages + 1 if row in raised and is_provider_failure(raised[row]) else 0
         if outages == OUTAGE_EPISODES:
@@ -155,7 +202,7 @@ def _whole(action: Any) -> int:
         raise WorkflowBenchError(f"act must return a whole number, got {action!r:.60}") from None
 
 
-def _batch_actions(agent: Any, observations: Array, masks: Array) -> Array:
+def _batch_actions(agent: Any, observations: Observation, masks: Array) -> Array:
     rows, choices = masks.shape
     actions = np.asarray(agent.act_batch(observations, masks))
     is_whole = actions.shape == (rows,) and actions.dtype.kind in "iu"
@@ -173,28 +220,27 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
     observations = np.empty((count, observation_size(packed.width)), np.float32)
     masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
     arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
-    stuck = start_rows(
-        arrays, worlds, records, np.ascontiguousarray(episode_keys), observations, masks
-    )
+    rows, step, episode_keys = np.arange(count), 0, np.ascontiguousarray(episode_keys)
+    stuck = start_rows(arrays, worlds, records, episode_keys, rows, observations, masks)
     if stuck >= 0:
         raise packed.unwinnable(episode_keys[stuck, TASK])
     taken = np.empty((count, worlds["budget"].max()), np.int64)
-    rows, step = np.arange(count), 0
+    graph = packed.graph_encoder if declared_observation(agent) == "graph" else None
     next_observations, next_masks = np.empty_like(observations), np.empty_like(masks)
     # An agent with a memory for each row goes on being shown the last step of ended episodes.
-    keeps_rows, all_observations, all_masks = hasattr(agent, "reset_batch"), observations, masks
+    keeps_rows, all_observations, all_masks = hasattr(agent, "reset_batch"), None, masks
     if keeps_rows:
         agent.reset_batch(
             [_agent_seed(packed, episode_key) for episode_key in episode_keys.tolist()]
         )
     while len(rows):
+        shown = graph(observations, records, episode_keys, rows) if graph else observations
         if keeps_rows:
-            all_observations[rows], all_masks[rows] = observations, masks
-            taken[rows, step] = _batch_actions(agent, all_observations.copy(), all_masks.copy())[
-                rows
-            ]
+            all_observations, all_masks[rows] = _with_rows(all_observations, rows, shown), masks
+            kept = copy.deepcopy(all_observations)
+            taken[rows, step] = _batch_actions(agent, kept, all_masks.copy())[rows]
         else:
-            taken[rows, step] = _batch_actions(agent, observations, masks)
+            taken[rows, step] = _batch_actions(agent, shown, masks)
         step_rows(worlds, records, rows, taken[rows, step], next_observations, next_masks, rewards)
         returns[rows] += rewards[: len(rows)]
         goes_on = np.flatnonzero(worlds["ended"][rows] == 0)
@@ -207,6 +253,16 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
     lengths = records["steps"].tolist()
     lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
     return Played(episode_keys, worlds, lists, returns)
+
+
+def _with_rows(batch: Observation | None, rows: Array, new: Observation) -> Observation:
+    """Write these rows of a batch of observations. The first to be written are all its rows."""
+    if batch is None:
+        return new
+    if isinstance(batch, dict):
+        return {name: _with_rows(part, rows, new[name]) for name, part in batch.items()}
+    batch[rows] = new
+    return batch
 
 
 def describe(agent: str, packed: PackedTasks, played: Played) -> list[Episode]:

@@ -184,7 +184,10 @@ def manifest_for(schedule: Schedule[Any], agents: Mapping[str, ResolvedAgent]) -
     details = BenchmarkDetails(
         planned_episodes=len(schedule) * len(agents),
         not_applicable=schedule.not_applicable,
-        agents={name: {"family": a.family, "seed": a.seed} for name, a in agents.items()},
+        agents={
+            name: {"family": a.family, "seed": a.seed, "observation": a.observation}
+            for name, a in agents.items()
+        },
         sources={name: agent.sources for name, agent in agents.items() if agent.sources},
         flaw_modules={flaw.name: flaw.function.__module__ for flaw in flaws},
         source_notes=schedule.notes(),

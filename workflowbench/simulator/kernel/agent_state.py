@@ -10,8 +10,10 @@ from workflowbench.simulator.kernel.layout import (
     GIVEN,
     MAX_NEEDS,
     MAX_SIBLINGS,
+    MAX_STEPS_AGO,
     NONE,
     RIGHT,
+    TRACE_LENGTH,
     UNKNOWN,
     WRONG,
     AgentState,
@@ -150,6 +152,16 @@ def note_event(state: AgentState, slot: int, outcome: int, detail: int) -> None:
     state.events[row, 0] = slot
     state.events[row, 1] = outcome
     state.events[row, 2] = detail
+    when = (int(state.steps) & MAX_STEPS_AGO) << 8 | int(state.last_type) << 4
+    state.trace[int(state.clock) & (TRACE_LENGTH - 1)] = (int(slot) + 1) << 16 | when | int(outcome)
+
+
+@compiled
+def traced_event(state: AgentState, age: int) -> tuple[int, int, int, int]:
+    """The steps since an event, its action's type, its slot and its outcome. The last is age 0."""
+    word = int(state.trace[(int(state.clock) - age) & (TRACE_LENGTH - 1)])
+    steps_ago = (int(state.steps) - (word >> 8)) & MAX_STEPS_AGO
+    return steps_ago, word >> 4 & 15, (word >> 16) - 1, word & 15
 
 
 @compiled

@@ -52,7 +52,7 @@ def _survey_tools(state: AgentState) -> bool:
 
 
 @compiled
-def _is_spent(state: AgentState, kind: int) -> bool:
+def is_spent(state: AgentState, kind: int) -> bool:
     """Whether the artifact has to be made (again). A side effect cannot be, even if wrong."""
     is_to_redo = (state.verdict[kind] == WRONG) & (state.effect[state.maker[kind]] == 0)
     return bool((state.held[kind] == 0) | is_to_redo)
@@ -73,7 +73,7 @@ def _find_pending(state: AgentState) -> None:
         kind = state.gives[slot]
         is_last_of_goal = (state.goal[kind] != 0) & (state.kind_step[kind] == NONE)
         is_needed = (needed >> step & 1 != 0) | is_last_of_goal
-        if (state.plan_done >> step & 1 == 0) | (is_needed & _is_spent(state, kind)):
+        if (state.plan_done >> step & 1 == 0) | (is_needed & is_spent(state, kind)):
             pending |= 1 << step
             needed |= int(state.plan_after[step])
             is_effect_to_come = (state.effect[slot] != 0) & (state.held[kind] == 0)
@@ -110,7 +110,7 @@ def _find_wants(state: AgentState) -> None:
 @compiled
 def _want_if(state: AgentState, kind: int, is_due: bool, reason: int, waiting: int) -> int:
     """Want a spent kind, and queue it if its needs are known. Returns the queue's length."""
-    is_new = is_due & (state.wanted[kind] == 0) & _is_spent(state, kind)
+    is_new = is_due & (state.wanted[kind] == 0) & is_spent(state, kind)
     state.wanted[kind] |= reason * int(is_new)
     state.queue[waiting] = kind
     return waiting + int(is_new & (state.informant[kind] != NONE))

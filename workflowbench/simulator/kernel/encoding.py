@@ -50,7 +50,7 @@ def encode(state: AgentState, observation: Array, mask: Array) -> None:
 
 
 @compiled
-def _eighths(count: int) -> float:
+def eighths(count: int) -> float:
     return max(-1.0, min(1.0, count / 8))
 
 
@@ -167,18 +167,18 @@ def _encode_standing(state: AgentState, shared: Array) -> None:
     left = state.budget - state.steps
     shared[Global.STEPS_LEFT] = min(1.0, left / 32)
     shared[Global.LAST_STEP] = left == 1
-    shared[Global.SPARE_STEPS] = _eighths(left - wanted - 1)
+    shared[Global.SPARE_STEPS] = eighths(left - wanted - 1)
     shared[Global.HAS_PLAN] = state.plan_length > 0
-    shared[Global.PENDING] = _eighths(pending)
-    shared[Global.WANTED] = _eighths(wanted)
+    shared[Global.PENDING] = eighths(pending)
+    shared[Global.WANTED] = eighths(wanted)
     shared[Global.GOALS_HELD] = held / goals
     shared[Global.GOALS_RIGHT] = right / goals
-    shared[Global.CHECKS_DUE] = _eighths(checks)
-    shared[Global.SUSPECTS] = _eighths(suspects)
-    shared[Global.REFUSALS] = _eighths(state.refusals)
-    shared[Global.WRONGS] = _eighths(state.wrongs)
-    shared[Global.UNSAVED] = _eighths(state.unsaved)
-    shared[Global.RESTORABLE] = _eighths(state.restorable)
+    shared[Global.CHECKS_DUE] = eighths(checks)
+    shared[Global.SUSPECTS] = eighths(suspects)
+    shared[Global.REFUSALS] = eighths(state.refusals)
+    shared[Global.WRONGS] = eighths(state.wrongs)
+    shared[Global.UNSAVED] = eighths(state.unsaved)
+    shared[Global.RESTORABLE] = eighths(state.restorable)
 
 
 @compiled
@@ -228,7 +228,7 @@ def _encode_batch(state: AgentState, shared: Array) -> None:
                 shared[Global.BATCH_EFFECT] = 1
             if _is_troubled(state, slot):
                 shared[Global.BATCH_TROUBLE] = 1
-    shared[Global.BATCH_SIZE] = _eighths(size)
+    shared[Global.BATCH_SIZE] = eighths(size)
     shared[Global.BATCH_LEAD] = lead
     shared[Global.BATCH_WANTED] = wanted
     shared[Global.BATCH_CRASH_RISK] = min(1.0, crash_risk)

@@ -22,6 +22,8 @@ GIVEN, ABSENT, FIRST_KIND = 0, 1, 2
 NONE = -1
 MAX_NEEDS = 8
 MAX_SIBLINGS = 8
+TRACE_LENGTH = 32
+MAX_STEPS_AGO = 63  # a traced event keeps its step in six bits
 
 # An artifact's quality in the world, and its verdict in the agent state.
 WRONG, NOTHING, UNKNOWN, RIGHT = -1, 0, 0, 1
@@ -35,12 +37,12 @@ START, LENGTH, EDITED_STEP, DROPS_CHECK = range(4)
 _CAPACITIES = (19, 64, 512)
 
 
-def _struct(**fields: Any) -> np.dtype[Any]:
+def struct(**fields: Any) -> np.dtype[Any]:
     listed = [(name, *(f if isinstance(f, tuple) else (f,))) for name, f in fields.items()]
     return np.dtype((np.record, np.dtype(listed, align=True)))
 
 
-PLAN_STEP = _struct(after="i4", slot="i2", validate="i1", arguments="i1")
+PLAN_STEP = struct(after="i4", slot="i2", validate="i1", arguments="i1")
 
 
 def capacity_for(width: int) -> int:
@@ -51,7 +53,7 @@ def capacity_for(width: int) -> int:
 def world_type(slots: int) -> np.dtype[Any]:
     """The truth, and the grading that needs it."""
     kinds = slots + FIRST_KIND
-    return _struct(
+    return struct(
         task_key="i8",
         fault_seed="i8",
         stages_done="i8",  # a bit for each stage that was ever done right
@@ -93,7 +95,7 @@ def world_type(slots: int) -> np.dtype[Any]:
 def agent_state_type(slots: int) -> np.dtype[Any]:
     """What the agent has been told, and what follows from it."""
     kinds = slots + FIRST_KIND
-    return _struct(
+    return struct(
         # What it is told at the start.
         width="i4",  # slots in the spaces, of which the first `tools` are filled
         tools="i4",
@@ -121,6 +123,7 @@ def agent_state_type(slots: int) -> np.dtype[Any]:
         wrongs="i4",
         last_type="i4",
         events=("i2", (MAX_PLAN_STEPS + 1, 3)),  # the last step's; see `note_event`
+        trace=("i4", TRACE_LENGTH),  # the latest events, in a ring; see `traced_event`
         needs=("i2", (slots, MAX_NEEDS)),
         failed_at=("i4", slots),
         expired_at=("i4", slots),

@@ -4,15 +4,17 @@ from workflowbench.simulator.kernel.draws import combine, uniform
 from workflowbench.simulator.kernel.encoding import encode
 from workflowbench.simulator.kernel.jit import compiled
 from workflowbench.simulator.kernel.layout import LENGTH, START, Array
-from workflowbench.simulator.kernel.oracle import faults_in_store
+from workflowbench.simulator.kernel.oracle import draw_fault_seed, faults_in_store
 from workflowbench.simulator.kernel.primitives import prefetch
 from workflowbench.simulator.kernel.transition import FROM_PLAN, advance, begin
 
 # The columns of a row of `episode_keys`, which says what an episode is.
 SEED_KEY, TRIAL, TASK, CONDITION = range(4)
+# An environment's rows also count the episodes sampled, so that choosing one never rewinds them.
+SAMPLED, KEY_COLUMNS = 4, 5
 
 PackedArrays = tuple[Array, Array, Array, Array]  # worlds, agent states, plans, steps
-SamplerArrays = tuple[Array, Array, Array]  # see `EpisodeSampler`
+SamplerArrays = tuple[Array, Array, Array, Array]  # see `EpisodeSampler`
 
 
 @compiled
@@ -31,20 +33,21 @@ def start(
 @compiled
 def sample_episode(sampler: SamplerArrays, episode_keys: Array, row: int) -> None:
     """Move a row on to its next trial, and pick that trial's condition and task."""
-    cumulative, counts, tasks = sampler
-    episode_keys[row, TRIAL] += 1
+    cumulative, conditions, counts, tasks = sampler
+    episode_keys[row, TRIAL] = episode_keys[row, SAMPLED]
+    episode_keys[row, SAMPLED] += 1
     key = combine(episode_keys[row, SEED_KEY], episode_keys[row, TRIAL])
-    draw, condition = uniform(key, 0), 0
-    while draw >= cumulative[condition]:
-        condition += 1
-    episode_keys[row, CONDITION] = condition
-    episode_keys[row, TASK] = tasks[condition, int(uniform(key, 1) * counts[condition])]
+    draw, group = uniform(key, 0), 0
+    while draw >= cumulative[group]:
+        group += 1
+    episode_keys[row, CONDITION] = conditions[group]
+    episode_keys[row, TASK] = tasks[group, int(uniform(key, 1) * counts[group])]
 
 
 @compiled
-def sample_episodes(sampler: SamplerArrays, episode_keys: Array) -> None:
-    for row in range(len(episode_keys)):
-        sample_episode(sampler, episode_keys, row)
+def sample_episodes(sampler: SamplerArrays, episode_keys: Array, rows: Array) -> None:
+    for index in range(len(rows)):
+        sample_episode(sampler, episode_keys, rows[index])
 
 
 @compiled
@@ -53,11 +56,13 @@ def start_rows(
     worlds: Array,
     states: Array,
     episode_keys: Array,
+    rows: Array,
     observations: Array,
     masks: Array,
 ) -> int:
-    """Start every row's episode. Returns a row that cannot be won, or -1."""
-    for row in range(len(worlds)):
+    """Start the episodes of the listed rows. Returns a row that cannot be won, or -1."""
+    for index in range(len(rows)):
+        row = rows[index]
         if not start(packed, worlds, states, episode_keys, row):
             return row
         encode(states[row], observations[row], masks[row])
@@ -128,6 +133,18 @@ def step_with_autoreset(
                 return row
         encode(state, observations[row], masks[row])
     return -1
+
+
+@compiled
+def encode_rows(states: Array, observations: Array, masks: Array) -> None:
+    for row in range(len(states)):
+        encode(states[row], observations[row], masks[row])
+
+
+@compiled
+def redraw_faults(worlds: Array, seed_key: int, trial: int) -> bool:
+    """Give the first world the faults of another seed. Return False if none can be won."""
+    return draw_fault_seed(worlds[0], seed_key, trial)
 
 
 @compiled

@@ -18,6 +18,7 @@ from workflowbench.simulator.kernel.layout import (
     capacity_for,
     world_type,
 )
+from workflowbench.simulator.tasks.graph_tables import GraphTables, as_wirings
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
 from workflowbench.storage import cache_folder, source_digest, write_atomically
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, CONTROLS, Condition, conditions_for
@@ -31,23 +32,29 @@ _SOURCES = (
     *("tools", "workflows", "simulator"),
     *("documents.py", "errors.py", "plugins.py", "printable.py", "storage.py"),
 )
+_UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
 
 
 def load_packed_tasks(source: TaskSource, conditions: Sequence[Condition]) -> PackedTasks:
     """The source's tasks under these conditions. Call `under` before playing them."""
     if not source.is_builtin or not set(conditions) <= set(BUILTIN_CONDITIONS):
         return pack_tasks(load_tasks(source), conditions, source.toolbox_size)
-    packed = _builtin_tasks(source.split, tuple(source.sizes().items()), source.toolbox_size)
+    key = (source.split, tuple(source.sizes().items()), source.toolbox_size)
+    packed, graphs = _builtin_tasks(*key), functools.partial(_builtin_graphs, *key)
     columns = [BUILTIN_CONDITIONS.index(condition) for condition in conditions]
     plans = np.ascontiguousarray(packed.plans[:, columns])
-    return replace(packed, conditions=tuple(conditions), plans=plans)
+    return replace(packed, conditions=tuple(conditions), plans=plans, stored_graphs=graphs)
+
+
+def _path_for(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> Path:
+    key = hashlib.sha256(repr((split, sizes, width, source_digest(*_SOURCES))).encode()).hexdigest()
+    return cache_folder("banks") / f"{split}-{key[:16]}.npz"
 
 
 @functools.lru_cache(maxsize=4)
 def _builtin_tasks(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> PackedTasks:
-    key = hashlib.sha256(repr((split, sizes, width, source_digest(*_SOURCES))).encode()).hexdigest()
-    path = cache_folder("banks") / f"{split}-{key[:16]}.npz"
-    with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    path = _path_for(split, sizes, width)
+    with contextlib.suppress(*_UNREADABLE):
         return _read(path, width)
     packed = pack_tasks(
         load_tasks(TaskSource(split, dict(sizes), width)), BUILTIN_CONDITIONS, width
@@ -55,6 +62,19 @@ def _builtin_tasks(split: str, sizes: tuple[tuple[str, int], ...], width: int) -
     with contextlib.suppress(OSError):  # without a cache, it is only slower
         _write(path, packed)
     return replace(packed, task_at=functools.partial(_task_at, packed.labels, width))
+
+
+@functools.lru_cache(maxsize=4)
+def _builtin_graphs(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> GraphTables:
+    path = _path_for(split, sizes, width).with_suffix(".graph.npz")
+    with contextlib.suppress(*_UNREADABLE), path.open("rb") as file, np.load(file) as stored:
+        tables = GraphTables(*(stored[name] for name in GraphTables._fields))
+        return tables._replace(wirings=as_wirings(tables.wirings, width))
+    tables, content = _builtin_tasks(split, sizes, width).graph_tables(), io.BytesIO()
+    np.savez(content, **tables._replace(wirings=tables.wirings.view(np.uint8))._asdict())
+    with contextlib.suppress(OSError):
+        write_atomically(path, content.getvalue())
+    return tables
 
 
 def _write(path: Path, packed: PackedTasks) -> None:

@@ -22,6 +22,7 @@ from workflowbench.simulator.kernel.layout import (
     NONE,
     PLAN_STEP,
     RIGHT,
+    START,
     AgentState,
     Array,
     World,
@@ -30,7 +31,9 @@ from workflowbench.simulator.kernel.layout import (
     world_type,
 )
 from workflowbench.simulator.kernel.oracle import MAX_REDRAWS, REWIRING_STEPS
+from workflowbench.simulator.observations import GraphEncoder
 from workflowbench.simulator.settings import Settings
+from workflowbench.simulator.tasks.graph_tables import GraphTables, pack_graphs
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition, plan_for
 from workflowbench.workflows.plan import Workflow
@@ -165,6 +168,7 @@ class PackedTasks:
     steps: Array
     task_at: Callable[[int], Task]
     planner: Planner = plan_for
+    stored_graphs: Callable[[], GraphTables] | None = None  # in place of `graph_tables`
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -173,8 +177,12 @@ class PackedTasks:
         return self  # never changed, and too large to copy with every environment
 
     @cached_property
+    def task_ids(self) -> list[str]:
+        return list(self.labels["id"].tolist())
+
+    @cached_property
     def _places(self) -> dict[str, int]:
-        return {task_id: index for index, task_id in enumerate(self.labels["id"].tolist())}
+        return {task_id: index for index, task_id in enumerate(self.task_ids)}
 
     def task_index(self, task_id: str) -> int:
         if task_id not in self._places:
@@ -187,6 +195,23 @@ class PackedTasks:
 
     def plan_at(self, task: int, condition: int) -> Workflow:
         return self.planner(self.task_at(task), self.conditions[condition]) or Workflow()
+
+    def graph_tables(self) -> GraphTables:
+        """Read every task and plan again, for the graph observation. No other use pays for it."""
+        columns = [np.flatnonzero(row).tolist() for row in self.applies()]
+        planned = (
+            (task, [self.planner(task, self.conditions[at]) or Workflow() for at in own])
+            for task, own in zip(map(self.task_at, range(len(self))), columns, strict=True)
+        )
+        tables = pack_graphs(planned, self.width)
+        if len(tables.wirings) != len(self.steps):
+            raise WorkflowBenchError("a flaw gave other plans the second time; try check_flaw")
+        return tables
+
+    @cached_property
+    def graph_encoder(self) -> GraphEncoder:
+        tables = (self.stored_graphs or self.graph_tables)()
+        return GraphEncoder(tables, self.plans[:, :, START], self.width)
 
     def digest(self) -> str:
         """A hash of all that decides how these episodes go."""

@@ -1,0 +1,1 @@
+"""The graph observation: its layout, and the compiled code that writes it."""
