@@ -97,6 +97,6 @@ def test_pages_are_joined_and_a_failed_page_alone_is_read_again():
 
 
 def test_pages_without_end_fail(monkeypatch):
-    monkeypatch.setattr("workflowbench.executor.run.MOST_PAGES", 3)
+    monkeypatch.setattr("workflowbench.executor.runtime.run.MOST_PAGES", 3)
     report = run([step("read", pages={"cursor": "next"})], {"read": Script({"next": 1}).tool()})
     assert "limit of 3 pages" in report.steps["read"].detail
