@@ -14,6 +14,7 @@ import pytest
 from workflowbench import load_results, load_suite, run_suite
 from workflowbench.agents.scripted import Expert
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.replay import find_episodes, replay
 from workflowbench.tools.formats.loading import builtin_catalog
 from workflowbench.tools.wordings import builtin_wordings
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, inject_flaw
@@ -177,12 +178,20 @@ def test_a_users_own_tasks_cannot_be_reworded(option):
         load_suite("reworded", **{option: "mine.yaml"})
 
 
-def test_the_suite_is_played_and_stored(tmp_path):
-    suite = load_suite("reworded", counts=FEW, trials=1, fault_rate=0, conditions=["clean"])
-    run_suite(suite, ["follower"], tmp_path)
-    episodes = load_results(tmp_path)
-    assert set(episodes["task"]) == {task.id for task in load_tasks(suite.source())}
-    assert episodes["success"].all()
+def test_discrete_and_text_agents_play_the_suite_and_are_replayed(tmp_path):
+    prompts = []
+
+    async def reader(request, tools):
+        prompts.append(request)
+
+    counts = {"data_pipeline": 2}
+    suite = load_suite("reworded", counts=counts, trials=1, fault_rate=0, conditions=["clean"])
+    run_suite(suite, ["follower", reader], tmp_path)
+    assert load_results(tmp_path).query("agent == 'follower'")["success"].tolist() == [True] * 2
+    for task in load_tasks(suite.source()):
+        assert any(task.request in prompt for prompt in prompts)
+        episodes = find_episodes(tmp_path, f"{task.id}/clean/0")
+        assert [task.request in replay(tmp_path, episode) for episode in episodes] == [True] * 2
 
 
 @pytest.mark.slow
