@@ -1,6 +1,7 @@
 """The built-in world: a small company on in-memory SQLite."""
 
 import functools
+import itertools
 import marshal
 import re
 from collections.abc import Mapping
@@ -18,6 +19,8 @@ from workflowbench.live.office.tools import TOOLS
 from workflowbench.live.world import Instance, LiveTask, LiveTool, World
 
 _TASKS_OF_A_TEMPLATE = {"train": 10**7, "validation": 8, "test": 8}
+_INSTANCES_SHARING_READS = 2000
+_OPENED = itertools.count()
 _DECLARED = {name: tool.declared for name, tool in TOOLS.items()}
 
 
@@ -54,7 +57,18 @@ class Office(World):
         return "1"  # to be raised whenever a tool's behaviour or the starting data changes
 
     def open(self, task: LiveTask) -> Instance:
-        return _Services(Database(_generated(task.id)[1]))
+        results = _read_results(task.id, next(_OPENED) // _INSTANCES_SHARING_READS)
+        return _Services(Database(_generated(task.id)[1]), results)
+
+
+@functools.lru_cache(maxsize=4)
+def _read_results(task_id: str, generation: int) -> dict[str, Any]:
+    """A tree in which each write leads to the results of the reads that were made after it.
+
+    The same writes leave the same state, so a task's episodes share it. A new generation now and
+    then bounds its size.
+    """
+    return {}
 
 
 def _templates_of(split: str) -> list[str]:
@@ -86,20 +100,20 @@ def _generated(task_id: str) -> tuple[LiveTask, StartingData]:
 class _Services(Instance):
     """Every result says `as_of`: the time of the latest write that it reflects."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, results: dict[str, Any]) -> None:
+        self._database, self._results = database, results
         self._writes = 0
         self._by_key: dict[str, tuple[object, Row]] = {}
-        self._reads: dict[str, bytes] = {}  # since the latest write; as bytes, to copy them fast
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        call = f"{name} {dict(arguments)}"
         if TOOLS[name].declared.side_effect:
-            self._reads.clear()
+            self._results = self._results.setdefault(call, {})
             return self._call(name, arguments)
-        if (read := f"{name} {dict(arguments)}") in self._reads:
-            return marshal.loads(self._reads[read])
+        if call in self._results:
+            return marshal.loads(self._results[call])
         result = self._call(name, arguments)
-        self._reads[read] = marshal.dumps(result)
+        self._results[call] = marshal.dumps(result)  # as bytes, to copy it fast
         return result
 
     def _call(self, name: str, arguments: Mapping[str, Any]) -> Any:

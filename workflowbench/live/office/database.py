@@ -72,6 +72,10 @@ ID_PREFIXES = {
 }
 LAST_STARTING_ID = 899
 
+_MOST_SPARE = 8
+_SPARE: list[tuple["StartingData", sqlite3.Connection]] = []
+_LOCK = threading.Lock()
+
 _FLAGS = ("recount", "escalated", "needs_api_key", "on_leave", "mfa", "must_reset_password")
 _DECODERS: dict[str, Any] = {
     **dict.fromkeys([*_FLAGS, "manager_approved"], bool),
@@ -133,26 +137,24 @@ class StartingData:
         self.answers: _Answers = {name: {} for name in layout}
         self.state = {name: sqlite_table(connection, name, layout[name]) for name in layout}
         connection.close()
-        self._lock, self._lent = threading.Lock(), 0
-        self._spare: list[sqlite3.Connection] = []
 
     def lend(self) -> sqlite3.Connection:
         """A connection to a copy of the data."""
-        with self._lock:
-            self._lent += 1
-            connection = self._spare.pop() if self._spare else _connect(self._image)
+        with _LOCK:
+            spare = next((each for each in _SPARE if each[0] is self), None)
+            if spare:
+                _SPARE.remove(spare)
+        connection = spare[1] if spare else _connect(self._image)
         connection.execute("BEGIN")
         return connection
 
     def take_back(self, connection: sqlite3.Connection) -> None:
-        """Keep a copy for reuse while another is open: faults open many in one episode, and a new
-        connection has to compile each statement again."""
+        """Keep the latest copies for reuse: a new connection compiles each statement again."""
         connection.rollback()
-        with self._lock:
-            self._lent -= 1
-            self._spare.append(connection)
-            while self._spare and not self._lent:
-                self._spare.pop().close()
+        with _LOCK:
+            _SPARE.append((self, connection))
+            if len(_SPARE) > _MOST_SPARE:
+                _SPARE.pop(0)[1].close()
 
 
 def _stored(value: Any) -> Any:
