@@ -1,6 +1,6 @@
-"""Train three selectors, and set them beside the best rules on the held-out built-in cases.
+"""Train selectors, and set them beside the best rules on the held-out built-in cases.
 
-python -m benchmarks.repair_selector OUT
+python -m benchmarks.repair_selector OUT [--seeds 3]
 """
 
 import argparse
@@ -16,8 +16,6 @@ from workflowbench.agents.repair import load_selector
 from workflowbench.tables.cases import SPLITS
 from workflowbench.tables.cases.pool import CasePool
 from workflowbench.tables.repair.selection import RULES
-
-SEEDS = (0, 1, 2)
 
 
 def trained(out, seed):
@@ -47,8 +45,9 @@ def distinct_cases():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    out = parser.parse_args().out
-    selectors = {f"GRPO, seed {seed}": trained(out, seed) for seed in SEEDS}
+    parser.add_argument("--seeds", type=int, default=3)
+    given = parser.parse_args()
+    selectors = {f"GRPO, seed {seed}": trained(given.out, seed) for seed in range(given.seeds)}
     selectors |= {
         "rules, best on the training cases": best_rules(first_states("train")),
         "rules, as shipped": RULES,
