@@ -37,6 +37,7 @@ class LanguageAgent(TextAgent):
             "tool_calls": settings.tool_calls,
             "extra_body": {k: v for each in endpoints for k, v in each.extra_body.items()},
             "weights": weights or None,
+            **_prompt_identity(settings.system_prompt),
         }
 
     async def play(self, play: Play) -> None:
@@ -70,6 +71,14 @@ class LanguageAgent(TextAgent):
             dropped = max(1, len(exchanges) // 2)
             del exchanges[:dropped]
             play.dropped_turns += dropped
+
+
+def _prompt_identity(text: str | None) -> dict[str, str]:
+    """The stored text is masked, so only the hash shows every change."""
+    if text is None:
+        return {}
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+    return {"system_prompt": text, "system_prompt_hash": digest}
 
 
 def _act_on(reply: Reply, dialogue: Conversation) -> Exchange:

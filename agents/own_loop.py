@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import hashlib
 import inspect
 import time
@@ -14,10 +15,17 @@ from workflowbench.agents.copying import Copier
 from workflowbench.agents.failures import Crash, describe_error, is_provider_failure
 from workflowbench.agents.sources import source_hashes
 from workflowbench.agents.text import Play, TextAgent, run_on
-from workflowbench.llm import ProviderError
-from workflowbench.simulator.text.conversation import ENDED
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.llm import ProviderError, SpendingCapReached
+from workflowbench.llm.meter import Meter
+from workflowbench.simulator.text.conversation import ENDED, Conversation
+from workflowbench.simulator.text.dialogue import Dialogue
+from workflowbench.simulator.text.functions import Function, decoded, is_strict, strict_function
 
 EPISODE_SECONDS = 1800
+
+
+_Caller = Callable[[str, Mapping[str, Any]], Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -27,13 +35,80 @@ class TaskTool:
     name: str
     description: str
     parameters: Mapping[str, Any]
-    _call: Callable[[str, Mapping[str, Any]], Awaitable[str]] = field(repr=False)
+    _call: _Caller = field(repr=False)
+
+    @property
+    def strict(self) -> bool:
+        """Whether `parameters` is valid for strict function calling. A user's own may not be."""
+        return is_strict(self.parameters)
 
     async def __call__(self, /, **arguments: Any) -> str:
         return await self._call(self.name, arguments)
 
 
-Run = Callable[[str, dict[str, TaskTool]], Awaitable[object]]
+class TaskTools(dict[str, TaskTool]):
+    """An episode's tools by name, and the place to report what the agent's model used."""
+
+    def __init__(
+        self, tools: Mapping[str, TaskTool], record: Callable[[Mapping[str, Any]], None]
+    ) -> None:
+        super().__init__(tools)
+        self._record = record
+
+    def report_usage(
+        self,
+        *,
+        input_tokens: int | None = None,
+        output_tokens: int | None = None,
+        cached_tokens: int = 0,
+        cache_write_tokens: int = 0,
+        reasoning_tokens: int = 0,
+        model: str | None = None,
+        cost: float | None = None,
+        calls: int = 1,
+    ) -> None:
+        """Add a model call to the episode's tokens and cost, and count it against the cap.
+
+        Args:
+            input_tokens: All the tokens of the prompt.
+            output_tokens: All the tokens of the reply.
+            cached_tokens: Those of the prompt that the provider read from its cache.
+            cache_write_tokens: Those that it wrote to its cache.
+            reasoning_tokens: Those of the reply that were reasoning.
+            model: A spec such as ``anthropic:NAME``, or a name in the models file, for the price.
+            cost: US dollars, in place of that price.
+            calls: How many calls these totals are of.
+        """
+        self._record(
+            {
+                "input_tokens": input_tokens,
+                "output_tokens": output_tokens,
+                "cached_tokens": cached_tokens,
+                "cache_write_tokens": cache_write_tokens,
+                "reasoning_tokens": reasoning_tokens,
+                "model": model,
+                "cost": cost,
+                "calls": calls,
+            }
+        )
+
+
+Run = Callable[[str, TaskTools], Awaitable[object]]
+
+
+def _tools_of(dialogue: Conversation, call: _Caller) -> dict[str, TaskTool]:
+    """A live world decides for itself whether its schemas are shown in their strict form."""
+
+    def call_decoded(function: Function, name: str, arguments: Mapping[str, Any]) -> Awaitable[str]:
+        return call(name, decoded(function, arguments))
+
+    tools = {}
+    for function in dialogue.functions():
+        shown, caller = function, call
+        if isinstance(dialogue, Dialogue):
+            shown, caller = strict_function(function), functools.partial(call_decoded, function)
+        tools[shown.name] = TaskTool(shown.name, shown.description, shown.parameters, caller)
+    return tools
 
 
 class _EpisodeClock:
@@ -92,13 +167,14 @@ class OwnLoopAgent(TextAgent):
     """A user's function as an agent. Returning hands in the work.
 
     Each episode is played by a fresh copy of `run`, which is cancelled if it goes on calling tools
-    after the end. `spec` names it, if anything does.
+    after the end. `spec` names it, if anything does. `meter` adds up the usage that it reports.
     """
 
     def __init__(self, run: Run, spec: str | None = None) -> None:
         self._run = run
         self._fresh = Copier(run)
         self._fresh()  # so that one that cannot be copied is refused before anything is stored
+        self.meter = Meter()
         self.sources = source_hashes(run, spec)
 
     def identity(self) -> dict[str, Any]:
@@ -118,6 +194,10 @@ class OwnLoopAgent(TextAgent):
         failures: list[Exception] = []
 
         async def call(name: str, arguments: Mapping[str, Any]) -> str:
+            try:
+                self.meter.check([] if dialogue.ended else play.reported)
+            except SpendingCapReached as reached:
+                failures.append(reached)
             if dialogue.ended or failures or limit.expired():
                 loop.call_soon_threadsafe(stop)
                 await asyncio.sleep(0)
@@ -144,11 +224,14 @@ class OwnLoopAgent(TextAgent):
             else:
                 stop()
 
-        tools = {
-            function.name: TaskTool(function.name, function.description, function.parameters, call)
-            for function in dialogue.functions()
-        }
+        def record(report: Mapping[str, Any]) -> None:
+            try:
+                play.reported.append(self.meter.record(report))
+            except WorkflowBenchError as error:  # a slip in the accounts is no lost episode
+                failures.append(error)
+                raise
 
+        tools = TaskTools(_tools_of(dialogue, call), record)
         returned: list[object] = []
 
         async def attempt() -> BaseException | None:

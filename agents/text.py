@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from workflowbench.llm import Reply
+from workflowbench.llm import Reply, Usage
 from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.prompts import Protocol
 
@@ -32,6 +32,7 @@ class Play:
     replies: list[Reply] = field(default_factory=list)  # from our client, if the agent uses it
     dropped_turns: int = 0  # forgotten because the model's context was full
     thread: Executor | None = None  # on which to `run_on` whatever acts on a dialogue that blocks
+    reported: list[Usage] = field(default_factory=list)  # by an agent that has its own client
 
 
 class TextAgent(ABC):

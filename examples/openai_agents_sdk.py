@@ -23,23 +23,48 @@ from agents import (
     ModelRefusalError,
     OpenAIChatCompletionsModel,
     RunConfig,
+    RunHooks,
     Runner,
 )
 
+MODEL = os.environ.get("AGENT_MODEL", "gpt-4o-mini")
 MOST_TURNS = 60
 
 
 async def run(request, tools):
     agent = Agent(
         name="operator",
-        model=OpenAIChatCompletionsModel(os.environ.get("AGENT_MODEL", "gpt-4o-mini"), client()),
+        model=OpenAIChatCompletionsModel(MODEL, client()),
         tools=[as_function_tool(tool) for tool in tools.values()],
     )
     config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
     # After these, what it has done is handed in. Any other error loses the episode, except an
     # outage at the provider, which leaves it unscored.
     with contextlib.suppress(MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError):
-        await Runner.run(agent, request, max_turns=MOST_TURNS, run_config=config)
+        await Runner.run(
+            agent, request, max_turns=MOST_TURNS, run_config=config, hooks=ReportUsage(tools)
+        )
+
+
+class ReportUsage(RunHooks):
+    """Puts each call's tokens and cost into the results, and under --max-cost."""
+
+    def __init__(self, tools):
+        self.tools = tools
+
+    async def on_llm_end(self, context, agent, response):
+        usage = response.usage
+        if not usage.input_tokens:  # the server gave no counts, which the SDK shows as zero
+            self.tools.report_usage()
+            return
+        self.tools.report_usage(
+            model=f"openai:{MODEL}",
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cached_tokens=usage.input_tokens_details.cached_tokens or 0,
+            cache_write_tokens=usage.input_tokens_details.cache_write_tokens or 0,
+            reasoning_tokens=usage.output_tokens_details.reasoning_tokens or 0,
+        )
 
 
 def as_function_tool(tool):
@@ -50,7 +75,7 @@ def as_function_tool(tool):
             return "The arguments must be a JSON object."
 
     return FunctionTool(
-        tool.name, tool.description, tool.parameters, invoke, strict_json_schema=False
+        tool.name, tool.description, tool.parameters, invoke, strict_json_schema=tool.strict
     )
 
 

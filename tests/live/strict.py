@@ -6,7 +6,7 @@ import sys
 
 import jsonschema
 
-from workflowbench.live.prompts import strict_schema
+from workflowbench.simulator.text.functions import strict_schema
 
 _THROUGH_THE_SDK = """
 import json, sys

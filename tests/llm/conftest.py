@@ -6,11 +6,16 @@ import pytest
 from tests.llm.loopback import Server
 from workflowbench.llm import load_model
 
+VENDORS_VARIABLES = (
+    *("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    *("GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GEMINI_BASE_URL"),
+)
+
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WORKFLOWBENCH_CACHE", str(tmp_path / "cache"))
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "WORKFLOWBENCH_MODELS"):
+    for name in (*VENDORS_VARIABLES, "WORKFLOWBENCH_MODELS"):
         monkeypatch.delenv(name, raising=False)
 
 

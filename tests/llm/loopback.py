@@ -56,6 +56,9 @@ class Server(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def answer(self, request):
+        return self.respond(request.body)
+
     def respond(self, body):
         line = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         return line(body) if callable(line) else line
@@ -75,8 +78,8 @@ class _Handler(BaseHTTPRequestHandler):
         except ValueError:
             raise ConnectionError from None
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.server.received.append(Received(self.path, headers, body))
-        response = self.server.respond(body)
+        self.server.received.append(request := Received(self.path, headers, body))
+        response = self.server.answer(request)
         if isinstance(response, Response):
             return self._send(response)
         self.close_connection = True

@@ -64,7 +64,15 @@ MaxTokens = Annotated[
 ]
 Temperature = Annotated[
     float | None,
-    typer.Option(min=0, help="A model's temperature. By default as in --models, or 0."),
+    typer.Option(
+        min=0, help="A model's temperature. By default as in --models, or 0 (gemini: its own)."
+    ),
+]
+SystemPrompt = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="A system prompt for every model. By default as in --models."
+    ),
 ]
 ShareRepliesOrNot = Annotated[
     bool | None,

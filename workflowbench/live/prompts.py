@@ -9,7 +9,7 @@ from workflowbench.live.episode import WAIT, LiveState
 from workflowbench.live.search import TextIndex
 from workflowbench.live.world import LiveTool
 from workflowbench.simulator.text.calls import as_json
-from workflowbench.simulator.text.functions import FINISH, SEARCH, Function
+from workflowbench.simulator.text.functions import FINISH, SEARCH, Function, strict_schema
 from workflowbench.simulator.text.prompts import LISTED_TOOLS, Protocol
 
 CALL_FORM = 'CALL: tool_name(argument="text", number=3)'
@@ -152,30 +152,3 @@ def function_of(tool: LiveTool, strict: bool) -> Function:
     """The tool for native function calling, with its schema unchanged unless `strict`."""
     schema = strict_schema(tool.parameters) if strict else tool.parameters
     return Function(tool.name, tool.description, schema)
-
-
-def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """The schema as strict function calling asks: objects are closed, and every property is
-    required, an optional one by admitting null."""
-    strict = {key: part for key, part in schema.items() if key != "default"}
-    if "items" in schema:
-        strict["items"] = strict_schema(schema["items"])
-    if "anyOf" in schema:
-        strict["anyOf"] = list(map(strict_schema, schema["anyOf"]))
-    if "$defs" in schema:
-        strict["$defs"] = {name: strict_schema(part) for name, part in schema["$defs"].items()}
-    if schema.get("type") == "object":
-        required = schema.get("required", ())
-        strict["properties"] = {
-            name: strict_schema(part) if name in required else _or_null(strict_schema(part))
-            for name, part in schema.get("properties", {}).items()
-        }
-        strict |= {"required": list(strict["properties"]), "additionalProperties": False}
-    return strict
-
-
-def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
-    if {"type": "null"} in schema.get("anyOf", ()):
-        return schema
-    about = {"description": schema.pop("description")} if "description" in schema else {}
-    return {"anyOf": [*schema.get("anyOf", [schema]), {"type": "null"}], **about}

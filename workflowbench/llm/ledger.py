@@ -8,6 +8,7 @@ from typing import Any
 
 from workflowbench.documents import validate
 from workflowbench.llm.messages import Usage
+from workflowbench.llm.meter import Meter
 from workflowbench.llm.model import Model
 from workflowbench.llm.spending import Spending
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, write_manifest
@@ -19,7 +20,8 @@ class Ledger:
     """Adds this process's calls to those that the manifest holds from before a resumption.
 
     It also has the models keep their replies in the run's folder. `since` is the `spending` that
-    each model had when the run took it over, which is not the run's to pay.
+    each model had when the run took it over, which is not the run's to pay. `meters` are those of
+    a benchmark's agents that make their own calls.
     """
 
     def __init__(
@@ -28,7 +30,9 @@ class Ledger:
         manifest: Manifest,
         models: Mapping[str, Model],
         since: Mapping[Model, Spending] | None = None,
+        meters: Mapping[str, Meter] | None = None,
     ) -> None:
+        self._meters = meters or {}
         self._out, self._manifest, self._models = out, manifest, models
         self._since = since or dict.fromkeys(models.values(), Spending())
         self._before = _read(manifest)
@@ -63,7 +67,12 @@ class Ledger:
             return "spent", total.spent
         if self._manifest.kind == "search":
             return "paid", {"usage": dataclasses.asdict(total.paid), "against_cap": total.spent}
-        return "models", {
+        reported = {
+            name: (self._before.get(name, Spending()) + meter.spending).model_dump()
+            for name, meter in self._meters.items()
+            if name in self._before or meter.spending != Spending()
+        }
+        return "models", reported | {
             name: {"settings": model.mask(model.describe())}
             | (self._before.get(name, Spending()) + self._added_by(model)).model_dump()
             for name, model in self._models.items()

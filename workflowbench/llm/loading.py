@@ -10,6 +10,7 @@ from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.llm.cache import ReplyStore
 from workflowbench.llm.model import Model, ModelEndpoint
+from workflowbench.llm.prices import ListPrice, Price
 from workflowbench.llm.privacy import AuditLog, Cipher, Masker
 from workflowbench.llm.provider import Provider, find_provider, spec_forms
 from workflowbench.llm.settings import (
@@ -97,6 +98,15 @@ def masker_for(file: ModelsFile, *others: ModelSettings) -> Masker:
     return Masker(file.privacy, filter(None, variables))
 
 
+def price_of(spec: str, file: ModelsFile) -> Price | ListPrice | None:
+    """Return the price at the first endpoint of a model, by its spec or its name in the file."""
+    return _price_at(_settings_of(spec, file).endpoints[0])
+
+
+def _price_at(endpoint: EndpointSettings) -> Price | ListPrice | None:
+    return endpoint.price or _provider_of(endpoint).list_price(endpoint)
+
+
 def _provider_of(endpoint: EndpointSettings) -> type[Provider]:
     provider = find_provider(endpoint.model)
     assert provider is not None  # the settings were validated
@@ -121,6 +131,8 @@ def _settings_of(spec: str, file: ModelsFile) -> ModelSettings:
     sampling = settings.sampling
     if not all(_provider_of(endpoint).in_process for endpoint in endpoints):
         sampling = sampling.with_defaults({"max_tokens": AMPLE_TOKENS})
+    for endpoint in endpoints:
+        sampling = sampling.with_defaults(_provider_of(endpoint).default_sampling)
     return settings.model_copy(update={"endpoints": endpoints, "sampling": sampling})
 
 
@@ -128,7 +140,7 @@ def _endpoint(settings: EndpointSettings) -> ModelEndpoint:
     return ModelEndpoint(
         settings.name or settings.model,
         _provider_of(settings)(settings),
-        settings.price,
+        _price_at(settings),
         settings.concurrency,
         settings.requests_per_minute,
     )

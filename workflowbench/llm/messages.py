@@ -11,6 +11,9 @@ from workflowbench.thoughts import after_thoughts
 # As in OpenAI's chat API: {"role": "user", "content": "..."}.
 Message = Mapping[str, Any]
 
+# The key under which an assistant message holds its parts as its provider's own API gave them.
+ORIGINAL = "original"
+
 _LONGEST_FUNCTION_NAME = 64
 
 
@@ -98,6 +101,9 @@ class Usage:
         output_tokens: The tokens of the replies, reasoning included.
         cost: US dollars, or None if any part of the cost is unknown.
         unmetered_calls: The calls for which the server gave no counts, whose tokens are missing.
+        cached_tokens: The input tokens that the provider read from its cache of prompts.
+        cache_write_tokens: The input tokens that it wrote to that cache.
+        reasoning_tokens: The output tokens that were reasoning, where the provider tells.
     """
 
     calls: int = 0
@@ -105,6 +111,9 @@ class Usage:
     output_tokens: int = 0
     cost: float | None = 0.0
     unmetered_calls: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
 
     @property
     def tokens(self) -> int:
@@ -118,6 +127,9 @@ class Usage:
             self.output_tokens + other.output_tokens,
             None if self.cost is None or other.cost is None else self.cost + other.cost,
             self.unmetered_calls + other.unmetered_calls,
+            self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
         )
 
     def __sub__(self, earlier: "Usage") -> "Usage":
@@ -127,14 +139,19 @@ class Usage:
             self.output_tokens - earlier.output_tokens,
             None if self.cost is None else self.cost - (earlier.cost or 0.0),
             self.unmetered_calls - earlier.unmetered_calls,
+            self.cached_tokens - earlier.cached_tokens,
+            self.cache_write_tokens - earlier.cache_write_tokens,
+            self.reasoning_tokens - earlier.reasoning_tokens,
         )
 
     def __str__(self) -> str:
         cost = "cost unknown" if self.cost is None else f"${self.cost:,.4f}"
         missing = f" ({self.unmetered_calls:,} gave no counts)" if self.unmetered_calls else ""
+        cached = f" ({self.cached_tokens:,} cached)" if self.cached_tokens else ""
+        reasoning = f" ({self.reasoning_tokens:,} reasoning)" if self.reasoning_tokens else ""
         return (
-            f"{self.calls:,} calls{missing}, {self.input_tokens:,} tokens in, "
-            f"{self.output_tokens:,} out, {cost}"
+            f"{self.calls:,} calls{missing}, {self.input_tokens:,} tokens in{cached}, "
+            f"{self.output_tokens:,} out{reasoning}, {cost}"
         )
 
 

@@ -16,10 +16,11 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.cache import ReplyStore
 from workflowbench.llm.failures import PromptTooLong, ProviderError, UnusableReply
 from workflowbench.llm.loop import on_shared_loop, run_sync
-from workflowbench.llm.messages import Message, Reply, Request, Usage, well_formed
+from workflowbench.llm.messages import ORIGINAL, Message, Reply, Request, Usage, well_formed
+from workflowbench.llm.prices import ListPrice, Price, priced
 from workflowbench.llm.privacy import AuditLog, Masker
 from workflowbench.llm.provider import Provider
-from workflowbench.llm.settings import ModelSettings, Price, Sampling
+from workflowbench.llm.settings import ModelSettings, Sampling
 from workflowbench.llm.spending import Spending, SpendingCap
 
 # A failed endpoint is tried last for this long, or every call would wait out its retries first.
@@ -39,7 +40,7 @@ class ModelEndpoint:
         self,
         name: str,
         provider: Provider,
-        price: Price | None,
+        price: Price | ListPrice | None,
         concurrency: int,
         requests_per_minute: float | None = None,
     ) -> None:
@@ -59,6 +60,10 @@ class ModelEndpoint:
     @property
     def load(self) -> float:
         return self._in_flight / self._concurrency
+
+    @property
+    def least_room(self) -> int:
+        return max(_LEAST_ROOM, self.provider.least_tokens)
 
     @property
     def resting(self) -> bool:
@@ -83,10 +88,7 @@ class ModelEndpoint:
             self._in_flight -= 1
 
     def priced(self, usage: Usage) -> Usage:
-        if self.price is None or (usage.unmetered_calls and self.price.of(1, 1)):
-            return dataclasses.replace(usage, cost=None)
-        cost = self.price.of(usage.input_tokens, usage.output_tokens)
-        return dataclasses.replace(usage, cost=cost)
+        return dataclasses.replace(usage, cost=priced(usage, self.price))
 
 
 class Model:
@@ -163,6 +165,8 @@ class Model:
             messages = [{"role": "user", "content": messages}]
         if not messages:
             raise WorkflowBenchError("a call to a model needs at least one message")
+        if prompt := self.settings.system_prompt:
+            messages = _with_system_prompt(prompt, messages)
         given = {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens}
         request = Request(
             messages=tuple(well_formed(list(messages))),
@@ -187,6 +191,10 @@ class Model:
         """Override `temperature`, `top_p` or `max_tokens` from now on. A None changes nothing."""
         self._use(self.settings.sampling.with_choices(choices))
 
+    def set_system_prompt(self, text: str) -> None:
+        """Begin every conversation with this system message, in place of the models file's."""
+        self.settings = self.settings.model_copy(update={"system_prompt": text})
+
     def resume_sampling(self, stored: Mapping[str, Any]) -> None:
         """Take the sampling that a run began with, except where the user has chosen another."""
         self._use(self.settings.sampling.with_defaults(stored))
@@ -208,7 +216,10 @@ class Model:
 
     def describe(self) -> dict[str, Any]:
         """Return the settings, for a manifest. They name keys' variables, never a key."""
-        described = {"name": self.name, **self.settings.model_dump(mode="json")}
+        described: dict[str, Any] = {"name": self.name, **self.settings.model_dump(mode="json")}
+        for entry, endpoint in zip(described["endpoints"], self._endpoints, strict=True):
+            entry["price"] = endpoint.price and endpoint.price.describe()
+            entry["api"] = endpoint.provider.switched_api or entry["api"]
         left_out = {name for provider in self.providers for name in provider.left_out}
         return described | ({"left_out": sorted(left_out)} if left_out else {})
 
@@ -217,7 +228,7 @@ class Model:
         prices = [endpoint.price for endpoint in self._endpoints if endpoint.price is not None]
         if len(prices) < len(self._endpoints):
             return None
-        return max(price.of(input_tokens, output_tokens) for price in prices)
+        return max(price.at(0).of(input_tokens, output_tokens) for price in prices)
 
     def close(self) -> None:
         """Release connections, weights and the cache. A later call takes them up again."""
@@ -234,7 +245,8 @@ class Model:
         sampling, greeting = self.settings.sampling, {"role": "user", "content": "Say OK."}
         tokens = _LOCAL_PROBE_TOKENS if self._is_local() else sampling.max_tokens
         if self._cap is not None:
-            tokens = min(tokens, _CAPPED_PROBE_TOKENS)
+            least = max(provider.least_tokens for provider in self.providers)
+            tokens = min(tokens, max(_CAPPED_PROBE_TOKENS, least))
         request = Request((greeting,), sampling.temperature, sampling.top_p, tokens)
         faults = []
         for endpoint in self._endpoints:
@@ -318,7 +330,7 @@ class Model:
         seconds = time.monotonic() - started
         self._audit(sent, endpoint.name, seconds, reply=dataclasses.asdict(reply))
         if reply.usage.unmetered_calls:
-            endpoint.unmetered_room = endpoint.unmetered_room or _LEAST_ROOM
+            endpoint.unmetered_room = endpoint.unmetered_room or endpoint.least_room
         if self._cap and reply.cut_off and sent.max_tokens < request.max_tokens:
             # With its due room the model might have finished, so this is not its answer.
             if endpoint.unmetered_room:
@@ -333,15 +345,15 @@ class Model:
         self, endpoint: ModelEndpoint, request: Request
     ) -> AsyncIterator[tuple[Request, float]]:
         """Yield the request, with only the room that the cap can pay for, and its dearest cost."""
-        price = endpoint.price
-        if self._cap is None or price is None or not price.of(1, 1):
+        if self._cap is None or endpoint.price is None or not endpoint.price.at(0).of(1, 1):
             yield request, 0.0
             return
+        size, longest = request.size(), endpoint.longest_reply
+        price = endpoint.price.at(size).dearest()
         room = min(request.max_tokens, endpoint.unmetered_room or request.max_tokens)
         # Some servers bill reasoning beyond the limit, so what has been seen counts too.
-        size, longest = request.size(), endpoint.longest_reply
         most = price.of(size, max(room, longest))
-        least = price.of(size, max(min(room, _LEAST_ROOM), longest))
+        least = price.of(size, max(min(room, endpoint.least_room), longest))
         async with self._cap.setting_aside(most, least) as granted:
             if granted < most:
                 room = min(room, int((granted - price.of(size, 0)) / price.of(0, 1)))
@@ -350,6 +362,7 @@ class Model:
     def _finished(self, reply: Reply, request: Request, endpoint: ModelEndpoint) -> Reply:
         # Some servers leave the stop string in, and some ignore it.
         ends = [reply.text.index(stop) for stop in request.stop if stop in reply.text]
+        fields = {k: v for k, v in reply.provider_fields.items() if not (ends and k == ORIGINAL)}
         return dataclasses.replace(
             reply,
             text=self.mask.keys(reply.text[: min(ends, default=None)]),
@@ -361,7 +374,7 @@ class Model:
             usage=endpoint.priced(reply.usage),
             endpoint=endpoint.name,
             context_full=reply.context_full and not ends,
-            provider_fields=json.loads(self.mask.keys(json.dumps(reply.provider_fields))),
+            provider_fields=json.loads(self.mask.keys(json.dumps(fields))),
         )
 
     def _charge(self, usage: Usage, most: float) -> None:
@@ -375,3 +388,11 @@ class Model:
         if self._audit_log is not None:
             call = {"model": self.name, "endpoint": endpoint, "seconds": round(seconds, 3)}
             self._audit_log.write({**call, "request": vars(request), **outcome})
+
+
+def _with_system_prompt(prompt: str, messages: Sequence[Message]) -> list[Message]:
+    """Many chat templates take one system message only, so the caller's own is joined to it."""
+    first, *rest = messages
+    if first.get("role") == "system" and isinstance(first.get("content"), str):
+        return [{**first, "content": f"{prompt}\n\n{first['content']}"}, *rest]
+    return [{"role": "system", "content": prompt}, *messages]

@@ -22,7 +22,10 @@ MASK = "[masked]"
 # Servers that check no key are given "x" or "EMPTY"; masking those would mangle ordinary text.
 _SHORTEST_KEY = 8
 _SHORTEST_PASSPHRASE = 16
-_USUAL_KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "HF_TOKEN")
+_USUAL_KEY_VARIABLES = (
+    *("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY"),
+    *("GEMINI_API_KEY", "GOOGLE_API_KEY", "HF_TOKEN"),
+)
 _EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
 FORMAT_VERSION = 1
 

@@ -2,11 +2,13 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.messages import Reply, Request
+from workflowbench.llm.prices import ListPrice
 
 if TYPE_CHECKING:
     from workflowbench.llm.settings import EndpointSettings
@@ -14,8 +16,10 @@ if TYPE_CHECKING:
 ENTRY_POINT_GROUP = "workflowbench.providers"
 
 _BUILT_IN = {
-    "openai": "workflowbench.llm.providers.remote:OpenAIProvider",
-    "azure": "workflowbench.llm.providers.remote:AzureProvider",
+    "openai": "workflowbench.llm.providers.openai:OpenAIProvider",
+    "azure": "workflowbench.llm.providers.openai:AzureProvider",
+    "anthropic": "workflowbench.llm.providers.anthropic:AnthropicProvider",
+    "gemini": "workflowbench.llm.providers.gemini:GeminiProvider",
     "hf": "workflowbench.llm.providers.local:HuggingFaceProvider",
 }
 _registered: dict[str, type["Provider"]] = {}
@@ -29,12 +33,18 @@ class Provider(ABC):
         argument: What follows the colon, as error messages show it.
         in_process: Whether the model runs in this process. Its replies are then short by default,
             and all its samples at temperature 0 are taken to be the same.
-        left_out: The sampling settings that the server has refused, for the manifest.
+        default_sampling: Sampling that replaces the usual defaults for this provider's models.
+        least_tokens: The lowest `max_tokens` that the server takes.
+        left_out: The settings that the server has refused, for the manifest.
+        switched_api: The API to which the server has sent it, if any, for the manifest.
     """
 
     argument: ClassVar[str] = "NAME"
     in_process: ClassVar[bool] = False
+    default_sampling: ClassVar[Mapping[str, Any]] = {}
+    least_tokens: int = 1
     left_out: frozenset[str] = frozenset()
+    switched_api: str | None = None
 
     def __init__(self, settings: "EndpointSettings") -> None:
         self.settings = settings
@@ -44,13 +54,24 @@ class Provider(ABC):
         """Return `settings` with the provider's own address, `key_variable` or price filled in."""
         return settings
 
+    @classmethod
+    def list_price(cls, settings: "EndpointSettings") -> ListPrice | None:
+        """Return the vendor's price, which holds where `settings` gives none."""
+        return None
+
     @abstractmethod
     async def answer(self, request: Request) -> Reply:
         """Return the reply to `request`, with its token counts, or raise ProviderError."""
 
     def identity(self) -> object:
         """Return JSON data that tells this endpoint's replies from another's in the cache."""
-        return [self.settings.model, self.settings.base_url, self.settings.extra_body]
+        settings = self.settings
+        return [
+            settings.model,
+            settings.base_url,
+            settings.extra_body,
+            *filter(None, [settings.api]),
+        ]
 
     def weights_digest(self) -> str:
         """Return a hash of any weights on this disk, so that a run cannot resume with others."""

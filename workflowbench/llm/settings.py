@@ -8,13 +8,15 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from workflowbench.documents import read_document, validate
-from workflowbench.errors import check_version
+from workflowbench.documents import read_document, read_text, validate
+from workflowbench.errors import WorkflowBenchError, check_version
+from workflowbench.llm.prices import Price
 from workflowbench.llm.provider import find_provider, spec_forms
 
 FORMAT_VERSION = 1
 # The default limit on a hosted or served model's reply, of which reasoning can take nearly all.
 AMPLE_TOKENS = 32_768
+LONGEST_SYSTEM_PROMPT = 200_000  # characters
 
 
 class _Strict(BaseModel):
@@ -28,21 +30,12 @@ def _check_variable(name: str | None) -> str | None:
     return name
 
 
-class Price(_Strict):
-    """US dollars for a million tokens."""
-
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-
-    def of(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
-
-
 class EndpointSettings(_Strict):
     model: str  # PROVIDER:NAME
     name: str | None = None
     base_url: str | None = None
     key_variable: str | None = None
+    api: Literal["chat", "responses"] | None = None  # None: chat, unless the server refuses it
     api_version: str | None = None
     price: Price | None = None
     timeout: float = Field(600, gt=0)
@@ -74,6 +67,12 @@ class EndpointSettings(_Strict):
         if parts.username or parts.password or parts.query:
             raise ValueError("must hold no password or query; keys come from the environment")
         return url.strip().rstrip("/")
+
+    @model_validator(mode="after")
+    def _has_a_choice_of_api(self) -> Self:
+        if self.api and self.model.partition(":")[0] not in ("openai", "azure"):
+            raise ValueError("api is for openai: and azure: models")
+        return self
 
     @property
     def model_name(self) -> str:
@@ -107,6 +106,7 @@ class ModelSettings(_Strict):
     routing: Literal["fallback", "balance"] = "fallback"
     sampling: Sampling = Sampling()
     tool_calls: Literal["text", "native"] = "text"
+    system_prompt: str | None = None  # a file's path in the models file, and its text once read
 
 
 class Privacy(_Strict):
@@ -135,14 +135,32 @@ class ModelsFile(_Strict):
     privacy: Privacy = Privacy()
 
 
+def checked_system_prompt(given: str | Path) -> str:
+    """Return a system prompt, which is a text or the path of a file that holds one."""
+    text, source = (read_text(given), given) if isinstance(given, Path) else (given, "it")
+    if not text.strip():
+        raise WorkflowBenchError(f"cannot use the system prompt: {source} is empty")
+    if len(text) > LONGEST_SYSTEM_PROMPT:
+        raise WorkflowBenchError(
+            f"cannot use the system prompt: {source} has over {LONGEST_SYSTEM_PROMPT:,} characters"
+        )
+    return text.replace("\r\n", "\n").strip()
+
+
 def read_models_file(path: Path) -> ModelsFile:
-    """Read a models file. Its cache and audit log are found from the file's own folder."""
+    """Read a models file, and its system prompts. Its paths start from the file's own folder."""
     document = read_document(path)
     check_version(document, FORMAT_VERSION, path)
     found = validate(ModelsFile, document, str(path))
+    models = dict(found.models)
+    for name, model in found.models.items():
+        if model.system_prompt is not None:
+            text = checked_system_prompt(path.parent / Path(model.system_prompt).expanduser())
+            models[name] = model.model_copy(update={"system_prompt": text})
     paths = {"cache": found.cache, "audit_log": found.audit_log}
     return found.model_copy(
-        update={
+        update={"models": models}
+        | {
             key: path.parent / value.expanduser()
             for key, value in paths.items()
             if isinstance(value, Path)

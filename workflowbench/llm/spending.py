@@ -58,7 +58,6 @@ class SpendingCap:
             granted = min(most, left)
             if least <= left and sum(self._set_aside) + granted <= left:
                 break
-            self._released.clear()
             await self._released.wait()
         self._set_aside.append(granted)
         try:
@@ -66,6 +65,7 @@ class SpendingCap:
         finally:
             self._set_aside.remove(granted)
             self._released.set()
+            self._released = asyncio.Event()  # an event belongs to the first loop that waits on it
 
     def reached(self, why: str) -> SpendingCapReached:
         """Return the error that says that the cap is reached, and `why`."""

@@ -226,8 +226,6 @@ def test_what_cannot_work_is_refused(bench):
         bench(no_tools)
     with pytest.raises(WorkflowBenchError, match=r"async def run\(request, tools\)"):
         bench(lambda request, tools: None)
-    with pytest.raises(WorkflowBenchError, match="a spending cap cannot hold it"):
-        bench(players.run, max_cost=1)
 
 
 @pytest.mark.slow
@@ -243,6 +241,9 @@ def test_the_agents_sdk_example(serve, four, suite_file, tmp_path):
     run_suite(four, [PLAYER], tmp_path / "direct")
     assert outcomes(tmp_path / "sdk") == outcomes(tmp_path / "direct")
     assert (tmp_path / "sdk" / "report.html").exists()
+    assert all(tool["function"]["strict"] for tool in server.received[0].body["tools"])
+    tokens = load_results(tmp_path / "sdk")[["input_tokens", "output_tokens"]].sum()
+    assert tokens.tolist() == [100 * len(server.received), 10 * len(server.received)]
 
 
 def test_sweeps_and_generated_plans_replay(four, tmp_path):

@@ -10,8 +10,9 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="[NAME=]SPEC",
-            help="A name, a training folder, module:attribute, or a model such as openai:NAME or "
-            "hf:REPO. Repeat it for several; by default, every built-in agent.",
+            help="A name, a training folder, module:attribute, or a model such as openai:NAME, "
+            "anthropic:NAME, gemini:NAME or hf:REPO. Repeat it for several; by default, every "
+            "built-in agent.",
         ),
     ] = None,
     suite: Annotated[
@@ -59,6 +60,7 @@ def command(
     max_cost: options.MaxCost = None,
     max_tokens: options.MaxTokens = None,
     temperature: options.Temperature = None,
+    system_prompt: options.SystemPrompt = None,
     share_replies: options.ShareRepliesOrNot = None,
     yes: options.Yes = False,
 ) -> None:
@@ -101,6 +103,7 @@ def command(
         max_tokens,
         temperature,
         share_replies,
+        system_prompt,
     )
     with without_load_note():
         confirm_spending(estimate_suite(chosen, agents, out, seed, text), yes)

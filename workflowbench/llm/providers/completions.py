@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
-from workflowbench.llm.failures import ProviderError, UnusableReply
-from workflowbench.llm.messages import Message, Reply, ToolCall, Usage, well_formed
+from workflowbench.llm.messages import Message, Reply, ToolCall, Usage
+from workflowbench.llm.providers.translation import SYSTEM_ROLES, parsed, unusable, usage_of
 
 # What providers add to a message or a tool call and want back on the next turn: DeepSeek's and
 # OpenRouter's reasoning, and Gemini's thought signature.
@@ -55,7 +55,16 @@ class _Choice(BaseModel):
     finish_reason: str | None = None
 
 
-class _OutputDetails(BaseModel):
+class InputDetails(BaseModel):
+    """The kinds of token in a prompt, in both of OpenAI's APIs."""
+
+    cached_tokens: NonNegativeInt | None = None
+    cache_write_tokens: NonNegativeInt | None = None
+
+
+class OutputDetails(BaseModel):
+    """The kinds of token in a reply, in both of OpenAI's APIs."""
+
     reasoning_tokens: NonNegativeInt | None = None
 
 
@@ -63,7 +72,8 @@ class _Counts(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
     total_tokens: NonNegativeInt | None = None
-    completion_tokens_details: _OutputDetails | None = None
+    prompt_tokens_details: InputDetails | None = None
+    completion_tokens_details: OutputDetails | None = None
 
     def usage(self) -> Usage:
         """Reasoning is billed as output, but Gemini and xAI leave it out of `completion_tokens`."""
@@ -71,10 +81,13 @@ class _Counts(BaseModel):
         if read is None or (written is None and self.total_tokens is None):
             return Usage(1, unmetered_calls=1)
         written = written or 0
-        reasoning = (self.completion_tokens_details or _OutputDetails()).reasoning_tokens or 0
+        reasoning = (self.completion_tokens_details or OutputDetails()).reasoning_tokens or 0
         if reasoning > written:  # so it is not among them
             written += reasoning
-        return Usage(1, read, max(written, (self.total_tokens or 0) - read))
+        hidden = max((self.total_tokens or 0) - read - written, 0)
+        details = self.prompt_tokens_details or InputDetails()
+        cached, stored = details.cached_tokens, details.cache_write_tokens
+        return usage_of(read, written + hidden, cached, stored, max(reasoning, hidden))
 
 
 class _Completion(BaseModel):
@@ -82,29 +95,22 @@ class _Completion(BaseModel):
     usage: _Counts | None = None
 
 
-def read_reply(body: bytes) -> Reply:
-    try:
-        completion = _Completion.model_validate(well_formed(json.loads(body)))
-    except (ValueError, RecursionError):
-        what = "an HTML page" if body.lstrip().startswith(b"<") else "not a chat completion"
-        raise ProviderError(f"the reply is {what}; check the base URL") from None
+def read_completion(body: bytes) -> Reply:
+    """Return the reply in a chat completion's body, or raise ProviderError if it has none."""
+    completion = parsed(body, _Completion, "a chat completion")
     usage = (completion.usage or _Counts()).usage()
-
-    def unusable(why: str) -> ProviderError:
-        return ProviderError(why) if usage.unmetered_calls else UnusableReply(why, usage)
-
     if not completion.choices:
-        raise unusable("the reply has no choices")
+        raise unusable("the reply has no choices", usage)
     reason = completion.choices[0].finish_reason or "stop"
     message = completion.choices[0].message or _Message()
     if reason in ("content_filter", "error", "abort"):
-        raise unusable(f"the server cut the reply short ({reason})")
+        raise unusable(f"the server cut the reply short ({reason})", usage)
     content = message.refusal or message.content
     # A model that only thinks, or whose call the server drops, has answered: with nothing.
     thought = message.reasoning or message.provider_fields().get("reasoning_content")
     answered = thought or reason == "length" or "malformed_function_call" in reason.lower()
     if content is None and not message.tool_calls and not answered:
-        raise unusable("the reply has no content")
+        raise unusable("the reply has no content", usage)
     text = "".join(part.text for part in content) if isinstance(content, list) else content
     calls = tuple(
         ToolCall(
@@ -143,7 +149,8 @@ class PromptCounts:
             return False
         if tokens == self._ceiling or tokens < _fewest_tokens(messages):
             return True
-        if len(messages) == 1 and self._fills_the_context(messages[0], tokens):
+        is_first_turn = all(message.get("role") in SYSTEM_ROLES for message in messages[:-1])
+        if is_first_turn and self._fills_the_context(messages, tokens):
             return True
         earlier, due = self._after_previous_turn(messages)
         if tokens == earlier >= _SMALLEST_CONTEXT - _SPECIAL_TOKENS:
@@ -154,9 +161,10 @@ class PromptCounts:
         self._remember(messages, tokens, max(tokens, due))
         return False
 
-    def _fills_the_context(self, message: Message, tokens: int) -> bool:
+    def _fills_the_context(self, messages: Sequence[Message], tokens: int) -> bool:
         """Whether a count that is only somewhat low also looks like the server's limit."""
-        is_low = len(str(message.get("content"))) > _CHARACTERS_A_TOKEN * tokens
+        length = sum(len(str(message.get("content"))) for message in messages)
+        is_low = length > _CHARACTERS_A_TOKEN * tokens
         is_top = self._have_varied and tokens == self._highest >= 2 * _SMALLEST_CONTEXT
         return is_low and is_top and _is_a_context_size(tokens)
 

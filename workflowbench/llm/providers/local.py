@@ -13,8 +13,9 @@ from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.failures import ProviderError
 from workflowbench.llm.messages import Reply, Request
+from workflowbench.llm.prices import Price
 from workflowbench.llm.provider import Provider
-from workflowbench.llm.settings import EndpointSettings, Price
+from workflowbench.llm.settings import EndpointSettings
 from workflowbench.storage import folder_digest
 
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ asks for everything, and each refusal removes or lowers what it names.
 
 import json
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from workflowbench.llm.messages import Message, Request
+from workflowbench.llm.messages import ORIGINAL, Message, Request
 from workflowbench.llm.providers.completions import PROVIDER_FIELDS
 
 TOKEN_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
@@ -31,6 +32,15 @@ _TOKEN_LIMIT = re.compile(r"max[_ ]?(completion|output|new)?[_ ]?tokens", re.IGN
 _TOO_MANY = re.compile(r"too (large|high|big)|exceed|greater|less than|range", re.IGNORECASE)
 # OpenAI and Groq count the limit itself against a minute's allowance of tokens.
 _OVER_ALLOWANCE = re.compile(r"request too large.*tokens per min", re.IGNORECASE)
+# Anthropic's "input length and `max_tokens` exceed context limit: 190000 + 32768 > 200000".
+_PROMPT_AND_CONTEXT = re.compile(r"(\d+) \+ \d+ > (\d+)")
+_WANTS_RESPONSES = re.compile(
+    r"v1/responses|Responses API|not a chat model|chatCompletion operation does not work"  # Azure
+)
+# Reasoning is signed for one model, one account and, at Anthropic, all the turns before it.
+_BAD_REASONING = re.compile(
+    r"signature|`(redacted_)?thinking` block|encrypted.content.*verif|'reasoning'|'rs_", re.I
+)
 _NUMBER = re.compile(r"(?<![\w.-])\d{3,7}(?![\w-])")
 _MALFORMED_CALL = re.compile(
     r"tool_use_failed|error parsing tool call|Failed to parse tool call"  # Groq, Ollama, llama.cpp
@@ -68,8 +78,13 @@ class Refusal:
         """Whether the model wrote a tool call that the server could not parse."""
         return self.status in (400, 500) and bool(_MALFORMED_CALL.search(self.text))
 
-    def names(self, field: str) -> bool:
-        return self.status in _INVALID and bool(re.search(rf"\b{field}\b", self.text, re.I))
+    @property
+    def is_of_the_key(self) -> bool:
+        return self.status in (401, 403) or "API_KEY_INVALID" in self.text  # Gemini's is a 400
+
+    def names(self, name: str) -> bool:
+        spelling = name.replace("_", "_?")  # Gemini writes topP
+        return self.status in _INVALID and bool(re.search(rf"\b{spelling}\b", self.text, re.I))
 
 
 @dataclass(frozen=True)
@@ -77,20 +92,40 @@ class Dialect:
     """What one server is known to accept."""
 
     limit_name: str
+    api: Literal["chat", "responses", "messages", "gemini"] = "chat"
+    model: str = ""
+    may_switch: bool = False  # from chat completions to the Responses API
+    added: Mapping[str, Any] = field(default_factory=dict)  # fields that help, and may be refused
     renamed: bool = False
     most_tokens: int | None = None
     # A token limit and a prompt size that overflowed the context together. From these up, no limit
     # is sent: the server then gives all the room that is left, which is less than the limit.
     overflow: tuple[int, int] | None = None
     left_out: frozenset[str] = frozenset()
+    # These two hold for one request: what its prompt leaves of the context, where a limit must be
+    # sent, and whether earlier replies go back without their signed reasoning.
+    room: int | None = None
+    unsigned: bool = False
+
+    @property
+    def author(self) -> str:
+        """Whose replies can go back in their original form."""
+        return f"{self.model} {self.api}"
+
+    def as_responses(self) -> "Dialect":
+        added = {"include": ["reasoning.encrypted_content"]}
+        return replace(
+            self, api="responses", limit_name="max_output_tokens", may_switch=False, added=added
+        )
 
     def limit_for(self, request: Request) -> int | None:
-        limit = min(request.max_tokens, self.most_tokens or request.max_tokens)
+        limit = min(filter(None, (request.max_tokens, self.most_tokens, self.room)))
         if self.overflow and limit >= self.overflow[0] and request.size() >= self.overflow[1]:
             return None
         return limit
 
     def body(self, request: Request) -> dict[str, Any]:
+        """Return the request's fields, with messages and tools in the form of the chat API."""
         fields = {
             "messages": [self._accepted(message) for message in request.messages],
             self.limit_name: self.limit_for(request),
@@ -98,10 +133,13 @@ class Dialect:
             "top_p": request.top_p,
             "stop": request.stop[:_MOST_STOP_STRINGS] or None,
             "tools": request.tools or None,
+            **self.added,
         }
         return {k: v for k, v in fields.items() if v is not None and k not in self.left_out}
 
     def _accepted(self, message: Message) -> Message:
+        if ORIGINAL in message and (self.unsigned or message[ORIGINAL]["author"] != self.author):
+            message = {key: value for key, value in message.items() if key != ORIGINAL}
         if self.left_out.isdisjoint(PROVIDER_FIELDS):
             return message
         kept = {key: value for key, value in message.items() if key not in self.left_out}
@@ -114,20 +152,37 @@ class Dialect:
         limit, body = self.limit_for(request), self.body(request)
         if refusal.blames_the_models_call:
             return None
+        if (
+            self.may_switch
+            and refusal.status in (400, 404)
+            and _WANTS_RESPONSES.search(refusal.text)
+        ):
+            return self.as_responses()
+        if refusal.context_is_full and limit and self.api == "messages":
+            room = _room_left(refusal)
+            return replace(self, room=room) if _LOWEST_LIMIT <= room < limit else None
         if refusal.context_is_full:
             return replace(self, overflow=(limit, request.size())) if limit else None
+        is_signed = any(ORIGINAL in message for message in body["messages"])
+        if is_signed and refusal.status in (400, 404) and _BAD_REASONING.search(refusal.text):
+            return replace(self, unsigned=True)
         if limit and (lower := _lower_limit(refusal, limit)):
             return replace(self, most_tokens=lower)
-        if limit and refusal.names(self.limit_name) and not self.renamed:
+        if limit and self.api == "chat" and refusal.names(self.limit_name) and not self.renamed:
             other = TOKEN_LIMIT_NAMES[self.limit_name == "max_tokens"]
             return replace(self, limit_name=other, renamed=True)
-        sent: list[str] = [name for name in ("top_p", "temperature", "stop") if name in body]
+        sent = [name for name in ("top_p", "temperature", "stop", *self.added) if name in body]
         if (request.temperature or 0) > 1 and "support" not in refusal.text.lower():
             sent = [name for name in sent if name != "temperature"]  # out of range: the user's slip
         parts = [part for m in body["messages"] for part in (m, *(m.get("tool_calls") or ()))]
         sent += [name for name in PROVIDER_FIELDS if any(name in part for part in parts)]
         refused = next(filter(refusal.names, sent), None)
         return replace(self, left_out=self.left_out | {refused}) if refused else None
+
+
+def _room_left(refusal: Refusal) -> int:
+    found = _PROMPT_AND_CONTEXT.search(refusal.message)
+    return int(found[2]) - int(found[1]) if found else 0
 
 
 def _lower_limit(refusal: Refusal, limit: int) -> int | None:
@@ -139,5 +194,5 @@ def _lower_limit(refusal: Refusal, limit: int) -> int | None:
         return None
     named = [n for n in map(int, _NUMBER.findall(refusal.message)) if _LOWEST_LIMIT <= n < limit]
     if named:
-        return max(named)
+        return max(named) - ("(exclusive)" in refusal.message)  # as Gemini gives a range
     return limit // 2 if _TOO_MANY.search(refusal.text) and limit // 2 >= _LOWEST_LIMIT else None

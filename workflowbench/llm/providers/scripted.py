@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Callable, Iterable
 from workflowbench.llm.failures import ProviderError
 from workflowbench.llm.messages import Reply, Request, Usage
 from workflowbench.llm.model import Model, ModelEndpoint
+from workflowbench.llm.prices import Price
 from workflowbench.llm.privacy import Masker
 from workflowbench.llm.provider import Provider
-from workflowbench.llm.settings import EndpointSettings, ModelSettings, Price
+from workflowbench.llm.settings import EndpointSettings, ModelSettings
 from workflowbench.llm.spending import SpendingCap
 
 Line = str | Reply | Exception

@@ -4,6 +4,7 @@ What a tool needs is learnt by checking or by calling, so its schema names its l
 and leaves its inputs open.
 """
 
+import contextlib
 import math
 import re
 from collections import Counter
@@ -11,6 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from workflowbench.documents import parse_json
 from workflowbench.simulator.kernel.codes import ActionType, Fault, action_parts
 from workflowbench.simulator.kernel.layout import AgentState
 from workflowbench.simulator.simulation import Simulation
@@ -115,6 +117,71 @@ def function_of(tool: Tool, reliability: float) -> Function:
     schema = _schema(properties, required) | {"additionalProperties": {"type": "string"}}
     description = f"{tool.description} Gives {tool.gives}; {traits(tool, reliability)}."
     return Function(tool.name, description, schema)
+
+
+def strict_schema(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema as strict function calling asks: objects are closed, and every property is
+    required, an optional one by admitting null."""
+    strict = {key: part for key, part in schema.items() if key != "default"}
+    if "items" in schema:
+        strict["items"] = strict_schema(schema["items"])
+    if "anyOf" in schema:
+        strict["anyOf"] = list(map(strict_schema, schema["anyOf"]))
+    if "$defs" in schema:
+        strict["$defs"] = {name: strict_schema(part) for name, part in schema["$defs"].items()}
+    if schema.get("type") == "object":
+        required = schema.get("required", ())
+        strict["properties"] = {
+            name: strict_schema(part) if name in required else _or_null(strict_schema(part))
+            for name, part in schema.get("properties", {}).items()
+        }
+        strict |= {"required": list(strict["properties"]), "additionalProperties": False}
+    return strict
+
+
+def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
+    if {"type": "null"} in schema.get("anyOf", ()):
+        return schema
+    about = {"description": schema.pop("description")} if "description" in schema else {}
+    return {"anyOf": [*schema.get("anyOf", [schema]), {"type": "null"}], **about}
+
+
+def is_strict(schema: Mapping[str, Any]) -> bool:
+    """Whether the schema is already as `strict_schema` makes it."""
+    try:
+        return strict_schema(schema) == schema
+    except (AttributeError, TypeError):  # a part of it is `true`, or a list of schemas
+        return False
+
+
+def strict_function(function: Function) -> Function:
+    """Return a simulated tool or an action in the form that strict function calling asks for.
+
+    That form has no object or list of unstated contents, and naming a tool's inputs would give away
+    what it needs. So such an argument is written as JSON in a string, which `decoded` reads.
+    """
+    properties = dict(function.parameters["properties"])
+    for name in _free_form(function):
+        said = properties[name].get("description", "")
+        form = f"A JSON {properties[name]['type']}, written in a string."
+        properties[name] = {"type": "string", "description": f"{said} {form}".lstrip()}
+    schema = strict_schema({**function.parameters, "properties": properties})
+    return Function(function.name, function.description, schema)
+
+
+def decoded(function: Function, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of a call to `strict_function(function)`, as `function` takes them."""
+    found = dict(arguments)
+    for name in _free_form(function):
+        if isinstance(found.get(name), str):
+            with contextlib.suppress(ValueError):  # the tool refuses it, as any other bad argument
+                found[name] = parse_json(found[name], name)
+    return found
+
+
+def _free_form(function: Function) -> list[str]:
+    properties = function.parameters["properties"]
+    return [name for name, schema in properties.items() if schema["type"] in ("object", "array")]
 
 
 def step_of(tool: Tool, arguments: Mapping[str, Any]) -> Step:

@@ -67,6 +67,8 @@ def _tokens(job: TextJob, agent: TextAgent) -> tuple[float, float, float, float]
     opening, *rest = (_length(turn.text) for turn in dialogue.turns)
     if agent.protocol == "native":
         opening += _length(json.dumps([vars(function) for function in functions]))
+    if isinstance(agent, LanguageAgent) and agent.model.settings.system_prompt:
+        opening += _length(agent.model.settings.system_prompt)
     steps = len(rest) // 2
     reply = sum(rest[::2]) / steps + _REASONING_TOKENS * (job.strategy == COT)
     exchange = reply + sum(rest[1::2]) / steps

@@ -107,8 +107,9 @@ def outcome_of(
 
     dialogue = play.dialogue
     episode = job.schedule.describe(job.agent, job.row, dialogue)
-    usage = sum((reply.usage for reply in play.replies), Usage())
-    metered = usage.calls and not usage.unmetered_calls
+    used = [*(reply.usage for reply in play.replies), *play.reported]
+    usage = sum(used, Usage())
+    metered = used and not usage.unmetered_calls
     episode = dataclasses.replace(
         episode,
         interface="text",
@@ -122,7 +123,7 @@ def outcome_of(
         dropped_turns=play.dropped_turns if play.replies else None,
         input_tokens=usage.input_tokens if metered else None,
         output_tokens=usage.output_tokens if metered else None,
-        cost=usage.cost if usage.calls else None,
+        cost=usage.cost if used else None,
     )
     turns = [Turn(turn.speaker, mask(turn.text)[:MAX_REPLY_CHARACTERS]) for turn in dialogue.turns]
     return episode, Transcript(*job.key, turns, [reply.endpoint for reply in play.replies])

@@ -30,8 +30,10 @@ from workflowbench.evaluation.run.text.jobs import (
 )
 from workflowbench.llm import SpendingCap, SpendingCapReached
 from workflowbench.llm.ledger import Ledger, spent_in
-from workflowbench.llm.loading import masker_for, models_in
+from workflowbench.llm.loading import is_model_spec, masker_for, models_in
+from workflowbench.llm.meter import Meter
 from workflowbench.llm.privacy import Masker
+from workflowbench.llm.settings import checked_system_prompt
 from workflowbench.runs.manifest import Manifest
 
 # One outage takes down every episode in flight. This many more in a row show that it lasts.
@@ -39,7 +41,7 @@ FURTHER_ERRORS = 8
 CONCURRENCY = 32
 
 # Sampling is kept too, in each model's identity.
-_KEPT = ("models", "concurrency", "max_cost", "share_replies")
+_KEPT = ("models", "concurrency", "max_cost", "share_replies", "system_prompt")
 
 _log = logging.getLogger(__name__)
 
@@ -60,6 +62,7 @@ class TextOptions:
         max_tokens: The longest reply of each model, reasoning included.
         temperature: Each model's sampling temperature.
         share_replies: Whether to reuse, and add to, the replies of other runs.
+        system_prompt: Each model's system prompt: a text, or the `Path` of a file that holds one.
     """
 
     strategies: Sequence[str] = (OPTIMAL,)
@@ -69,11 +72,14 @@ class TextOptions:
     max_tokens: int | None = None
     temperature: float | None = None
     share_replies: bool | None = None
+    system_prompt: str | Path | None = None
 
     def __post_init__(self) -> None:
         given = self.strategies
         object.__setattr__(self, "strategies", (given,) if isinstance(given, str) else (*given,))
         object.__setattr__(self, "models", self.models and Path(self.models))
+        if self.system_prompt is not None:
+            object.__setattr__(self, "system_prompt", checked_system_prompt(self.system_prompt))
         check_strategies(self.strategies)
         if self.concurrency is not None and self.concurrency < 1:
             raise WorkflowBenchError(f"concurrency must be at least 1, got {self.concurrency}")
@@ -86,12 +92,18 @@ class TextOptions:
 
 
 def model_options(options: TextOptions, stored: Manifest | None) -> ModelOptions:
-    """Return how a run's models are loaded. Its cap counts what the stored run has spent."""
-    cap = None
-    if options.max_cost is not None and options.max_cost != math.inf:
-        cap = SpendingCap(options.max_cost, spent_in(stored) if stored else 0.0)
+    """Return how a run's models are loaded. `TextRun` puts them under its cap."""
     sampling = {"max_tokens": options.max_tokens, "temperature": options.temperature}
-    return ModelOptions(options.models, cap, sampling, bool(options.share_replies))
+    return ModelOptions(
+        options.models, sampling=sampling, share_replies=bool(options.share_replies)
+    )
+
+
+def _cap_for(options: TextOptions, stored: Manifest | None) -> SpendingCap | None:
+    """The cap counts what the stored run has spent."""
+    if options.max_cost is None or options.max_cost == math.inf:
+        return None
+    return SpendingCap(options.max_cost, spent_in(stored) if stored else 0.0)
 
 
 class TextRun:
@@ -108,25 +120,39 @@ class TextRun:
         models: ModelOptions,
         stored: Manifest | None,
     ) -> None:
-        self._options, self._cap = options, models.cap
+        self._options, self._cap = options, _cap_for(options, stored)
         self._concurrency = options.concurrency or CONCURRENCY
         self._spent_before = self._cap.spent if self._cap else 0.0
         self._agents = {n: a.agent for n, a in agents.items() if isinstance(a.agent, TextAgent)}
         if not self._agents and options.strategies != (OPTIMAL,):
             raise WorkflowBenchError("strategies are for text agents, and none is named")
         identities = stored.config.get("text_agents", {}) if stored else {}
-        self._models = {}
+        file = models_in(options.models)
+        self._models, self._meters = {}, {}
         for name, agent in self._agents.items():
+            if isinstance(agent, OwnLoopAgent):
+                self._meters[name] = agent.meter = Meter(file, self._cap)
             if isinstance(agent, LanguageAgent):
                 self._models[name] = agent.model
+                if self._cap is not None:
+                    if not is_model_spec(agents[name].spec or "", options.models):
+                        raise WorkflowBenchError(
+                            f"{name} is a Model of your own, so the run's spending cap cannot hold "
+                            "it; give load_model a cap"
+                        )
+                    agent.model.set_cap(self._cap)
+                if options.system_prompt is not None:
+                    agent.model.set_system_prompt(str(options.system_prompt))
                 if name in identities:
                     agent.resume(identities[name])
         if not self._models and any(value is not None for value in models.sampling.values()):
             raise WorkflowBenchError(
                 "--max-tokens and --temperature are for language models, and none is named"
             )
+        if not self._models and options.system_prompt is not None:
+            raise WorkflowBenchError("--system-prompt is for language models, and none is named")
         self._jobs = {name: jobs_for(name, options.strategies, schedule) for name in self._agents}
-        self._mask = masker_for(models_in(options.models))
+        self._mask = masker_for(file)
         self.planned = sum(map(len, self._jobs.values()))
 
     def add_to(self, manifest: Manifest) -> None:
@@ -137,6 +163,7 @@ class TextRun:
             manifest.benchmark_details["text_options"] = kept | {
                 "models": self._options.models and str(self._options.models.resolve()),
                 "max_cost": self._cap and self._cap.limit,
+                "system_prompt": self._mask(self._options.system_prompt),
             }
             manifest.benchmark_details["sources"] |= {
                 name: agent.sources
@@ -176,7 +203,7 @@ class TextRun:
             return 0
         left = self._left(out)
         done = self.planned - sum(map(len, left.values()))
-        ledger = Ledger(out, manifest, self._models)
+        ledger = Ledger(out, manifest, self._models, meters=self._meters)
         if self._cap is not None:  # another process may have played here since we looked
             self._cap.spent += ledger.spent_before - self._spent_before
         manifest.benchmark_details.pop("stopped", None)
@@ -204,6 +231,8 @@ class TextRun:
             manifest.benchmark_details["stopped"] = why = self._mask("; ".join(reasons))
             if any(player.met_cap for player in players.values()):
                 again += " and a higher --max-cost"
+            elif any(meter.fault for meter in self._meters.values()):
+                again += " and --max-cost inf, or have the agent report its cost"
             raise RunStopped(f"{why}. To go on, {again}")
         if errors := sum(player.errors for player in players.values()):
             warn_of_unscored(errors, out)
@@ -238,6 +267,7 @@ class _Player:
         self.errors = 0
         self._agent, self._store, self._mask, self._count_one = agent, store, mask, count_one
         self._errors_in_a_row = 0
+        self._meter = agent.meter if isinstance(agent, OwnLoopAgent) else Meter()
 
     async def play(self, jobs: Sequence[TextJob], concurrency: int, ledger: Ledger) -> None:
         patience = min(len(jobs), concurrency + FURTHER_ERRORS)
@@ -245,8 +275,7 @@ class _Player:
 
         async def work() -> None:
             while not self.stopped and (job := next(waiting, None)):
-                async with self._begin(job) as play:
-                    error = await self._play(job, play)
+                error = await self._play_within_cap(job)
                 if error and self._errors_in_a_row >= patience:
                     self.stopped = f"no episode of the last {patience} could be run: {error}"
                 await asyncio.sleep(0)  # an agent that never waits must not shut out Ctrl-C
@@ -256,6 +285,21 @@ class _Player:
             await asyncio.gather(*(work() for _ in range(min(concurrency, len(jobs)))))
         finally:
             saving.cancel()
+
+    async def _play_within_cap(self, job: TextJob) -> str | None:
+        error = None
+        try:
+            async with self._meter.episode():
+                if not self.stopped:  # while it waited for room under the cap
+                    async with self._begin(job) as play:
+                        error = await self._play(job, play)
+                    if not error:
+                        self._meter.end_episode(play.reported)
+        except SpendingCapReached as reached:
+            self.stopped, self.met_cap = str(reached), True
+        if self._meter.fault:
+            self.stopped, self.met_cap = self._meter.fault, False
+        return error
 
     @contextlib.asynccontextmanager
     async def _begin(self, job: TextJob) -> AsyncIterator[Play]:
@@ -273,9 +317,8 @@ class _Player:
         try:
             await self._agent.play(play)
             await run_on(play.thread, play.dialogue.hand_in)
-        except SpendingCapReached as reached:
-            self.stopped, self.met_cap = str(reached), True
-            return None
+        except SpendingCapReached:
+            raise
         except Crash as failure:
             crash = str(failure)
             self._errors_in_a_row = 0
