@@ -101,7 +101,7 @@ def _encode_history(state: AgentState, slot: int, row: Array) -> None:
     kind, refused, blames = state.gives[slot], state.refused[slot], state.blames[slot]
     is_maker = (state.held[kind] != 0) & (state.maker[kind] == slot)
     row[Slot.HELD] += (is_maker & (state.may_have_landed[kind] == 0)) / 2
-    row[Slot.CHECK_DUE] = max(row[Slot.CHECK_DUE], is_maker & _check_is_due(state, kind))
+    row[Slot.CHECK_DUE] = max(row[Slot.CHECK_DUE], int(is_maker & _check_is_due(state, kind)))
     row[Slot.DOWN] = state.down[slot]
     row[Slot.BLAMED] = max(-1.0, blames / 2 - (blames < 0))
     row[Slot.NEEDS_KNOWN] = state.needs_complete[slot]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.typing import arraydecl
 
 from workflowbench.storage import source_digest
 
@@ -40,3 +41,20 @@ def _widen_arguments(dispatcher: Any) -> None:
         return template_for(tuple(wide), keywords)
 
     dispatcher.get_call_template = widened
+
+
+def _index_by_enums() -> None:
+    """Have Numba take an IntEnum for the integer that it is, as it does by itself from 0.68."""
+    index_type = arraydecl.get_array_index_type
+
+    def plain(index: Any) -> Any:
+        if isinstance(index, numba.types.BaseTuple):
+            parts = tuple(map(plain, index))
+            return index if parts == index.types else numba.types.Tuple(parts)
+        return index.dtype if isinstance(index, numba.types.IntEnumMember) else index
+
+    arraydecl.get_array_index_type = lambda array, index: index_type(array, plain(index))
+
+
+if numba.version_info.short < (0, 68):  # vLLM pins an older one
+    _index_by_enums()
