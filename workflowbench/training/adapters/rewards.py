@@ -114,7 +114,7 @@ def compute_score(
     executor: Executor = DEFAULT_MODEL,
     **_: Any,
 ) -> float:
-    """Run and grade one program, for verl's `custom_reward_function`.
+    """Run and grade one program, for verl's `reward.custom_reward_function`.
 
     Args:
         data_source: The problem's domain, or the name of a known data set.
