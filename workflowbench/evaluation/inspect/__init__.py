@@ -1,0 +1,1 @@
+"""Suites as tasks of Inspect's, and its logs as benchmark folders."""
