@@ -11,8 +11,7 @@ from runpy import run_path
 import gymnasium
 import pytest
 
-from workflowbench import load_results, load_suite, run_suite
-from workflowbench.agents.scripted import Expert
+from workflowbench import load_agent, load_results, load_suite, run_suite
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.replay import find_episodes, replay
 from workflowbench.tools.formats.loading import builtin_catalog
@@ -204,11 +203,11 @@ def test_each_environment_takes_the_split(name):
 
 
 @pytest.mark.slow
-def test_a_memorised_table_lifts_the_expert_on_seen_domains_and_not_when_reworded():
+def test_a_memorised_table_lifts_ppo_on_seen_domains_and_not_when_reworded():
     script = run_path(str(Path(__file__).parents[2] / "benchmarks" / "memorised.py"))
     tables = script["tables_from"](load_tasks(TaskSource("train")))
     standard, reworded = (
-        script["lifts"](Expert(), load_suite(name, trials=1), tables)
+        script["lifts"](load_agent("ppo"), load_suite(name, trials=1), tables)
         for name in ("standard", "reworded")
     )
     assert (standard.query("domains == 'seen'")["low"] > 0.01).all()
