@@ -115,10 +115,13 @@ def generated_plans(spec: str, tasks: Sequence[Task]) -> list[tuple[Task, Workfl
     choose, library = load_planner(spec), builtin_library()
     planned = []
     for task in tasks:
-        if any(tool not in library.catalog.givers(tool.gives) for tool in task.toolbox):
+        # A reworded task has the catalog's tools, but with reliabilities of its own.
+        has_others = any(tool not in library.catalog.givers(tool.gives) for tool in task.toolbox)
+        if has_others and not task.reworded_from:
             raise WorkflowBenchError(
                 "generated plans can be benchmarked on the built-in tasks only"
             )
-        tools = choose(ScoredRequest(library, PlanRequest.of(task)))
+        chosen = choose(ScoredRequest(library, PlanRequest.of(task)))
+        tools = [task.tool(tool.name) if tool.name in task.slots else tool for tool in chosen]
         planned.append((holding(task, tools), write_plan(tools, task.given, task.values)))
     return planned

@@ -212,3 +212,9 @@ def test_a_memorised_table_lifts_ppo_on_seen_domains_and_not_when_reworded():
     )
     assert (standard.query("domains == 'seen'")["low"] > 0.01).all()
     assert (reworded["mean"] < 0.01).all()
+
+
+def test_a_planners_plans_are_a_condition(tmp_path):
+    options = {"counts": FEW, "trials": 1, "conditions": ["generated:backward"]}
+    run_suite(load_suite("reworded", **options), ["follower"], tmp_path)
+    assert load_results(tmp_path)["success"].any()
