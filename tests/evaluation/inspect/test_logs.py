@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,11 +14,22 @@ from inspect_ai.log import write_eval_log
 from tests.evaluation.inspect.playing import FINISH, RIGHT, desk_task, evaluate, model_of, saying
 from tests.live import desk
 from workflowbench import WorkflowBenchError, compare_runs, load_results, run_suite
+from workflowbench.cli import main
 from workflowbench.evaluation.inspect.logs import run_folder, run_folders
 from workflowbench.evaluation.run.replay import find_episodes, replay
 from workflowbench.runs.manifest import read_manifest
 
 STORED = Path(__file__).parents[2] / "stored" / "v2" / "inspect"
+# The mock model counts tokens with an encoding that it would download.
+SILENT = """
+from inspect_ai.solver import solver
+
+@solver
+def silent():
+    async def solve(state, generate):
+        return state
+    return solve
+"""
 
 
 @pytest.mark.parametrize("suffix", ["eval", "json"])
@@ -82,3 +95,19 @@ def test_other_paths_pass_and_a_bad_log_is_named_and_leaves_nothing(tmp_path):
         with pytest.raises(WorkflowBenchError, match=message):
             run_folder(tmp_path / "changed.json")
     assert not list(Path("results").iterdir())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["text", "live"])
+def test_inspects_command_finds_the_tasks_and_ours_reads_its_logs(name, suite_file, capsys):
+    chosen = f"suite={suite_file}" if name == "text" else "max_tasks=2"
+    arguments = ["-T", chosen, "-T", "flaw=missing_middle,parameter_error", "--epochs", "2"]
+    command = [sys.executable, "-m", "inspect_ai", "eval", f"workflowbench/{name}"]
+    Path("silent.py").write_text(SILENT)
+    options = ["--model", "mockllm/m", "--solver", "silent.py", "--display", "none"]
+    subprocess.run([*command, *arguments, *options], check=True)
+    assert main(["report", "logs", "--out", "report"]) == 0
+    assert Path("report/flaw_sensitivity.png").exists()
+    capsys.readouterr()
+    main(["compare", "logs", str(next(Path("logs").glob("*.eval"))), "--json"])
+    assert json.loads(capsys.readouterr().out)["changes"][0]["agent"] == "silent:mockllm/m+optimal"

@@ -6,7 +6,9 @@ import typer
 
 
 def command(
-    base: Annotated[Path, typer.Argument(metavar="BASE", help="The run to measure against.")],
+    base: Annotated[
+        Path, typer.Argument(metavar="BASE", help="The run, or Inspect log, to measure against.")
+    ],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="A run of the same suite.")],
     max_drop: Annotated[
         float, typer.Option(help="The loss of success, or rise in harm, that is tolerated.")
@@ -21,7 +23,9 @@ def command(
     """Exit with status 1 if NEW is worse than BASE, or the runs hold too little to tell."""
     from workflowbench.cli.output.reports import print_comparison
     from workflowbench.evaluation.analysis.gate import compare_runs
+    from workflowbench.evaluation.inspect.logs import run_folder
 
+    base, new = run_folder(base), run_folder(new)
     comparison = compare_runs(
         base, new, max_drop=max_drop, max_not_run=max_not_run, agent=agent, new_agent=new_agent
     )
