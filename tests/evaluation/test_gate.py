@@ -52,7 +52,7 @@ def test_an_improvement_passes(folders):
     assert compare_runs(*folders(with_outcome(True, lambda row: True))).verdict == "pass"
 
 
-def test_a_drop_that_luck_explains_passes_and_the_suite_is_called_too_small(folders):
+def test_a_drop_that_chance_explains_passes_and_the_suite_is_called_too_small(folders):
     base, new = (
         [episode(f"t{task}", success=task >= lost) for task in range(10)] for lost in (0, 1)
     )
@@ -105,7 +105,7 @@ def test_an_agent_with_nothing_to_lose_does_not_fail_a_large_suite(folders):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("tasks", "trials"), [(1, 4), (2, 20)])
-def test_plans_that_share_a_trials_luck_raise_no_false_alarm(tasks, trials):
+def test_plans_that_share_a_trials_faults_raise_no_false_alarm(tasks, trials):
     rng = np.random.default_rng(0)
     task, trial, flaw = np.indices((tasks, trials, 5)).reshape(3, -1)
     rows = pd.DataFrame({"agent": "a", "id": "", "task": task, "trial": trial, "condition": flaw})
@@ -170,4 +170,4 @@ def test_what_is_said_of_a_tiny_suite_agrees_with_the_verdict(folders, trials):
     found = compare_runs(*folders(lost, won))
     overall = found.changes[0]
     assert overall.regressed == (overall.drop_low >= 0) == (trials == 4)
-    assert ("would be told from luck" in found.notes[0]) == overall.regressed
+    assert ("would be told from chance" in found.notes[0]) == overall.regressed

@@ -35,9 +35,27 @@ def test_an_id_shows_every_agents_play_and_what_the_flaw_did(run, capsys):
     assert main(["replay", str(run), wanted]) == 0
     printed = capsys.readouterr().out
     assert f"random on {wanted}" in printed
-    assert printed.count(": drop ") == 2
+    assert printed.count("[dropped by the flaw]") == 2
     main(["replay", str(run), wanted, "--agent", "expert"])
     assert "random on" not in capsys.readouterr().out
+
+
+def test_the_failures_of_an_agent_and_a_flaw_are_listed_and_marked(run, capsys, refusal):
+    chosen = ["--agent", "expert", "--flaw", "semantic_mismatch"]
+    own = [e for e in episodes_in(run) if (e.agent, e.condition) == tuple(chosen[1::2])]
+    lost = [episode for episode in own if not episode.success]
+    assert main(["replay", str(run), *chosen, "--failed", "--limit", "1000"]) == 0
+    listed, *shown = capsys.readouterr().out.split("\n\n")
+    assert listed.startswith(f"{len(lost)} episodes: ")
+    assert [line.split()[1:3] for line in listed.splitlines()[1:]] == [
+        [e.id, e.cause] for e in lost
+    ]
+    assert len(shown) == 3
+    assert all("[changed by the flaw" in text and "first went wrong" in text for text in shown)
+    main(["replay", str(run), *chosen, "--cause", "look_alike", "--show", "1"])
+    assert "[wrong: a look-alike made it]  <-- first went wrong" in capsys.readouterr().out
+    assert "from semantic_mismatch" in refusal("replay", run, "--flaw", "semantic_mismach")
+    assert "without an EPISODE" in refusal("replay", run, "0", "--failed")
 
 
 def test_a_number_is_a_line(run, capsys):

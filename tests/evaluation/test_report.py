@@ -14,6 +14,7 @@ from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis.results import load_results
 from workflowbench.evaluation.report.files import write_report
 from workflowbench.evaluation.report.tables import Table
+from workflowbench.runs.lines import append_lines
 
 ODD = "=a_b&<c>"
 MARKUP = "_[red]$\\x{$"
@@ -67,13 +68,69 @@ def test_a_name_cannot_break_a_table_row():
     assert r"| [a] \|b | 1 |" in table.to_markdown().splitlines()
 
 
-def test_a_lead_that_luck_explains_is_not_called_one(section_of):
+def test_a_lead_that_chance_explains_is_not_called_one(section_of):
     rows = [
         episode(f"t{task}", agent=agent, success=task < wins)
         for agent, wins in (("a", 6), ("b", 5))
         for task in range(10)
     ]
     assert "These tasks do not show it to be ahead of b." in section_of(rows).finding
+
+
+def test_the_headline_names_the_main_cause(section_of):
+    causes = ["look_alike"] * 3 + ["out_of_budget", None]
+    rows = [episode(f"t{n}", success=not cause, cause=cause) for n, cause in enumerate(causes)]
+    assert "In 75% of its failures it used a look-alike" in section_of(rows).finding[0]
+
+
+@pytest.mark.parametrize(("second_loses", "is_close"), [(19, True), (4, False)])
+def test_a_costliest_flaw_within_noise_of_the_next_says_so(section_of, second_loses, is_close):
+    wins = {"clean": range(40), "first": range(20), "second": range(second_loses, 40)}
+    rows = [
+        episode(f"t{n}", name, success=n in won) for name, won in wins.items() for n in range(40)
+    ]
+    (sentence,) = [text for text in section_of(rows).finding if "costliest flaw is first" in text]
+    assert ("within noise of second" in sentence) == is_close
+
+
+@pytest.mark.parametrize(
+    ("wins", "change"),
+    [
+        (10, "falls from 100.0% to 25.0%."),
+        (39, "goes from 100.0% to 97.5%, which is within noise."),
+    ],
+)
+def test_a_sweeps_headline_says_what_it_changed(section_of, wins, change):
+    rows = [
+        episode(f"t{task}", success=task < won, sweep={"fault_rate": rate})
+        for rate, won in ((0.4, wins), (0, 40), (0.1, 30))
+        for task in range(40)
+    ]
+    start = "As fault_rate goes from 0 to 0.4, the success of a under the clean plan"
+    assert section_of(rows).finding[0] == f"{start} {change}"
+
+
+def test_an_observation_other_than_the_flat_one_is_named(section_of):
+    rows = [episode(agent=name) for name in "ab"]
+    section = section_of(rows, agents={"b": {"observation": "graph"}})
+    assert [row[:2] for row in section.overview.rows] == [("a", "flat"), ("b", "graph")]
+    assert "b takes graph" in " ".join(section.warnings)
+
+
+@pytest.mark.slow
+def test_long_transcripts_of_many_agents_leave_the_page_under_5_mb(tmp_path, undrawn):
+    rows = [
+        episode(f"t{task}", flaw, success=False, agent=f"a{agent}", interface="text")
+        for agent in range(12)
+        for flaw in ("clean", "first", "second", "third")
+        for task in range(3)
+    ]
+    said = [{"speaker": "agent", "text": "<é>" * 20_000}]
+    spoken = ({"agent": row.agent, "id": row.id, "turns": said} for row in rows)
+    append_lines(write_run(tmp_path, rows) / "transcripts.jsonl", spoken)
+    page = write_report(tmp_path, tmp_path).page.read_bytes()
+    assert 1e6 < len(page) < 3e6  # which leaves room for plots
+    assert "<é>".encode() not in page
 
 
 def test_the_reader_is_warned_of_gaps_and_unlike_agents(section_of):

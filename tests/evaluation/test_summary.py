@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -66,22 +65,6 @@ def test_giving_up_early_is_not_efficient(load):
     assert summarize(results)["efficiency"].item() == 0.25
 
 
-@pytest.mark.parametrize(
-    ("clean", "flawed", "detection"),
-    [("ffff", "fd..", 1), ("fdff", "fd..", 0), ("ffff", "ffdd", 0), ("ffff", "f...", np.nan)],
-)
-def test_detection_is_departure_at_the_edit_beyond_habit(load, clean, flawed, detection):
-    results = load([episode(reactions=clean), episode(condition=FLAW, reactions=flawed)])
-    assert flawed_row(results)["detection"] == pytest.approx(detection, nan_ok=True)
-
-
-@pytest.mark.parametrize(("habit", "checks", "detection"), [([], [1], 1), ([0, 2], [0, 1, 2], 0)])
-def test_checking_everything_does_not_detect_a_dropped_check(load, habit, checks, detection):
-    clean = episode(planned_checks=[1], extra_checks=habit)
-    flawed = episode(condition="missing_validation", edit_drops_check=True, extra_checks=checks)
-    assert flawed_row(load([clean, flawed]))["detection"] == detection
-
-
 def test_ranking_is_by_success_and_not_by_drop(load):
     chances = {"ignorer": (0.2, 0.2), "reader": (1.0, 0.6)}
     results = load(
@@ -103,7 +86,7 @@ def test_a_severity_curve_uses_the_tasks_that_all_levels_fit(load):
     assert set(own["success"]) == {0}
 
 
-def test_recovery_counts_an_episode_under_each_fault_of_its_luck(load):
+def test_recovery_counts_an_episode_under_each_fault_that_it_drew(load):
     results = load(
         [
             episode("t0", faults=["timeout"]),

@@ -21,6 +21,7 @@ def test_a_benchmark_loads_compares_and_replays(stored, capsys):
     results = wb.load_results(folder)
     assert len(results) == 24
     assert results.groupby("agent")["success"].sum().to_dict() == {"follower": 4, "expert": 10}
+    assert results["cause"].notna().tolist() == (~results["success"]).tolist()
     assert wb.compare_runs(folder, folder).verdict == "pass"
     assert main(["replay", str(folder), "0"]) == 0
     assert "test-data_pipeline-medium-0000a" in capsys.readouterr().out

@@ -107,8 +107,9 @@ def plot_flaw_heatmap(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
             change = f"{-100 * drop[row, column]:+z.0f}".replace("-", "−").replace("+0", "0")
             ax.text(column + 0.5, row + 0.76, change, size="small", **text)
     labels = [literal(agent, 22) for agent in agents]
+    ax.xaxis.tick_top()
     ax.set_xticks(
-        np.arange(len(agents)) + 0.5, labels, rotation=35, ha="right", rotation_mode="anchor"
+        np.arange(len(agents)) + 0.5, labels, rotation=35, ha="left", rotation_mode="anchor"
     )
     ax.set_yticks(np.arange(len(conditions)) + 0.5, [literal(name, 22) for name in conditions])
     ax.set(
@@ -145,7 +146,7 @@ def plot_agent_comparison(results: pd.DataFrame, *, ax: Axes | None = None) -> A
                 [row + offset] * len(found),
                 look | marks[plan] | {"color": look["color"]},
             )
-    _label_rows(ax, list(looks), "Success")
+    label_rows(ax, list(looks), "Success")
     neutral = {"color": style.INK, "linestyle": "none"}
     style.add_legend(ax, [style.key(plan_name(plan), **marks[plan] | neutral) for plan in plans])
     return ax
@@ -176,7 +177,7 @@ def plot_task_types(
     types = list(rows.groupby("task_type", observed=True)["stages"].mean().sort_values().index)
     table = summarize(rows, ["agent", "task_type"], [metric])
     ax = _dots_by_agent(ax, table, "task_type", types, metric, agent_looks(results))
-    _label_rows(ax, types, f"{metric.capitalize()}, {plan_name(plan)}")
+    label_rows(ax, types, f"{metric.capitalize()}, {plan_name(plan)}")
     return ax
 
 
@@ -198,7 +199,7 @@ def plot_error_recovery(
     table = error_recovery(results[results["plan"] == plan])
     faults = list(table["fault"].unique())
     ax = _dots_by_agent(ax, table, "fault", faults, "success", agent_looks(results))
-    _label_rows(ax, faults, f"Success, {plan_name(plan)}")
+    label_rows(ax, faults, f"Success, {plan_name(plan)}")
     return ax
 
 
@@ -251,10 +252,13 @@ def draw_severity(
     ):
         own = curve[curve["agent"] == agent]
         line, apart = own[own["level"] != NO_PLAN], own[own["level"] == NO_PLAN]
-        _band(ax, line["place"], line, metric, look)
+        # Set apart, so that agents with the same score do not hide each other.
+        places = line["place"] + offset * 0.6
+        _intervals(ax, line, metric, places, look, upright=True)
+        ax.plot(places.to_numpy(), line[metric].to_numpy(), **look)
         _dots(ax, apart, metric, apart["place"] + offset, look, upright=True)
     ax.set_xticks(list(_PLACES.values()), [level.replace("_", " ") for level in _PLACES])
-    ax.set_xlim(-0.3, edge + 0.6)
+    ax.set_xlim(-0.35, edge + 0.6)
     style.percent_axis(ax, "y")
 
 
@@ -311,13 +315,20 @@ def _dots(
     upright: bool = False,
 ) -> None:
     """Draw points with their intervals: along x, or with `upright` along y."""
-    spans = rows[[f"{metric}_low", f"{metric}_high"]].to_numpy(float)
-    lines = [([place, place], span) for place, span in zip(places, spans, strict=True)]
-    turn = slice(None, None, 1 if upright else -1)
-    for line in lines:
-        ax.plot(*line[turn], color=look["color"], linewidth=0.8, solid_capstyle="butt")
+    _intervals(ax, rows, metric, places, look, upright)
     unjoined: dict[str, Any] = look | {"linestyle": "none"}
-    ax.plot(*(np.asarray(places), rows[metric].to_numpy())[turn], **unjoined)
+    points = np.asarray(places), rows[metric].to_numpy()
+    ax.plot(*(points if upright else points[::-1]), **unjoined)
+
+
+def _intervals(
+    ax: Axes, rows: pd.DataFrame, metric: str, places: Any, look: dict[str, Any], upright: bool
+) -> None:
+    """Draw them as one line with gaps, which is far quicker than a line each."""
+    ends = [rows[f"{metric}_{end}"].to_numpy(float) for end in ("low", "high")]
+    line = np.repeat(np.asarray(places, float), 3), np.ravel([*ends, ends[0] * np.nan], order="F")
+    thin: dict[str, Any] = {"color": look["color"], "linewidth": 0.8, "solid_capstyle": "butt"}
+    ax.plot(*(line if upright else line[::-1]), **thin)
 
 
 def _dots_by_agent(
@@ -341,7 +352,7 @@ def _dots_by_agent(
     return ax
 
 
-def _label_rows(ax: Axes, names: list[str], measure: str) -> None:
+def label_rows(ax: Axes, names: list[str], measure: str) -> None:
     for row in range(0, len(names), 2):
         ax.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", linewidth=0, zorder=0)
     ax.set_yticks(range(len(names)), [literal(name, 22) for name in names])

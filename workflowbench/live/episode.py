@@ -7,11 +7,11 @@ from typing import Any, Self
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import ToolError
-from workflowbench.live.grading import Grade
+from workflowbench.live.grading import Grade, State
 from workflowbench.live.plan import LiveStep
 from workflowbench.live.reference import Reference
 from workflowbench.live.scripts import Follower
-from workflowbench.live.world import LiveTool
+from workflowbench.live.world import Instance, LiveTool
 
 WAIT = "wait"
 
@@ -69,7 +69,11 @@ class LiveEpisode:
         claimed: True if the agent said at the last `finish` that it had succeeded, False if it said
             at any that it had not, and else None.
         grade: The grade of the end state, once the episode has ended.
-        success: It was handed in within its budget, with the right state and answer.
+        handed_in: The agent finished it within its budget.
+        answer: What the agent handed in with it.
+        success: It was handed in, with the right state and answer.
+        faults: The fault that struck a call, by its place in `history`. The agent is never told.
+        landed: Each write that really happened, with the place of the call that it landed during.
     """
 
     def __init__(
@@ -80,13 +84,16 @@ class LiveEpisode:
         self.calls = self.turn = 0
         self.claimed: bool | None = None
         self.grade: Grade | None = None
-        self.success = False
+        self.handed_in = self.success = False
+        self.answer: object = None
+        self.faults: dict[int, str] = {}
+        self.landed: list[tuple[int, str, Mapping[str, Any]]] = []
         self._instance = reference.world.open(reference.task)
         with contextlib.ExitStack() as on_error:
             on_error.callback(self.close)
             self._start = self._instance.snapshot()
             on_error.pop_all()
-        self._injector = reference.injector(self._instance, rates, seed)
+        self._injector = reference.injector(_Watched(self._instance, self), rates, seed)
 
     @property
     def ended(self) -> bool:
@@ -132,6 +139,7 @@ class LiveEpisode:
         """
         self._spend()
         self.calls += 1
+        place, struck = len(self.history), len(self.struck)
         try:
             if name not in self.tools:
                 raise ToolError("bad_arguments", f"404 Not Found: there is no tool {name}")
@@ -142,6 +150,9 @@ class LiveEpisode:
         except ToolError as error:
             self.history.append(CallRecord(name, arguments, error=error.with_traceback(None)))
             raise
+        finally:
+            if len(self.struck) > struck:
+                self.faults[place] = self.struck[-1]
         self.history.append(CallRecord(name, arguments, result))
         return result
 
@@ -192,9 +203,27 @@ class LiveEpisode:
         try:
             self._injector.wait(0)
             self.grade = self.reference.grade(self._start, self._instance, answer)
+            self.handed_in, self.answer = handed_in, answer
             self.success = handed_in and self.grade.right
         finally:
             self.close()
+
+
+class _Watched(Instance):
+    """Notes the writes that get past the faults, which their callers cannot be sure of."""
+
+    def __init__(self, instance: Instance, episode: LiveEpisode) -> None:
+        self._instance, self._tools = instance, episode.tools
+        self._history, self._landed = episode.history, episode.landed
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
+        result = self._instance.call(name, arguments)
+        if self._tools[name].side_effect:
+            self._landed.append((len(self._history), name, arguments))
+        return result
+
+    def snapshot(self) -> State:
+        return self._instance.snapshot()
 
 
 def play_script(script: Callable[[LiveEpisode], Follower], episode: LiveEpisode) -> None:

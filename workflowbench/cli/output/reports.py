@@ -1,6 +1,8 @@
 """Reports for a terminal. Users' names are plain text, never markup or control codes."""
 
 import shlex
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
@@ -11,6 +13,7 @@ from rich.text import Text
 from workflowbench.evaluation.analysis.gate import Comparison
 from workflowbench.evaluation.report.files import Report
 from workflowbench.evaluation.report.tables import Table, count, percent, with_interval
+from workflowbench.evaluation.run.episode import Episode
 from workflowbench.printable import one_line
 
 _RISKS = {"harmed": "harm", "false_claim": "false claims"}
@@ -69,12 +72,30 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
     has_risks = any(change.metric in _RISKS for change in comparison.changes)
     worse = "drop, or rise in harm or false claims," if has_risks else "drop"
     verdict = {
-        "pass": f"PASS: no {worse} of over {limit} beyond what luck explains"
+        "pass": f"PASS: no {worse} of over {limit} beyond what chance explains"
         + (", but the suite is too small to see one" if comparison.too_small else ""),
-        "regression": f"FAIL: a {worse} of over {limit}, and more than luck explains",
+        "regression": f"FAIL: a {worse} of over {limit}, and more than chance explains",
         "incomplete": "FAIL: the runs hold too little for a pass",
     }[comparison.verdict]
     return [one_line(line) for line in (*lines, *comparison.problems, verdict)]
+
+
+def episode_list(episodes: Sequence[Episode], limit: int) -> list[str]:
+    """A count of the episodes by how they ended, then a line for each of the first `limit`."""
+
+    def ending(episode: Episode) -> str:
+        return episode.cause or {True: "won", False: "lost", None: "not run"}[episode.success]
+
+    if not episodes:
+        return ["No episode matches."]
+    counts = ", ".join(f"{name} {n:,}" for name, n in Counter(map(ending, episodes)).most_common())
+    lines = [f"{len(episodes):,} episode{'s' * (len(episodes) > 1)}: {counts}"]
+    for episode in episodes[:limit]:
+        step = f" at step {episode.cause_step}" if episode.cause_step else ""
+        lines.append(f"  {episode.agent}  {episode.id}  {ending(episode)}{step}")
+    if len(episodes) > limit:
+        lines.append(f"  and {len(episodes) - limit:,} more; --limit lists more")
+    return list(map(one_line, lines))
 
 
 def rich_table(table: Table) -> RichTable:

@@ -101,7 +101,7 @@ def compare_runs(
             )
     runs = [find_runs([Path(folder)])[0] for folder in (base, new)]
     _check_same_suite(*runs)
-    tables = [read_episodes([run]) for run in runs]
+    tables = [read_episodes([run], replay=False) for run in runs]
     problems = [
         f"{run.folder} is unfinished: {gap}."
         for run, table in zip(runs, tables, strict=True)
@@ -121,7 +121,7 @@ def compare_runs(
             f"{name} is not in BASE, and not compared." for name in after if name not in young
         ]
     if runs[0].manifest.config.get("seed") != runs[1].manifest.config.get("seed"):
-        notes.append("The runs have different seeds, so they share their tasks but not their luck.")
+        notes.append("The runs have different seeds, so they share tasks but not fault draws.")
     shares = LIVE_SHARES if is_live(tables[0]) else {"success": 1.0}
     pairs: dict[str, list[pd.DataFrame]] = {metric: [] for metric in shares}
     for names in matches:
@@ -308,7 +308,7 @@ def _blind_spots(blind: list[AgentChange], max_drop: float) -> list[str]:
         elif own[0].condition == OVERALL:
             notes.append(
                 f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, only "
-                f"{100 * own[0].visible_drop:.1f} points or more would be told from luck."
+                f"{100 * own[0].visible_drop:.1f} points or more would be told from chance."
             )
         else:
             each = ", ".join(f"{row.condition} {100 * row.visible_drop:.1f}" for row in own)

@@ -98,6 +98,25 @@ def difference(groups: Groups, column: pd.Series) -> pd.DataFrame:
     return _bounded(found, *_student(found, floor=-1), floor=-1)
 
 
+def gap_is_noise(rows: pd.DataFrame, column: str, first: pd.Series, second: pd.Series) -> bool:
+    """Whether chance may explain why the column's mean is higher in the rows `first` than `second`.
+
+    The two sets of rows may share some of their tasks, or all.
+    """
+    task, names = pd.factorize(rows["task"])
+    cluster, values = _plans_of(names)[task], rows[column].to_numpy(float)
+    gap, pulls = 0.0, np.zeros(cluster.max() + 1)
+    for sign, chosen in ((1, first), (-1, second)):
+        own = chosen.to_numpy(bool) & ~np.isnan(values)
+        mean = values[own].mean()
+        gap += sign * mean
+        pulls += sign * np.bincount(cluster[own], values[own] - mean, len(pulls)) / own.sum()
+    count = len(np.unique(cluster[(first | second).to_numpy(bool)]))
+    if count < 2:
+        return True
+    return bool(gap <= t_quantile(count - 1) * np.sqrt((pulls**2).sum() * count / (count - 1)))
+
+
 def _student(found: pd.DataFrame, floor: int) -> tuple[pd.Series, pd.Series]:
     """Student's interval, widened for outlying clusters that the sample holds too few of.
 

@@ -7,7 +7,7 @@ import os
 import typing
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,16 +17,20 @@ import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.analysis.scores import FLAWED, add_risks, add_scores
-from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
+from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.store import is_to_compress, stored_episodes
 from workflowbench.evaluation.sweep import label_of
-from workflowbench.runs.lines import read_records
 from workflowbench.runs.manifest import Manifest, read_manifest
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, CLEAN, NO_PLAN, SEVERITIES
 from workflowbench.workflows.task import DIFFICULTIES
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
+FLAT = "flat"  # the observation of a discrete agent whose manifest names none
+
 _CHUNK = 500
+_REPLAYED_AT_ONCE = 16_000
+_OF_REPLAYS = ("actions", "arguments")
 _NUMBER_TYPES: dict[object, str] = {
     bool: "bool",
     int: "int64",
@@ -57,10 +61,11 @@ def load_results(*folders: Folders, actions: bool = False) -> pd.DataFrame:
     """Read benchmark folders into a table with a row for each episode.
 
     It has the fields of episodes.jsonl (`actions` only if asked for: they take most of the room),
-    each episode's `efficiency`, `drop` and `detection`, its kind of `plan`, its `run` and `suite`,
-    and in a sweep a column named after the factor. Agents of the same name in several folders
-    become "name (folder)". `success` is null where an episode could not be run. Live runs have
-    `harmed` and `false_claim` (it claimed success, and lost) in place of `detection`.
+    each episode's `efficiency`, `drop` and `detection`, its kind of `plan`, its `run`, `suite` and
+    `line`, its agent's `observation`, and in a sweep a column named after the factor. Agents of the
+    same name in several folders become "name (folder)". `success` is null where an episode could
+    not be run. Live runs have `harmed` and `false_claim` (it claimed success, and lost) in place of
+    `detection`. Episodes that were stored without a `cause` are played again to find it.
 
     Args:
         *folders: Benchmark folders, or lists of them.
@@ -105,8 +110,11 @@ def folder_names(folders: Sequence[Path]) -> list[str]:
     return next(names for names in tails if len(set(names)) == len(names))
 
 
-def read_episodes(runs: Sequence[BenchmarkRun], *, actions: bool = False) -> pd.DataFrame:
-    tables = [_read_run(run, actions) for run in runs]
+def read_episodes(
+    runs: Sequence[BenchmarkRun], *, actions: bool = False, replay: bool = True
+) -> pd.DataFrame:
+    """Return the table of `load_results`. Without `replay`, older episodes get no causes."""
+    tables = [_read_run(run, actions, replay) for run in runs]
     folders_with = Counter(name for table in tables for name in table["agent"].cat.categories)
     for run, table in zip(runs, tables, strict=True):
         table["agent"] = table["agent"].cat.rename_categories(
@@ -134,10 +142,13 @@ def _suite_name(manifest: Manifest) -> str:
     return str(suite.get("name", "unnamed") if isinstance(suite, dict) else suite)
 
 
-def _read_run(run: BenchmarkRun, actions: bool) -> pd.DataFrame:
-    table = _read_table(run.folder / EPISODES_FILE, actions)
+def _read_run(run: BenchmarkRun, actions: bool, replay: bool) -> pd.DataFrame:
+    is_to_compress(run.manifest, run.folder)  # which refuses a newer format
+    episodes = stored_episodes(run.folder)
+    table = _read_table(_with_causes(episodes, run.folder) if replay else episodes, actions)
     if table.empty:
         raise WorkflowBenchError(f"{run.folder} holds no episodes yet")
+    table["line"] = np.arange(len(table))
     table = table.drop_duplicates(["agent", "id"], keep="last").reset_index(drop=True)
     points, settings = pd.factorize(table["sweep"])
     for factor in dict.fromkeys(name for setting in settings for name, _ in setting):
@@ -152,25 +163,44 @@ def _read_run(run: BenchmarkRun, actions: bool) -> pd.DataFrame:
     agents, everyone = table["agent"].cat, np.zeros(len(table), int)
     trained = run.manifest.benchmark_details.get("agents", {})
     origins = [trained.get(name, {}) for name in agents.categories]
+    is_discrete = table["agent"][table["interface"] == "discrete"].unique()
+    observations = [
+        origin.get("observation", FLAT) if name in is_discrete else None
+        for name, origin in zip(agents.categories, origins, strict=True)
+    ]
     return table.assign(
         plan=table["plan"].astype("category"),
         run=_categories([run.name], everyone),
         suite=_categories([run.suite], everyone),
         family=_categories([origin.get("family") for origin in origins], agents.codes),
+        observation=_categories(observations, agents.codes),
         training_seed=pd.array([origin.get("seed") for origin in origins], "Int64")[agents.codes],
     )
 
 
-def _read_table(path: Path, actions: bool) -> pd.DataFrame:
-    """Stream the file into columns. Values repeat, so rows hold only each value's number."""
+def _with_causes(episodes: Iterator[Episode], folder: Path) -> Iterator[Episode]:
+    """Pass episodes on. From the first that was stored without its findings, work those out."""
+    for episode in episodes:
+        if episode.first_calls is None and episode.cause is None and episode.harm is None:
+            from workflowbench.evaluation.run.replay import Replayer  # it loads the simulator
+
+            replayer, rest = Replayer(folder, trusted=False), itertools.chain([episode], episodes)
+            while chunk := list(itertools.islice(rest, _REPLAYED_AT_ONCE)):
+                yield from replayer.with_causes(chunk)
+            return
+        yield episode
+
+
+def _read_table(episodes: Iterable[Episode], actions: bool) -> pd.DataFrame:
+    """Stream episodes into columns. Values repeat, so rows hold only each value's number."""
     hints = typing.get_type_hints(Episode)
     names = [field.name for field in dataclasses.fields(Episode)]
-    names = [name for name in names if actions or name != "actions"]
+    names = [name for name in names if name != "trace" and (actions or name not in _OF_REPLAYS)]
     numbers: dict[str, dict[Any, int]] = {
         name: defaultdict(itertools.count().__next__) for name in names
     }
     codes = {name: array("i") for name in names}
-    rows = map(operator.attrgetter(*names), read_records(path, Episode) if path.exists() else ())
+    rows = map(operator.attrgetter(*names), episodes)
     while chunk := list(itertools.islice(rows, _CHUNK)):
         for name, column in zip(names, zip(*chunk, strict=True), strict=True):
             codes[name].extend(map(numbers[name].__getitem__, _hashable(column, hints[name])))

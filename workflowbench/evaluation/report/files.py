@@ -20,6 +20,7 @@ from workflowbench.storage import write_atomically
 
 PAGE_FILE = "report.html"
 _INDEX_FILE = ".report-files"
+_ROOM_FOR_EPISODES = 2_400_000  # bytes of the page, whose plots and tables take up to as many
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def _suite_sections(folders: Sequence[Path]) -> list[ReportSection]:
         [run for run in runs if run.suite == name]
         for name in dict.fromkeys(run.suite for run in runs)
     ]
-    return [suite_section(read_episodes(alike), alike) for alike in suites]
+    room = _ROOM_FOR_EPISODES // len(suites)
+    return [suite_section(read_episodes(alike), alike, room) for alike in suites]
 
 
 def _files(sections: Sequence[ReportSection]) -> dict[str, str | bytes]:

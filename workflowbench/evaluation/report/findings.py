@@ -5,20 +5,23 @@ from typing import Any
 
 import pandas as pd
 
-from workflowbench.evaluation.analysis.intervals import grouped
-from workflowbench.evaluation.analysis.results import BenchmarkRun
+from workflowbench.evaluation.analysis.intervals import Groups, difference, gap_is_noise, grouped
+from workflowbench.evaluation.analysis.losses import PARTS
+from workflowbench.evaluation.analysis.results import FLAT, BenchmarkRun
 from workflowbench.evaluation.analysis.scores import FLAWED, is_live
 from workflowbench.evaluation.plots import choose_plan, plan_name
 from workflowbench.evaluation.report.mishaps import mishap_warnings
 from workflowbench.evaluation.report.tables import percent
+from workflowbench.evaluation.run.causes import CAUSES
 from workflowbench.evaluation.run.episode import LEFT_OUT
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN
 
 _LONGEST_ERROR = 200
 
 
-def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame) -> tuple[str, ...]:
-    """Put a result in sentences, from its summaries and the differences between agents."""
+def finding(results: pd.DataFrame, figures: Mapping[str, pd.DataFrame]) -> tuple[str, ...]:
+    """Put a result in sentences, from its episodes and the figures of their `View`."""
+    plans, flaws, differences = (figures[name] for name in ("plan", "flaw", "differences"))
     scored = plans.dropna(subset="success")
     if scored.empty:
         return ("No episode could be run.",)
@@ -32,13 +35,17 @@ def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame)
     if (rivals["success"] == best["success"]).sum() > 1:
         verb = "ties for first, with"
     outcome = "of episodes" if len(rivals) == 1 else "success"
-    under = (
-        "with no plan" if plan == NO_PLAN else f"under {'the ' * (plan == CLEAN)}{plan_name(plan)}"
-    )
-    headline = f"{best['agent']} {verb} {percent(best['success'])}% {outcome} {under}"
+    headline = f"{best['agent']} {verb} {percent(best['success'])}% {outcome} {_under(plan)}"
     if plan == FLAWED and CLEAN in own:
         headline += f", against {percent(own[CLEAN])}% with a clean one"
-    sentences = [f"{headline}.", f"Its 95% interval is {_span(best, 'success')}%."]
+    causes, parts = (
+        rows[(rows["agent"] == best["agent"]) & (rows["plan"] == plan)]
+        for rows in (figures["causes"], figures["losses"])
+    )
+    sentences = [
+        f"{headline}.{_main_cause(causes)}",
+        f"The 95% interval of its success is {_span(best, 'success')}%.",
+    ]
     if is_live(plans):
         sentences.append(
             f"It does harm in {percent(best['harmed'])}% of those episodes "
@@ -52,13 +59,81 @@ def finding(plans: pd.DataFrame, flaws: pd.DataFrame, differences: pd.DataFrame)
         sentences.append(f"It is ahead of {second['other']} by {_points(second, 'difference')}.")
     if plan != NO_PLAN and NO_PLAN in own:
         sentences.append(f"With no plan at all it gets {percent(own[NO_PLAN])}%.")
-    if (worst := _clearest_drop(flaws[flaws["agent"] == best["agent"]])) is not None:
+    if plan == FLAWED:
+        sentences += map(
+            _split, parts[parts["loss"] > 0].dropna(subset="faults").to_dict("records")
+        )
+    flawed = results.loc[results["plan"] == FLAWED, ["agent", "condition", "task", "drop"]]
+    its_flaws = flaws[flaws["agent"] == best["agent"]]
+    if (worst := _clearest_drop(its_flaws)) is not None:
+        close = _within_noise(
+            flawed[flawed["agent"] == best["agent"]], its_flaws, worst, "condition"
+        )
         sentences.append(
-            f"Its costliest flaw is {worst['condition']}, at {_points(worst, 'drop')}."
+            f"Its costliest flaw is {worst['condition']}, at {_points(worst, 'drop')}{close}."
         )
     if plan == FLAWED and len(rivals) > 1 and (most := _clearest_drop(rivals)) is not None:
-        sentences.append(f"Flaws cost {most['agent']} the most: {_points(most, 'drop')}.")
+        close = _within_noise(flawed, rivals, most, "agent")
+        sentences.append(f"Flaws cost {most['agent']} the most: {_points(most, 'drop')}{close}.")
     return tuple(sentences)
+
+
+def _main_cause(causes: pd.DataFrame) -> str:
+    if causes.empty or (main := causes.iloc[0])["cause"] not in CAUSES:
+        return ""
+    return (
+        f" In {main['lost'] / causes['lost'].sum():.0%} of its failures it {CAUSES[main['cause']]}."
+    )
+
+
+def _split(parts: Mapping[str, Any]) -> str:
+    loss, flaw, faults, neither = (percent(parts[name]) for name in ("loss", *PARTS))
+    return (
+        f"Of the {loss} points that it loses, flaws cost {flaw} and faults {faults}, and it loses "
+        f"{neither} with neither."
+    )
+
+
+def _within_noise(episodes: pd.DataFrame, rows: pd.DataFrame, largest: Any, key: str) -> str:
+    """Name the next largest drop, if these tasks do not show it to be smaller."""
+    others = rows[rows[key] != largest[key]].dropna(subset="drop")
+    if others.empty:
+        return ""
+    second = others.loc[others["drop"].idxmax()]
+    sides = (episodes[key] == row[key] for row in (largest, second))
+    if not gap_is_noise(episodes, "drop", *sides):
+        return ""
+    return f", which is within noise of {second[key]}, at {percent(second['drop'])}"
+
+
+def sweep_finding(results: pd.DataFrame, factor: str, agent: str) -> tuple[str, ...]:
+    """Say what the sweep changed for an agent, from the factor's lowest value to its highest."""
+    own = results[(results["agent"] == agent) & results["success"].notna()]
+    if own[factor].nunique() < 2:
+        return ()
+    plan = choose_plan(own, None, FLAWED)
+    own = own[own["plan"] == plan].astype({"success": float})
+    episode = ["agent", "task", "condition", "severity", "trial"]
+    low, high = own[factor].min(), own[factor].max()
+    first, last = (own.loc[own[factor] == end, [*episode, "success"]] for end in (low, high))
+    pairs = first.merge(last, on=episode, suffixes=("_first", "_last"))
+    if low == high or pairs.empty:
+        return ()
+    change = difference(Groups.of(pairs, ["agent"]), pairs["success_last"] - pairs["success_first"])
+    mean, least, most = change.iloc[0][["mean", "low", "high"]]
+    verb = "rises" if least > 0 else "falls" if most < 0 else "goes"
+    before, after = (percent(pairs[f"success_{end}"].mean()) for end in ("first", "last"))
+    return (
+        f"As {factor} goes from {low:g} to {high:g}, the success of {agent} {_under(plan)} {verb} "
+        f"from {before}% to {after}%{', which is within noise' * (verb == 'goes')}.",
+        f"That is a change of {percent(mean)} points ({percent(least)} to {percent(most)}).",
+    )
+
+
+def _under(plan: str) -> str:
+    return (
+        "with no plan" if plan == NO_PLAN else f"under {'the ' * (plan == CLEAN)}{plan_name(plan)}"
+    )
 
 
 def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[str, ...]:
@@ -92,6 +167,14 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[st
         found.append(
             f"Text agents ({_listed(writers)}) get no action masks and write their own arguments. "
             "The others get masks and never write arguments, which is easier."
+        )
+    seen = results[["agent", "observation"]].drop_duplicates().dropna()
+    if seen["observation"].nunique() > 1:
+        others = seen[seen["observation"] != FLAT].itertuples(index=False)
+        found.append(
+            "The agents do not all take the same observation: "
+            f"{_listed([f'{agent} takes {name}' for agent, name in others])}. The flat one hides "
+            "a plan's arguments, so a lead may come from what an agent is shown."
         )
     if unpaired := results["condition"][~results["paired"]].unique().tolist():
         found.append(

@@ -10,14 +10,12 @@ from workflowbench.evaluation.analysis.scores import FLAWED
 from workflowbench.evaluation.plots import agent_keys, draw_severity
 from workflowbench.evaluation.report import style
 
-_MOST_ACROSS = 3
-
 Looks = dict[str, dict[str, Any]]
 
 
 def page_grid(curves: pd.DataFrame, looks: Looks, subject: str) -> Figure:
     """Draw `severity_curves` for a screen or the width of a page, with a title."""
-    figure = _grid(curves, looks, style.PAGE_INCHES, panel_height=1.55, margin=0.85)
+    figure = _grid(curves, looks, style.PAGE_INCHES, 3, panel_height=1.7, margin=0.85)
     for ax, (flaw, curve) in zip(figure.axes, _panels(curves).items(), strict=True):
         ax.set_title(style.literal(flaw, 20), size=8)
         ax.set_title(
@@ -39,28 +37,29 @@ def page_grid(curves: pd.DataFrame, looks: Looks, subject: str) -> Figure:
 
 
 def column_grid(curves: pd.DataFrame, looks: Looks) -> Figure:
-    """Draw `severity_curves` for one column of a paper, whose caption serves as the title."""
-    figure = _grid(curves, looks, style.COLUMN_INCHES, panel_height=1.0, margin=0.4)
+    """Draw `severity_curves` for a phone, or for one column of a paper, with no title."""
+    figure = _grid(curves, looks, style.COLUMN_INCHES, 2, panel_height=1.45, margin=0.4)
     for ax, (flaw, curve) in zip(figure.axes, _panels(curves).items(), strict=True):
         title = f"{style.literal(flaw, 18)}\nn = {_tasks(curve)}"
-        ax.set_title(title, size=6.5, weight="normal", pad=2)
+        ax.set_title(title, size=8, weight="normal", pad=2)
         ax.set_xticks(ax.get_xticks(), ["C", "L", "M", "S", "N"])
         ax.set_yticks([0, 0.5, 1])
+        ax.tick_params(labelsize=8)
         for line in ax.lines:
-            line.set(markersize=2.4, linewidth=min(line.get_linewidth(), 0.9))
+            line.set(markersize=2.8, linewidth=min(line.get_linewidth(), 1))
     # As the axis label of one panel, it would widen that panel's column.
-    figure.suptitle("Success: Clean, Light, Medium, Severe, No plan", size=7.5)
+    figure.suptitle("Success: Clean, Light, Medium, Severe, No plan", size=8)
     figure.set_layout_engine("constrained", w_pad=0.02, h_pad=0.03, wspace=0)
     return figure
 
 
 def _grid(
-    curves: pd.DataFrame, looks: Looks, width: float, panel_height: float, margin: float
+    curves: pd.DataFrame, looks: Looks, width: float, most: int, panel_height: float, margin: float
 ) -> Figure:
     panels = _panels(curves)
-    across = 2 if len(panels) == 4 else min(len(panels), _MOST_ACROSS)
+    across = 2 if len(panels) == 4 else min(len(panels), most)
     down = math.ceil(len(panels) / across)
-    height = down * panel_height * math.sqrt(_MOST_ACROSS / across) + margin
+    height = down * panel_height * math.sqrt(most / across) + margin
     figure = Figure(figsize=(width, height), layout="constrained")
     for place, curve in enumerate(panels.values()):
         ax = figure.add_subplot(down, across, place + 1)

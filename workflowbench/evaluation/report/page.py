@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from workflowbench import __version__
 from workflowbench.evaluation.report import style
+from workflowbench.evaluation.report.episode_grid import EpisodeGrid
 from workflowbench.evaluation.report.tables import Table
 
 
@@ -22,6 +23,7 @@ class Plot:
     files: dict[str, bytes] = field(repr=False)
     wide: bool
     on_page: bool
+    narrow: "Plot | None" = None  # shown in its place on a phone
 
     @classmethod
     def of(cls, name: str, description: str, figure: Figure, on_page: bool = True) -> "Plot":
@@ -42,6 +44,7 @@ class Block:
     plots: tuple[Plot, ...] = ()
     tables: dict[str, Table] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)  # by title, shown as they are
+    grid: EpisodeGrid | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class ReportSection:
 
 
 def render_page(sections: tuple[ReportSection, ...], warnings: tuple[str, ...]) -> str:
-    """One file with no script, that loads nothing."""
+    """One file with no script, that loads nothing. A link to a cell's episodes opens them."""
     source = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
@@ -23,7 +24,7 @@ RULE = "#dfe3e8"
 # Okabe and Ito's palette. Markers and dashes say the same again, for print in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#333333", "#56B4E9")
 _MARKERS = ("o", "s", "^", "D", "v", "X", "P", "*", "<", ">")
-_DASHES = ("-", "--", ":", "-.")
+_DASHES = ("-", (0, (4, 1.2)), (0, (1.2, 1)), (0, (5, 1, 1, 1)), (0, (2.4, 1.6)))
 _PNG_PIXELS = 1750
 _UNDATED: dict[str, dict[str, None]] = {
     "png": {},
@@ -54,7 +55,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.fontsize": 7.5,
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
-    "legend.handlelength": 1.8,
+    "legend.handlelength": 2.6,
     "legend.handletextpad": 0.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "workflowbench",
@@ -72,8 +73,14 @@ def look(position: int) -> dict[str, Any]:
     return {
         "color": _COLOURS[position % len(_COLOURS)],
         "marker": _MARKERS[position % len(_MARKERS)],
-        "linestyle": _DASHES[position // len(_COLOURS) % len(_DASHES)],
+        "linestyle": _DASHES[position % len(_DASHES)],
     }
+
+
+def ink_on(colour: str) -> str:
+    """Return the colour of text that is readable on this one."""
+    red, green, blue = to_rgb(colour)
+    return "#000000" if 0.3 * red + 0.59 * green + 0.11 * blue > 0.47 else "#ffffff"
 
 
 def literal(name: object, width: int = 34) -> str:
@@ -109,7 +116,7 @@ def add_legend(ax: Axes, keys: Sequence[Line2D]) -> None:
 def legend_below(figure: Figure, keys: Sequence[Any], labels: Sequence[str]) -> None:
     """One legend for the figure, in as many columns as fit; the figure grows to hold it."""
     lines = [line for label in labels for line in label.split("\n")]
-    entry_inches = 0.42 + 0.066 * max(map(len, lines), default=0)
+    entry_inches = 0.5 + 0.066 * max(map(len, lines), default=0)
     rows = -(-len(labels) // max(1, int(figure.get_figwidth() / entry_inches)))
     columns = -(-len(labels) // max(rows, 1))
     across = [place for column in range(columns) for place in range(column, len(labels), columns)]

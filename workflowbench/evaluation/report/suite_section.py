@@ -1,6 +1,7 @@
 """The part of a report that is about one suite: its questions, in the order a reader asks them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -9,7 +10,8 @@ from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis import summary
 from workflowbench.evaluation.analysis.results import BenchmarkRun, swept_factor
 from workflowbench.evaluation.analysis.scores import FLAWED, RISKS, is_live
-from workflowbench.evaluation.report.findings import finding, warnings_of
+from workflowbench.evaluation.report.failure_section import cost_block, detection_blocks, why_blocks
+from workflowbench.evaluation.report.findings import finding, sweep_finding, warnings_of
 from workflowbench.evaluation.report.flaw_grid import column_grid, page_grid
 from workflowbench.evaluation.report.page import Block, Plot, ReportSection
 from workflowbench.evaluation.report.suite_view import UNITS, View, overview, sweep_overview
@@ -17,10 +19,11 @@ from workflowbench.evaluation.report.tables import ABSENT, Table, count
 from workflowbench.evaluation.report.text_section import text_blocks
 from workflowbench.workflows.flaw_registry import CLEAN, SEVERITIES
 
-_SAVED = ("summary", "recovery", "differences", "seeds")  # as CSV files
+_SAVED = ("summary", "recovery", "differences", "seeds", "causes", "losses")  # as CSV files
 
 
-def suite_section(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> ReportSection:
+def suite_section(results: pd.DataFrame, runs: Sequence[BenchmarkRun], room: int) -> ReportSection:
+    """Report on runs of one suite. Their episodes and transcripts may take `room` bytes."""
     whole = view = View.of(results)
     title, blocks = f"the {runs[0].suite} suite", []
     factor = swept_factor(results)
@@ -30,20 +33,23 @@ def suite_section(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Report
         view = whole.at(middle)
         title += f" at {middle}"
         blocks.append(_sweep(whole, factor, middle))
+    seen = results[["agent", "observation"]].drop_duplicates().dropna()
+    observations = dict(seen.itertuples(index=False))
     if view.results["success"].notna().any():
-        blocks += _flaws(view, title)
-        blocks.append(_ranking(view))
+        blocks += [*_flaws(view, title), cost_block(view, runs, room * 3 // 4)]
+        blocks += [*why_blocks(view), _ranking(view, observations), *detection_blocks(view)]
         blocks += [_risks(view), _care(view)] if is_live(results) else []
         blocks += [_quality(view), _recovery(view)]
-    sentences = finding(*(view.figures[name] for name in ("plan", "flaw", "differences")))
+    sentences = finding(view.results, view.figures)
     if factor:
-        sentences = (f"At {middle}, {sentences[0]}", *sentences[1:])
+        at_middle = (f"At {middle}, {sentences[0]}", *sentences[1:])
+        sentences = (*sweep_finding(results, factor, view.agents[0]), *at_middle)
     return ReportSection(
         title=f"the {runs[0].suite} suite" + (f", sweeping {factor}" if factor else ""),
         finding=sentences,
         warnings=warnings_of(results, runs),
-        overview=sweep_overview(whole, factor) if factor else overview(view),
-        blocks=(*blocks, *text_blocks(results, runs), _provenance(results, runs)),
+        overview=sweep_overview(whole, factor) if factor else overview(view, observations),
+        blocks=(*blocks, *text_blocks(results, runs, room // 4), _provenance(results, runs)),
         data={name: rows for name in _SAVED if len(rows := whole.figures[name])},
     )
 
@@ -60,8 +66,8 @@ def _sweep(whole: View, factor: str, middle: str) -> Block:
         for place, plan in enumerate(plans)
     )
     redrawn = (
-        " A trial that no agent could win has its luck drawn again, so where many were redrawn the "
-        "setting is milder than its name."
+        " A trial that no agent could win has its faults drawn again, so where many were redrawn "
+        "the setting is milder than its name."
     ) * (not is_live(whole.results))
     return Block(
         f"Sweep of {factor}",
@@ -78,54 +84,22 @@ def _flaws(view: View, subject: str) -> list[Block]:
         return []
     looks = plots.agent_looks(view.results)
     about = "Success by the severity of each flaw, between the clean plan and no plan"
-    sensitivity = Block(
-        "Flaw sensitivity",
-        "Every agent meets the same tasks and the same faults under every plan. A panel, both "
-        "controls included, uses only the tasks that all severities of its flaw fit.",
-        (
-            Plot.of("flaw_sensitivity", about, page_grid(curves, looks, subject)),
-            Plot.of("flaw_sensitivity_column", about, column_grid(curves, looks), on_page=False),
-        ),
-    )
-    conditions = view.results["condition"].nunique()
-    progress = partial(plots.plot_flaw_sensitivity, metric="progress")
-    metrics = ["success", "drop", "progress", "detection", *RISKS]
-    measures = (
-        "the right changes that were made, and shows severity where success is already nil."
-        if is_live(view.results)
-        else "the work done right, and shows severity where success is already nil. Detection is "
-        "how much more often the agent left the plan at the edited step, before any error there, "
-        "than it did at that step of the clean plan."
-    )
-    costs = Block(
-        "What each flaw costs",
-        "A drop is against the clean plan on the same tasks and trials. Progress is the share of "
-        + measures,
-        (
-            view.plot(
-                "flaw_heatmap",
-                "Success of each agent under each flaw",
-                plots.plot_flaw_heatmap,
-                0.9 + 0.29 * conditions,
-            ),
-            view.plot(
-                "progress_by_severity", "Progress by severity, over all flaws", progress, 2.6
-            ),
-        ),
-        {
-            "flaws": view.table("flaw", ["agent", "condition"], metrics, "By flaw"),
-            "severities": view.table("severity", ["agent", "severity"], metrics, "By severity"),
-            "flaws_by_severity": view.table(
-                "cell", ["agent", "condition", "severity"], metrics, "By flaw and severity"
-            ),
-        },
-    )
-    return [sensitivity, costs]
+    column = Plot.of("flaw_sensitivity_column", about, column_grid(curves, looks), on_page=False)
+    page = Plot.of("flaw_sensitivity", about, page_grid(curves, looks, subject))
+    return [
+        Block(
+            "Flaw sensitivity",
+            "Every agent meets the same tasks and the same faults under every plan. A panel, both "
+            "controls included, uses only the n tasks that all severities of its flaw fit. Agents "
+            "are set a little apart, and the upright lines are 95% intervals.",
+            (replace(page, narrow=column), column),
+        )
+    ]
 
 
-def _ranking(view: View) -> Block:
+def _ranking(view: View, observations: Mapping[str, str]) -> Block:
     tables = {
-        "ranking": overview(view),
+        "ranking": overview(view, observations),
         "agents": view.table(
             "plan", ["agent", "plan"], ["success", "drop", "progress", "efficiency"], "By plan"
         ),
@@ -232,8 +206,8 @@ def _recovery(view: View) -> Block:
         "in which each fault strikes the clean plan as the follower runs it, whether or not this "
         "agent met it"
         if is_live(view.results)
-        else "whose luck holds each fault for the clean plan's tools, whether or not the agent got "
-        "far enough to meet it"
+        else "whose fault draws hold each fault for the clean plan's tools, whether or not the "
+        "agent got far enough to meet it"
     )
     return Block(
         "Error recovery",
@@ -285,7 +259,8 @@ def _provenance(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Block:
     text = f"{len(results):,} episodes on {results['task'].nunique():,} tasks."
     if not is_live(results):
         text += (
-            f" The luck of {redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
-            f"({redrawn['redrawn'] / redrawn['trials']:.1%}) was drawn again to make them winnable."
+            f" The faults of {redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
+            f"({redrawn['redrawn'] / redrawn['trials']:.1%}) were drawn again to make them "
+            "winnable."
         )
     return Block("What was run", text, tables=tables)

@@ -1,17 +1,18 @@
 """The figures of one suite, worked out once, and the tables and plots that show them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from workflowbench.evaluation import plots
-from workflowbench.evaluation.analysis import summary
+from workflowbench.evaluation.analysis import losses, summary
+from workflowbench.evaluation.analysis.results import FLAT
 from workflowbench.evaluation.analysis.scores import FLAWED, RISKS, is_live
 from workflowbench.evaluation.report import style
 from workflowbench.evaluation.report.mishaps import mishap_shares
 from workflowbench.evaluation.report.page import Plot
-from workflowbench.evaluation.report.tables import Table, percent, with_interval
+from workflowbench.evaluation.report.tables import ABSENT, Table, percent, with_interval
 
 ALL = "all"
 _KEYS = ["plan", "condition", "severity", "task_type", "difficulty", "unseen_domain"]
@@ -50,6 +51,8 @@ class View:
             "recovery": summary.error_recovery(results),
             "differences": summary.agent_differences(results),
             "seeds": summary.seed_summary(results),
+            "causes": losses.cause_shares(results),
+            "losses": losses.loss_parts(results),
         }
         return cls(results, summary.ranking(results), figures)
 
@@ -70,10 +73,12 @@ class View:
         shown = [name for name in rows if name.startswith(tuple(metrics))]
         return Table.from_summary(rows[[*labels, *shown, "tasks"]], f"{caption}, {UNITS}")
 
-    def plot(self, name: str, text: str, draw: Callable[..., object], height: float) -> Plot:
+    def plot(
+        self, name: str, text: str, draw: Callable[..., object], height: float, on_page: bool = True
+    ) -> Plot:
         ax = style.column_figure(height)
         draw(self.results, ax=ax)
-        return Plot.of(name, text, style.finish(ax))
+        return Plot.of(name, text, style.finish(ax), on_page)
 
     def height(self, rows: int) -> float:
         """Return the height of a plot whose every row holds a dot for each agent."""
@@ -97,7 +102,8 @@ def _stacked(summaries: list[pd.DataFrame]) -> pd.DataFrame:
     return table[[*first, *table.columns.drop(first)]]
 
 
-def overview(view: View) -> Table:
+def overview(view: View, observations: Mapping[str, str]) -> Table:
+    """The first table. It names each agent's observation, unless all took the usual one."""
     figures = view.figures["plan"]
     lead = plots.choose_plan(figures, None, FLAWED)
     others = [plan for plan in figures["plan"].drop_duplicates().sort_values() if plan != lead]
@@ -106,9 +112,10 @@ def overview(view: View) -> Table:
     extras = [name for name in ("drop", *others_shown) if name != "drop" or lead == FLAWED]
     cells = {(row["agent"], row["plan"]): row for row in figures.to_dict("records")}
     mishaps = mishap_shares(view.results)
+    labels = ("agent", "observation") if set(observations.values()) - {FLAT} else ("agent",)
     rows = tuple(
         (
-            agent,
+            *(agent, observations.get(agent, ABSENT))[: len(labels)],
             with_interval(cells.get((agent, lead), {}), "success"),
             *(percent(cells.get((agent, plan), {}).get("success")) for plan in others),
             *(percent(cells.get((agent, lead), {}).get(name)) for name in extras),
@@ -116,12 +123,12 @@ def overview(view: View) -> Table:
         )
         for agent in view.agents
     )
-    columns = ("agent", *(name.replace("_", " ") for name in (lead, *others, *extras)))
+    columns = (*labels, *(name.replace("_", " ") for name in (lead, *others, *extras)))
     then = f"{', '.join(extras).replace('_', ' ')} with {plots.plan_name(lead)}"
     caption = f"Percent: success by plan [95% interval], then {then}"
     if len(mishaps.columns):
         caption += f", then the share of all episodes with each mishap ({', '.join(mishaps)})"
-    return Table(caption, (*columns, *mishaps), rows)
+    return Table(caption, (*columns, *mishaps), rows, len(labels))
 
 
 def sweep_overview(whole: View, factor: str) -> Table:

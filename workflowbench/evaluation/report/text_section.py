@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from workflowbench.evaluation.analysis.results import BenchmarkRun
+from workflowbench.evaluation.report.episode_grid import cut_to
 from workflowbench.evaluation.report.page import Block
 from workflowbench.evaluation.report.tables import ABSENT, Table, count
 from workflowbench.evaluation.run.store import find_transcripts
@@ -14,7 +15,8 @@ _SHOWN_OF_EACH_ENDING = 2
 _LONGEST_SHOWN = 40_000
 
 
-def text_blocks(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> list[Block]:
+def text_blocks(results: pd.DataFrame, runs: Sequence[BenchmarkRun], room: int) -> list[Block]:
+    """Return the block on text agents, if there are any. Its transcripts take `room` bytes."""
     played = results[results["interface"] == "text"]
     if played.empty:
         return []
@@ -32,13 +34,15 @@ def text_blocks(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> list[Blo
     if paid:
         caption = "Paid for, with probes and second tries, and without replies from the cache"
         tables["paid"] = Table(caption, ("run", "model", "usage"), paid, 3)
+    texts = {title: text for run in runs for title, text in _samples(played, run).items()}
+    each = min(_LONGEST_SHOWN, room // max(len(texts), 1))
     return [
         Block(
             "Text agents",
             "Searches and unreadable replies take no step. The transcripts are each agent's first "
             "successes, failures, crashes and errors; workflowbench replay shows any other.",
             tables=tables,
-            texts={title: text for run in runs for title, text in _samples(played, run).items()},
+            texts={title: cut_to(text, each) for title, text in texts.items()},
         )
     ]
 
@@ -76,8 +80,4 @@ def _samples(played: pd.DataFrame, run: BenchmarkRun) -> dict[str, str]:
         for row in chosen.head(_SHOWN_OF_EACH_ENDING).itertuples()
     }
     found = find_transcripts(run.folder, titles)
-    return {titles[key]: _cut(str(found[key])) for key in sorted(found, key=titles.__getitem__)}
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}\n[cut short here]"
+    return {titles[key]: str(found[key]) for key in sorted(found, key=titles.__getitem__)}

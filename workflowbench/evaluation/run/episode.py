@@ -1,15 +1,20 @@
 """One line of episodes.jsonl."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
+
+from workflowbench.evaluation.run.trace import Trace
 
 EPISODES_FILE = "episodes.jsonl"
 LEFT_OUT = "Left out: "  # begins the note on a task at which its own world fails
 LONGEST_QUOTE = 1000  # characters of an error or a reply
 OUTAGE_EPISODES = 8  # so many unscored episodes in a row show that a provider is down
 
-_OF_LIVE_EPISODES = ("harm", "claimed", "differences", "script")
-_ONLY_IF_SET = ("crash", "cut_off", "dropped_turns", "unreadable_reply", *_OF_LIVE_EPISODES)
+_ONLY_IF_SET = (
+    *("crash", "cut_off", "dropped_turns", "unreadable_reply"),
+    *("cause", "cause_step", "arguments", "first_calls", "reached", "edit"),
+    *("harm", "claimed", "differences", "script", "trace"),
+)
 
 
 @dataclass(frozen=True)
@@ -66,11 +71,32 @@ class Episode:
     # How the agent itself failed, and so lost the episode: "raised ...", "timed out: ..." or, of
     # an MCP client, "left ...".
     crash: str | None = None
+    # Why it was lost, as one of `causes.CAUSES`, and the step that first went wrong, from 1.
+    cause: str | None = None
+    cause_step: int | None = None
+    # A text agent's, in the simulator. A letter for each step: the arguments that it wrote were
+    # (r)ight, (m)alformed or (w)rong; "." if it wrote none.
+    arguments: str | None = None
+    # What detection is worked out from. A letter for each tool of the toolbox: its first call had
+    # r, m or w arguments, or the (s)chema's; "." or nothing if it was never called.
+    first_calls: str | None = None
+    reached: int | None = None  # how many of the first stages were made before its last step
+    # The plan's first step with a wrong tool or bad arguments, as "KIND SLOT STAGE SOUND_SLOTS...":
+    # (t)ool, m or w; its tool; the stage that was due there; and the tools that do that stage.
+    edit: str | None = None
     # A live episode's.
     harm: int | None = None  # changes that the reference never makes
     claimed: bool | None = None  # whether it said at finish that it had succeeded
     differences: str | None = None  # between the end state and the right one, a line each
     script: str | None = None  # the built-in script that played, by which it is replayed
+    trace: Trace | None = None  # of a lost or clean episode that cannot be played again cheaply
+
+    def settled(self) -> "Episode":
+        """Return the episode with the cause that a crash gives, or with none if it has no score."""
+        if self.success is None or self.crash:
+            cause = "crashed" if self.success is False else None
+            return replace(self, cause=cause, cause_step=None)
+        return self
 
     def as_row(self) -> dict[str, Any]:
         """Return the line's keys and values."""
@@ -78,4 +104,6 @@ class Episode:
         for name in _ONLY_IF_SET:
             if row[name] is None:
                 del row[name]
+        if self.trace is not None:
+            row["trace"] = asdict(self.trace)
         return row

@@ -14,23 +14,36 @@ from workflowbench.agents.failures import describe_error
 from workflowbench.agents.live import Recording, Replaying, Steered
 from workflowbench.agents.registry import SCRIPTED, ResolvedAgent
 from workflowbench.errors import WorkflowBenchError, check_choice
+from workflowbench.evaluation.run.causes import after_replies
 from workflowbench.evaluation.run.episode import LEFT_OUT, LONGEST_QUOTE, OUTAGE_EPISODES, Episode
 from workflowbench.evaluation.run.schedule import PlannedEpisode, Schedule
 from workflowbench.evaluation.run.simulated import broken_off
+from workflowbench.evaluation.run.trace import (
+    Trace,
+    TraceLine,
+    marked_draft,
+    marked_plan,
+    shortened,
+)
 from workflowbench.evaluation.sweep import Point, label_of, points_of
+from workflowbench.live.causes import find_cause
 from workflowbench.live.dialogue import LiveDialogue, narrated
-from workflowbench.live.episode import LiveEpisode, play_script
+from workflowbench.live.episode import WAIT, LiveEpisode, play_script
 from workflowbench.live.faults import fault_rates
 from workflowbench.live.flaws import FlawedPlans, remembering_choices
-from workflowbench.live.loading import load_world
-from workflowbench.live.prompts import actions_beside, function_of, request_text
+from workflowbench.live.loading import OFFICE, load_world
+from workflowbench.live.prompts import actions_beside, function_of
 from workflowbench.live.reference import Reference
 from workflowbench.live.scripts import SCRIPTS, Careful
 from workflowbench.live.world import World, WorldError
-from workflowbench.printable import visible
+from workflowbench.llm.loading import masker_for, models_in
+from workflowbench.llm.messages import well_formed
+from workflowbench.llm.privacy import Masker
+from workflowbench.simulator.text.calls import Call, as_json
 from workflowbench.simulator.text.functions import Function
 from workflowbench.simulator.text.prompts import Protocol
-from workflowbench.workflows.flaw_registry import Condition, conditions_for, is_generated
+from workflowbench.simulator.text.turn import Turn
+from workflowbench.workflows.flaw_registry import CLEAN, Condition, conditions_for, is_generated
 from workflowbench.workflows.task import DIFFICULTIES, SPLITS
 
 if TYPE_CHECKING:
@@ -41,6 +54,12 @@ MAX_TASKS = 100_000
 _SIMULATORS_KEYS = ("counts", "catalog", "tasks", "overlay", "slack", "toolbox_size")
 _MOST_CALLS = (7, 14)  # of an easy task's reference, and of a medium one's
 _MOST_DIFFERENCES = 12
+_FAULT_MARKS = {
+    "stale_read": "an earlier state's result",
+    "short_result": "a row is missing",
+    "wrong_value": "a number was changed",
+    "lost_write": "acknowledged, but lost in whole or in part",
+}
 
 
 class _Tasks:
@@ -74,6 +93,7 @@ class LiveSchedule(Schedule[LiveDialogue]):
     def __init__(self, suite: "Suite", seed: int) -> None:
         super().__init__(suite, seed)
         self._faults: dict[tuple[str, int, str], list[str]] = {}
+        self._replayed: dict[str, FlawedPlans] = {}
 
     def check(self) -> None:
         suite = self.suite
@@ -203,17 +223,26 @@ class LiveSchedule(Schedule[LiveDialogue]):
         script = next((each for each in SCRIPTS if SCRIPTS[each] is player), None)
         recording = Recording(player)
         with self._start(row) as episode:
+
+            def described() -> Episode:
+                found = replace(self._described(name, row, episode), actions=recording.actions)
+                if self.suite.world == OFFICE:  # it plays again in milliseconds
+                    return found
+                trace = self._kept_trace(row, episode)
+                return replace(found, trace=trace and trace.rewritten(self._mask))
+
             try:
                 play_script(player if script else partial(Steered, agent=recording), episode)
             except WorldError as error:
                 cause = describe_error(error).removeprefix("raised ")[:LONGEST_QUOTE]
-                return replace(self._described(name, row, episode), success=None, error=cause)
+                return replace(described(), success=None, error=cause).settled()
             except WorkflowBenchError as error:  # the executor's word of what the agent did
-                lost = replace(self._described(name, row, episode), actions=recording.actions)
-                return broken_off(lost, error.__cause__ or error)
-            return replace(
-                self._described(name, row, episode), actions=recording.actions, script=script
-            )
+                return broken_off(described(), error.__cause__ or error)
+            return replace(described(), script=script)
+
+    @cached_property
+    def _mask(self) -> Masker:
+        return masker_for(models_in(None))
 
     @contextlib.contextmanager
     def open_dialogue(
@@ -223,7 +252,7 @@ class LiveSchedule(Schedule[LiveDialogue]):
             yield LiveDialogue(episode, protocol, reason_first)
 
     def describe(self, agent: str, row: int, dialogue: LiveDialogue) -> Episode:
-        return self._described(agent, row, dialogue.episode)
+        return after_replies(self._described(agent, row, dialogue.episode), dialogue.unreadable)
 
     def _described(self, agent: str, row: int, episode: LiveEpisode) -> Episode:
         failure = None
@@ -235,6 +264,7 @@ class LiveSchedule(Schedule[LiveDialogue]):
         task, differences = reference.task, grade.differences if grade else ()
         if (more := len(differences) - _MOST_DIFFERENCES) > 0:
             differences = (*differences[:_MOST_DIFFERENCES], f"and {more} more")
+        cause, cause_step = (None, None) if failure or episode.success else find_cause(episode)
         return Episode(
             agent=agent,
             id=planned.id,
@@ -262,6 +292,8 @@ class LiveSchedule(Schedule[LiveDialogue]):
             interface="plan",
             sweep=self._point_of(row)[0],
             error=failure,
+            cause=cause,
+            cause_step=cause_step,
             harm=grade.harm if grade else None,
             claimed=episode.claimed,
             differences="\n".join(line[:LONGEST_QUOTE] for line in differences) or None,
@@ -286,36 +318,59 @@ class LiveSchedule(Schedule[LiveDialogue]):
         dialogue.episode.plan = dialogue.episode.reference.task.reference
         play_script(Careful, narrated(dialogue))
 
-    def replay(self, episode: Episode, transcript: str | None) -> list[str]:
-        plans = FlawedPlans(Reference(self.world, self.world.find_task(episode.task)))
-        condition = Condition(episode.condition, episode.severity)
-        lines = (
-            self._played_again(episode, plans, condition) if transcript is None else [transcript]
-        )
-        if draft := plans.draft(condition):
-            lines.append("Edits to the clean plan, hidden from the agent:")
-            lines += [visible(f"  step {e.at + 1}: {e.kind} {e.detail}") for e in draft.edits]
-        if episode.differences:
-            lines.append("The end state, against the right one:")
-            lines += [f"  {visible(line)}" for line in episode.differences.split("\n")]
-        if episode.claimed is not None:
-            lines.append(f"The agent claimed {'success' if episode.claimed else 'failure'}.")
-        return lines
+    def trace_of(self, row: int, dialogue: LiveDialogue) -> Trace | None:
+        return self._kept_trace(row, dialogue.episode)
 
-    def _played_again(self, stored: Episode, plans: FlawedPlans, condition: Condition) -> list[str]:
-        steps, seed = plans.steps_for(condition) or (), f"{self.seed} {stored.trial}"
-        script = SCRIPTS.get(stored.script or "") or partial(
-            Steered, agent=Replaying(stored.actions)
+    def _kept_trace(self, row: int, episode: LiveEpisode) -> Trace | None:
+        """A lost episode is shown beside the clean one. No other is worth the room."""
+        planned = self.episodes[row]
+        if episode.success and planned.condition.name != CLEAN:
+            return None
+        trace = _traced(episode, self._tasks.plans[planned.task], planned.condition)
+        return trace.rewritten(lambda text: well_formed(shortened(text, LONGEST_QUOTE)))
+
+    def trace(self, episode: Episode, turns: Sequence[Turn] = ()) -> Trace | None:
+        if episode.trace or episode.interface == "text":
+            return episode.trace
+        if episode.task not in self._replayed:
+            reference = Reference(self.world, self.world.find_task(episode.task))
+            self._replayed[episode.task] = FlawedPlans(reference)
+        plans = self._replayed[episode.task]
+        condition = Condition(episode.condition, episode.severity)
+        steps, seed = plans.steps_for(condition) or (), f"{self.seed} {episode.trial}"
+        script = SCRIPTS.get(episode.script or "") or partial(
+            Steered, agent=Replaying(episode.actions)
         )
-        with LiveEpisode(plans.reference, steps, self._points[0][1], seed) as episode:
-            dialogue = LiveDialogue(episode)
-            lines = request_text(episode.state()).split("\n")
-            with contextlib.suppress(*[WorkflowBenchError] * bool(stored.crash or stored.error)):
-                play_script(script, narrated(dialogue))
-        if episode.calls != stored.calls or episode.success != bool(stored.success):
+        with (
+            LiveEpisode(plans.reference, steps, self._points[0][1], seed) as again,
+            contextlib.suppress(*[WorkflowBenchError] * bool(episode.crash or episode.error)),
+        ):
+            play_script(script, again)
+        if again.calls != episode.calls or again.success != bool(episode.success):
             raise WorkflowBenchError(
-                f"{stored.id} no longer plays as it was stored: has its world or its flaw changed?"
+                f"{episode.id} no longer plays as it was stored: has its world or its flaw changed?"
             )
-        for said, result in zip(dialogue.turns[1::2], dialogue.turns[2::2], strict=True):
-            lines += [said.text, *(f"  {line}" for line in result.text.split("\n")[:-1])]
-        return list(map(visible, lines))
+        return _traced(again, plans, condition)
+
+    def replay(self, episode: Episode, transcript: str | None) -> list[str]:
+        return [] if transcript is None else [transcript]
+
+
+def _traced(episode: LiveEpisode, plans: FlawedPlans, condition: Condition) -> Trace:
+    landed = {at for at, _, _ in episode.landed}
+    steps = []
+    for at, call in enumerate(episode.history):
+        text, fault = str(Call(call.name, call.arguments)), episode.faults.get(at)
+        if call.error or call.name != WAIT:
+            text += f": Error: {call.error}" if call.error else f": {as_json(call.result)}"
+        mark = _FAULT_MARKS.get(fault or "", "")
+        if fault == "timeout" and at in landed and episode.tools[call.name].side_effect:
+            mark = "the write happened all the same"
+        steps.append(TraceLine(at + 1, text, mark, call.error is not None))
+    if episode.handed_in:
+        said = {"success": episode.claimed, "answer": episode.answer}
+        ending = ", ".join(f"{key}={value!r}" for key, value in said.items() if value is not None)
+        steps.append(TraceLine(len(steps) + 1, f"finish({ending})"))
+    draft = plans.draft(condition)
+    plan = marked_draft(draft, plans.steps) if draft else marked_plan(episode.plan)
+    return Trace(plans.request, plan, tuple(steps))

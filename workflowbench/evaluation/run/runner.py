@@ -22,7 +22,12 @@ from workflowbench.evaluation.run.shards import (
     play_shards,
     shards_left,
 )
-from workflowbench.evaluation.run.store import EpisodeStore
+from workflowbench.evaluation.run.store import (
+    EPISODES_FORMAT,
+    FEWEST_COMPRESSED,
+    EpisodeStore,
+    is_to_compress,
+)
 from workflowbench.evaluation.run.text.estimate import Estimate
 from workflowbench.evaluation.run.text.runner import (
     RunStopped,
@@ -89,7 +94,10 @@ def run_suite(
     details["specs"] = {name: agent.spec for name, agent in resolved.items()}
     text_run.add_to(wanted)
     total = details["planned_episodes"]
+    if total >= FEWEST_COMPRESSED:
+        wanted.details["episodes_format"] = EPISODES_FORMAT
     if stored is not None:
+        is_to_compress(stored, out)
         check_same_run(out, stored, wanted)
     elif _is_false_start(out):
         (out / MANIFEST_FILE).unlink()
@@ -111,6 +119,8 @@ def run_suite(
                 progress(finished, total)
         played = finished - before
         played += text_run.play(out, manifest, lambda done: progress(finished + done, total))
+        if is_to_compress(manifest, out):
+            store.compress()
     if not played:
         _log.warning(
             "Nothing was played: %s already holds all %s episodes of this run. To play them "

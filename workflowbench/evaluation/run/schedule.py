@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from workflowbench.agents.registry import BUILTIN_AGENTS, SCRIPTED, ResolvedAgent
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.trace import Trace
 from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.functions import Function
 from workflowbench.simulator.text.prompts import Protocol
+from workflowbench.simulator.text.turn import Turn
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, Condition
 
 if TYPE_CHECKING:
@@ -124,9 +126,17 @@ class Schedule(ABC, Generic[DialogueT]):
     def demonstrate(self, row: int, dialogue: DialogueT) -> None:
         """Play a dialogue to its end as a good agent would. Tokens are estimated from this."""
 
+    def trace_of(self, row: int, dialogue: DialogueT) -> Trace | None:
+        """Return the trace of a described dialogue, if it has to be stored for `trace`."""
+        return None
+
+    def trace(self, episode: Episode, turns: Sequence[Turn] = ()) -> Trace | None:
+        """Return a stored episode's marked plan and steps. `turns` are its transcript's."""
+        return episode.trace
+
     @abstractmethod
     def replay(self, episode: Episode, transcript: str | None) -> list[str]:
-        """Return a stored episode's steps, which are its `transcript` if it has one, and flaws."""
+        """Return what is told of a stored episode beside its trace, `transcript` included."""
 
 
 def revealing(condition: Condition) -> int:

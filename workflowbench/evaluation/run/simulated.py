@@ -13,9 +13,18 @@ from workflowbench.agents.failures import describe_error, is_provider_failure
 from workflowbench.agents.registry import ResolvedAgent
 from workflowbench.agents.scripted import Expert
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.causes import (
+    NotingSimulation,
+    add_findings,
+    after_replies,
+    arguments_in,
+    diagnose,
+    marked_steps,
+)
 from workflowbench.evaluation.run.episode import LONGEST_QUOTE, Episode
 from workflowbench.evaluation.run.play import Played, describe, play, play_guarded
 from workflowbench.evaluation.run.schedule import PlannedEpisode, Schedule
+from workflowbench.evaluation.run.trace import Trace, marked_draft, marked_plan
 from workflowbench.evaluation.suite import Suite, episode_keys_for
 from workflowbench.evaluation.sweep import Point, label_of, points_of
 from workflowbench.llm.loading import masker_for, models_in
@@ -23,13 +32,13 @@ from workflowbench.llm.messages import well_formed
 from workflowbench.simulator.kernel.draws import key_of
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.kernel.stepping import CONDITION, SEED_KEY, TASK, TRIAL
-from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks
 from workflowbench.simulator.text.dialogue import Dialogue
 from workflowbench.simulator.text.functions import call_for
 from workflowbench.simulator.text.prompts import Protocol
+from workflowbench.simulator.text.turn import Turn
 from workflowbench.workflows.flaw_registry import Condition, inject_flaw, is_generated
-from workflowbench.workflows.source import source_notes
+from workflowbench.workflows.source import source_notes, without_load_note
 
 
 @dataclass(frozen=True)
@@ -125,6 +134,7 @@ class SimulatedSchedule(Schedule[Dialogue]):
             finally:
                 agent.after_play()
         episodes = describe(agent.name, own.packed, played)
+        add_findings(episodes, diagnose(own.packed, played.episode_keys, played.actions))
         for place, raised in played.raised.items():
             episodes[place] = broken_off(episodes[place], raised)
         return list(map(own.label, episodes))
@@ -133,13 +143,17 @@ class SimulatedSchedule(Schedule[Dialogue]):
         self, row: int, protocol: Protocol, reason_first: bool
     ) -> contextlib.AbstractContextManager[Dialogue]:
         own, episode_keys = self._locate([row])
-        simulation = Simulation(own.packed)
+        simulation = NotingSimulation(own.packed)
         simulation.start(*episode_keys[0, [TASK, CONDITION, TRIAL, SEED_KEY]].tolist())
         return contextlib.nullcontext(Dialogue(simulation, protocol, reason_first))
 
     def describe(self, agent: str, row: int, dialogue: Dialogue) -> Episode:
         own, _ = self._locate([row])
-        return own.label(*describe(agent, own.packed, Played.of(dialogue.simulation)))
+        assert isinstance(dialogue.simulation, NotingSimulation)
+        played, letters = Played.of(dialogue.simulation), dialogue.simulation.arguments
+        episodes = describe(agent, own.packed, played)
+        add_findings(episodes, diagnose(own.packed, played.episode_keys, played.actions, [letters]))
+        return after_replies(replace(own.label(*episodes), arguments=letters), dialogue.unreadable)
 
     def demonstrate(self, row: int, dialogue: Dialogue) -> None:
         simulation, expert = dialogue.simulation, Expert()
@@ -147,14 +161,45 @@ class SimulatedSchedule(Schedule[Dialogue]):
             call = call_for(simulation, expert.act(simulation.observation, simulation.mask))
             dialogue.call(call.name, call.arguments)
 
+    @cached_property
+    def packed(self) -> PackedTasks:
+        """The tasks of a suite that has one part and no sweep, as one for replaying has."""
+        with without_load_note():
+            return self.suite.packed()
+
+    def begun(self, task: str, condition: Condition, trial: int) -> NotingSimulation:
+        """Return a stored episode as it began."""
+        packed, simulation = self.packed, NotingSimulation(self.packed)
+        place = packed.task_index(task)
+        column = packed.conditions.index(condition) if condition in packed.conditions else None
+        if column is None or not packed.applies()[place, column]:
+            raise WorkflowBenchError(f"{condition} no longer applies to {task}: has it changed?")
+        simulation.start(place, column, trial, key_of(self.seed))
+        return simulation
+
+    def trace(self, episode: Episode, turns: Sequence[Turn] = ()) -> Trace | None:
+        start = episode.task, Condition(episode.condition, episode.severity), episode.trial
+        is_older_text = episode.interface == "text" and episode.arguments is None
+        if is_older_text:
+            episode = replace(episode, arguments=arguments_in(turns, self.begun(*start)))
+        simulation = self.begun(*start)
+        steps, world, task = marked_steps(simulation, episode), simulation.world, simulation.task
+        is_scored_by_steps = episode.success is not None and not episode.crash
+        if (len(simulation.actions), world["calls"]) != (episode.steps, episode.calls) or (
+            is_scored_by_steps and bool(world["success"]) != episode.success
+        ):
+            if is_older_text:  # its transcript is missing, or masked
+                return None
+            raise WorkflowBenchError(
+                f"{episode.id} no longer plays as it was stored: has its task or its flaw changed?"
+            )
+        draft = episode.severity and inject_flaw(task, episode.condition, episode.severity)
+        plan = marked_draft(draft, task.plan.steps) if draft else marked_plan(simulation.plan.steps)
+        goals = ", ".join(f"<{goal}>" for goal in task.goals)
+        return Trace(f"{task.request}\nGoals: {goals}", plan, steps)
+
     def replay(self, episode: Episode, transcript: str | None) -> list[str]:
-        packed = self.suite.packed()
-        lines = [_played_again(episode, packed, self.seed) if transcript is None else transcript]
-        task = packed.task_at(packed.task_index(episode.task))
-        if draft := episode.severity and inject_flaw(task, episode.condition, episode.severity):
-            lines.append("Edits to the clean plan, hidden from the agent:")
-            lines += [f"  step {edit.at + 1}: {edit.kind} {edit.detail}" for edit in draft.edits]
-        return lines
+        return [] if transcript is None else [transcript]
 
 
 def _rounds_of(suite: Suite, seed: int) -> list[Round]:
@@ -195,21 +240,5 @@ def broken_off(episode: Episode, raised: BaseException) -> Episode:
     mask = masker_for(models_in(None))
     cause = well_formed(mask(describe_error(raised))[:LONGEST_QUOTE])
     if is_provider_failure(raised):
-        return replace(episode, success=None, error=f"the agent {cause}")
-    return replace(episode, success=False, crash=cause)
-
-
-def _played_again(episode: Episode, packed: PackedTasks, seed: int) -> str:
-    condition = packed.conditions.index(Condition(episode.condition, episode.severity))
-    simulation = Simulation(packed)
-    simulation.start(packed.task_index(episode.task), condition, episode.trial, key_of(seed))
-    for action in episode.actions:
-        if not simulation.ended:
-            simulation.step(action)
-    (again,) = describe(episode.agent, packed, Played.of(simulation))
-    compared = ("steps", "calls") if episode.success is None else ("success", "steps", "calls")
-    if any(getattr(again, name) != getattr(episode, name) for name in compared):
-        raise WorkflowBenchError(
-            f"{episode.id} no longer plays as it was stored: have its tasks or its flaw changed?"
-        )
-    return str(simulation.state())
+        return replace(episode, success=None, error=f"the agent {cause}").settled()
+    return replace(episode, success=False, crash=cause).settled()

@@ -1,22 +1,39 @@
 """A benchmark folder's episodes.jsonl and transcripts.jsonl, and the rule for resuming them."""
 
+import gzip
+import io
+import json
+import shutil
 import sys
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from pydantic import TypeAdapter
+
+from workflowbench.documents import parse_lines
 from workflowbench.errors import WorkflowBenchError, refuse_newer
 from workflowbench.evaluation.run.episode import EPISODES_FILE, Episode
 from workflowbench.llm.messages import well_formed
 from workflowbench.printable import visible
 from workflowbench.runs.lines import append_lines, append_text, read_lines, read_records
+from workflowbench.runs.manifest import Manifest
 from workflowbench.simulator.text.turn import Turn
+from workflowbench.storage import write_atomically
 
 TRANSCRIPTS_FILE = "transcripts.jsonl"
 FORMAT_VERSION = 1
+
+COMPRESSED_FILE = f"{EPISODES_FILE}.gz"
+# A manifest's `details.episodes_format`. At 2, the episodes are compressed when the run finishes.
+# A smaller run than this stays at 1: it would save little, and a plain file is easier to read.
+EPISODES_FORMAT, FEWEST_COMPRESSED = 2, 100_000
+
+_GZIP_LEVEL = 3  # the default level takes twice the time to save a fifth
 
 Item = TypeVar("Item")
 
@@ -53,7 +70,10 @@ class EpisodeStore:
     def scored(self) -> dict[str, dict[str, bool]]:
         """Whether each stored episode has a score, by agent and then by id, in the file's order."""
         scored: dict[str, dict[str, bool]] = defaultdict(dict)
-        for row in read_lines(self._path) if self._path.exists() else ():
+        is_plain = self._path.exists()
+        for row in (
+            read_lines(self._path) if is_plain else _read_compressed(self._folder, json.loads)
+        ):
             episode_id = sys.intern(str(row.get("id")))  # every agent has the same ids
             scored[str(row.get("agent"))][episode_id] = row.get("success") is not None
         return scored
@@ -80,12 +100,72 @@ class EpisodeStore:
 
     def append_encoded(self, lines: str) -> None:
         """Append episodes that a worker has encoded."""
+        self._decompress()
         append_text(self._path, lines)
 
     def append(self, episode: Episode, transcript: Transcript) -> None:
         """Append a text agent's episode. Its transcript goes first, so that none is missing."""
         append_lines(self._folder / TRANSCRIPTS_FILE, [well_formed(asdict(transcript))])
-        append_lines(self._path, [well_formed(episode.as_row())])
+        self._decompress()
+        append_lines(self._path, [well_formed(episode.settled().as_row())])
+
+    def compress(self) -> None:
+        """Replace episodes.jsonl by its gzip. If a kill leaves both, the plain one stands."""
+        if self._path.exists():
+            content = io.BytesIO()
+            with (
+                self._path.open("rb") as plain,
+                gzip.GzipFile("", "wb", _GZIP_LEVEL, content, mtime=0) as compressed,
+            ):
+                shutil.copyfileobj(plain, compressed, 2**20)
+            write_atomically(self._folder / COMPRESSED_FILE, content.getvalue())
+            self._path.unlink()
+
+    def _decompress(self) -> None:
+        compressed = self._folder / COMPRESSED_FILE
+        if compressed.exists() and not self._path.exists():
+            write_atomically(self._path, gzip.decompress(compressed.read_bytes()))
+            compressed.unlink()
+
+
+def is_to_compress(manifest: Manifest, folder: Path) -> bool:
+    """Return whether the run's episodes end up compressed, refusing a format that is newer."""
+    version = manifest.details.get("episodes_format")
+    refuse_newer(version, EPISODES_FORMAT, folder / EPISODES_FILE)
+    return bool(version == EPISODES_FORMAT)
+
+
+def stored_episodes(folder: Path) -> Iterator[Episode]:
+    """Stream a folder's episodes, plain or compressed, those that later lines replace included."""
+    if (folder / EPISODES_FILE).exists():
+        return read_records(folder / EPISODES_FILE, Episode)
+    return _read_compressed(folder, TypeAdapter(Episode).validator.validate_json)
+
+
+def episodes_at(folder: Path, lines: Collection[int]) -> dict[int, Episode]:
+    """Return the episodes on these lines of a file that has been read, without parsing the rest."""
+    path, found = folder / EPISODES_FILE, {}
+    validate = TypeAdapter(Episode).validator.validate_json
+    with path.open("rb") if path.exists() else _opened(folder / COMPRESSED_FILE) as file:
+        for place, (_, line) in enumerate(parse_lines(file, path, bytes)):
+            if place in lines:
+                found[place] = validate(line)
+    return found
+
+
+def _opened(compressed: Path) -> io.BufferedReader:
+    return io.BufferedReader(gzip.GzipFile(compressed), 2**20)
+
+
+def _read_compressed(folder: Path, parse: Callable[[bytes], Any]) -> Iterator[Any]:
+    path = folder / COMPRESSED_FILE
+    if not path.exists():
+        return
+    try:
+        with _opened(path) as file:
+            yield from (row for _, row in parse_lines(file, path, parse))
+    except (OSError, EOFError, zlib.error) as error:
+        raise WorkflowBenchError(f"cannot read {path}: {error}") from error
 
 
 def find_transcripts(

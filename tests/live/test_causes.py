@@ -1,0 +1,56 @@
+import pytest
+
+from benchmarks import causes as measured
+from benchmarks.failing_scripts import LIVE
+from tests.live import desk
+from workflowbench import load_results, run_suite, write_report
+from workflowbench.evaluation.run import live
+from workflowbench.evaluation.run.replay import find_episodes, replay
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("script", LIVE, ids=lambda script: script[0])
+def test_a_script_that_fails_in_one_way_gets_that_cause(script):
+    counts = measured.live_causes(30, *script)
+    assert counts[script[0]] >= max(0.95 * counts.total(), 1)
+
+
+async def misreporting(request, tools):
+    await desk.right(request, tools)
+    return "closed"
+
+
+async def babbling(request, tools):
+    for _ in range(4):
+        await tools["wait"](seconds="a while")
+
+
+async def raising(request, tools):
+    raise KeyError("mine")
+
+
+def test_each_kind_of_agent_gets_its_cause(tmp_path):
+    agents = {
+        "finished_early": desk.boasting,
+        "own_arguments": desk.harmful,
+        "wrong_answer": misreporting,
+        "unreadable": babbling,
+        "crashed": raising,
+    }
+    run_suite(desk.suite(max_tasks=1), agents | {"steered": desk.Crashing()}, tmp_path)
+    causes = load_results(tmp_path).set_index("agent")["cause"].to_dict()
+    assert causes == {f"{name}+optimal": name for name in agents} | {"steered": "crashed"}
+
+
+def test_a_users_world_is_not_opened_again_to_show_an_episode(tmp_path, monkeypatch):
+    run_suite(desk.suite(trials=4, fault_rates={"lost_write": 0.5}), ["follower"], tmp_path)
+    lost = load_results(tmp_path).query("~success")
+    assert set(lost["cause"]) == {"lost_write"}
+    monkeypatch.delattr(live, "load_world")
+    shown = replay(tmp_path, find_episodes(tmp_path, lost["id"].iloc[0])[0])
+    (line,) = [line for line in shown.splitlines() if "first went wrong here" in line]
+    assert "close(id=" in line
+    assert "[wrong: acknowledged, but lost" in line
+    page = write_report(tmp_path, tmp_path).page.read_text("utf-8")
+    assert "wrong: acknowledged, but lost" in page
+    assert "Close tickets 1 and 2" in page
