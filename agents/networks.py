@@ -2,7 +2,8 @@
 
 import os
 import sys
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
 
 import torch
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.plugins import import_attribute
+from workflowbench.simulator.kernel.graph.features import SUMMARY_FEATURES, TOOL_FEATURES
 
 MAX_WIDTH = 4096
 MAX_LAYERS = 8
@@ -20,10 +22,18 @@ Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
 Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=MAX_LAYERS)]
 
 
+class Part(NamedTuple):
+    """One array of the graph observation, without the batch's dimension."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+
 class Architecture(BaseModel):
     """What it takes to build a network: a user's `custom` class, a slot network or an MLP.
 
-    With `slots`, `hidden` is the width for each slot and then that of the shared context.
+    With `slots`, `hidden` is the width for each slot and then that of the shared context. With
+    `parts`, it reads the graph observation, and `observations` is the size of its flat part.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -33,22 +43,27 @@ class Architecture(BaseModel):
     hidden: Widths
     slots: SlotLayout | None = None
     custom: str | None = Field(default=None, exclude_if=lambda spec: spec is None)
+    parts: dict[str, Part] | None = Field(default=None, exclude_if=lambda parts: parts is None)
 
     def build(self) -> nn.Module:
         if self.custom is not None:
             return self._build_custom(self.custom)
         if self.slots is None:
             return FlatNetwork(self.observations, self.hidden, self.actions)
-        return SlotNetwork(self.slots, self.hidden[0], self.hidden[-1])
+        kind = GraphNetwork if self.parts else SlotNetwork
+        return kind(self.slots, self.hidden[0], self.hidden[-1])
 
     def _build_custom(self, spec: str) -> nn.Module:
         kind = import_attribute(spec)
         if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
             raise WorkflowBenchError(f"the network {spec} is not a subclass of torch.nn.Module")
         try:
-            network = kind(observations=self.observations, actions=self.actions, hidden=self.hidden)
+            sizes = {
+                key: part.shape for key, part in (self.parts or {}).items()
+            } or self.observations
+            network = kind(observations=sizes, actions=self.actions, hidden=self.hidden)
             with torch.no_grad():
-                outputs = network.eval()(torch.zeros(2, self.observations))
+                outputs = network.eval()(self._zeros(2, network))
             shapes = [tuple(output.shape) for output in outputs]
         except Exception as error:
             raise WorkflowBenchError(f"the network {spec} failed: {error!r}") from error
@@ -58,6 +73,22 @@ class Architecture(BaseModel):
                 f"values of shape (rows,); for 2 rows it gave {shapes}"
             )
         return network.train()
+
+    def _zeros(self, rows: int, network: nn.Module) -> Any:
+        if not self.parts:
+            return torch.zeros(rows, self.observations)
+        zeros = {}
+        for key in getattr(network, "observation_keys", self.parts):
+            shape, dtype = self.parts[key]
+            part = torch.zeros(rows, *shape, dtype=getattr(torch, dtype))
+            zeros[key] = part.float() if part.is_floating_point() else part
+        return zeros
+
+    def describe(self) -> str:
+        """Return it in the words of a config, for an error message."""
+        kind = self.custom or ("slots" if self.slots else "mlp")
+        reads = "the graph observation" if self.parts else f"{self.observations} features"
+        return f"network={kind}, hidden={list(self.hidden)} on {reads}"
 
     def check_trusted(self, source: object) -> None:
         """Refuse to import a module on a file's word alone, since importing runs its code."""
@@ -112,16 +143,55 @@ class SlotNetwork(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         shared = self.layout.global_features
-        rows = observations[:, :-shared].reshape(-1, self.layout.slot_features)
-        slots = self.read(rows).relu_().unflatten(0, (len(observations), -1))
+        slots = observations[:, :-shared].unflatten(1, (-1, self.layout.slot_features))
+        return self.judge(slots, observations[:, -shared:])
+
+    def judge(self, features: Tensor, shared: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the scores and values, given each slot's features and the global ones."""
+        slots = self.read(features.flatten(0, 1)).relu_().unflatten(0, features.shape[:2])
         # Unlike a sum or a mean, the maximum does not drift with the number of distractors.
-        # `amax` is the faster of the two forwards, and `max` backwards.
-        strongest = slots.max(dim=1).values if slots.requires_grad else slots.amax(dim=1)
-        context = self.context(torch.cat([observations[:, -shared:], strongest], dim=1))
+        strongest = _strongest(slots)
+        context = self.context(torch.cat([shared, strongest], dim=1))
         informed = self.reread(slots).add_(self.advise(context).unsqueeze(1)).relu_()
-        pointed = self.slot_scores(informed).transpose(1, 2).flatten(1)
-        scores = torch.cat([pointed, self.plain_scores(context)], dim=1)
+        # Transposed, since a product with so few columns is slow.
+        layer = self.slot_scores
+        pointed = torch.addmm(layer.bias.unsqueeze(1), layer.weight, informed.flatten(0, 1).T)
+        blocks = pointed.unflatten(1, features.shape[:2]).unbind()
+        scores = torch.cat([*blocks, self.plain_scores(context)], dim=1)
         return scores, self.value(context).squeeze(1)
+
+
+class GraphNetwork(nn.Module):
+    """A slot network that also reads what the graph observation says of each tool, and of all."""
+
+    observation_keys = ("flat", "tools", "summary")
+
+    def __init__(self, layout: SlotLayout, width: int, context: int) -> None:
+        super().__init__()
+        self.layout = layout
+        wider = layout._replace(
+            slot_features=layout.slot_features + TOOL_FEATURES,
+            global_features=layout.global_features + SUMMARY_FEATURES,
+        )
+        self.slots = SlotNetwork(wider, width, context)
+
+    def forward(self, observations: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+        flat, shared = observations["flat"], self.layout.global_features
+        slots = flat[:, :-shared].unflatten(1, (-1, self.layout.slot_features))
+        return self.slots.judge(
+            torch.cat([slots, observations["tools"]], dim=2),
+            torch.cat([flat[:, -shared:], observations["summary"]], dim=1),
+        )
+
+
+def _strongest(slots: Tensor) -> Tensor:
+    """Each feature's maximum over the slots."""
+    if not slots.requires_grad:
+        return slots.amax(dim=1)
+    # `argmax` takes ten times as long as pooling, and the gradients of pooling and `amax` are slow.
+    image = slots.detach().unsqueeze(2).permute(0, 3, 1, 2)
+    _, places = nn.functional.max_pool2d(image, image.shape[2:], return_indices=True)
+    return slots.gather(1, places.flatten(1).unsqueeze(1)).squeeze(1)
 
 
 def _output(inputs: int, outputs: int) -> nn.Linear:

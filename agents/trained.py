@@ -43,12 +43,12 @@ class TrainedAgent:
 
     def act_batch(self, observations: Observation, masks: Array) -> Array:
         if isinstance(observations, Mapping):
-            flat = observations["flat"]
+            flat = observations.get("flat")  # a trainer keeps only what the network reads
             keys = getattr(self._network, "observation_keys", observations)
             observations = {key: observations[key] for key in keys}
         else:
             flat = observations = np.asarray(observations, np.float64)
-        sizes = (flat.shape[1], masks.shape[1])
+        sizes = (self._architecture.observations if flat is None else flat.shape[1], masks.shape[1])
         if not self._architecture.fits(*sizes):
             raise WorkflowBenchError(
                 f"this agent was trained on {self._architecture.observations} features and "
@@ -56,7 +56,7 @@ class TrainedAgent:
             )
         parts = [
             self._network(_as_tensors(take_rows(observations, slice(at, at + _ROWS_AT_ONCE))))[0]
-            for at in range(0, len(flat), _ROWS_AT_ONCE)
+            for at in range(0, len(masks), _ROWS_AT_ONCE)
         ]
         scores = torch.cat(parts).round(decimals=_DIGITS).numpy()
         return np.asarray(np.where(masks, scores, -np.inf).argmax(axis=1))

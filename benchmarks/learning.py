@@ -1,16 +1,27 @@
 """What training achieves: three seeds of each arm, scored once on the test split.
 
-    python benchmarks/learning.py [agents|robustness|planner|networks]... [--out results/learning]
+    python benchmarks/learning.py [FIGURE]... [--out results/learning] [--seeds 3]
+    python benchmarks/learning.py --train ARM...
+    python benchmarks/learning.py release --checkout PATH
 
-Finished runs are kept, and interrupted ones resume. Training uses one thread, so that a run's
-processor time is also its time on one free core.
+Success is in percent, under flawed plans unless a line names others, with a 95% interval over
+tasks and seeds. Finished runs are kept in OUT, and interrupted ones resume. Training uses one
+thread, so that a run's processor time is also its time on one free core.
 """
 
 import argparse
+import functools
+import itertools
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 
 from workflowbench import load_results, run_suite, train
 from workflowbench.agents.planners import BASELINES, load_planner
@@ -20,50 +31,69 @@ from workflowbench.evaluation.plots import plot_flaw_sensitivity
 from workflowbench.runs.manifest import read_manifest
 from workflowbench.training.configuration import load_config
 
-SEEDS = (0, 1, 2)
 HELD_OUT = "semantic_mismatch"
-TRAINED_FLAWS = load_config("ppo-quick").env_options["flaw"]
+FLAWED, CLEAN = "plan == 'flawed'", "plan == 'clean'"
+QUICK = load_config("ppo-quick")
+WITHOUT_ONE = [flaw for flaw in QUICK.env_options["flaw"] if flaw != HELD_OUT]
 
-ARMS = {
-    "ppo": ("ppo", {}),
-    "dqn": ("dqn", {}),
-    "grpo": ("grpo", {}),
-    "flawed": ("ppo-quick", {}),
+PRESETS = ("ppo-quick", "ppo", "ppo-graph-quick", "ppo-graph", "dqn", "grpo", "planner")
+ARMS = {preset: (preset, {}) for preset in PRESETS} | {
     "clean": ("ppo-quick", {"env_options.flaw": "clean"}),
-    "held-out": ("ppo-quick", {"env_options.flaw": [f for f in TRAINED_FLAWS if f != HELD_OUT]}),
+    "held-out": ("ppo-quick", {"env_options.flaw": WITHOUT_ONE}),
+    "graph-clean": ("ppo-graph-quick", {"env_options.flaw": "clean"}),
+    "graph-held-out": ("ppo-graph-quick", {"env_options.flaw": WITHOUT_ONE}),
+    "adam": ("ppo-quick", {"optimizer": "adam", "learning_rate": 0.004}),
     "mlp": ("ppo-quick", {"network": "mlp", "hidden": None, "learning_rate": 0.001}),
-    "planner": ("planner", {}),
 }
 
-
-def trained(out, arm, seed):
-    preset, changes = ARMS[arm]
-    changes, folder = changes | {"seed": seed, "threads": 1}, out / arm / f"seed-{seed}"
-    if (folder / "manifest.json").exists():
-        manifest = read_manifest(folder)
-        if manifest.config != load_config(preset, changes).model_dump(mode="json"):
-            raise SystemExit(f"{folder} was trained with other settings; choose another --out")
-        if manifest.status == "finished":
-            return folder
-    return train(preset, folder, changes, resume=True)
+# The others get ten times `ppo-quick`'s minute.
+SECONDS_ALLOWED = 600
+STOCK_SNAPSHOTS = (60, 300, SECONDS_ALLOWED)
+RELEASE_STEPS = 1_500_000  # its `ppo-quick`; the length doubles until it matches the expert
 
 
-def minutes(out, arm):
-    details = [read_manifest(trained(out, arm, seed)).details for seed in SEEDS]
-    longest = max(each["time/cpu"] for each in details)
-    return f"{details[0]['step'] / 1e6:.1f}M steps, at most {longest / 60:.1f} min"
+@dataclass(frozen=True)
+class Study:
+    """The runs and benchmarks under `out`, made when they are first asked for."""
+
+    out: Path
+    seeds: range
+    checkout: Path | None
+
+    def trained(self, arm):
+        """The arm's folder for each seed."""
+        return [self._train(arm, seed) for seed in self.seeds]
+
+    def _train(self, arm, seed):
+        preset, changes = ARMS[arm]
+        changes, folder = changes | {"seed": seed, "threads": 1}, self.out / arm / f"seed-{seed}"
+        if (folder / "manifest.json").exists():
+            manifest, wanted = read_manifest(folder), load_config(preset, changes)
+            if type(wanted).model_validate(manifest.config).model_dump() != wanted.model_dump():
+                raise SystemExit(f"{folder} was trained with other settings; choose another --out")
+            if manifest.status == "finished":
+                return folder
+        return train(preset, folder, changes, resume=True)
+
+    def played(self, name, suite="standard", agents=None):
+        """The episodes of an arm, of a built-in agent or of `agents`; `agent` is the seed."""
+        agents = agents or (self.trained(name) if name in ARMS else [name])
+        tables = []
+        for seed, agent in enumerate(agents):
+            folder = self.out / "bench" / suite / name / f"seed-{seed}"
+            run_suite(suite, {"agent": agent}, folder, workers=1)
+            tables.append(load_results(folder).assign(agent=str(seed)))
+        return pd.concat(tables, ignore_index=True).astype({"success": float})
+
+    @functools.cache  # noqa: B019
+    def script(self, name, suite="standard"):
+        """A scripted agent's rate on each task."""
+        return by_task(self.played(name, suite)).iloc[0]
 
 
-def played(out, arm):
-    """The arm's episodes on `standard`; `agent` is the seed."""
-    agents = {str(s): trained(out, arm, s) for s in SEEDS} if arm in ARMS else {arm: arm}
-    run_suite("standard", agents, out / "bench" / arm)
-    return load_results(out / "bench" / arm).astype({"success": float, "agent": str})
-
-
-def by_task(episodes):
+def by_task(episodes, query=FLAWED):
     """Seeds × tasks. A row's mean is its rate over episodes, and its spread that ratio's error."""
-    cells = episodes.groupby(["agent", "task"], observed=True)["success"]
+    cells = episodes.query(query).groupby(["agent", "task"], observed=True)["success"]
     wins, counts = cells.sum().unstack(), cells.count().unstack()
     rates = wins.sum(axis=1) / counts.sum(axis=1)
     return ((wins - counts.mul(rates, axis=0)) / counts.to_numpy().mean()).add(rates, axis=0)
@@ -77,46 +107,141 @@ def estimate(table):
     return f"{mean:5.1f} [{low:.1f}, {high:.1f}]"
 
 
-def agents(out):
-    expert = played(out, "expert")
-    print(f"expert: {estimate(by_task(expert))}")
-    for arm in ("ppo", "dqn", "grpo"):
-        episodes = played(out, arm)
-        table, unseen = by_task(episodes), episodes["unseen_domain"].astype(bool)
-        print(f"{arm} ({minutes(out, arm)}): {estimate(table)}")
-        print(f"  each seed: {(100 * table.mean(axis=1)).round(1).tolist()}")
-        print(f"  over the expert: {estimate(table - by_task(expert).iloc[0])}", end=", ")
-        print(f"{episodes['success'].mean() / expert['success'].mean():.1%} of it")
-        print(f"  seen domains {estimate(by_task(episodes[~unseen]))}", end=", ")
-        print(f"unseen {estimate(by_task(episodes[unseen]))}")
+def cost(folders):
+    details = [read_manifest(folder).details for folder in folders]
+    longest = max(each["time/cpu"] for each in details)
+    return f"{details[0]['step'] / 1e6:.1f}M steps, at most {longest:.0f} s"
 
 
-def robustness(out):
-    arms = {arm: played(out, arm) for arm in ("clean", "flawed", "held-out")}
-    parts = {"clean plans": "plan == 'clean'", "flawed plans": "plan == 'flawed'"}
-    parts[HELD_OUT] = f"condition == '{HELD_OUT}'"
+def against(study, label, episodes, scripts=("expert",), suite="standard"):
+    """Print the success, and the lead over each script. Returns the lead over the first."""
+    table = by_task(episodes)
+    print(f"{label}: {estimate(table)}, each seed {(100 * table.mean(axis=1)).round(1).tolist()}")
+    for script in scripts:
+        theirs = study.script(script, suite)
+        print(f"  less {script} ({100 * theirs.mean():.1f}): {estimate(table - theirs)}")
+    return table.to_numpy().mean() - study.script(scripts[0], suite).mean()
+
+
+def agent(arm, study):
+    episodes, is_graph = study.played(arm), "graph" in arm
+    scripts = ("expert", "expert-graph") if is_graph else ("expert",)
+    against(study, f"{arm} ({cost(study.trained(arm))})", episodes, scripts)
+    parts = {"clean plans": CLEAN, "no plan": "condition == 'no_plan'"}
+    parts["seen domains"] = f"{FLAWED} and unseen_domain == False"
+    parts["unseen domains"] = f"{FLAWED} and unseen_domain == True"
     for name, query in parts.items():
-        tables = {arm: by_task(episodes.query(query)) for arm, episodes in arms.items()}
-        print(f"under {name}:")
-        for arm, table in tables.items():
-            gap = "" if arm == "flawed" else f"   less flawed: {estimate(table - tables['flawed'])}"
-            print(f"  {arm:9} {estimate(table)}{gap}")
-    print(", ".join(f"{arm}: {minutes(out, arm)}" for arm in arms))
-    names = {"flawed": "PPO trained on flawed plans", "clean": "PPO trained on clean plans"}
-    pooled = pd.concat([arms[arm].assign(agent=name) for arm, name in names.items()])
+        print(f"  {name}: {estimate(by_task(episodes, query))}")
+    miswired = by_task(episodes, "condition == 'wrong_wiring' and severity == 'severe'")
+    same_tasks = episodes[episodes["task"].isin(miswired.columns)]
+    gap = miswired - by_task(same_tasks, parts["no plan"])
+    print(
+        f"  severe wrong_wiring: {estimate(miswired)}; less no plan, on its tasks {estimate(gap)}"
+    )
+
+
+def reworded(study):
+    for arm, scripts in (("ppo", ("expert",)), ("ppo-graph", ("expert", "expert-graph"))):
+        against(study, f"{arm} on reworded", study.played(arm, "reworded"), scripts, "reworded")
+
+
+class StockAgent:
+    def __init__(self, path):
+        from sb3_contrib import MaskablePPO
+
+        self._model = MaskablePPO.load(path, device="cpu")
+
+    def act(self, observation, mask):
+        return int(self.act_batch(observation[None], mask[None])[0])
+
+    def act_batch(self, observations, masks):
+        return self._model.predict(observations, action_masks=masks, deterministic=True)[0]
+
+
+def train_stock(folder, seed):
+    """MaskablePPO as it comes, on `ppo-quick`'s episodes and rewards, saved at each snapshot."""
+    from sb3_contrib import MaskablePPO
+
+    from workflowbench.envs.sb3 import WorkflowVecEnv
+
+    if not (folder / "steps.json").exists():
+        model = MaskablePPO("MlpPolicy", WorkflowVecEnv(8, **QUICK.env_options), seed=seed)
+        start, steps = time.process_time(), {}
+        for seconds in STOCK_SNAPSHOTS:
+            while time.process_time() - start < seconds:
+                model.learn(1, reset_num_timesteps=False)  # one rollout
+            model.save(folder / f"{seconds}.zip")
+            steps[seconds] = model.num_timesteps
+        (folder / "steps.json").write_text(json.dumps(steps))
+    return json.loads((folder / "steps.json").read_text())
+
+
+def stock(study):
+    folders = [study.out / "stock" / f"seed-{seed}" for seed in study.seeds]
+    steps = list(map(train_stock, folders, study.seeds))
+    for seconds in STOCK_SNAPSHOTS:
+        agents = [StockAgent(folder / f"{seconds}.zip") for folder in folders]
+        label = f"stock MaskablePPO ({steps[0][str(seconds)] / 1e6:.1f}M steps, {seconds} s)"
+        against(study, label, study.played(f"stock-{seconds}", agents=agents))
+
+
+def release(study):
+    """Another checkout's `ppo-quick`, for longer and longer. Its rate falls over a run's length."""
+    if study.checkout is None:
+        print("release: left out, since it needs --checkout")
+        return
+    for doublings in itertools.count():
+        steps = RELEASE_STEPS * 2**doublings
+        name = f"release-{steps}"
+        folders = [study.out.resolve() / name / f"seed-{seed}" for seed in study.seeds]
+        for seed, folder in enumerate(folders):
+            changes = {"seed": seed, "threads": 1, "steps": steps, "evaluation.every": steps // 5}
+            command = [sys.executable, "-m", "workflowbench", "train", "ppo-quick", "--resume"]
+            command += [f"--out={folder}", *(f"--set={k}={v}" for k, v in changes.items())]
+            if (
+                not (folder / "manifest.json").exists()
+                or read_manifest(folder).status != "finished"
+            ):
+                subprocess.run(command, cwd=study.checkout, check=True, stdout=subprocess.DEVNULL)
+        episodes = study.played(name, agents=folders)
+        lead = against(study, f"{study.checkout.name} ({cost(folders)})", episodes)
+        if lead >= 0 or 2 * read_manifest(folders[0]).details["time/cpu"] > SECONDS_ALLOWED:
+            return
+
+
+def robustness(observation, study):
+    names = {"clean": "clean", "flawed": "ppo-quick", "held-out": "held-out"}
+    if observation == "graph":
+        names = {"clean": "graph-clean", "flawed": "ppo-graph-quick", "held-out": "graph-held-out"}
+    arms = {name: study.played(arm) for name, arm in names.items()}
+    parts = {"clean plans": CLEAN, "flawed plans": FLAWED, HELD_OUT: f"condition == '{HELD_OUT}'"}
+    for part, query in parts.items():
+        tables = {name: by_task(episodes, query) for name, episodes in arms.items()}
+        print(f"the {observation} observation, under {part}:")
+        for name, table in tables.items():
+            gap = f"   less flawed: {estimate(table - tables['flawed'])}" * (name != "flawed")
+            print(f"  {name:9} {estimate(table)}{gap}")
+    print("; ".join(f"{name}: {cost(study.trained(arm))}" for name, arm in names.items()))
+    labels = {"flawed": "PPO trained on flawed plans", "clean": "PPO trained on clean plans"}
+    pooled = pd.concat([arms[name].assign(agent=label) for name, label in labels.items()])
     figure = plot_flaw_sensitivity(pooled.astype({"agent": "category"}).reset_index()).figure
-    figure.savefig(out / "clean_or_flawed.png", dpi=150)
+    suffix = "" if observation == "flat" else f"_{observation}"
+    figure.savefig(study.out / f"clean_or_flawed{suffix}.png", dpi=150)
 
 
-def networks(out):
-    for name, arm in {"slots": "flawed", "mlp": "mlp"}.items():
-        print(f"{name} ({minutes(out, arm)}): {estimate(by_task(played(out, arm)))}")
+def variants(arms, study):
+    """`ppo-quick`, and the same with one thing changed."""
+    base = by_task(study.played("ppo-quick"))
+    print(f"ppo-quick ({cost(study.trained('ppo-quick'))}): {estimate(base)}")
+    for arm in arms:
+        table = by_task(study.played(arm))
+        print(f"{arm} ({cost(study.trained(arm))}): {estimate(table)}", end="; ")
+        print(f"less ppo-quick {estimate(table - base)}")
 
 
-def planner(out):
+def planner(study):
     tasks = list(map(scored_task, PlanEnv(split="test").task_ids))
-    specs = {name: [name] for name in BASELINES}
-    specs["trained"] = [trained(out, "planner", seed) for seed in SEEDS]
+    specs = {name: [name] for name in BASELINES} | {"trained": study.trained("planner")}
     success = {}
     for name, seeds in specs.items():
         results = [
@@ -128,14 +253,38 @@ def planner(out):
         print(f"{name:9} {estimate(success[name])}   node F1 {node:.2f}   edge F1 {edge:.2f}")
     for name in BASELINES:
         print(f"trained less {name}: {estimate(success['trained'] - success[name].iloc[0])}")
-    print(minutes(out, "planner"))
+    print(cost(specs["trained"]))
 
+
+FIGURES = {arm: functools.partial(agent, arm) for arm in PRESETS if arm != "planner"} | {
+    "reworded": reworded,
+    "stock": stock,
+    "release": release,
+    "robustness": functools.partial(robustness, "flat"),
+    "robustness-graph": functools.partial(robustness, "graph"),
+    "optimizers": functools.partial(variants, ["adam"]),
+    "networks": functools.partial(variants, ["mlp"]),
+    "planner": planner,
+}
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agents, robustness, planner, networks)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("figures", nargs="*", help=f"{', '.join(FIGURES)}; by default all")
+    parser.add_argument("--train", nargs="+", choices=ARMS, default=[], help="without scoring")
     parser.add_argument("--out", type=Path, default=Path("results/learning"))
+    parser.add_argument("--seeds", type=int, choices=range(1, 11), default=3, metavar="N")
+    parser.add_argument("--checkout", type=Path, help="the source of the release to compare with")
     arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        parts[name](arguments.out)
+    if unknown := set(arguments.figures) - set(FIGURES):
+        parser.error(f"unknown figures {sorted(unknown)}; choose from {', '.join(FIGURES)}")
+    # Otherwise Python would find the installed package, and compare it with itself.
+    if arguments.checkout and not (arguments.checkout / "workflowbench/__main__.py").is_file():
+        parser.error(f"{arguments.checkout} is not a checkout of this project")
+    torch.set_num_threads(1)
+    chosen = Study(arguments.out, range(arguments.seeds), arguments.checkout)
+    for arm in arguments.train:
+        print(f"{arm}: {cost(chosen.trained(arm))}")
+    for figure in arguments.figures or ([] if arguments.train else FIGURES):
+        FIGURES[figure](chosen)

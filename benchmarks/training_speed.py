@@ -1,37 +1,46 @@
-"""Steps a second of our PPO, against stock MaskablePPO on eight single environments."""
+"""Steps a second of processor time, on one thread: our presets, and stock MaskablePPO."""
 
+import argparse
 import resource
 import tempfile
 import time
 
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 from workflowbench import train
-from workflowbench.runs.manifest import read_manifest
+from workflowbench.runs.lines import read_lines
 
-OUR_STEPS, STOCK_STEPS = 1_000_000, 32_768
+STOCK_STEPS = 16_384
 
 
-def stock(steps):
+def stock():
+    """On eight single environments."""
     model = MaskablePPO("MlpPolicy", make_vec_env("WorkflowBench-v0", 8), seed=0)
-    start = time.perf_counter()
-    model.learn(steps)
-    return model.num_timesteps / (time.perf_counter() - start)
+    start = time.process_time()
+    model.learn(STOCK_STEPS)
+    return model.num_timesteps / (time.process_time() - start)
 
 
-def ours(steps):
-    """The whole `ppo` preset: logging, monitoring, checkpoints and an evaluation included."""
+def ours(preset, steps):
+    """With logging, monitoring and checkpoints, from the first update to the last but one."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder = train("ppo", scratch, {"steps": steps, "evaluation.every": steps})
-        details = read_manifest(folder).details
-    return details["step"] / details["time/elapsed"]
+        changes = {"steps": steps, "evaluation.every": steps, "evaluation.episodes": 1}
+        first, *_, last, _ = read_lines(train(preset, scratch, changes) / "metrics.jsonl")
+    return (last["step"] - first["step"]) / (last["time/cpu"] - first["time/cpu"])
 
 
 if __name__ == "__main__":
-    ours(1)  # so that neither pays for imports
-    our_rate = ours(OUR_STEPS)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", default=["ppo", "ppo-graph", "dqn", "grpo"])
+    parser.add_argument("--steps", type=int, default=300_000)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    rates = {preset: ours(preset, arguments.steps) for preset in arguments.presets}
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    stock_rate = stock(STOCK_STEPS)
-    print(f"ours {our_rate:,.0f} steps/s in {megabytes:.0f} MB; stock {stock_rate:,.0f}")
-    print(f"{our_rate / stock_rate:.1f}× stock")
+    stock_rate = stock()
+    print(f"stock MaskablePPO: {stock_rate:,.0f} steps/s")
+    for preset, rate in rates.items():
+        print(f"{preset}: {rate:,.0f} steps/s, {rate / stock_rate:.1f}× stock")
+    print(f"ours took at most {megabytes:.0f} MB")

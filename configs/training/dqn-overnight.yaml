@@ -4,17 +4,18 @@ env_options:
   flaw: [missing_middle, order_flaw_swap, semantic_mismatch, semantic_drift, tool_misuse,
     parameter_error, wrong_wiring, redundant_steps, missing_validation, no_plan]
   # At the usual cost of a step, agents skip precautions that would raise their success.
-  reward: {stage: 0.5, step: -0.01, error: 0, quality: 0}
+  reward: {stage: 1, step: -0.01, error: 0, quality: 0}
 hidden: [64, 128]
 steps: 200000000
-num_envs: 256
-batch_size: 256
+num_envs: 512
+batch_size: 1024
 replay_ratio: 1
 buffer_size: 60000
-target_interval: 4096
-learning_rate: 0.0004
+target_interval: 8192
+optimizer: soap
+learning_rate: 0.0008
 gamma: 0.98
-n_step: 2
+n_step: 3
 exploration_share: 0.1
 final_exploration: 0.05
 evaluation: {every: 2000000, episodes: 8192, patience: 40}

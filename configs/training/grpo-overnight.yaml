@@ -11,6 +11,7 @@ num_envs: 512
 group_size: 8
 scale: batch
 batch_size: 2048
+optimizer: soap
 learning_rate: 0.001
 kl_coefficient: 0.002
 entropy_coefficient: 0.0

@@ -11,8 +11,9 @@ num_envs: 512
 group_size: 8
 scale: batch
 batch_size: 512
-learning_rate: 0.005
+optimizer: soap
+learning_rate: 0.006
 kl_coefficient: 0.002
 entropy_coefficient: 0.0
 barrier_coefficient: 0.01
-evaluation: {every: 240000, episodes: 1024}
+evaluation: {every: 600000, episodes: 1024}

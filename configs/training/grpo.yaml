@@ -1,4 +1,4 @@
-# Minutes on one core. With seed 0 it made the shipped `grpo`.
+# Minutes on one core.
 algorithm: grpo
 env_options:
   flaw: [missing_middle, order_flaw_swap, semantic_mismatch, semantic_drift, tool_misuse,
@@ -6,13 +6,14 @@ env_options:
   # At the usual cost of a step, agents skip precautions that would raise their success.
   reward: {stage: 0.5, step: -0.01, error: 0, quality: 0}
 hidden: [32, 64]
-steps: 2500000
+steps: 4000000
 num_envs: 512
 group_size: 8
 scale: batch
 batch_size: 512
+optimizer: soap
 learning_rate: 0.005
 kl_coefficient: 0.002
 entropy_coefficient: 0.0
 barrier_coefficient: 0.01
-evaluation: {every: 500000, episodes: 2048}
+evaluation: {every: 1000000, episodes: 2048}

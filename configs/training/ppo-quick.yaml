@@ -4,17 +4,18 @@ env_options:
   flaw: [missing_middle, order_flaw_swap, semantic_mismatch, semantic_drift, tool_misuse,
     parameter_error, wrong_wiring, redundant_steps, missing_validation, no_plan]
   # At the usual cost of a step, agents skip precautions that would raise their success.
-  reward: {stage: 0.5, step: -0.01, error: 0, quality: 0}
-hidden: [32, 64]
-steps: 1500000
+  reward: {stage: 2, step: -0.01, error: 0, quality: 0}
+hidden: [24, 64]
+steps: 1200000
 num_envs: 512
-rollout_steps: 16
+rollout_steps: 12
 batch_size: 512
 epochs: 1  # fresh steps cost less than a second pass
-learning_rate: 0.004
+optimizer: soap
+learning_rate: 0.008
 gamma: 1.0
 gae_lambda: 0.8
-value_coefficient: 0.3
+value_coefficient: 0.1
 entropy_coefficient: 0.0
-barrier_coefficient: 0.02
-evaluation: {every: 300000, episodes: 1024}
+barrier_coefficient: 0.025
+evaluation: {every: 600000, episodes: 1024}

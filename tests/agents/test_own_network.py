@@ -24,6 +24,19 @@ class Gated(nn.Module):
         outputs = self.head(self.body(observations)) * self.scale
         return outputs[:, 1:], outputs[:, 0]
 
+class OnPlans(Gated):
+    observation_keys = ("summary", "plan_tools")
+
+    def __init__(self, observations, actions, hidden):
+        super().__init__(observations["summary"][0] + 2, actions, hidden)
+        self.tools = nn.EmbeddingBag(observations["gives"][0] + 1, 2)
+
+    def forward(self, observations):
+        assert observations.keys() == {"summary", "plan_tools"}
+        assert observations["plan_tools"].dtype == torch.int8
+        plan = self.tools(observations["plan_tools"].long() + 1)
+        return super().forward(torch.cat([observations["summary"], plan], dim=1))
+
 class Valueless(Gated):
     def forward(self, observations):
         return super().forward(observations)[0]
@@ -60,6 +73,14 @@ def test_it_trains_resumes_and_plays_once_trusted(algorithm, tmp_path, monkeypat
     assert "own_network" not in sys.modules
 
     monkeypatch.setenv("WORKFLOWBENCH_NETWORKS", "own_network:Gated")
+    suite = load_suite("smoke", counts={"basic_task": 2}, conditions=["clean"], trials=1)
+    run_suite(suite, [str(out)], tmp_path / "bench")
+    assert len(load_results(tmp_path / "bench")) == 2
+
+
+def test_it_gets_the_parts_of_the_graph_observation_that_it_names(tmp_path):
+    changes = {"network": "own_network:OnPlans", "env_options.observation": "graph"}
+    out = train(config("ppo", **SETTINGS, steps=1, optimizer="soap"), tmp_path / "run", changes)
     suite = load_suite("smoke", counts={"basic_task": 2}, conditions=["clean"], trials=1)
     run_suite(suite, [str(out)], tmp_path / "bench")
     assert len(load_results(tmp_path / "bench")) == 2

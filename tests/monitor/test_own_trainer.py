@@ -10,7 +10,7 @@ from workflowbench.cli import main
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor.diagnosis import read_rows
 from workflowbench.runs.lines import append_metrics
-from workflowbench.training.rl.learner import ClippedAdam
+from workflowbench.training.rl.optimizer import ClippedOptimizer
 
 SMALL_RUN = {
     "algorithm": "ppo",
@@ -71,6 +71,6 @@ def test_a_suggestion_for_a_running_finished_or_harmed_run_trains_anew(client, r
 
 
 def test_a_run_that_fails_at_once_claims_no_checkpoint(root, monkeypatch):
-    monkeypatch.setattr(ClippedAdam, "take_metrics", lambda _: {"train/value_loss": math.nan})
+    monkeypatch.setattr(ClippedOptimizer, "take_metrics", lambda _: {"train/value_loss": math.nan})
     with pytest.raises(WorkflowBenchError, match="no checkpoint from before"):
         workflowbench.train(SMALL_RUN, root / "a")

@@ -49,6 +49,7 @@ class TrainingDetails(ResumableDetails, _Times, total=False):
 
     source: dict[str, Any]  # the config as it was written
     source_hash: str
+    preset: str | None  # the source's name, if it is a built-in one
     seeds: int
     device: str
     step: int

@@ -1,6 +1,7 @@
 """Reading a training config: a preset or a file, with changes."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from workflowbench.agents.folders import each_run
 from workflowbench.documents import parse_yaml, validate
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.presets import read_preset
+from workflowbench.presets import preset_names, read_preset
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest
 from workflowbench.training.language.config import LanguageConfig
 from workflowbench.training.rl.config import DqnConfig, GrpoConfig, PpoConfig, RlConfig
@@ -19,6 +20,7 @@ from workflowbench.training.rl.config import DqnConfig, GrpoConfig, PpoConfig, R
 Config = RlConfig | LanguageConfig
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
+_log = logging.getLogger(__name__)
 _KINDS: dict[str, type[Config]] = {
     "ppo": PpoConfig,
     "dqn": DqnConfig,
@@ -32,7 +34,8 @@ def load_config(
 ) -> Config:
     """A key of `changes` may have dots, as `env_options.flaw` does.
 
-    The run in `resumed` keeps its settings, but for `changes` and what has changed in the source.
+    The run in `resumed` keeps its settings, but for `changes` and edits to the source.
+    A preset is not the user's to edit: what a new release changes in it does not reach its runs.
     """
     if isinstance(source, Mapping):
         name, document = "the config", dict(source)
@@ -43,13 +46,16 @@ def load_config(
         )
     source_hash = hashlib.sha256(repr(document).encode()).hexdigest()[:16]
     written = to_jsonable_python(document, fallback=str)
+    preset = source if source in preset_names("training") else None
     if resumed is not None and (stored := stored_run(resumed)):
-        if stored.training_details.get("source_hash") == source_hash:
+        details, is_like = stored.training_details, _is_like(document, stored.config)
+        if details.get("source_hash") == source_hash:
             document = stored.config
-        elif all(
-            document.get(key) in (None, stored.config.get(key)) for key in ("algorithm", "env")
-        ):
-            document = _edited(stored.config, stored.training_details.get("source", {}), written)
+        elif is_like and preset is not None and details.get("preset", preset) == preset:
+            _log.warning("%s keeps its own settings; the preset %s has others", resumed, preset)
+            document = stored.config
+        elif is_like:
+            document = _edited(stored.config, details.get("source", {}), written)
     kind = _KINDS.get(str(document.get("algorithm")), RlConfig)
     changes, env = changes or {}, document.get("env", kind.model_fields["env"].default)
     if changes.get("env", env) != env:
@@ -60,13 +66,22 @@ def load_config(
         raise WorkflowBenchError(f"{name}: algorithm is required; choose from {', '.join(_KINDS)}")
     check_choice("algorithm", document["algorithm"], _KINDS)
     config = validate(_KINDS[document["algorithm"]], document, name)
-    return config.with_origin(source_hash=source_hash, source=written)
+    return config.with_origin(source_hash=source_hash, source=written, preset=preset)
 
 
 def stored_run(out: Path) -> Manifest | None:
     """Return the manifest of the training run in `out`, or of its first seed, if there is one."""
     folder = each_run([out])[0]
     return read_manifest(folder, "training") if (folder / MANIFEST_FILE).exists() else None
+
+
+def _is_like(document: Mapping[str, Any], settings: Mapping[str, Any]) -> bool:
+    """Whether a source asks for no other algorithm, environment or observation than a run has."""
+    options = document.get("env_options")
+    asked = {key: document.get(key) for key in ("algorithm", "env")}
+    asked["observation"] = options.get("observation") if isinstance(options, Mapping) else None
+    found = {**settings, "observation": settings.get("env_options", {}).get("observation", "flat")}
+    return all(value in (None, found.get(key)) for key, value in asked.items())
 
 
 def _edited(

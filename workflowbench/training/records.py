@@ -7,6 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.runs.folder import note_changes, open_run
 from workflowbench.runs.manifest import MANIFEST_FILE, Manifest, read_manifest, write_manifest
@@ -47,7 +49,10 @@ def record_start(
 ) -> None:
     """Save the config that holds from `step` on, and tell and record how it differs."""
     settings = config.model_dump(mode="json")
-    note_changes(out, manifest, step, manifest.config, settings)
+    # A setting that is newer than the run had its default.
+    fields = type(config).model_fields
+    defaults = {name: fields[name].default for name in settings.keys() - manifest.config.keys()}
+    note_changes(out, manifest, step, to_jsonable_python(defaults) | manifest.config, settings)
     manifest.config, changes = settings, manifest.training_details["changes"]
     manifest.details = {**config.origin, "changes": changes, **details}
     write_manifest(out, manifest)

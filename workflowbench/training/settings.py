@@ -29,7 +29,7 @@ class TrainingConfig(ConfigSection):
 
     @property
     def origin(self) -> dict[str, Any]:
-        """What resuming needs besides: the `source` as it was read, its hash, and any `seeds`."""
+        """What resuming needs besides: the `source` as read, its hash, `preset` and `seeds`."""
         return self._origin
 
     def with_origin(self, **origin: Any) -> Self:

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -38,9 +39,11 @@ def interrupt():
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "grpo"])
-def test_an_interrupted_run_goes_on_from_its_checkpoint(algorithm, tmp_path):
-    settings = config(algorithm, **SHORT)
+@pytest.mark.parametrize(
+    ("algorithm", "optimizer"), [("ppo", "soap"), ("dqn", "muon"), ("grpo", "adam")]
+)
+def test_an_interrupted_run_goes_on_from_its_checkpoint(algorithm, optimizer, tmp_path):
+    settings = config(algorithm, **SHORT, optimizer=optimizer)
     with pytest.raises(KeyboardInterrupt):
         train(settings, tmp_path, progress=at(512, interrupt))
     assert read_manifest(tmp_path).status == "stopped"
@@ -89,6 +92,47 @@ def test_editing_the_file_changes_what_was_edited_and_keeps_the_rest(tmp_path):
     found = load_config(edited, resumed=tmp_path)
     assert (found.steps, found.gamma, found.evaluation.every) == (512, 0.99, 128)
     assert (found.learning_rate, found.epochs, found.evaluation.patience) == (0.02, 1, 7)
+
+
+def test_a_run_of_the_last_release_keeps_its_settings_under_a_changed_preset(tmp_path, caplog):
+    folder = shutil.copytree(Path(__file__).parents[2] / "stored/v1/training", tmp_path / "run")
+    before, saved = read_manifest(folder).config, read_checkpoint(folder / LAST)
+    for steps in (500, 700):
+        assert main(["train", "grpo", "--resume", f"--out={folder}", f"--set=steps={steps}"]) == 0
+    manifest, resumed = read_manifest(folder), read_checkpoint(folder / LAST)
+    assert manifest.config.items() >= (before | {"steps": 700, "optimizer": "adam"}).items()
+    assert {change["setting"] for change in manifest.details["changes"]} == {"steps"}
+    assert caplog.text.count("keeps its own settings") == 1
+    assert resumed.state.keys() == saved.state.keys()
+    updates = len(steps_of(folder))  # one batch a row
+    assert resumed.state["optimizer.0.step"] == updates > saved.state["optimizer.0.step"]
+
+
+def test_only_another_preset_changes_a_resumed_run(tmp_path, monkeypatch):
+    presets = tmp_path / "presets/training"
+    presets.mkdir(parents=True)
+    monkeypatch.setattr("workflowbench.presets._CONFIGS", presets.parent)
+    (presets / "short.yaml").write_text(json.dumps(config("ppo", steps=1)))
+    out = train("short", tmp_path / "run")
+    for name in ("short", "long"):
+        (presets / f"{name}.yaml").write_text(json.dumps(config("ppo", steps=999)))
+    assert [load_config(name, resumed=out).steps for name in ("short", "long")] == [1, 999]
+
+
+def test_a_run_may_go_on_with_another_optimizer(tmp_path):
+    for number, optimizer in enumerate(["adam", "soap", "muon", "adam"], start=1):
+        train(config("ppo", steps=256 * number, optimizer=optimizer), tmp_path, resume=True)
+        assert read_checkpoint(tmp_path / LAST).state["optimizer.0.step"] == 16
+
+
+def test_a_run_starts_from_given_weights_and_resumes_without_them(tmp_path):
+    first = train(config("ppo", steps=1), tmp_path / "first")
+    settings = config("grpo", steps=1, seed=1, initial_weights=str(first), learning_rate=0)
+    second = train(settings, tmp_path / "second")
+    assert torch.equal(weights(first / BEST), weights(second / LAST))
+    shutil.rmtree(first)
+    train(settings, second, {"steps": 100}, resume=True)
+    assert steps_of(second)[-1] >= 100
 
 
 def test_resumed_seeds_keep_their_changes(tmp_path, capsys):
@@ -193,9 +237,9 @@ def test_the_command_trains_seeds_from_json_and_draws_their_curves(tmp_path, cap
 def test_evaluation_stays_held_out_when_its_options_are_set(changes, split, monkeypatch):
     splits = []
     monkeypatch.setattr(
-        environments, "RolloutCollector", lambda _, options, n: splits.append(options["split"])
+        environments, "RolloutCollector", lambda _, options, *rest: splits.append(options["split"])
     )
-    environments.ValidationEpisodes(load_config("ppo-quick", changes))
+    environments.ValidationEpisodes(load_config("ppo-quick", changes), torch.nn.Identity())
     assert splits == [split]
 
 
@@ -247,6 +291,13 @@ def test_naming_an_algorithms_default_environment_keeps_the_options():
         (["ppo", "--set", "env=Pendulum-v1"], "Discrete"),
         (["ppo", "--set", "env=CartPole-v1"], "evaluation.env_options={}"),
         (["ppo", "--set", "env_options.flaw=typo"], "unknown flaw"),
+        (["ppo", "--set", "optimizer=sgd"], "optimizer"),
+        (["ppo", "--set", "initial_weights=nowhere"], "no training folder or weights file"),
+        (["ppo", "--set", "initial_weights=planner"], "planner holds network=slots"),
+        (["ppo", "--set", "curriculum=[{flaw: {typo: 1}}]"], "typo"),
+        (["ppo", "--set", "curriculum=[{step: 5}, {step: 5}]"], "later step"),
+        (["ppo", "--set", "env=CartPole-v1", "--set", "curriculum=[{}]"], "no set_weights"),
+        (["ppo-graph", "--set", "network=mlp"], "only the flat observation"),
         (["ppo", "--resume"], "needs --out"),
     ],
 )

@@ -12,8 +12,9 @@ def command(
         str,
         typer.Argument(
             metavar="PRESET|FILE",
-            help="ppo, dqn or grpo (each also as -quick and -overnight), planner, repair-grpo, "
-            "repair-language, program-grpo, program-grpo-7b, or a YAML or JSON file.",
+            help="ppo, dqn or grpo (each also as -quick and -overnight), ppo-graph, "
+            "ppo-graph-quick, planner, repair-grpo, repair-language, program-grpo, "
+            "program-grpo-7b, or a YAML or JSON file.",
         ),
     ],
     changes: Annotated[

@@ -66,10 +66,13 @@ class Checkpoints:
             write_atomically(self._folder / LAST, self._saves[-1][1])
 
     def restore(self, learner: Learner) -> None:
-        if self.last is not None:
+        """Give the learner its saved state. Another optimiser than the saved one starts afresh."""
+        if self.last is None:
+            return
+        if self.last.description.config.get("optimizer", "adam") == self._config["optimizer"]:
             restore_optimizer_state(learner.optimizer, _under("optimizer.", self.last.state))
-            if learner.lagging is not None:
-                learner.lagging.load_state_dict(_under("lagging.", self.last.state))
+        if learner.lagging is not None:
+            learner.lagging.load_state_dict(_under("lagging.", self.last.state))
 
     def _read(self, name: Path) -> Checkpoint:
         checkpoint = read_checkpoint(self._folder / name)

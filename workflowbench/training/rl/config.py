@@ -1,5 +1,6 @@
 """The settings of a PPO, DQN or GRPO run."""
 
+import itertools
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -25,19 +26,40 @@ class Evaluation(ConfigSection):
     env_options: dict[str, Any] = Field(default={"split": "validation"})
 
 
+class CurriculumStage(ConfigSection):
+    """From `step` on, training episodes are sampled with these weights, as by `set_weights`."""
+
+    step: int = Field(default=0, ge=0)
+    flaw: dict[str, Weight] | None = None
+    severity: dict[str, Weight] | None = None
+    difficulty: dict[str, Weight] | None = None
+
+    def weights(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"step"})
+
+
 class RlConfig(TrainingConfig):
     """The learning rate falls in a straight line, to zero at `steps`."""
 
     env: str = "WorkflowBench-v0"
     network: str = "auto"  # or "slots", "mlp", or a class as module:attribute
     hidden: Widths | None = None
+    initial_weights: str | None = None  # a shipped agent, a training folder or a weights file
     steps: Count = 1_000_000
     num_envs: int = Field(default=512, ge=1, le=MAX_ENVS)
     batch_size: int = Field(default=1024, ge=2)
+    optimizer: Literal["adam", "muon", "soap"] = "adam"
     learning_rate: Weight = 3e-3
+    curriculum: tuple[CurriculumStage, ...] = ()
     evaluation: Evaluation = Evaluation()
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     threads: int | None = Field(default=None, ge=1, le=256)
+
+    @model_validator(mode="after")
+    def _has_stages_in_order(self) -> Self:
+        if any(first.step >= then.step for first, then in itertools.pairwise(self.curriculum)):
+            raise ValueError("each stage of the curriculum needs a later step than the one before")
+        return self
 
     def identity(self) -> dict[str, Any]:
         fixed = {"algorithm", "env", "env_options", "network", "hidden", "seed"}

@@ -4,7 +4,6 @@ There is no critic. Every step of an episode has that episode's advantage over i
 """
 
 import copy
-from collections import defaultdict
 
 import numpy as np
 import torch
@@ -14,25 +13,28 @@ from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.advantages import group_advantages, tied_groups
 from workflowbench.training.rl import learner
 from workflowbench.training.rl.config import GrpoConfig
-from workflowbench.training.rl.environments import Episodes, RolloutCollector
+from workflowbench.training.rl.environments import Curriculum, Episodes, RolloutCollector
+from workflowbench.training.rl.optimizer import ClippedOptimizer
 
 
 class Grpo:
     def __init__(self, config: GrpoConfig, network: nn.Module, seed: int) -> None:
-        self.optimizer = learner.ClippedAdam(network, config.max_grad_norm)
+        self.optimizer = ClippedOptimizer(network, config)
         self._config, self._network, self._seed = config, network, seed
-        self._reference = copy.deepcopy(network).requires_grad_(False)
+        self._reference = copy.deepcopy(network).eval().requires_grad_(False)
         self.lagging: nn.Module | None = self._reference
         self._device = next(network.parameters()).device
         self._groups = config.num_envs // config.group_size
         self._collector = RolloutCollector(
-            config.env, config.env_options, self._groups * config.group_size
+            config.env, config.env_options, self._groups * config.group_size, network
         )
+        self._curriculum = Curriculum(config.curriculum, self._collector.set_weights)
         self._updates = 0
         torch.manual_seed(seed)
 
     def advance(self, step: int, learning_rate: float) -> tuple[int, dict[str, float]]:
         self.optimizer.param_groups[0]["lr"] = learning_rate
+        self._curriculum.go_to(step)
         episodes, chosen_logs = self.play(step)
         returns = episodes.returns.reshape(self._groups, -1)
         metrics = {
@@ -56,12 +58,13 @@ class Grpo:
 
         def policy(observations: Array, masks: Array) -> Array:
             with torch.no_grad():
-                scores, _ = self._network(self._tensor(observations))
+                scores, _ = self._network(self._collector.unpack(self._tensor(observations)))
                 logs = learner.log_probabilities(scores, masks)
             actions = learner.sample(logs)
-            chosen_logs.append(logs.gather(1, actions[:, None])[:, 0])
+            chosen_logs.append(learner.chosen(logs, actions))
             return actions.cpu().numpy()
 
+        self._network.eval()
         tasks = learner.seeds_for(self._seed, step, count=self._groups)
         episodes = self._collector.play(policy, np.repeat(tasks, self._config.group_size).tolist())
         return episodes, torch.cat(chosen_logs)
@@ -69,13 +72,7 @@ class Grpo:
     def _learn(self, episodes: Episodes, old_logs: Tensor, advantages: Array) -> dict[str, float]:
         parts = (episodes.observations, episodes.masks, episodes.actions, advantages.astype("f4"))
         columns = [*map(self._tensor, parts), old_logs]
-        batches = max(1, round(len(old_logs) / self._config.batch_size))
-        measured = defaultdict(list)
-        for _ in range(self._config.epochs):
-            for rows in torch.randperm(len(old_logs)).tensor_split(batches):
-                for name, value in self._update(*(column[rows] for column in columns)).items():
-                    measured[f"train/{name}"].append(value.item())
-        return {name: float(np.mean(values)) for name, values in measured.items()}
+        return learner.learn(self._network, self._update, columns, self._config)
 
     def _update(
         self,
@@ -85,25 +82,18 @@ class Grpo:
         advantages: Tensor,
         old_logs: Tensor,
     ) -> dict[str, Tensor]:
-        config = self._config
-        logs = learner.log_probabilities(self._network(observations)[0], masks)
-        log_ratio = logs.gather(1, actions[:, None])[:, 0] - old_logs
-        ratio = log_ratio.exp()
-        clipped = ratio.clamp(1 - config.clip_range, 1 + config.clip_range)
-        policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
+        config, inputs = self._config, self._collector.unpack(observations)
+        logs = learner.log_probabilities(self._network(inputs)[0], masks)
+        policy_loss, kl = learner.clipped_loss(logs, actions, old_logs, advantages, config)
         # With so few actions the divergence is summed exactly, and needs no estimator.
-        reference_logs = learner.log_probabilities(self._reference(observations)[0], masks)
-        divergence = (logs.exp() * (logs - reference_logs)).sum(dim=1).mean()
-        entropy = learner.entropy_of(logs).mean()
-        loss = policy_loss + config.kl_coefficient * divergence
-        loss -= config.entropy_coefficient * entropy
-        loss -= config.barrier_coefficient * learner.barrier_of(logs).mean()
-        self.optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        self.optimizer.step()
+        reference_logs = learner.log_probabilities(self._reference(inputs)[0], masks)
+        divergence = (logs.softmax(dim=1) * (logs - reference_logs)).sum(dim=1).mean()
+        weights = config.entropy_coefficient, config.barrier_coefficient
+        bonus, entropy = learner.bonus(logs, masks, *weights)
+        self.optimizer.descend(policy_loss + config.kl_coefficient * divergence - bonus)
         return {
             "policy_loss": policy_loss,
-            "kl": (ratio - 1 - log_ratio).mean(),
+            "kl": kl,
             "kl_reference": divergence,
             "entropy": entropy,
         }

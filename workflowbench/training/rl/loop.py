@@ -10,8 +10,9 @@ import torch
 from gymnasium import spaces
 from torch import nn
 
-from workflowbench.agents.networks import Architecture
-from workflowbench.agents.trained import TrainedAgent
+from workflowbench.agents.checkpoint import read_checkpoint
+from workflowbench.agents.folders import LAST, weights_file
+from workflowbench.agents.networks import Architecture, GraphNetwork, Part
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.monitor.watcher import Watcher
 from workflowbench.runs.manifest import Manifest
@@ -37,25 +38,33 @@ _WORK_WORTH = {"cuda": 2e7, "mps": 2e8}
 def train_rl(config: RlConfig, out: Path, resume: bool, progress: Progress | None) -> None:
     architecture = architecture_for(config)
     check_loggers(config)
-    device = device_for(config, architecture.build())
+    torch.manual_seed(config.seed)
+    network = architecture.build()
+    if config.initial_weights is not None and not (out / LAST).exists():
+        _load_initial_weights(network, architecture, config.initial_weights)
+    device = device_for(config, network)
     with (
         _threads(config.threads),
-        contextlib.closing(ValidationEpisodes(config)) as validation,
+        contextlib.closing(ValidationEpisodes(config, network)) as validation,
         open_training(out, config, resume) as manifest,
     ):
-        _Run(config, architecture, out, manifest).train(device, validation, progress)
+        _Run(config, architecture, network, out, manifest).train(device, validation, progress)
 
 
 class _Run:
     def __init__(
-        self, config: RlConfig, architecture: Architecture, out: Path, manifest: Manifest
+        self,
+        config: RlConfig,
+        architecture: Architecture,
+        first: nn.Module,
+        out: Path,
+        manifest: Manifest,
     ) -> None:
         self._config, self._architecture = config, architecture
         self._out, self._manifest = out, manifest
         self._checkpoints = Checkpoints(out, config, architecture)
         last = self._checkpoints.last
-        torch.manual_seed(config.seed)
-        self._network = last.network if last else architecture.build()
+        self._network = last.network if last else first
         self._step = last.description.step if last else 0
         spent = last.description.progress if last else {}
         self._wall_start = time.monotonic() - spent.get("time/elapsed", 0)
@@ -65,8 +74,7 @@ class _Run:
         config, checkpoints, network = self._config, self._checkpoints, self._network.to(device)
         record_start(self._out, self._manifest, config, self._step, {"device": device})
         every = config.evaluation.every or max(1, config.steps // _EVALUATIONS)
-        # A resumed run must not play its first episodes again.
-        learner = learner_for(config, network, seeds_for(config.seed, self._step)[0] // 2)
+        learner = learner_for(config, network, self._step)
         checkpoints.restore(learner)
         watcher, saved_at = Watcher(self._out, config.monitor, self._step), time.monotonic()
         with (
@@ -82,7 +90,7 @@ class _Run:
                 is_whole = all(part.isfinite().all() for part in network.parameters())
                 scores = {}
                 if is_due and is_whole:
-                    scores = validation.score(TrainedAgent(network, self._architecture))
+                    scores = validation.score(network, self._architecture)
                 metrics |= scores | self._times()
                 verdict = watcher.log(self._step, metrics)
                 for log in logs:
@@ -154,17 +162,27 @@ def architecture_for(config: RlConfig) -> Architecture:
     with contextlib.closing(made) as env:
         space, actions = env.observation_space, env.action_space
         layout = env.metadata.get("slot_layout")
+        for stage in config.curriculum:
+            if not env.has_wrapper_attr("set_weights"):
+                raise WorkflowBenchError(f"curriculum: {config.env} has no set_weights")
+            env.get_wrapper_attr("set_weights")(**stage.weights())
+    parts = None
+    if isinstance(space, spaces.Dict) and set(GraphNetwork.observation_keys) <= set(space):
+        parts = {key: Part(part.shape, part.dtype.name) for key, part in space.items()}  # type: ignore[arg-type,union-attr]
+        space = space["flat"]
     is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
     if not is_flat or not isinstance(actions, spaces.Discrete) or actions.start:
         raise WorkflowBenchError(
-            f"{config.algorithm} needs a flat Box observation and a Discrete action from 0, "
-            f"which {config.env} does not have"
+            f"{config.algorithm} needs a flat Box or the graph observation, and a Discrete action "
+            f"from 0, which {config.env} does not have"
         )
     custom = config.network if ":" in config.network else None
     if custom is None:
         check_choice("network", config.network, ("auto", "slots", "mlp", "module:attribute"))
     if config.network == "slots" and layout is None:
         raise WorkflowBenchError(f"{config.env} has no slots; set network=mlp")
+    if config.network == "mlp" and parts:
+        raise WorkflowBenchError("mlp reads only the flat observation; set network=slots")
     slots = None if custom or config.network == "mlp" else layout
     if slots and config.hidden and len(config.hidden) != len(_SLOT_WIDTHS):
         raise WorkflowBenchError(
@@ -176,7 +194,20 @@ def architecture_for(config: RlConfig) -> Architecture:
         hidden=config.hidden or (_SLOT_WIDTHS if slots else _FLAT_WIDTHS),
         slots=slots,
         custom=custom,
+        parts=parts,
     )
+
+
+def _load_initial_weights(network: nn.Module, wanted: Architecture, spec: str) -> None:
+    checkpoint = read_checkpoint(weights_file(spec))
+    try:
+        network.load_state_dict(checkpoint.network.state_dict())
+    except RuntimeError as error:
+        found = checkpoint.description.architecture
+        raise WorkflowBenchError(
+            f"initial_weights: {spec} holds {found.describe()}, but this run trains "
+            f"{wanted.describe()}"
+        ) from error
 
 
 def device_for(config: RlConfig, network: nn.Module) -> str:
@@ -189,10 +220,12 @@ def device_for(config: RlConfig, network: nn.Module) -> str:
     return config.device
 
 
-def learner_for(config: RlConfig, network: nn.Module, seed: int) -> Learner:
+def learner_for(config: RlConfig, network: nn.Module, step: int) -> Learner:
+    # A resumed run must not play its first episodes again.
+    seed = seeds_for(config.seed, step)[0] // 2
     if isinstance(config, PpoConfig):
-        return Ppo(config, network, seed)
+        return Ppo(config, network, seed, step)
     if isinstance(config, DqnConfig):
-        return Dqn(config, network, seed)
+        return Dqn(config, network, seed, step)
     assert isinstance(config, GrpoConfig)
     return Grpo(config, network, seed)

@@ -1,103 +1,101 @@
-"""PPO: sb3-contrib's MaskablePPO, with our network as its policy."""
+"""PPO with action masks: play a rollout, estimate its advantages, and learn from it in batches."""
 
-import math
-from typing import Any, cast
-
-from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.logger import Logger
+import numpy as np
+import torch
 from torch import Tensor, nn
 
+from workflowbench.simulator.kernel.layout import Array
 from workflowbench.training.rl import learner
 from workflowbench.training.rl.config import PpoConfig
 from workflowbench.training.rl.environments import Stream
+from workflowbench.training.rl.optimizer import ClippedOptimizer
 
 
 class Ppo:
     lagging: nn.Module | None = None
 
-    def __init__(self, config: PpoConfig, network: nn.Module, seed: int) -> None:
-        self.optimizer = learner.ClippedAdam(network, config.max_grad_norm)
-        self._config, self._stream = config, Stream(config)
-        self._rollout = config.num_envs * config.rollout_steps
-        self.model = MaskablePPO(
-            _Policy,
-            self._stream,
-            n_steps=config.rollout_steps,
-            batch_size=_even_share(self._rollout, config.batch_size),
-            n_epochs=config.epochs,
-            gamma=config.gamma,
-            gae_lambda=config.gae_lambda,
-            clip_range=config.clip_range,
-            ent_coef=1,  # the policy weighs its own bonuses
-            vf_coef=config.value_coefficient,
-            max_grad_norm=math.inf,  # the optimiser clips
-            policy_kwargs={"network": network, "optimizer": self.optimizer, "config": config},
-            seed=seed,
-            device=next(network.parameters()).device,
-        )
-        self.model.set_logger(Logger(None, []))
+    def __init__(self, config: PpoConfig, network: nn.Module, seed: int, step: int) -> None:
+        self.optimizer = ClippedOptimizer(network, config)
+        self._config, self._network = config, network
+        self._stream = Stream(config, network, seed, step)
+        self._device = next(network.parameters()).device
+        self._barrier = config.barrier_coefficient
+        shape = (config.rollout_steps, *self._stream.observations.shape)
+        self._observations = torch.empty(shape, device=self._device)
+        torch.manual_seed(seed)
 
     def advance(self, step: int, learning_rate: float) -> tuple[int, dict[str, float]]:
-        self.model.lr_schedule = lambda _: learning_rate
-        policy = cast(_Policy, self.model.policy)
+        config = self._config
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        self._stream.curriculum.go_to(step)
         # Kept to the end, it would teach what suits a player that goes on making random moves.
-        policy.barrier = self._config.barrier_coefficient * max(1 - step / self._config.steps, 0)
-        self.model.learn(self._rollout, reset_num_timesteps=False)
-        logged = self.model.logger.name_to_value
-        return self._rollout, self._stream.take_metrics() | {
-            "train/policy_loss": logged["train/policy_gradient_loss"],
-            "train/value_loss": logged["train/value_loss"],
-            "train/kl": logged["train/approx_kl"],
-            "train/entropy": policy.take_entropy(),
-        }
+        self._barrier = config.barrier_coefficient * max(1 - step / config.steps, 0)
+        rollout = self.play()
+        metrics = learner.learn(self._network, self._update, rollout, config)
+        return len(rollout[0]), self._stream.take_metrics() | metrics
+
+    @torch.no_grad()
+    def play(self) -> list[Tensor]:
+        """Return a rollout, with a row for each step, in the columns that `_update` takes."""
+        config, stream = self._config, self._stream
+        self._network.eval()
+        steps, rewards, ended = [], [], []
+        for observations in self._observations:
+            observations.copy_(torch.as_tensor(stream.observations))
+            masks = self._tensor(stream.masks).bool()
+            scores, values = self._network(stream.unpack(observations))
+            logs = learner.log_probabilities(scores, masks)
+            actions = learner.sample(logs)
+            steps.append((masks, actions, learner.chosen(logs, actions), values))
+            result = stream.step(actions.cpu().numpy())
+            rewards.append(result.rewards.astype(np.float32))
+            ended.append(result.ended)
+            if cut := result.truncated:  # its episode would have gone on
+                rewards[-1][cut.rows] += config.gamma * self._values(cut.observations)
+        masks, actions, old_logs, values = map(torch.cat, zip(*steps, strict=True))
+        estimates = np.append(values.cpu().numpy(), self._values(stream.observations))
+        advantages = self._tensor(
+            generalized_advantages(
+                np.array(rewards), estimates.reshape(-1, config.num_envs), np.array(ended), config
+            )
+        ).flatten()
+        observations = self._observations.flatten(0, 1)
+        return [observations, masks, actions, old_logs, advantages, advantages + values]
+
+    def _update(
+        self,
+        observations: Tensor,
+        masks: Tensor,
+        actions: Tensor,
+        old_logs: Tensor,
+        advantages: Tensor,
+        returns: Tensor,
+    ) -> dict[str, Tensor]:
+        config = self._config
+        scores, values = self._network(self._stream.unpack(observations))
+        logs = learner.log_probabilities(scores, masks)
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        policy_loss, kl = learner.clipped_loss(logs, actions, old_logs, advantages, config)
+        value_loss = nn.functional.mse_loss(values, returns)
+        bonus, entropy = learner.bonus(logs, masks, config.entropy_coefficient, self._barrier)
+        self.optimizer.descend(policy_loss + config.value_coefficient * value_loss - bonus)
+        return {"policy_loss": policy_loss, "value_loss": value_loss, "kl": kl, "entropy": entropy}
+
+    def _values(self, observations: Array) -> Array:
+        _, values = self._network(self._stream.unpack(self._tensor(observations)))
+        return np.asarray(values.cpu())
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.as_tensor(array, device=self._device)
 
     def close(self) -> None:
         self._stream.close()
 
 
-def _even_share(rollout: int, wanted: int) -> int:
-    """The nearest batch size that leaves no remainder: a batch of one has no normal advantage."""
-    sizes = [size for size in range(2, rollout + 1) if rollout % size == 0]
-    return min(sizes, key=lambda size: abs(math.log(size / wanted)))
-
-
-class _Policy(MaskableActorCriticPolicy):
-    """Works on log-probabilities directly, which is faster than the library's distributions."""
-
-    def __init__(
-        self, *arguments: Any, network: nn.Module, optimizer: learner.ClippedAdam, config: PpoConfig
-    ) -> None:
-        super().__init__(*arguments)
-        self.network, self.optimizer = network, optimizer
-        self.barrier = config.barrier_coefficient
-        self._config, self._entropies = config, list[float]()
-
-    def take_entropy(self) -> float:
-        entropies, self._entropies = self._entropies, []
-        return sum(entropies) / len(entropies)
-
-    def _build(self, lr_schedule: Any) -> None:
-        """The network and its optimiser are handed in."""
-
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        scores, values = self.network(obs.float())
-        logs = learner.log_probabilities(scores, action_masks)
-        actions = logs.argmax(dim=1) if deterministic else learner.sample(logs)
-        return actions, values, logs.gather(1, actions[:, None])[:, 0]
-
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        scores, values = self.network(obs.float())
-        logs = learner.log_probabilities(scores, action_masks)
-        entropy = learner.entropy_of(logs)
-        self._entropies.append(entropy.mean().item())
-        bonus = self._config.entropy_coefficient * entropy + self.barrier * learner.barrier_of(logs)
-        return values, logs.gather(1, actions[:, None])[:, 0], bonus
-
-    def predict_values(self, obs: Any) -> Tensor:
-        values: Tensor = self.network(obs.float())[1]
-        return values
+def generalized_advantages(rewards: Array, values: Array, ended: Array, config: PpoConfig) -> Array:
+    """Each is steps × environments, but `values` has one more step: the state after the last."""
+    discounts = np.where(ended, 0, config.gamma).astype(np.float32)
+    advantages: Array = rewards + discounts * values[1:] - values[:-1]
+    for step in reversed(range(len(rewards) - 1)):
+        advantages[step] += config.gae_lambda * discounts[step] * advantages[step + 1]
+    return advantages
