@@ -6,7 +6,7 @@ env_options:
   # At the usual cost of a step, agents skip precautions that would raise their success.
   reward: {stage: 0.5, step: -0.01, error: 0, quality: 0}
 hidden: [32, 64]
-steps: 4000000
+steps: 6000000
 num_envs: 512
 group_size: 8
 scale: batch
@@ -16,4 +16,4 @@ learning_rate: 0.005
 kl_coefficient: 0.002
 entropy_coefficient: 0.0
 barrier_coefficient: 0.01
-evaluation: {every: 1000000, episodes: 2048}
+evaluation: {every: 1500000, episodes: 2048}
