@@ -32,7 +32,9 @@ def test_a_sound_world_passes_with_its_flaws_and_faults():
 
 def test_the_office_is_sound():
     ids = [Office().task_at("test", n).id for n in range(29)]
-    assert check_world("office", tasks=ids, flaws=False).problems == []
+    report = check_world("office", tasks=ids, flaws=False)
+    assert report.problems == []
+    assert [note for task in report.tasks for note in task.notes] == []
 
 
 @pytest.mark.parametrize(
@@ -43,6 +45,8 @@ def test_the_office_is_sound():
         ({"tasks": one_task({"tool": "list_tickets"})}, "doing nothing would win"),
         ({"tasks": one_task(check="tools:always")}, "doing nothing wins"),
         ({"tasks": one_task(CLOSE, check="tools:has_a_note")}, "does not pass its check"),
+        ({"tasks": one_task({"tool": "close_tiket"})}, "'close_tiket'; choose from close_ticket"),
+        ({"tasks": one_task(CLOSE, answer="s0.idd")}, "keys ['id']"),
         ({"tasks": one_task({"tool": "die"})}, "the tool die failed"),
         ({"tasks": one_task({"tool": "now"}, answer="s0")}, "two runs give the answers"),
         ({"tasks": one_task(NOTE), "idempotent": "add_note"}, "add_note is said to be idempotent"),
@@ -72,3 +76,44 @@ def test_the_commands_exit_status(tmp_path, capsys):
     help_desk(tmp_path, tasks=one_task(NOTE), ignore=None)
     assert main([*command, "--json"]) == 1
     assert json.loads(capsys.readouterr().out)["ok"] is False
+
+
+def test_a_fault_is_listed_only_where_a_result_gives_it_something_to_spoil(tmp_path):
+    code = "@tool(side_effect=False)\ndef workload(): return {'hours': 3}"
+    reads = [{"tool": "list_tickets"}, CLOSE | {"tool": "get_ticket"}, {"tool": "workload"}]
+    (task,) = check_world(
+        help_desk(tmp_path, code, tasks=one_task(*reads, CLOSE)), flaws=False
+    ).tasks
+    assert task.faults["short_result"] == ("list_tickets",)
+    assert "workload" in task.faults["wrong_value"]
+    assert "get_ticket" not in task.faults["wrong_value"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "ignore", "read_first", "is_noted"),
+    [
+        ("Leave a note.", "notes.txt", False, True),
+        ("Leave a note.", "notes.text", False, False),
+        ('Note this: Zoë said "fine".', "notes.txt", False, False),
+        ("Note what the handbook says.", "notes.txt", True, False),
+    ],
+)
+def test_a_graded_text_that_an_agent_would_have_to_guess_is_noted(
+    tmp_path, capsys, request_, ignore, read_first, is_noted
+):
+    text = 'Zoë said "fine".'
+    code = f"@tool(side_effect=False)\ndef handbook(): return {text!a}"
+    write = {"tool": "add_note", "arguments": {"ticket_id": 1, "text": text}}
+    steps = [*[{"tool": "handbook"}] * read_first, write, CLOSE | {"tool": "get_ticket"}]
+    tasks = one_task(*steps, request=request_)
+    help_desk(tmp_path, code, tasks=tasks, ignore=["created_at", ignore])
+    assert main(["world", "check", str(tmp_path / "world.yaml"), "--no-flaws"]) == 0
+    assert ("is graded, in notes" in capsys.readouterr().out) == is_noted
+
+
+def test_tools_that_cannot_start_are_tried_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("STARTS", str(tmp_path / "starts"))
+    code = "with open(os.environ['STARTS'], 'a') as log: log.write('x')\nimport absent_module"
+    report = check_world(help_desk(tmp_path / "world", code))
+    assert ["absent_module" in problem for problem in report.problems] == [True] * 3
+    assert (tmp_path / "starts").read_text() == "x"

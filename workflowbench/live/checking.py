@@ -1,16 +1,17 @@
 """Checking a world before any agent plays it."""
 
 import contextlib
+import json
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import ToolError
-from workflowbench.live.faults import LIVE_FAULTS, faults_for
+from workflowbench.live.faults import LIVE_FAULTS, can_spoil, faults_for
 from workflowbench.live.flaws import FlawedPlans
 from workflowbench.live.grading import Change, State, changes_between
 from workflowbench.live.loading import WorldSource, load_world
@@ -33,6 +34,7 @@ class TaskCheck:
         changes: How many graded changes that makes.
         flaws: For each flaw that applies, the severities at which it does.
         faults: For each fault that can strike, the plan's tools that it can strike.
+        notes: What may make the task unfair, and does not stop it from being scored.
     """
 
     id: str
@@ -41,6 +43,7 @@ class TaskCheck:
     changes: int = 0
     flaws: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     faults: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ def check_world(
     chosen = chosen or [loaded.task_at("test", n) for n in range(loaded.task_count("test"))]
     if not chosen:
         raise WorkflowBenchError(f"{loaded.name} has no tasks in its test split")
-    first_runs = [_first_run(loaded, task) for task in chosen]
+    first_runs = _first_runs(loaded, chosen)
     time.sleep(_CLOCK_TICK)
     checks = []
     for first in first_runs:
@@ -112,6 +115,15 @@ def check_world(
     return WorldReport(loaded.name, tuple(checks), (*loaded.notes, *[note] * bool(unread)))
 
 
+def _first_runs(world: World, tasks: list[LiveTask]) -> list[Reference | TaskCheck]:
+    if world.shares_tools:  # a server that hangs as it starts takes minutes to give up on
+        try:
+            world.tools(tasks[0])
+        except WorldError as error:
+            return [_faulty(world, task, error) for task in tasks]
+    return [_first_run(world, task) for task in tasks]
+
+
 def _first_run(world: World, task: LiveTask) -> Reference | TaskCheck:
     try:
         return Reference(world, task)
@@ -126,16 +138,22 @@ def _faulty(world: World, task: LiveTask, error: WorldError) -> TaskCheck:
 
 def _check_task(reference: Reference, with_flaws: bool) -> TaskCheck:
     world, task = reference.world, reference.task
+    audit = _Audit(reference)
     try:
         # A read that writes also spoils a second run; it is named first, as the cause.
-        problems = _Audit(reference).problems() or list(_second_run(reference))
+        problems = audit.problems() or list(_second_run(reference))
         found = _flaws(reference) if with_flaws and not problems else {}
     except WorldError as error:
         return _faulty(world, task, error)
     tools = reference.tools
     used = [tools[name] for name in dict.fromkeys(name for name, _ in reference.calls) or tools]
     struck = {
-        fault: tuple(tool.name for tool in used if fault in faults_for(tool, tools))
+        fault: tuple(
+            tool.name
+            for tool in used
+            if fault in faults_for(tool, tools)
+            and (not task.reference or can_spoil(fault, audit.results[tool.name]))
+        )
         for fault in LIVE_FAULTS
     }
     return TaskCheck(
@@ -145,7 +163,38 @@ def _check_task(reference: Reference, with_flaws: bool) -> TaskCheck:
         changes=reference.changes.total(),
         flaws=found,
         faults={fault: names for fault, names in struck.items() if names},
+        notes=tuple(_untold_texts(reference, audit.known)),
     )
+
+
+def _untold_texts(reference: Reference, known: list[Any]) -> Iterator[str]:
+    """The plan's own wording is lost with the plan, so an agent must find it somewhere else."""
+    if reference.task.check:
+        return
+    declared = [[tool.description, tool.parameters] for tool in reference.tools.values()]
+    told = _written([reference.request, reference.world.introduction, declared, known])
+    literals = [step.arguments for step in reference.task.reference]
+    for text in dict.fromkeys(_texts_in(literals)):
+        written = _written(text)[1:-1]
+        graded = [change for change in reference.changes if written in str(change)]
+        if len(text.split()) > 1 and graded and written not in told:
+            yield (
+                f"the text {text!r:.100} is graded, in {min(graded).table}, but neither the "
+                "request nor a tool states it. Put it in the request, or its column under `ignore`"
+            )
+
+
+def _written(value: Any) -> str:
+    """As a `Change` writes its cells."""
+    return json.dumps(value, ensure_ascii=False, default=repr)
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts_in(part)
 
 
 def _flaws(reference: Reference) -> dict[str, tuple[str, ...]]:
@@ -199,10 +248,18 @@ def _unrepeatable(one: Counter[Change], other: Counter[Change]) -> str:
 
 
 class _Audit:
-    """Runs the plan, and holds each call to what its tool's declaration promises."""
+    """Runs the plan, and holds each call to what its tool's declaration promises.
+
+    Attributes:
+        results: What each tool gave the plan's reads.
+        known: What reads gave before any write could have put it there, and so an agent can learn.
+    """
 
     def __init__(self, reference: Reference) -> None:
         self._reference, self._tools = reference, reference.tools
+        self.results: defaultdict[str, list[Any]] = defaultdict(list)
+        self.known: list[Any] = []
+        self._sent: set[str] = set()
         self._found: dict[str, str] = {}
         self._shown: set[str] = set()
         self._hidden: set[str] = set()
@@ -239,12 +296,20 @@ class _Audit:
         except ToolError as error:
             return str(error)
 
+    def _learn(self, result: Any) -> None:
+        self.known += [t for t in _texts_in(result) if not any(sent in t for sent in self._sent)]
+
     def _perform(self, step: LiveStep, arguments: dict[str, Any]) -> Any:
         tool = self._tools[step.tool]
         if not tool.side_effect:
-            return self._read(tool.name, arguments)
+            result = self._read(tool.name, arguments)
+            self.results[tool.name].append(result)
+            self._learn(result)
+            return result
         read = self._tools[tool.shown_by] if tool.shown_by else None
         earlier = read and self._outcome(read.name, read.own_arguments(arguments))
+        self._learn(earlier)
+        self._sent.update(text for text in _texts_in(arguments) if len(text.split()) > 1)
         before = self._instance.snapshot()
         result = self._instance.call(tool.name, arguments)
         if read and self._changes(before, self._instance):

@@ -6,7 +6,7 @@ import json
 import re
 import struct
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from random import Random
 from typing import Any
 
@@ -72,6 +72,15 @@ def faults_for(tool: LiveTool, tools: Mapping[str, LiveTool]) -> tuple[str, ...]
         "lost_write": tool.side_effect and tool.shown_by,
     }
     return tuple(fault for fault in LIVE_FAULTS if possible[fault])
+
+
+def can_spoil(fault: str, results: Iterable[Any]) -> bool:
+    """Whether any of a tool's results holds what the fault needs: rows, or a number to change."""
+    if fault == "short_result":
+        return any(len(rows_of(result) or ()) > 1 for result in results)
+    if fault == "wrong_value":
+        return any(any(_numbers_in(result)) for result in results)
+    return True
 
 
 class FaultInjector:

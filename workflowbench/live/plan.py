@@ -116,6 +116,16 @@ class PlanRun:
         except (Skipped, Absent):
             return None
 
+    def why_absent(self, reference: str) -> str:
+        """Why `value` finds nothing at `reference`."""
+        try:
+            self._value(reference, None)
+        except Skipped:
+            return "its step was skipped"
+        except Absent as error:
+            return str(error)
+        return "it is null"
+
     def _attempt(self, step: LiveStep, arguments: dict[str, Any] | None, perform: Perform) -> Any:
         if arguments is None:
             return NO_RESULT

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from workflowbench.errors import unknown_name
 from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import FaultInjector
 from workflowbench.live.grading import Change, Grade, State, changes_between, is_right_answer
@@ -46,7 +47,9 @@ class Reference:
 
             def perform(step: LiveStep, arguments: dict[str, Any]) -> Any:
                 if step.tool not in self.tools:
-                    raise ToolError("bad_arguments", "there is no such tool")
+                    raise ToolError(
+                        "bad_arguments", str(unknown_name("tool", step.tool, self.tools))
+                    )
                 self.calls.append((step.tool, arguments))
                 self.calls_by_step[step.gives] += 1
                 result = instance.call(step.tool, arguments)
@@ -60,7 +63,8 @@ class Reference:
             if run.problems:
                 raise self._fault(f"its reference plan fails at {run.problems[0]}")
             if task.answer and self.answer is None:
-                raise self._fault(f"its reference plan's results have no {task.answer}")
+                why = run.why_absent(task.answer)
+                raise self._fault(f"its reference plan's results have no {task.answer}: {why}")
             if task.reference and not self.grade(start, instance, self.answer).right:
                 raise self._fault("its reference plan does not pass its check")
         if not (task.check or self.changes or task.answer):

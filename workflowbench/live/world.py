@@ -122,6 +122,8 @@ class World(ABC):
             Otherwise they see them unchanged.
         blocks: Its calls wait on other processes. Text agents' episodes then run in threads, so
             `open` must be safe to call from several at once.
+        shares_tools: Every task has the same tools, so if they cannot start for one, they cannot
+            for any.
         notes: What a user should know, such as tasks that were left out.
     """
 
@@ -131,6 +133,7 @@ class World(ABC):
     ignore_patterns: tuple[str, ...] = ()
     strict: bool = False
     blocks: bool = False
+    shares_tools: bool = False
     notes: tuple[str, ...] = ()
 
     @abstractmethod

@@ -50,6 +50,8 @@ def _print_task(task: "TaskCheck") -> None:
     print(one_line(f"FAULTY  {task.id}" if task.problems else f"ok      {task.id}{sizes}"))
     for problem in task.problems:
         print(f"        {one_line(problem)}")
+    for note in task.notes:
+        print(f"        Note: {one_line(note)}")
 
 
 def _print_summary(report: "WorldReport", flaws: bool) -> None:

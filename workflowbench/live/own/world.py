@@ -32,7 +32,7 @@ class FileWorld(World):
         WorkflowBenchError: The world file, or a file that it names, cannot be used.
     """
 
-    blocks = True
+    blocks = shares_tools = True
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
