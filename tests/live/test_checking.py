@@ -1,10 +1,13 @@
 """`check_world`, and `workflowbench world check`."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from tests.live.own_worlds import SAMPLE, help_desk, one_task
+from workflowbench import load_results, load_suite, run_suite
 from workflowbench.cli import main
 from workflowbench.live.checking import check_world
 from workflowbench.live.office import Office
@@ -117,3 +120,15 @@ def test_tools_that_cannot_start_are_tried_once(tmp_path, monkeypatch):
     report = check_world(help_desk(tmp_path / "world", code))
     assert ["absent_module" in problem for problem in report.problems] == [True] * 3
     assert (tmp_path / "starts").read_text() == "x"
+
+
+def test_the_manuals_scripted_agent_reads_a_result(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "own-world.md").read_text()
+    names = {}
+    exec(re.search(r"```python\n(import json\n.*?)```", page, re.DOTALL)[1], names)
+    tasks = one_task({"tool": "get_ticket", "arguments": {"ticket_id": 2}}, answer="s0.title")
+    help_desk(tmp_path / "world", tasks=tasks)
+    world = str(tmp_path / "world" / "world.yaml")
+    suite = load_suite("live", world=world, conditions=["clean"], trials=1, fault_rate=0)
+    run_suite(suite, [names["run"]], tmp_path / "run")
+    assert load_results(tmp_path / "run")["success"].tolist() == [True]
