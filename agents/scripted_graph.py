@@ -7,9 +7,11 @@ import numpy as np
 
 from workflowbench.simulator.kernel.codes import ActionType, action_index
 from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, Global, Slot
-from workflowbench.simulator.kernel.graph.features import Summary, ToolFeature
+from workflowbench.simulator.kernel.graph.features import StepFeature, Summary, ToolFeature
 from workflowbench.simulator.kernel.layout import NONE, Array
 from workflowbench.simulator.observations import Observation, take_rows
+
+_KINSHIP_OF_A_TWIN, _USUAL_RISK = 0.75, 0.25
 
 
 @dataclass(frozen=True)
@@ -24,28 +26,27 @@ class GraphExpert:
 
     # What speaks for a tool among its siblings.
     relevance: float = 4.0
-    clause_lead: float = 0.0
     kinship: float = 1.0
     planned: float = 0.3
     blame: float = 1.0
-    miswired: float = 0.0
-    risk: float = 0.0
+    risk: float = 0.0  # among the planned tool's near twins
+    distrust: float = 0.0  # of the plan, once one of its tools is blamed
+    trust: float = 0.0  # in its tools, when its fault is seen to lie elsewhere
     # Which needed kind comes first.
     unexplored_first: float = 2.0
-    effect_last: float = 0.0
+    effect_last: float = 1.5
     # When a step is worth spending, and how many must be spare for it.
     look_alike_lead: float = -0.1
     look_alike_spare: float = 2
-    doubt: float = 0.2
+    guess_lead: float = -0.1
+    doubt: float = 0.1
     doubt_spare: float = 3
-    effect_doubt: float = 0.0
-    goal_doubt: float = 0.0
+    exploring_depth: float = 1
     suspect_spare: float = 1
     checkpoint_loss: float = 0.5
     checkpoint_spare: float = 2
     branch_lead: float = -0.15
-    branch_kinship: float = 0.7
-    batch_lead: float = -1.1
+    branch_kinship: float = 0.6
 
     def act(self, observation: Observation, mask: Array) -> int:
         return int(self.act_batch(take_rows(observation, None), np.asarray(mask)[None])[0])
@@ -59,7 +60,7 @@ class GraphExpert:
         rules = [
             (seen.shared(Global.LAST_STEP) > 0, finish),
             *self._repairs(seen),
-            (is_done, seen.most_doubtful(seen.slot(Slot.GIVES_GOAL) > 0, self.goal_doubt)),
+            (is_done, seen.most_doubtful(seen.slot(Slot.GIVES_GOAL) > 0)),
             (is_done, finish),
             *self._precautions(seen, target),
             *self._calls(seen, target),
@@ -97,14 +98,15 @@ class GraphExpert:
             - self.effect_last * slot(Slot.SIDE_EFFECT)
             + slot(Slot.KIND_TURN)
         )
+        is_planned = tool(ToolFeature.IN_PLAN) == 1
+        has_misled = (is_planned & (slot(Slot.BLAMED) > 0)).any(axis=1)
+        faith = 1 - self.distrust * has_misled + self.trust * seen.has_misplaced_inputs
+        risk = tool(ToolFeature.ERROR_RISK) / 2 + slot(Slot.CORRUPTION_RISK) / 4
         merit = (
             self.relevance * slot(Slot.RELEVANCE)
-            + self.clause_lead * tool(ToolFeature.CLAUSE_LEAD)
-            + self.kinship * slot(Slot.KINSHIP)
-            + self.planned * (tool(ToolFeature.IN_PLAN) == 1)
+            + faith[:, None] * (self.kinship * slot(Slot.KINSHIP) + self.planned * is_planned)
             - self.blame * slot(Slot.BLAMED)
-            - self.miswired * tool(ToolFeature.MISWIRED)
-            - self.risk * (tool(ToolFeature.ERROR_RISK) / 2 + slot(Slot.CORRUPTION_RISK) / 4)
+            + self.risk * (slot(Slot.KINSHIP) > _KINSHIP_OF_A_TWIN) * (_USUAL_RISK - risk)
         )
         return _best(is_open & ~is_unsafe, 200 * urgency + merit)
 
@@ -116,14 +118,19 @@ class GraphExpert:
         is_effect = (slot(Slot.SIDE_EFFECT)[at] > 0) & (target != NONE) & (spare > 0)
         # A request may give a switch in plain words, and then nothing vouches for the plan's.
         is_unvouched = tool(ToolFeature.VALUES)[at] < 0
+        is_unexplored = tool(ToolFeature.INPUTS_HELD)[at] == 0
+        is_far_from_ready = (8 * tool(ToolFeature.DEPTH)[at] <= self.exploring_depth) & (
+            8 * seen.summary(Summary.CLAUSES) > 2
+        )
         feeds_effect = tool(ToolFeature.BEFORE_EFFECT) > 0
-        is_look_alike = slot(Slot.LEAD) < self.look_alike_lead
+        is_guess = tool(ToolFeature.IN_PLAN) < 1
+        is_look_alike = slot(Slot.LEAD) < np.where(is_guess, self.guess_lead, self.look_alike_lead)
         loss = slot(Slot.CRASH_RISK)[at] / 4 * 8 * seen.shared(Global.UNSAVED)
         is_worth_saving = (loss > self.checkpoint_loss) & (spare >= self.checkpoint_spare)
         return [
             (is_miswired, check),
-            (is_effect & (tool(ToolFeature.INPUTS_HELD)[at] == 0), check),
-            (is_effect, seen.most_doubtful(feeds_effect, self.effect_doubt)),
+            (is_unexplored & (is_effect | is_far_from_ready), check),
+            (is_effect, seen.most_doubtful(feeds_effect)),
             (is_unvouched & (is_effect | (slot(Slot.BLAMED)[at] > 0)), check),
             (spare >= self.look_alike_spare, seen.most_doubtful(is_look_alike)),
             (spare >= self.doubt_spare, seen.most_doubtful(slot(Slot.HELD) == 1, self.doubt)),
@@ -135,10 +142,8 @@ class GraphExpert:
         at, shared = (seen.rows, target), seen.shared
         is_next = (seen.slot(Slot.IS_NEXT)[at] > 0) & (seen.slot(Slot.SIDE_EFFECT)[at] == 0)
         is_next &= target != NONE
-        is_batch_safe = (
-            (seen.summary(Summary.BATCH_SOUND) > 0)
-            & (shared(Global.BATCH_EFFECT) + shared(Global.BATCH_TROUBLE) == 0)
-            & (shared(Global.BATCH_LEAD) > self.batch_lead)
+        is_batch_safe = (seen.summary(Summary.BATCH_SOUND) > 0) & (
+            shared(Global.BATCH_EFFECT) + shared(Global.BATCH_TROUBLE) == 0
         )
         has_alternative = (shared(Global.NEIGHBOUR_LEAD) > self.branch_lead) & (
             shared(Global.NEIGHBOUR_KINSHIP) > self.branch_kinship
@@ -163,6 +168,8 @@ class _Situations:
         flat = observations["flat"]
         self._slots = flat[:, :-GLOBAL_FEATURES].reshape(len(flat), self.width, SLOT_FEATURES)
         self._shared = flat[:, -GLOBAL_FEATURES:]
+        misplaced = observations["plan"][:, :, [StepFeature.CROSSED, StepFeature.EARLY]]
+        self.has_misplaced_inputs = misplaced.any(axis=(1, 2))
         self.spare = 8 * self.summary(Summary.SPARE_STEPS)
 
     def slot(self, feature: Slot) -> Array:

@@ -1,7 +1,7 @@
 """How fast the environments are, as ratios to others measured in turn, resets included.
 
     pip install ".[speed]"
-    python benchmarks/speed.py [envs|start|bench]...
+    python benchmarks/speed.py [envs|observations|start|bench]...
 
 Our environments replay the expert's recorded actions: masked ones would be cheaper to step. Each
 rate is the median of five rounds.
@@ -26,8 +26,8 @@ ID = "WorkflowBench-v0"
 ENVS, BATCH_STEPS, SINGLE_STEPS, ROUNDS = 1024, 300, 40_000, 5
 
 
-def recorded(num_envs, steps):
-    envs, expert = gym.make_vec(ID, num_envs, autoreset_mode="NextStep"), load_agent("expert")
+def recorded(num_envs, steps, **options):
+    envs, expert = gym.make_vec(ID, num_envs, **options), load_agent("expert")
     seen, info = envs.reset(seed=0)
     actions = []
     for _ in range(steps):
@@ -71,11 +71,11 @@ def copy_run():
     return lambda: sum(len(seen.copy()) for _ in range(BATCH_STEPS))
 
 
-def rates(runs):
+def rates(runs, clock=time.perf_counter):
     measured = {name: [] for name in runs}
     for _, (name, run) in itertools.product(range(ROUNDS), runs.items()):
-        start = time.perf_counter()
-        measured[name].append(run() / (time.perf_counter() - start))
+        start = clock()
+        measured[name].append(run() / (clock() - start))
     medians = {name: statistics.median(found) for name, found in measured.items()}
     for name, rate in medians.items():
         print(f"{name:34} {rate:12,.0f} steps/s")
@@ -110,6 +110,26 @@ def envs():
         }
     )
     print(f"single: {single / plain:.2f}× Gymnasium's Taxi")
+
+
+def observations():
+    """The graph against the flat observation, on one thread and in processor time."""
+    for mode in ("NextStep", "SameStep"):
+        actions = recorded(ENVS, BATCH_STEPS, autoreset_mode=mode)
+        batches = {
+            kind: gym.make_vec(ID, ENVS, observation=kind, autoreset_mode=mode, threads=1)
+            for kind in ("flat", "graph")
+        }
+        runs = {f"{mode}, {k}": batch_run(batch, actions, seed=0) for k, batch in batches.items()}
+        flat, graph = rates(runs, time.process_time)
+        print(f"batch, {mode}: the graph runs at {graph / flat:.2f}× the flat observation's rate")
+    agents = {"flat": load_agent("expert"), "graph": load_agent("expert-graph")}
+    runs = {
+        f"single, {kind}": single_run(gym.make(ID, observation=kind), agent.act)
+        for kind, agent in agents.items()
+    }
+    flat, graph = rates(runs, time.process_time)
+    print(f"single: the graph runs at {graph / flat:.2f}× the flat observation's rate")
 
 
 def cost(*arguments):
@@ -149,7 +169,7 @@ def bench():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (envs, start, bench)}
+    parts = {part.__name__: part for part in (envs, observations, start, bench)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     for name in parser.parse_args().parts or parts:

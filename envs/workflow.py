@@ -137,7 +137,8 @@ class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]
         episode_key = simulation.episode_keys[0]
         if seed is not None or not self._info:
             episode_key[SEED_KEY], episode_key[SAMPLED] = key_of(self.np_random_seed), 0
-        if options:
+        # Minari's collector passes on an option of its own.
+        if options := {k: v for k, v in (options or {}).items() if k != "minari_autoseed"}:
             episode_key[[TASK, CONDITION, TRIAL]] = requested_row(packed, options)
         else:
             sample_episode(self._sampler, simulation.episode_keys, 0)

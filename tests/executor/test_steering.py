@@ -1,13 +1,21 @@
 import asyncio
 from collections import Counter
 
+import gymnasium as gym
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.executor import PROFILES, WORKFLOW, only_retrying, rehearse
 from tests.executor.doubles import Script, outcomes, run, step
-from workflowbench import ActionType, Outcome, TaskState, WorkflowBenchError, load_agent
+from workflowbench import (
+    ActionType,
+    Outcome,
+    TaskState,
+    ToolFeature,
+    WorkflowBenchError,
+    load_agent,
+)
 from workflowbench.executor import Faults, Plugin, RealTool, ToolError
 from workflowbench.simulator.kernel.codes import FAULTS
 
@@ -33,6 +41,47 @@ def test_the_agent_is_fed_the_simulators_state():
         (ActionType.FINISH, Outcome.DONE),
     ]
     assert (state.phase, state.dependencies["use"]) == ("ended", ("get",))
+
+
+class Declaring:
+    """Asks for an observation, keeps what it is shown, and calls the first tool that it may."""
+
+    def __init__(self, **declared):
+        self.seen = []
+        vars(self).update(declared)
+
+    def act(self, observation, mask):
+        self.seen.append(observation)
+        return int(mask.argmax())
+
+
+def chain_with(agent):
+    tools = {"get": Script(1).tool(), "use": Script(2).tool()}
+    return run([step("get"), step("use", inputs={"n": "get"})], tools, agent=agent)
+
+
+def test_an_agent_is_shown_what_it_declares():
+    graph, own = Declaring(observation="graph"), Declaring(encode_state=lambda state: state.pending)
+    stacked = Declaring(wrap_env=lambda env: gym.wrappers.FrameStackObservation(env, 2))
+    assert all(chain_with(agent).success for agent in (graph, own, stacked))
+    assert [each["tools"][:2, ToolFeature.NEEDED].tolist() for each in graph.seen] == [
+        [1, 1],
+        [0, 1],
+    ]
+    assert graph.seen[0]["plan_inputs"][1, 0].tolist() == [2, 2]
+    assert graph.seen[1]["tools"][:2, ToolFeature.CAN_CALL].tolist() == [0, 1]
+    assert own.seen == [(0, 1), (1,)]
+    assert stacked.seen[1].tolist() == [each["flat"].tolist() for each in graph.seen]
+
+
+def test_a_wrapper_that_changes_actions_is_refused():
+    def shifted(env):
+        return gym.wrappers.TransformAction(env, lambda action: action + 1, env.action_space)
+
+    agent = Declaring(wrap_env=shifted)
+    with pytest.raises(WorkflowBenchError, match="changes or adds actions"):
+        chain_with(agent)
+    assert not agent.seen
 
 
 def test_an_agent_that_ignores_the_mask_cannot_repeat_a_side_effect():
@@ -151,7 +200,7 @@ def workflows(draw):
     workflows(),
     st.dictionaries(st.sampled_from(FAULTS), st.sampled_from([0.1, 0.3, 0.6])),
     st.integers(0, 99),
-    st.sampled_from([None, "random", "expert"]),
+    st.sampled_from([None, "random", "expert", "expert-graph"]),
 )
 def test_whoever_steers_nothing_is_repeated_and_nothing_is_left_untried(steps, rates, seed, name):
     ledger = Ledger()

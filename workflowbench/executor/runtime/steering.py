@@ -1,7 +1,6 @@
 """Running a workflow by an agent's actions, with real tools standing in for the world."""
 
 import asyncio
-import operator
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from workflowbench.executor.definition.checking import has_validator
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import is_json, is_same
 from workflowbench.executor.runtime.run import WorkflowRun
-from workflowbench.executor.toolset.failures import describe
+from workflowbench.executor.runtime.showing import ShownRun
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel import agent_state as notes
 from workflowbench.simulator.kernel import codes, layout
@@ -49,7 +48,8 @@ class StateAdapter:
         self.task = task = _task_of(run, self.slots)
         self.kinds = kinds_of(task)
         record = layout.agent_state_type(layout.capacity_for(self.width))
-        self.agent_state = agent_state = np.zeros(1, record)[0]
+        self.agent_states = np.zeros(1, record)
+        self.agent_state = agent_state = self.agent_states[0]
         self._trace: list[Event] = []
         pack_agent_state(task, self.width, agent_state)
         agent_state["risk"] *= task.fault_rate
@@ -199,6 +199,7 @@ class Steering:
     async def steer(self, run: WorkflowRun) -> None:
         self._run = run
         self._adapter = adapter = StateAdapter(run)
+        shown = ShownRun(self._agent, adapter.task, adapter.agent_states, adapter.state)
         if reset := getattr(self._agent, "reset", None):
             reset(0)
         while self._has_work():
@@ -208,7 +209,7 @@ class Steering:
             observation, mask = adapter.observe()
             for action in mask.nonzero()[0].tolist():
                 mask[action] = self._is_safe(adapter, action)
-            action = self._choose(observation, mask.copy())
+            action = shown.choose(observation, mask)
             await self._take(adapter, action, bool(mask[action]))
             await asyncio.sleep(0)  # a wasted step awaits nothing, and must not block cancelling
         with adapter.step(action_index(ActionType.FINISH, adapter.width), ActionType.FINISH):
@@ -222,18 +223,6 @@ class Steering:
             for name in run.spec.steps
         ]
         return any(admitted)
-
-    def _choose(self, observation: Array, mask: Array) -> int:
-        try:
-            action = operator.index(self._agent.act(observation, mask))
-        except Exception as error:
-            raise WorkflowBenchError(
-                f"the agent failed on {len(observation)} features and {len(mask)} actions: "
-                + describe(error)
-            ) from error
-        if not 0 <= action < len(mask):
-            raise WorkflowBenchError(f"the agent chose {action}; actions are 0 to {len(mask) - 1}")
-        return action
 
     def _is_safe(self, adapter: StateAdapter, action: int) -> bool:
         action_type, slot = action_parts(action, adapter.width)
