@@ -8,10 +8,8 @@ import numpy as np
 from workflowbench.simulator.kernel.codes import ActionType, action_index
 from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, Global, Slot
 from workflowbench.simulator.kernel.graph.features import StepFeature, Summary, ToolFeature
-from workflowbench.simulator.kernel.layout import NONE, Array
+from workflowbench.simulator.kernel.layout import FIRST_KIND, NONE, Array
 from workflowbench.simulator.observations import Observation, take_rows
-
-_KINSHIP_OF_A_TWIN, _USUAL_RISK = 0.75, 0.25
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,14 @@ class GraphExpert:
     kinship: float = 1.0
     planned: float = 0.3
     blame: float = 1.0
-    risk: float = 0.0  # among the planned tool's near twins
-    distrust: float = 0.0  # of the plan, once one of its tools is blamed
-    trust: float = 0.0  # in its tools, when its fault is seen to lie elsewhere
+    trust: float = 2.0  # in the plan's tools, when its fault is seen to lie elsewhere
     # Which needed kind comes first.
     unexplored_first: float = 2.0
     effect_last: float = 1.5
     # When a step is worth spending, and how many must be spare for it.
     look_alike_lead: float = -0.1
     look_alike_spare: float = 2
-    guess_lead: float = -0.1
+    guess_lead: float = 0.3  # the same, for a tool that the plan does not name
     doubt: float = 0.1
     doubt_spare: float = 3
     exploring_depth: float = 1
@@ -95,18 +91,15 @@ class GraphExpert:
             16 * (inputs >= 0)
             + 8 * is_needed
             + self.unexplored_first * (inputs == 0)
-            - self.effect_last * slot(Slot.SIDE_EFFECT)
+            - self.effect_last * seen.of_kind(slot(Slot.SIDE_EFFECT))
             + slot(Slot.KIND_TURN)
         )
         is_planned = tool(ToolFeature.IN_PLAN) == 1
-        has_misled = (is_planned & (slot(Slot.BLAMED) > 0)).any(axis=1)
-        faith = 1 - self.distrust * has_misled + self.trust * seen.has_misplaced_inputs
-        risk = tool(ToolFeature.ERROR_RISK) / 2 + slot(Slot.CORRUPTION_RISK) / 4
+        faith = 1 + self.trust * seen.has_misplaced_inputs
         merit = (
             self.relevance * slot(Slot.RELEVANCE)
             + faith[:, None] * (self.kinship * slot(Slot.KINSHIP) + self.planned * is_planned)
             - self.blame * slot(Slot.BLAMED)
-            + self.risk * (slot(Slot.KINSHIP) > _KINSHIP_OF_A_TWIN) * (_USUAL_RISK - risk)
         )
         return _best(is_open & ~is_unsafe, 200 * urgency + merit)
 
@@ -170,6 +163,7 @@ class _Situations:
         self._shared = flat[:, -GLOBAL_FEATURES:]
         misplaced = observations["plan"][:, :, [StepFeature.CROSSED, StepFeature.EARLY]]
         self.has_misplaced_inputs = misplaced.any(axis=(1, 2))
+        self._first_of_kind = np.maximum(observations["gives"] - FIRST_KIND, 0)
         self.spare = 8 * self.summary(Summary.SPARE_STEPS)
 
     def slot(self, feature: Slot) -> Array:
@@ -183,6 +177,10 @@ class _Situations:
 
     def summary(self, feature: Summary) -> Array:
         return self._summary[:, feature]  # type: ignore[no-any-return]
+
+    def of_kind(self, values: Array) -> Array:
+        """Give each slot the value of the first slot of its kind, so that siblings rank alike."""
+        return np.take_along_axis(values, self._first_of_kind, axis=1)
 
     def plain(self, action_type: ActionType) -> int:
         return action_index(action_type, self.width)

@@ -3,7 +3,7 @@
     python benchmarks/tune_expert_graph.py [--trials N] [--rounds N] [CONSTANT...]
 
 It starts from the shipped constants, and scores success under the environment's default mix of
-plans. A value replaces another only if it gains a tenth of a point.
+plans. A value replaces another only if it gains a twentieth of a point.
 """
 
 import argparse
@@ -18,14 +18,12 @@ from workflowbench.evaluation.suite import episode_keys_for
 from workflowbench.simulator.kernel.stepping import CONDITION
 from workflowbench.simulator.tasks.sampler import condition_weights
 
-LEAST_GAIN = 0.1
+LEAST_GAIN = 0.05
 CHOICES = {
     "relevance": (3, 4, 5),
     "kinship": (0.5, 1, 2),
     "planned": (0.15, 0.3, 0.5),
     "blame": (0.7, 1, 2),
-    "risk": (0, 1, 2.5),
-    "distrust": (0, 0.6),
     "trust": (0, 2),
     "unexplored_first": (-2, 2),
     "effect_last": (0, 1.5),
