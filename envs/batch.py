@@ -88,7 +88,7 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
         self._masks: Array | None = None
         self._actions: list[list[int]] = [[] for _ in range(num_envs)]  # kept only to render
 
-    def reset(  # type: ignore[override]
+    def reset(
         self, *, seed: Seeds = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start new episodes. Rows with the same seed play the same tasks with the same faults.

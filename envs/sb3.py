@@ -45,7 +45,7 @@ class WorkflowVecEnv(EnvOptions, VecEnv):
     render_mode: str | None = None
 
     def __post_init__(self) -> None:
-        options = self.shared_options() | {"observation": self.observation}
+        options: dict[str, Any] = self.shared_options() | {"observation": self.observation}
         self._batch = batch = WorkflowBatchEnv(
             self.num_envs, AutoresetMode.SAME_STEP, self.threads, self.render_mode, **options
         )

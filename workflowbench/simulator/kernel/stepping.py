@@ -62,7 +62,7 @@ def start_rows(
 ) -> int:
     """Start the episodes of the listed rows. Returns a row that cannot be won, or -1."""
     for index in range(len(rows)):
-        row = rows[index]
+        row = int(rows[index])
         if not start(packed, worlds, states, episode_keys, row):
             return row
         encode(states[row], observations[row], masks[row])

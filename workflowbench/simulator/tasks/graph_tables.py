@@ -150,7 +150,8 @@ def _profile(task: Task, matches: Array) -> Array:
         ToolFeature.FAVOURITE_KINSHIP: np.where(is_favourite, kinship, -1).max(axis=1),
         ToolFeature.NEAREST_KINSHIP: np.where(siblings, kinship, 0).max(axis=1),
     }
-    return np.clip(np.stack([features[column] for column in sorted(features)], axis=1), -1, 1)
+    columns: Array = np.stack([features[column] for column in sorted(features)], axis=1)
+    return np.asarray(columns.clip(-1, 1))
 
 
 def named_values(request: str) -> dict[str, list[Any]]:

@@ -57,11 +57,16 @@ def encode_graphs(
         task, own = key[TASK], wirings[starts[key[TASK], key[CONDITION]] :]
         following = rows[min(index + 1, stop - 1)]
         next_task = episode_keys[following, TASK]
-        prefetch(states, following), prefetch(profiles, next_task), prefetch(matches, next_task)
-        prefetch(tool_embeddings, next_task), prefetch(clause_embeddings, next_task)
+        prefetch(states, following)
+        prefetch(profiles, next_task)
+        prefetch(matches, next_task)
+        prefetch(tool_embeddings, next_task)
+        prefetch(clause_embeddings, next_task)
         prefetch(wirings, starts[next_task, episode_keys[following, CONDITION]])
         find_route(state, own, route)
-        _fill(tools[index], 0), _fill(summary[index], 0), _fill(plan[index], 0)
+        _fill(tools[index], 0)
+        _fill(summary[index], 0)
+        _fill(plan[index], 0)
         _encode_tools(state, own, route, profiles[task], tools[index])
         _encode_plan(state, own, route, plan[index], tools[index])
         _encode_edges(state, own, plan_tools[index], plan_inputs[index], gives[index], needs[index])
@@ -197,7 +202,10 @@ def _encode_edges(
     gives: Array,
     needs: Array,
 ) -> None:
-    _fill(plan_tools, NONE), _fill(plan_inputs, NONE), _fill(gives, NONE), _fill(needs, NONE)
+    _fill(plan_tools, NONE)
+    _fill(plan_inputs, NONE)
+    _fill(gives, NONE)
+    _fill(needs, NONE)
     for step in range(state.plan_length):
         plan_tools[step] = state.plan_slot[step]
         copy_block(plan_inputs, 2 * MAX_NEEDS * step, wirings[step].inputs[:], 0, 2 * MAX_NEEDS)
