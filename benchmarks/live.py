@@ -7,6 +7,7 @@ python -m benchmarks.live cost
 """
 
 import itertools
+import os
 import resource
 import sys
 import tempfile
@@ -138,6 +139,7 @@ def speed():
 
 def cost():
     """The estimate for `live-llm` at gpt-4o-mini's price. No model is called."""
+    os.environ.setdefault("OPENAI_API_KEY", "unused")
     with tempfile.TemporaryDirectory() as out:
         suite, agents = load_suite("live-llm"), ["openai:gpt-4o-mini"]
         print(*estimate_suite(suite, agents, Path(out), 0, TextOptions()))

@@ -50,7 +50,7 @@ def test_only_the_plan_tells_of_the_flaw(protocol):
         beside = {**vars(state), "plan": None, "answer": None}
         told.append((rules, lines[0], lines[-1], info, env.tools, beside))
         assert flaw not in prompt + repr(state) or flaw == "clean"
-        assert not any(step.reason for step in state.plan if step.reason not in prompt)
+        assert all(str(step) in prompt for step in state.plan)
     assert len(told) > 6
     assert all(each == told[0] for each in told)
 
