@@ -24,7 +24,6 @@ from workflowbench.simulator.views import observation_label
 
 if TYPE_CHECKING:
     from workflowbench.agents.text import TextAgent
-    from workflowbench.llm import SpendingCap
 
 SCRIPTED: dict[str, type[Agent]] = {
     "random": RandomAgent,
@@ -68,7 +67,6 @@ class ModelOptions:
     """How language models are loaded. `sampling` overrides a model's own."""
 
     file: Path | None = None
-    cap: "SpendingCap | None" = None
     sampling: Mapping[str, Any] = field(default_factory=dict)
     share_replies: bool = False
 
@@ -129,10 +127,10 @@ def _text_agent(given: Any, spec: str | None, models: ModelOptions) -> "TextAgen
     from workflowbench.llm import Model, load_model
     from workflowbench.llm.loading import is_model_spec
 
-    name, cap, sampling = _name_of(given), models.cap, models.sampling
+    name, sampling = _name_of(given), models.sampling
     if spec and is_model_spec(spec, models.file):
         cache = models.share_replies or None
-        return LanguageAgent(load_model(spec, models.file, cap=cap, sampling=sampling, cache=cache))
+        return LanguageAgent(load_model(spec, models.file, sampling=sampling, cache=cache))
     found = import_attribute(spec) if spec and ":" in spec and not Path(spec).exists() else given
     lacks_async = (
         inspect.isfunction(found)
@@ -140,8 +138,6 @@ def _text_agent(given: Any, spec: str | None, models: ModelOptions) -> "TextAgen
     )
     if not (isinstance(found, Model) or _is_async(found) or lacks_async):
         return None
-    if cap is not None:
-        raise WorkflowBenchError(f"{name} makes its own calls, so a spending cap cannot hold it")
     if isinstance(found, Model):
         return LanguageAgent(load_model(found, sampling=sampling))
     try:

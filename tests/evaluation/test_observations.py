@@ -183,7 +183,6 @@ def make(**options):
     def encode(graph):
         return np.append(graph["tools"][:, 11], env.unwrapped.task_state.step / 32).astype("f4")
     wrapped = gym.wrappers.TransformObservation(env, encode, gym.spaces.Box(0, 1, (20,)))
-    wrapped.metadata = {}  # its observation has no slots
     return wrapped
 
 gym.register("Own-v0", make)

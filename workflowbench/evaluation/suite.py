@@ -164,7 +164,9 @@ def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
     if own := [given[name] for name in ("tasks", "catalog", "overlay") if name in given]:
         document["name"] = f"{Path(str(own[0])).stem} {document['name']}"  # its tasks are others
     if given.get("world") not in (None, "office"):
-        document["name"] = f"{Path(str(given['world']).partition(':')[0]).stem} {document['name']}"
+        world = Path(str(given["world"]).partition(":")[0]).absolute()
+        named = world.parent.name if world.stem == "world" else world.stem
+        document["name"] = f"{named} {document['name']}"
     return validate(Suite, document | given, str(name_or_file))
 
 

@@ -29,6 +29,15 @@ def test_exported_chats_replay_word_for_word_and_failures_are_left_out(tmp_path)
         export_chats(tmp_path / "won.jsonl", 1)
 
 
+def test_an_agent_that_takes_the_graph_is_exported(tmp_path):
+    options = OPTIONS | {"flaw": "wrong_wiring", "severity": "severe"}
+    flat, graph = (
+        export_chats(tmp_path / f"{name}.jsonl", 20, agent=name, **options)
+        for name in ("expert", "expert-graph")
+    )
+    assert graph > flat
+
+
 @pytest.fixture(scope="module")
 def policy(tmp_path_factory):
     pytest.importorskip("trl")

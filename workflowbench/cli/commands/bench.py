@@ -19,7 +19,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME|FILE",
-            help="smoke, standard (the default), validation, llm, live, live-llm or a file.",
+            help="smoke, standard (the default), reworded, validation, llm, live, live-llm or a "
+            "file.",
         ),
     ] = None,
     seed: options.Seed = None,

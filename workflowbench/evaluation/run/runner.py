@@ -143,7 +143,7 @@ def _resolve(
 ) -> tuple[dict[str, ResolvedAgent], TextRun]:
     """Return every agent by its name, and the text agents' part of the run."""
     text = text.resuming(stored)
-    models, scripted = model_options(text, stored), schedule.scripted_agents
+    models, scripted = model_options(text), schedule.scripted_agents
     resolved = {
         name: replace(resolve_agent(given, scripted=scripted, models=models), name=name)
         for name, given in name_agents(agents, schedule.builtin_agents).items()

@@ -13,6 +13,7 @@ from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Message
 from workflowbench.simulator.agent import Agent
+from workflowbench.simulator.views import AgentView, mask_in
 from workflowbench.storage import write_atomically
 
 
@@ -95,14 +96,21 @@ def _conversation(
     agent: Agent, discrete: WorkflowEnv, text: TextEnv, seed: int | None
 ) -> tuple[list[Message], bool]:
     """It ends on the agent's last call, as tuning services ask."""
-    observation, info = discrete.reset(seed=seed)
-    said, _ = text.reset(seed=seed)
+    discrete.reset(seed=seed)
+    said, outcome = text.reset(seed=seed)
     messages: list[Message] = []
-    ended = False
-    while not ended:
-        action = agent.act(observation, info["action_mask"])
+
+    def take(action: int) -> bool:
+        nonlocal said, outcome
         call = text.call_for(action)
-        messages += [{"role": "user", "content": said}, {"role": "assistant", "content": call}]
-        observation, *_, info = discrete.step(action)
+        messages.extend([{"role": "user", "content": said}, {"role": "assistant", "content": call}])
+        discrete.step(action)
         said, _, ended, _, outcome = text.step(call)
-    return messages, outcome["is_success"]
+        return ended
+
+    simulation = discrete._simulation
+    env = AgentView(simulation.packed.width, simulation, take).wrapped_for(agent)
+    (observation, info), stops = env.reset(seed=seed), [False]
+    while not any(stops):
+        observation, _, *stops, info = env.step(agent.act(observation, mask_in(env, info)))
+    return messages, outcome.get("is_success", False)

@@ -161,7 +161,9 @@ def architecture_for(config: RlConfig) -> Architecture:
         raise WorkflowBenchError(f"cannot make {config.env}: {error}") from error
     with contextlib.closing(made) as env:
         space, actions = env.observation_space, env.action_space
-        layout = env.metadata.get("slot_layout")
+        # A wrapper inherits the metadata, even if it changes the observation.
+        is_unchanged = space == env.unwrapped.observation_space
+        layout = env.metadata.get("slot_layout") if is_unchanged else None
         for stage in config.curriculum:
             if not env.has_wrapper_attr("set_weights"):
                 raise WorkflowBenchError(f"curriculum: {config.env} has no set_weights")

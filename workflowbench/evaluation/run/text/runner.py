@@ -91,7 +91,7 @@ class TextOptions:
         return replace(self, **unset)
 
 
-def model_options(options: TextOptions, stored: Manifest | None) -> ModelOptions:
+def model_options(options: TextOptions) -> ModelOptions:
     """Return how a run's models are loaded. `TextRun` puts them under its cap."""
     sampling = {"max_tokens": options.max_tokens, "temperature": options.temperature}
     return ModelOptions(
