@@ -54,3 +54,16 @@ def test_a_users_world_is_not_opened_again_to_show_an_episode(tmp_path, monkeypa
     page = write_report(tmp_path, tmp_path).page.read_text("utf-8")
     assert "wrong: acknowledged, but lost" in page
     assert "Close tickets 1 and 2" in page
+
+
+def test_a_text_agents_steps_are_stored_with_secrets_masked(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-0123456789abcdef")
+
+    async def telling(request, tools):
+        await tools["close"](id=3)
+        return key
+
+    run_suite(desk.suite(max_tasks=1), [telling], tmp_path)
+    assert key not in (tmp_path / "episodes.jsonl").read_text()
+    shown = replay(tmp_path, find_episodes(tmp_path, "0")[0]).splitlines()
+    assert '  1. close(id=3): {"id": 3, "status": "closed"}  <-- first went wrong here' in shown

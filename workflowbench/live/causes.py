@@ -23,7 +23,7 @@ Blame = tuple[int, str]  # a step, counted from 0, and a cause
 _LOST_WRITE = "lost_write"
 
 
-def find_cause(episode: LiveEpisode) -> tuple[str, int]:
+def find_cause(episode: LiveEpisode, flaw: str) -> tuple[str, int]:
     """Return why an ended episode was lost, and the step that first went wrong, counted from 1.
 
     A flaw's edit changes the outcome whenever it is run as written, so it comes first. Then come
@@ -34,7 +34,7 @@ def find_cause(episode: LiveEpisode) -> tuple[str, int]:
     if not episode.handed_in and episode.calls_left <= 0 and not calls.has_harmed:
         errors = (at for at, call in enumerate(episode.history, start=1) if call.error)
         return "out_of_budget", next(errors, last)
-    for blames in (calls.of_the_plan(), calls.of_faults_and_writes(), calls.of_omissions()):
+    for blames in (calls.of_the_plan(flaw), calls.of_faults_and_writes(), calls.of_omissions()):
         if found := min(blames, key=lambda blame: blame[0], default=None):
             return found[1], found[0] + 1
     return "other", last + 1
@@ -95,7 +95,7 @@ class _Calls:
         omits = any(call not in calls for call in self._unmade)
         return is_same and (omits or (self._is_answer_alone and answer != self._reference.answer))
 
-    def of_the_plan(self) -> Iterator[Blame]:
+    def of_the_plan(self, flaw: str) -> Iterator[Blame]:
         """The edits of a flawed plan that were run as written, and not put right."""
         plan, clean = self._episode.plan, self._reference.task.reference
         if not (plan and self._history) or plan == clean:
@@ -110,10 +110,12 @@ class _Calls:
                 if ran_as_written or self._lacks(sound.tool):
                     yield self._after(earlier), "skipped_step"
             elif replace(step, validate=sound.validate) != sound:
-                is_same_tool = step.tool == sound.tool
-                cause = (
-                    "plan_arguments" if is_same_tool else self._kind_of_tool(step.tool, sound.tool)
-                )
+                if step.tool == sound.tool:
+                    cause = "plan_arguments"
+                elif flaw == "semantic_mismatch":  # it chose the tool for its similarity
+                    cause = "look_alike"
+                else:
+                    cause = self._kind_of_tool(step.tool, sound.tool)
                 yield from ((at, cause) for at in self._astray(step.tool, sound.tool))
                 # The edit may have made a call that is right elsewhere, or no call at all.
                 if ran_as_written and not any(True for _ in self._astray(step.tool, sound.tool)):
@@ -220,7 +222,8 @@ class _Calls:
     def of_omissions(self) -> Iterator[Blame]:
         """What is left to explain a loss when nothing that was done went wrong."""
         for at, (call, record) in enumerate(zip(self._made, self._history, strict=True)):
-            if record.error and call[0] in self._lacking_tools and call not in self._wanted:
+            is_refused = record.error is not None and record.error.code not in LIVE_FAULTS
+            if is_refused and call[0] in self._lacking_tools and call not in self._wanted:
                 yield at, "own_arguments"
                 return
         writes = [call for call in self._wanted if self._is_write(call)]

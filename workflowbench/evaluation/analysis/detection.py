@@ -49,7 +49,7 @@ def detection_scores(
     def avoids(twins: np.ndarray, slot: np.ndarray, as_written: np.ndarray | int) -> np.ndarray:
         letter = letters[calls.codes.to_numpy()[twins], slot.clip(max=letters.shape[1] - 1)]
         is_uncalled = (slot >= letters.shape[1]) | np.isin(letter, (0, _UNCALLED))
-        return is_uncalled | ((kind != _TOOL) & (letter != as_written))
+        return np.asarray(is_uncalled | ((kind != _TOOL) & (letter != as_written)))
 
     # Without a plan, a discrete agent has no arguments to pass on, so it needs no such twin.
     is_free = (kind != _TOOL) & (episodes["interface"].to_numpy()[rows] != "text")

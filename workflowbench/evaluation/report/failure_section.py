@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -159,11 +160,11 @@ def _stacked(shares: pd.DataFrame, agents: list[str], measure: str) -> Axes:
     for place, name in enumerate(shares.columns):
         colour = _GREY if name in (_REST, _UNSPLIT) else style.look(place)["color"]
         widths = shares[name].abs().to_numpy()
-        edge = {"edgecolor": "white", "linewidth": 0.5}
+        edge: dict[str, Any] = {"edgecolor": "white", "linewidth": 0.5}
         ax.barh(range(len(agents)), widths, 0.72, lefts[name].to_numpy(), color=colour, **edge)
         for row, (left, width) in enumerate(zip(lefts[name], widths, strict=True)):
             if width > _WIDEST_UNLABELLED:
-                ink = {"color": style.ink_on(colour), "size": 7, "in_layout": False}
+                ink: dict[str, Any] = {"color": style.ink_on(colour), "size": 7, "in_layout": False}
                 figure = f"{100 * shares[name].iloc[row]:.0f}".replace("-", "−")
                 ax.text(left + width / 2, row, figure, ha="center", va="center", **ink)
         keys.append(Patch(color=colour, label=style.literal(name)))

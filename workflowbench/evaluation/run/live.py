@@ -264,7 +264,11 @@ class LiveSchedule(Schedule[LiveDialogue]):
         task, differences = reference.task, grade.differences if grade else ()
         if (more := len(differences) - _MOST_DIFFERENCES) > 0:
             differences = (*differences[:_MOST_DIFFERENCES], f"and {more} more")
-        cause, cause_step = (None, None) if failure or episode.success else find_cause(episode)
+        cause, cause_step = (
+            (None, None)
+            if failure or episode.success
+            else find_cause(episode, planned.condition.name)
+        )
         return Episode(
             agent=agent,
             id=planned.id,

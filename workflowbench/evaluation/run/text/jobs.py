@@ -107,6 +107,7 @@ def outcome_of(
 
     dialogue = play.dialogue
     episode = job.schedule.describe(job.agent, job.row, dialogue)
+    trace = job.schedule.trace_of(job.row, dialogue)
     used = [*(reply.usage for reply in play.replies), *play.reported]
     usage = sum(used, Usage())
     metered = used and not usage.unmetered_calls
@@ -116,6 +117,8 @@ def outcome_of(
         success=episode.success if error is None else None,
         error=quoted(error or episode.error),
         crash=quoted(crash),
+        differences=episode.differences and mask(episode.differences),
+        trace=trace and trace.rewritten(mask),
         searches=dialogue.searches,
         unreadable=dialogue.unreadable,
         unreadable_reply=quoted(dialogue.first_unreadable),
