@@ -143,7 +143,7 @@ class SlotNetwork(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         shared = self.layout.global_features
-        slots = observations[:, :-shared].unflatten(1, (-1, self.layout.slot_features))
+        slots = torch.unflatten(observations[:, :-shared], 1, (-1, self.layout.slot_features))
         return self.judge(slots, observations[:, -shared:])
 
     def judge(self, features: Tensor, shared: Tensor) -> tuple[Tensor, Tensor]:
@@ -156,7 +156,7 @@ class SlotNetwork(nn.Module):
         # Transposed, since a product with so few columns is slow.
         layer = self.slot_scores
         pointed = torch.addmm(layer.bias.unsqueeze(1), layer.weight, informed.flatten(0, 1).T)
-        blocks = pointed.unflatten(1, features.shape[:2]).unbind()
+        blocks = torch.unflatten(pointed, 1, features.shape[:2]).unbind()
         scores = torch.cat([*blocks, self.plain_scores(context)], dim=1)
         return scores, self.value(context).squeeze(1)
 
@@ -177,7 +177,7 @@ class GraphNetwork(nn.Module):
 
     def forward(self, observations: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         flat, shared = observations["flat"], self.layout.global_features
-        slots = flat[:, :-shared].unflatten(1, (-1, self.layout.slot_features))
+        slots = torch.unflatten(flat[:, :-shared], 1, (-1, self.layout.slot_features))
         return self.slots.judge(
             torch.cat([slots, observations["tools"]], dim=2),
             torch.cat([flat[:, -shared:], observations["summary"]], dim=1),

@@ -13,6 +13,7 @@ import argparse
 import functools
 import itertools
 import json
+import logging
 import subprocess
 import sys
 import time
@@ -166,6 +167,7 @@ def train_stock(folder, seed):
 
     if not (folder / "steps.json").exists():
         model = MaskablePPO("MlpPolicy", WorkflowVecEnv(8, **QUICK.env_options), seed=seed)
+        folder.mkdir(parents=True, exist_ok=True)
         start, steps = time.process_time(), {}
         for seconds in STOCK_SNAPSHOTS:
             while time.process_time() - start < seconds:
@@ -283,6 +285,7 @@ if __name__ == "__main__":
     if arguments.checkout and not (arguments.checkout / "workflowbench/__main__.py").is_file():
         parser.error(f"{arguments.checkout} is not a checkout of this project")
     torch.set_num_threads(1)
+    logging.getLogger("workflowbench.evaluation").setLevel(logging.ERROR)  # reuse is expected
     chosen = Study(arguments.out, range(arguments.seeds), arguments.checkout)
     for arm in arguments.train:
         print(f"{arm}: {cost(chosen.trained(arm))}")

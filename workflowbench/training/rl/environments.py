@@ -153,7 +153,7 @@ class _Batched:
         everyone[rows] = actions
         observations, rewards, ended, _, info = self._envs.step(everyone)
         packed = self.packing.pack(observations)
-        parts = [packed, info["action_mask"], rewards, ended, info["is_success"]]
+        parts: list[Any] = [packed, info["action_mask"], rewards, ended, info["is_success"]]
         return Transitions(*(part if len(rows) == len(part) else part[rows] for part in parts))
 
 

@@ -35,8 +35,8 @@ class Packing:
         """Return what the network takes. Whole numbers get their type back."""
         if not self._parts:
             return rows
-        unpacked = {}
-        for (key, part), flat in zip(self._parts.items(), rows.split(self._sizes, 1), strict=True):
+        unpacked, pieces = {}, torch.split(rows, self._sizes, dim=1)
+        for (key, part), flat in zip(self._parts.items(), pieces, strict=True):
             dtype = torch.float32 if part.dtype.kind == "f" else getattr(torch, part.dtype.name)
             unpacked[key] = flat.view(-1, *part.shape).to(dtype)
         return unpacked
