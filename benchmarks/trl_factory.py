@@ -3,7 +3,8 @@
     python -m benchmarks.trl_factory
 
 The model has one layer and random weights, and each of its tokens is one of the actions that take
-no arguments. It trains on clean plans, and is scored before and after on validation tasks.
+no arguments. It trains on the clean plans of the validation tasks, which are quick to prepare, and
+is scored before and after on those of the test tasks.
 """
 
 import os
@@ -39,7 +40,7 @@ def trainer_for(policy: Path, split: str, steps: int, seed: int, **more: object)
         per_device_train_batch_size=16,
         per_device_eval_batch_size=16,
         max_completion_length=64,
-        gradient_checkpointing=False,
+        activation_checkpointing=False,
         seed=seed,
         use_cpu=True,
         bf16=False,
@@ -59,14 +60,14 @@ def trainer_for(policy: Path, split: str, steps: int, seed: int, **more: object)
 
 
 def held_out_rewards(policy: Path, seed: int) -> np.ndarray:
-    """The reward of one rollout on each of the same validation episodes."""
+    """The reward of one rollout on each of the same test episodes."""
     rewards: list[float] = []
 
     def record(environments: list[ToolEnvironment], **_: object) -> list[float]:
         rewards.extend(each.get_reward() for each in environments)
         return [0.0] * len(environments)
 
-    trainer = trainer_for(policy, "validation", 1, seed, reward_funcs=record)
+    trainer = trainer_for(policy, "test", 1, seed, reward_funcs=record)
     trainer.evaluate(Dataset.from_list(episode_rows(HELD_OUT)))
     return np.array(rewards)
 
@@ -75,7 +76,7 @@ def main(steps: int = 60, seed: int = 0) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         policy = save_tiny_caller(Path(folder), FUNCTIONS)
         before = held_out_rewards(policy, seed)
-        trainer = trainer_for(policy, "train", steps, seed)
+        trainer = trainer_for(policy, "validation", steps, seed)
         began = time.process_time()
         trainer.train()
         seconds = time.process_time() - began
@@ -84,9 +85,7 @@ def main(steps: int = 60, seed: int = 0) -> tuple[float, float]:
     gain = after - before
     margin = 1.96 * gain.std(ddof=1) / len(gain) ** 0.5
     print(f"{steps} steps in {seconds:.0f} s of CPU time")
-    print(
-        f"reward on {len(gain)} validation episodes: {before.mean():.2f}, then {after.mean():.2f}"
-    )
+    print(f"reward on {len(gain)} test episodes: {before.mean():.2f}, then {after.mean():.2f}")
     print(f"gain: {gain.mean():.2f} ± {margin:.2f} (95%)")
     return gain.mean(), margin
 

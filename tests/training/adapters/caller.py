@@ -2,6 +2,7 @@
 
 import json
 
+from tokenizers import pre_tokenizers
 from transformers import AutoTokenizer
 
 from tests.training.language.tiny import save_tiny_model
@@ -27,11 +28,12 @@ _RESPONSE = {
 }
 
 
-def save_tiny_caller(folder, functions, words=()):
-    """It can call each of `functions`, with no arguments, and tell `words` from other words."""
+def save_tiny_caller(folder, functions):
+    """It calls `functions` with no arguments, and reads any line as one unknown token."""
     calls = [json.dumps({"name": "call", "arguments": {"name": name}}) for name in functions]
-    save_tiny_model(folder, [*(f"<call>{call}</call>" for call in calls), *words])
+    save_tiny_model(folder, [f"<call>{call}</call>" for call in calls])
     tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer.backend_tokenizer.pre_tokenizer = pre_tokenizers.CharDelimiterSplit("\n")
     tokenizer.chat_template, tokenizer.response_template = _TEMPLATE, _RESPONSE
     tokenizer.save_pretrained(folder)
     return folder
