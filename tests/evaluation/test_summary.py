@@ -13,6 +13,8 @@ from workflowbench.evaluation.analysis.summary import (
     severity_curves,
     summarize,
 )
+from workflowbench.evaluation.report.findings import finding
+from workflowbench.evaluation.report.suite_view import View
 from workflowbench.evaluation.report.tables import Table
 
 FLAW = "missing_middle"
@@ -84,6 +86,23 @@ def test_a_severity_curve_uses_the_tasks_that_all_levels_fit(load):
     assert list(own["level"]) == ["clean", "light", "severe"]
     assert set(own["tasks"]) == {1}
     assert set(own["success"]) == {0}
+
+
+def test_a_flaw_that_lacks_a_level_is_left_out_of_the_pooled_levels(load):
+    harmless = [episode("t", "redundant_steps", severity=level) for level in ("light", "severe")]
+    results = load([episode("t"), *harmless, episode("t", FLAW, success=False, severity="light")])
+    curves = severity_curves(results)
+    assert set(curves[curves["flaw"] == "flawed"]["success"]) == {1}
+    assert list(curves[curves["flaw"] == FLAW]["success"]) == [1, 0]
+    assert list(View.of(results).figures["severity"]["success"]) == [1, 1]
+
+
+def test_the_headline_sets_flawed_plans_against_clean_ones_on_the_same_tasks(load):
+    results = load(
+        [episode("easy"), episode("hard", success=False), episode("hard", FLAW, success=False)]
+    )
+    headline = finding(results, View.of(results).figures)[0]
+    assert "under flawed plans, against 0.0% with a clean one on the same tasks" in headline
 
 
 def test_recovery_counts_an_episode_under_each_fault_that_it_drew(load):

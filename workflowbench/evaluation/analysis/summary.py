@@ -76,12 +76,12 @@ def severity_curves(results: pd.DataFrame, metric: str = "success") -> pd.DataFr
     """
     check_choice("metric", metric, ("success", "progress", "efficiency"))
     unit = [*_SETTING, "task"]
-    rows = results[[*unit, "agent", "plan", "condition", "severity", metric]]
-    flawed = rows[rows["plan"] == FLAWED].rename(columns={"condition": "flaw"})
-    levels = grouped(flawed, [*_SETTING, "flaw"])["severity"].transform("nunique")
-    flawed = flawed[grouped(flawed, [*unit, "flaw"])["severity"].transform("nunique") == levels]
+    rows = results[[*unit, "agent", "plan", "condition", "severity", metric]].reset_index(drop=True)
+    flawed = with_every_severity(rows[rows["plan"] == FLAWED], each_flaw=True)
+    flawed = flawed.assign(is_pooled=flawed.index.isin(with_every_severity(flawed).index))
+    flawed = flawed.rename(columns={"condition": "flaw"})
     controls = rows[rows["plan"].isin([CLEAN, NO_PLAN])]
-    controls = controls.merge(flawed[[*unit, "flaw"]].drop_duplicates(), on=unit)
+    controls = controls.merge(flawed[[*unit, "flaw", "is_pooled"]].drop_duplicates(), on=unit)
     order = [CLEAN, *SEVERITIES, NO_PLAN]
     points = pd.concat(
         [
@@ -92,8 +92,19 @@ def severity_curves(results: pd.DataFrame, metric: str = "success") -> pd.DataFr
     )
     keys = [*_SETTING, "agent", "level"]
     each = _estimate(Groups.of(points, [*keys, "flaw"]), points[metric])
+    points = points[points["is_pooled"]]
     pooled = _estimate(Groups.of(points, keys), points[metric]).assign(flaw=FLAWED)
     return pd.concat([each.astype({"flaw": object}), pooled], ignore_index=True)
+
+
+def with_every_severity(flawed: pd.DataFrame, each_flaw: bool = False) -> pd.DataFrame:
+    """Keep a task's episodes of a flaw only if it was played at every severity, so levels compare.
+
+    Every severity is each that the suite has or, with `each_flaw`, each that the flaw has there.
+    """
+    whole = grouped(flawed, [*_SETTING, *["condition"] * each_flaw])["severity"]
+    own = grouped(flawed, [*_SETTING, "task", "condition"])["severity"]
+    return flawed[own.transform("nunique") == whole.transform("nunique")]
 
 
 def error_recovery(results: pd.DataFrame) -> pd.DataFrame:

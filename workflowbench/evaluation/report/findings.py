@@ -17,6 +17,7 @@ from workflowbench.evaluation.run.episode import LEFT_OUT
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN
 
 _LONGEST_ERROR = 200
+_LARGEST_MIX_EFFECT = 0.02
 
 
 def finding(results: pd.DataFrame, figures: Mapping[str, pd.DataFrame]) -> tuple[str, ...]:
@@ -37,7 +38,12 @@ def finding(results: pd.DataFrame, figures: Mapping[str, pd.DataFrame]) -> tuple
     outcome = "of episodes" if len(rivals) == 1 else "success"
     headline = f"{best['agent']} {verb} {percent(best['success'])}% {outcome} {_under(plan)}"
     if plan == FLAWED and CLEAN in own:
-        headline += f", against {percent(own[CLEAN])}% with a clean one"
+        # Flaws fit some tasks more than others, which in a small suite can outweigh the drop.
+        paired = best["success"] + best["drop"]
+        if abs(paired - own[CLEAN]) > _LARGEST_MIX_EFFECT:
+            headline += f", against {percent(paired)}% with a clean one on the same tasks"
+        else:
+            headline += f", against {percent(own[CLEAN])}% with a clean one"
     causes, parts = (
         rows[(rows["agent"] == best["agent"]) & (rows["plan"] == plan)]
         for rows in (figures["causes"], figures["losses"])
@@ -190,6 +196,7 @@ def _live_warnings(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Itera
         more = f" So are {len(left_out) - 1:,} more, which the page lists." * (len(left_out) > 1)
         yield f"{left_out[0]:.{2 * _LONGEST_ERROR}}".rstrip(".") + f".{more}"
     written = results[results["success"].notna() & (results["interface"] == "text")]
+    written = written[written["crash"].isna()]  # a crash has a warning of its own
     for (agent,), own in grouped(written, ["agent"]):
         if silent := own["claimed"].isna().sum():
             yield (

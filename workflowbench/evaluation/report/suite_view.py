@@ -25,7 +25,6 @@ _BREAKDOWNS = {
     "difficulty": ["difficulty"],
     "unseen_domain": ["unseen_domain"],
 }
-_OF_FLAWS_ONLY = ("flaw", "cell", "severity")
 UNITS = "in percent, with 95% intervals"
 
 
@@ -40,10 +39,9 @@ class View:
     @classmethod
     def of(cls, results: pd.DataFrame) -> "View":
         flawed = results[results["plan"] == FLAWED]
+        chosen = {"flaw": flawed, "cell": flawed, "severity": summary.with_every_severity(flawed)}
         figures = {
-            name: summary.summarize(
-                flawed if name in _OF_FLAWS_ONLY else results, ["agent", "plan", *by]
-            )
+            name: summary.summarize(chosen.get(name, results), ["agent", "plan", *by])
             for name, by in _BREAKDOWNS.items()
         }
         figures |= {
