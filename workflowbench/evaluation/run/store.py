@@ -33,7 +33,7 @@ COMPRESSED_FILE = f"{EPISODES_FILE}.gz"
 # A smaller run than this stays at 1: it would save little, and a plain file is easier to read.
 EPISODES_FORMAT, FEWEST_COMPRESSED = 2, 100_000
 
-_GZIP_LEVEL = 3  # the default level takes twice the time to save a fifth
+_GZIP_LEVEL = 6  # the highest takes twice the time to save a tenth
 
 Item = TypeVar("Item")
 
