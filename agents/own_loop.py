@@ -218,9 +218,8 @@ class OwnLoopAgent(TextAgent):
                 limit.reschedule(0)
 
         def watch() -> None:
-            nonlocal alarm
             if (left := EPISODE_SECONDS - clock.seconds()) > 0:
-                alarm = loop.call_later(left, watch)
+                alarms.append(loop.call_later(left, watch))
             else:
                 stop()
 
@@ -242,7 +241,7 @@ class OwnLoopAgent(TextAgent):
             return None
 
         running, raised = True, None
-        alarm: asyncio.TimerHandle = loop.call_later(EPISODE_SECONDS, watch)
+        alarms: list[asyncio.TimerHandle] = [loop.call_later(EPISODE_SECONDS, watch)]
         outer = _CLOCK.set(clock)
         try:
             with contextlib.suppress(TimeoutError):
@@ -251,7 +250,7 @@ class OwnLoopAgent(TextAgent):
                     raised = await asyncio.create_task(attempt())
         finally:
             running = False
-            alarm.cancel()
+            alarms[-1].cancel()
             _CLOCK.reset(outer)
         if (task := asyncio.current_task()) and task.cancelling():
             raise asyncio.CancelledError  # the run is being interrupted

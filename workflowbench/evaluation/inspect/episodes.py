@@ -111,7 +111,7 @@ class OpenEpisode:
         begun = self._job.begin("native")
         self._play = play = await run_on(self._thread, self._resources.enter_context, begun)
         self.tools = list(map(self._tool_for, play.dialogue.functions()))
-        return play.dialogue.opening
+        return str(play.dialogue.opening)
 
     async def close(self) -> None:
         try:
