@@ -23,6 +23,7 @@ def run_ppo(out, **settings):
     example["main"](example["Args"](out, split="validation", suite=SUITE, **settings))
 
 
+@pytest.mark.slow
 def test_the_single_file_ppo_ends_in_a_report(tmp_path):
     out = tmp_path / "out"
     run_ppo(out, observation="graph", recurrent=True, total_steps=512, num_envs=16)

@@ -136,7 +136,7 @@ def test_dialogues_are_closed_when_the_world_breaks(tmp_path):
 def test_an_mcp_client_plays_it_and_leaves_nothing_open(tmp_path):
     with open_session(SUITE, "mine", tmp_path, ["optimal"]) as session:
         number = int(session.next_episode().split()[-1])
-        assert session.call("answer", {"value": 2 * number}) == ("Noted.", True)
+        assert session.call("answer", {"value": 2 * number}) == ("Noted.", False, True)
         session.next_episode()
         assert len(OPEN) == 1
     assert not OPEN

@@ -189,6 +189,7 @@ gym.register("Own-v0", make)
 """
 
 
+@pytest.mark.slow
 def test_an_agent_trained_under_wrappers_is_benchmarked_under_them(tmp_path, monkeypatch):
     (tmp_path / "own_env.py").write_text(OWN_ENV)
     monkeypatch.syspath_prepend(tmp_path)

@@ -192,7 +192,7 @@ def test_bench_prints_a_table_and_names_the_report(tmp_path, monkeypatch, capsys
         ("bench --suite smoke --agent expert --agent expert", "named twice"),
         ("bench --suite smoke --catalog gone.json", "gone.json"),
         ("bench --suite smoke --agent expert --out /dev/null/out", "cannot write to"),
-        ("bench --sweep fault_rat=0,1", "unknown factor 'fault_rat'; choose from fault_rate"),
+        ("bench --sweep fault_rat=0,1", "unknown factor 'fault_rat'; nearest: fault_rate"),
         ("bench --sweep fault_rate", "takes a factor and numbers"),
         ("bench --sweep fault_rate=0,2", "from 0 to 1, got 2"),
         ("bench --sweep toolbox_size=19.5", "toolbox_size"),

@@ -143,6 +143,7 @@ def test_a_failed_clean_up_is_noted_and_hides_nothing():
     assert report.notes == ("Logged could not clean up: OSError: broken",)
 
 
+@pytest.mark.slow
 def test_a_live_mcp_server_that_dies_is_started_again(tmp_path, monkeypatch):
     (tmp_path / "server.py").write_text(SERVER)
     monkeypatch.setenv("SHOP_KEY", "k")

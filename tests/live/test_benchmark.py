@@ -128,6 +128,7 @@ def meet():
     assert load_results(tmp_path / "run")["success"].tolist() == [True, True]
 
 
+@pytest.mark.slow
 def test_workers_and_a_kill_change_no_byte(tmp_path):
     def lines(name):
         return (tmp_path / name / "episodes.jsonl").read_bytes()

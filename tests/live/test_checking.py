@@ -21,6 +21,7 @@ def no_pause(monkeypatch):
     monkeypatch.setattr("workflowbench.live.checking._CLOCK_TICK", 0)
 
 
+@pytest.mark.slow
 def test_a_sound_world_passes_with_its_flaws_and_faults():
     report = check_world(SAMPLE / "world.yaml")
     assert report.problems == []

@@ -3,6 +3,7 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
 from mcp import StdioServerParameters
 
 from tests.evaluation.text.test_mcp import connect, use
@@ -14,6 +15,7 @@ from workflowbench.evaluation.run.mcp.session import open_session
 NEXT = "benchmark_next_episode"  # the world has a next_episode of its own
 
 
+@pytest.mark.slow
 def test_a_client_plays_the_worlds_own_tools_over_stdio(tmp_path):
     async def play(client):
         listed = {tool.name: tool for tool in (await client.list_tools()).tools}

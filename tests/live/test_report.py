@@ -38,6 +38,7 @@ def test_the_cost_of_care_gives_no_credit_for_giving_up(runs):
     assert costs["input_tokens"].isna().all()
 
 
+@pytest.mark.slow
 def test_the_report_speaks_of_live_runs_alone(runs, tmp_path):
     report = write_report([runs / name for name in ("careful", "right", "boasting")], tmp_path)
     (section,), page = report.sections, report.page.read_text()

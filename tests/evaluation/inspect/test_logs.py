@@ -62,7 +62,8 @@ def test_a_folder_of_logs_makes_a_run_for_each_suite_and_a_retry_replaces_its_lo
     evaluate(Task(), saying("Another task."))
     results = load_results(run_folder(Path("logs")))
     names = ["mockllm/m+optimal", "mockllm/m #2+optimal", "mockllm/flaky+optimal"]
-    assert (results["agent"].tolist(), results["success"].tolist()) == (names, [True] * 3)
+    # Inspect dates its logs to the second, so their order is not fixed.
+    assert (sorted(results["agent"]), results["success"].tolist()) == (sorted(names), [True] * 3)
 
     evaluate(desk_task(max_tasks=2), saying(*RIGHT, FINISH), limit=1)
     (other,) = set(run_folders([Path("logs")])) - {Path("results", results["run"][0])}

@@ -154,6 +154,7 @@ def spoiling():
     return solve
 
 
+@pytest.mark.slow
 def test_an_own_world_is_removed_however_its_sample_ends(tmp_path):
     code = f"open({str(tmp_path / 'homes')!r}, 'a').write(os.getcwd() + '\\n')"
     tasks = one_task({"tool": "close_ticket", "arguments": {"ticket_id": 1}})

@@ -27,6 +27,7 @@ def installed(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(folder.parent)
 
 
+@pytest.mark.slow
 def test_bench_plays_an_installed_provider(installed, suite_file, four, tmp_path):
     options = ["--suite", str(suite_file), "--out", "cli", "--yes"]
     assert main(["bench", "--agent", "outside:player", *options]) == 0
