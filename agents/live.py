@@ -14,7 +14,7 @@ from workflowbench.executor.toolset.tools import KEY_PARAMETER
 from workflowbench.live.episode import LiveEpisode
 from workflowbench.live.faults import is_repeatable
 from workflowbench.live.plan import LiveStep, all_pages
-from workflowbench.live.scripts import Follower
+from workflowbench.live.scripts import LiveFollower
 from workflowbench.llm import run_sync
 from workflowbench.simulator.agent import Agent
 from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
@@ -23,7 +23,7 @@ from workflowbench.simulator.views import DECLARATIONS
 _RETRIES = 5  # for a whole step, which may be a loop
 
 
-class Steered(Follower):
+class Steered(LiveFollower):
     """Runs a plan in the executor, with a discrete agent choosing retries, fallbacks and renewals.
 
     The executor puts steps after those that they read, and fills idempotency keys. The checks that

@@ -29,7 +29,7 @@ from workflowbench.live.episode import LiveEpisode, play_script
 from workflowbench.live.faults import DEFAULT_RATES
 from workflowbench.live.office import Office
 from workflowbench.live.reference import Reference
-from workflowbench.live.scripts import Follower
+from workflowbench.live.scripts import LiveFollower
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES
 
 failed = []
@@ -96,7 +96,7 @@ def faults_cost(references, trials=2):
 
     def outcome(rates):
         episodes = [
-            play(lambda episode: play_script(Follower, episode), each, rates, str(trial))
+            play(lambda episode: play_script(LiveFollower, episode), each, rates, str(trial))
             for each, trial in itertools.product(references, range(trials))
         ]
         return [sum(getattr(e, n) for e in episodes) / len(episodes) for n in ("success", "calls")]

@@ -8,7 +8,7 @@ from tests.training.adapters.test_text import policy, trainer  # noqa: F401
 from workflowbench import load_results, load_suite, run_suite
 from workflowbench.live.dialogue import narrated
 from workflowbench.live.episode import play_script
-from workflowbench.live.scripts import Follower
+from workflowbench.live.scripts import LiveFollower
 from workflowbench.runs.lines import read_lines
 from workflowbench.training.adapters import TextRollouts, export_chats
 
@@ -27,7 +27,7 @@ def test_a_seed_and_options_meet_the_faults_of_that_benchmark_episode(tmp_path):
     for row in results.itertuples():
         options = {"task": row.task, "flaw": row.condition, "trial": row.trial}
         env.reset(seed=5, options=options | ({"severity": "light"} if row.plan == "flawed" else {}))
-        play_script(Follower, episode := env.dialogue.episode)
+        play_script(LiveFollower, episode := env.dialogue.episode)
         assert (episode.success, episode.calls) == (row.success, row.calls)
         assert row.plan == "flawed" or tuple(sorted(set(episode.struck))) == row.faults
     assert results["faults"].nunique() > 2
@@ -74,7 +74,7 @@ def test_a_narrated_script_plays_as_it_does_unspoken():
     env, played = gym.make(ID, flaw="clean").unwrapped, []
     for as_played in (narrated, lambda dialogue: dialogue.episode):
         env.reset(seed=2)
-        play_script(Follower, as_played(env.dialogue))
+        play_script(LiveFollower, as_played(env.dialogue))
         played.append([(call.name, call.result) for call in env.task_state.calls])
     assert played[0] == played[1] != []
 

@@ -103,5 +103,5 @@ def test_two_servers_on_one_database_lose_no_row(client, monitor, root, location
 def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     (tmp_path / "notes").write_text("notes " * 100)
     with pytest.raises(WorkflowBenchError, match="notes: file is not a database"):
-        database.Database(tmp_path / "notes")
+        database.MonitorDatabase(tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "notes " * 100

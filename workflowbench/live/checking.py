@@ -13,7 +13,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import LIVE_FAULTS, can_spoil, faults_for
 from workflowbench.live.flaws import FlawedPlans
-from workflowbench.live.grading import Change, State, changes_between
+from workflowbench.live.grading import State, StateChange, changes_between
 from workflowbench.live.loading import WorldSource, load_world
 from workflowbench.live.plan import LiveStep, PlanRun
 from workflowbench.live.reference import Reference
@@ -185,7 +185,7 @@ def _untold_texts(reference: Reference, known: list[Any]) -> Iterator[str]:
 
 
 def _written(value: Any) -> str:
-    """As a `Change` writes its cells."""
+    """As a `StateChange` writes its cells."""
     return json.dumps(value, ensure_ascii=False, default=repr)
 
 
@@ -229,8 +229,8 @@ def _second_run(first: Reference) -> Iterator[str]:
             yield f"two runs give the answers {first.answer!r:.100} and {answer!r:.100}"
 
 
-def _unrepeatable(one: Counter[Change], other: Counter[Change]) -> str:
-    def cells(changes: Counter[Change]) -> set[tuple[str, ...]]:
+def _unrepeatable(one: Counter[StateChange], other: Counter[StateChange]) -> str:
+    def cells(changes: Counter[StateChange]) -> set[tuple[str, ...]]:
         pattern = r'([^\s=,(][^=,(]*)=("(?:[^"\\]|\\.)*"|[^,()]*)'
         return {
             (change.table, *cell)
@@ -278,7 +278,7 @@ class _Audit:
             for name in sorted(self._hidden - self._shown)
         ]
 
-    def _changes(self, before: State, instance: Instance) -> Counter[Change]:
+    def _changes(self, before: State, instance: Instance) -> Counter[StateChange]:
         return changes_between(before, instance.snapshot(), self._reference.world.ignore)
 
     def _read(self, name: str, arguments: Mapping[str, Any]) -> Any:

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import ToolError
-from workflowbench.live.grading import Grade, State
+from workflowbench.live.grading import State, StateGrade
 from workflowbench.live.plan import LiveStep
 from workflowbench.live.reference import Reference
-from workflowbench.live.scripts import Follower
+from workflowbench.live.scripts import LiveFollower
 from workflowbench.live.world import Instance, LiveTool
 
 WAIT = "wait"
@@ -83,7 +83,7 @@ class LiveEpisode:
         self.history: list[CallRecord] = []
         self.calls = self.turn = 0
         self.claimed: bool | None = None
-        self.grade: Grade | None = None
+        self.grade: StateGrade | None = None
         self.handed_in = self.success = False
         self.answer: object = None
         self.faults: dict[int, str] = {}
@@ -226,7 +226,7 @@ class _Watched(Instance):
         return self._instance.snapshot()
 
 
-def play_script(script: Callable[[LiveEpisode], Follower], episode: LiveEpisode) -> None:
+def play_script(script: Callable[[LiveEpisode], LiveFollower], episode: LiveEpisode) -> None:
     """Play an episode to its end. The script claims success unless a step of the plan failed."""
     player = script(episode)
     with contextlib.suppress(EpisodeOver):

@@ -38,7 +38,7 @@ class StateTable:
 State = Mapping[str, StateTable]
 
 
-class Change(NamedTuple):
+class StateChange(NamedTuple):
     """A row that was added or removed, or one cell of a row that was updated."""
 
     table: str
@@ -129,7 +129,7 @@ def _as_text(value: Any) -> str:
 
 def changes_between(
     before: State, after: State, ignore: Collection[str] = (), request: str = ""
-) -> Counter[Change]:
+) -> Counter[StateChange]:
     """What happened to the state, in terms that do not depend on the order of the calls.
 
     A generated key, and each reference to it, is replaced by its row's content. A text key that
@@ -168,26 +168,30 @@ class _Comparison:
                     if key not in known and not is_stated:
                         self._new[name, key] = row
 
-    def changes(self) -> Iterator[Change]:
+    def changes(self) -> Iterator[StateChange]:
         for name, (gone, come) in self._rows.items():
             key = self._tables[name].key
             earlier = {self._described(name, row, key): row for row in gone} if key else {}
             if not key:
                 removed = Counter(self._content(name, row) for row in gone)
                 added = Counter(self._content(name, row) for row in come)
-                yield from (Change(name, "removed", row) for row in (removed - added).elements())
-                yield from (Change(name, "added", row) for row in (added - removed).elements())
+                yield from (
+                    StateChange(name, "removed", row) for row in (removed - added).elements()
+                )
+                yield from (StateChange(name, "added", row) for row in (added - removed).elements())
                 continue
             for row in come:
                 label = self._described(name, row, key)
                 if (old := earlier.pop(label, None)) is None:
-                    yield Change(name, "added", self._content(name, row))
+                    yield StateChange(name, "added", self._content(name, row))
                     continue
                 for column in self._graded(name, {**old, **row}):
                     was, now = old.get(column), row.get(column)
                     if repr(was) != repr(now) and _as_text(was) != _as_text(now):
-                        yield Change(name, "updated", label, self._described(name, row, [column]))
-            yield from (Change(name, "removed", label) for label in earlier)
+                        yield StateChange(
+                            name, "updated", label, self._described(name, row, [column])
+                        )
+            yield from (StateChange(name, "removed", label) for label in earlier)
 
     def _is_ignored(self, table: str, column: str) -> bool:
         return column in self._ignore or f"{table}.{column}" in self._ignore
@@ -276,7 +280,7 @@ def _shape(word: str) -> str:
 
 
 @dataclass(frozen=True)
-class Grade:
+class StateGrade:
     """How an episode ended.
 
     Attributes:

@@ -10,9 +10,15 @@ from typing import Any
 from workflowbench.errors import unknown_name
 from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import FaultInjector
-from workflowbench.live.grading import Change, Grade, State, changes_between, is_right_answer
+from workflowbench.live.grading import (
+    State,
+    StateChange,
+    StateGrade,
+    changes_between,
+    is_right_answer,
+)
 from workflowbench.live.plan import LiveStep, PlanRun
-from workflowbench.live.scripts import Follower
+from workflowbench.live.scripts import LiveFollower
 from workflowbench.live.world import MAX_STEPS, MAX_TOOLS, Instance, LiveTask, World, WorldError
 
 _BUDGET_PER_CALL, _SPARE_CALLS = 8, 30
@@ -39,8 +45,8 @@ class Reference:
         self.calls_by_step: Counter[str] = Counter()
         self._check_limits()
         # An agent that stops halfway leaves these, and has done no harm.
-        self._on_the_way: Counter[Change] = Counter()
-        self.changes: Counter[Change] = Counter()
+        self._on_the_way: Counter[StateChange] = Counter()
+        self.changes: Counter[StateChange] = Counter()
         run = PlanRun()
         with world.open(task) as instance:
             start = instance.snapshot()
@@ -97,11 +103,11 @@ class Reference:
         tools = [vars(tool) for tool in self.tools.values()]
         return hashlib.sha256(json.dumps([told, tools, changes], default=repr).encode()).hexdigest()
 
-    def changes_since(self, start: State, instance: Instance) -> Counter[Change]:
+    def changes_since(self, start: State, instance: Instance) -> Counter[StateChange]:
         """What has been done to the instance since the snapshot `start`."""
         return changes_between(start, instance.snapshot(), self.world.ignore, self.request)
 
-    def grade(self, start: State, instance: Instance, answer: object) -> Grade:
+    def grade(self, start: State, instance: Instance, answer: object) -> StateGrade:
         """Grade the instance's present state, and the agent's answer."""
         if self.task.check is not None:
             return self._checked(instance.snapshot(), answer)
@@ -115,14 +121,14 @@ class Reference:
             differences.append(
                 f"answer: {answer!r:.200}, and the right one is {self.answer!r:.200}"
             )
-        return Grade(
+        return StateGrade(
             right=not differences,
             progress=1 - (missing.total() + is_wrong) / max(self.changes.total() + asked, 1),
             harm=(made - (self.changes | self._on_the_way)).total(),
             differences=tuple(differences),
         )
 
-    def _checked(self, state: State, answer: object) -> Grade:
+    def _checked(self, state: State, answer: object) -> StateGrade:
         assert self.task.check is not None
         rows = {name: table.records() for name, table in state.items()}
         try:
@@ -131,7 +137,7 @@ class Reference:
             raise self._fault(f"its check raised {type(error).__name__}: {error}") from error
         if not isinstance(right, bool):
             raise self._fault(f"its check returned {right!r:.60}, not True or False")
-        return Grade(right, float(right), None, () if right else ("the task's check fails",))
+        return StateGrade(right, float(right), None, () if right else ("the task's check fails",))
 
     def injector(self, instance: Instance, rates: Mapping[str, float], seed: str) -> FaultInjector:
         """Put an instance of this task behind faults."""
@@ -147,7 +153,7 @@ class Reference:
 
     def rehearse(
         self, steps: Sequence[LiveStep], rates: Mapping[str, float] | None = None, seed: str = ""
-    ) -> tuple[Grade, int, list[str]]:
+    ) -> tuple[StateGrade, int, list[str]]:
         """Run a plan as written: with no faults and no checks, or by the follower under `rates`.
 
         Returns:
@@ -156,7 +162,7 @@ class Reference:
         with self.world.open(self.task) as instance:
             start = instance.snapshot()
             service = _Rehearsal(self, self.injector(instance, rates or {}, seed))
-            follower = Follower(service)
+            follower = LiveFollower(service)
             if rates is None:
                 follower.run.run(steps, lambda step, arguments: service.call(step.tool, arguments))
             else:

@@ -28,7 +28,7 @@ class Service(Protocol):
         """Let time pass."""
 
 
-class Follower:
+class LiveFollower:
     """Runs the plan as written. It retries, waits as long as a refusal asks, and makes the checks
     that the plan asks for.
 
@@ -118,7 +118,7 @@ class Follower:
             return str(error)  # what is not there yet, or no longer
 
 
-class Careful(Follower):
+class Careful(LiveFollower):
     """Checks every call: it reads twice, counts rows and reads each write back. It also signs in
     again, and takes another tool in an outage."""
 
@@ -145,7 +145,7 @@ class Careful(Follower):
             raise
 
 
-SCRIPTS: dict[str, type[Follower]] = {"follower": Follower, "careful": Careful}
+SCRIPTS: dict[str, type[LiveFollower]] = {"follower": LiveFollower, "careful": Careful}
 
 
 def _adds_up(result: Any) -> bool:

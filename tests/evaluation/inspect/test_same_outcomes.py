@@ -14,7 +14,7 @@ from workflowbench.evaluation.inspect.logs import run_folder
 from workflowbench.evaluation.inspect.tasks import live, text
 from workflowbench.live.dialogue import narrated
 from workflowbench.live.episode import play_script
-from workflowbench.live.scripts import Follower
+from workflowbench.live.scripts import LiveFollower
 from workflowbench.llm import Reply, scripted_model
 from workflowbench.llm.messages import ToolCall
 from workflowbench.simulator.text.calls import read_call
@@ -35,7 +35,7 @@ def follower_of(suite):
     schedule, table = suite.schedule(SEED), {}
     for row in range(len(schedule)):
         with schedule.open_dialogue(row, "native", False) as dialogue:
-            play_script(Follower, narrated(dialogue))
+            play_script(LiveFollower, narrated(dialogue))
         said = [turn.text for turn in dialogue.turns]
         table |= {tuple(said[:at:2]): said[at] for at in range(1, len(said), 2)}
     return lambda messages: table[tuple(m["content"] for m in messages if m["role"] != "assistant")]

@@ -19,7 +19,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.redacting import keeping_secrets, redact
 from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.own.fixture import Fixture, naming
-from workflowbench.live.own.worker import LOG_FILE, Job
+from workflowbench.live.own.worker import LOG_FILE, WorkerJob
 from workflowbench.live.world import WorldError
 from workflowbench.printable import one_line
 
@@ -131,7 +131,9 @@ class WorkerProcess:
             raise WorldError(f"{world}: cannot start a process for its tools: {error}") from error
         self._root = os.fsdecode(received[:-1])
         self.home = Path(f"{self._root}{fixture.home}")
-        self.start("copying its files", "enter", Job(fixture, dict(os.environ), _import_path()))
+        self.start(
+            "copying its files", "enter", WorkerJob(fixture, dict(os.environ), _import_path())
+        )
 
     def start(self, what: str, *request: Any) -> Any:
         """As `ask`, for a request that may take as long as starting a server does."""

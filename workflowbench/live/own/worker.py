@@ -29,7 +29,7 @@ LOG_FILE = "output.log"
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkerJob:
     """What a worker is to run, with the environment and the import path of its parent."""
 
     fixture: Fixture
@@ -77,7 +77,7 @@ class _Worker:
         self._stack = contextlib.AsyncExitStack()  # never left: the keeper ends all at once
         self._signatures: dict[str, Signature] = {}
 
-    def enter(self, job: Job) -> None:
+    def enter(self, job: WorkerJob) -> None:
         fixture, root = job.fixture, self._root
         fixture.copy_to(root)
         home, beside = f"{root}{fixture.home}", f"{root}{fixture.folder}"

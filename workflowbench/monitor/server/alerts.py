@@ -18,7 +18,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from sqlmodel import col, select
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.monitor.server.database import Alert, Database
+from workflowbench.monitor.server.database import Alert, MonitorDatabase
 
 Channel = Callable[[Mapping[str, Any]], None]
 
@@ -101,7 +101,7 @@ def _headline(content: Mapping[str, Any]) -> str:
 class AlertSender:
     """Delivers pending alerts. A channel that fails rests, and then tries the same alert again."""
 
-    def __init__(self, database: Database, channels: Mapping[str, Channel]) -> None:
+    def __init__(self, database: MonitorDatabase, channels: Mapping[str, Channel]) -> None:
         self._database, self._channels = database, channels
         self._rests_until = dict.fromkeys(channels, -math.inf)
 

@@ -134,7 +134,7 @@ class Token(SQLModel, table=True):
     revoked: float | None = None
 
 
-class Database:
+class MonitorDatabase:
     """SQLite or PostgreSQL. Writers take turns, across processes too, and readers never wait."""
 
     def __init__(self, location: str | Path) -> None:
@@ -173,10 +173,10 @@ class Database:
         self.engine.dispose()
 
 
-def open_database(runs: Path, location: str | None) -> Database:
+def open_database(runs: Path, location: str | None) -> MonitorDatabase:
     """The database at `location`, or else the one in the runs folder."""
     runs.mkdir(parents=True, exist_ok=True)
-    return Database(location or runs.resolve() / DEFAULT_FILE)
+    return MonitorDatabase(location or runs.resolve() / DEFAULT_FILE)
 
 
 def audit(

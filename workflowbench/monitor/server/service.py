@@ -17,7 +17,14 @@ from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.diagnosis import MetricHistory, read_rows
 from workflowbench.monitor.server import following, rows, schemas
 from workflowbench.monitor.server.alerts import Channel
-from workflowbench.monitor.server.database import Alert, Database, Diagnosis, Incident, Job, audit
+from workflowbench.monitor.server.database import (
+    Alert,
+    Diagnosis,
+    Incident,
+    Job,
+    MonitorDatabase,
+    audit,
+)
 
 _JOBS_A_TURN = 50
 _SECONDS_A_TURN = 0.25  # after which a scan lets other writers in
@@ -43,7 +50,7 @@ class Monitor:
     """The jobs of one database, whose logs lie under the resolved folder `root`."""
 
     root: Path
-    database: Database
+    database: MonitorDatabase
     channels: Mapping[str, Channel] = field(default_factory=dict)
 
     def scan_changed(self) -> None:

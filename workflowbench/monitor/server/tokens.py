@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.monitor.server.database import Database, Token, audit
+from workflowbench.monitor.server.database import MonitorDatabase, Token, audit
 
 ROLES = ("viewer", "operator")
 
 _ACTOR = "(command line)"
 
 
-def create(database: Database, name: str, role: str) -> str:
+def create(database: MonitorDatabase, name: str, role: str) -> str:
     """Make a token, and return its secret, which cannot be had again."""
     check_choice("role", role, ROLES)
     if not re.fullmatch(r"[\w.@-]{1,64}", name):
@@ -32,7 +32,7 @@ def create(database: Database, name: str, role: str) -> str:
     return secret
 
 
-def revoke(database: Database, name: str) -> None:
+def revoke(database: MonitorDatabase, name: str) -> None:
     with database.writing() as session:
         live = {token.name: token for token in listed(session) if not token.revoked}
         if not live:

@@ -17,7 +17,7 @@ _INIT = "def __init__(self, name, llm_config, dataset)"
 
 
 @dataclass
-class Findings:
+class ProgramFindings:
     """Errors say what to change, and repairs what was changed. Lines are those of the author."""
 
     errors: list[str] = field(default_factory=list)
@@ -66,7 +66,7 @@ class Names:
         return self._paths.get(node.id, node.id) if isinstance(node, ast.Name) else "?"
 
 
-def check_imports(tree: ast.Module, findings: Findings) -> None:
+def check_imports(tree: ast.Module, findings: ProgramFindings) -> None:
     for node, module, member, _ in _imports(tree):
         offered = dialects.MEMBERS.get(module)
         if offered and member not in ("", "*", *offered):
@@ -93,7 +93,9 @@ def check_imports(tree: ast.Module, findings: Findings) -> None:
                 findings.error(each, f"remove the call of {name}(): a program has no use of it")
 
 
-def check_prompts(tree: ast.Module, prompts: ast.Module, names: Names, findings: Findings) -> None:
+def check_prompts(
+    tree: ast.Module, prompts: ast.Module, names: Names, findings: ProgramFindings
+) -> None:
     defined = bound_names(prompts) | {alias or member for _, _, member, alias in _imports(prompts)}
     for node in ast.walk(tree):
         name = names.member_of(dialects.PROMPTS, node)
@@ -137,7 +139,7 @@ class Shape:
     call: ast.AsyncFunctionDef
 
 
-def check_shape(tree: ast.Module, domain: str, findings: Findings) -> Shape | None:
+def check_shape(tree: ast.Module, domain: str, findings: ProgramFindings) -> Shape | None:
     call_form = f"async def __call__(self, problem{', entry_point' * (domain == 'code')})"
     workflow = definition_of("Workflow", tree.body)
     if not isinstance(workflow, ast.ClassDef):
@@ -170,7 +172,7 @@ def _takes_the_keywords(arguments: ast.arguments) -> bool:
     return bool(positional) and takes_all and required <= set(_BUILT_WITH)
 
 
-def _takes_the_problem(call: ast.AsyncFunctionDef, domain: str, findings: Findings) -> bool:
+def _takes_the_problem(call: ast.AsyncFunctionDef, domain: str, findings: ProgramFindings) -> bool:
     arguments = call.args
     positional = len(arguments.posonlyargs) + len(arguments.args)
     given = 3 if domain == "code" else 2

@@ -8,7 +8,12 @@ from collections.abc import Iterator
 from workflowbench.errors import unknown_name
 from workflowbench.programs import dialects
 from workflowbench.programs.operators.registry import OPERATORS, OperatorSpec
-from workflowbench.programs.validation.structure import Findings, Names, Shape, is_standard_operator
+from workflowbench.programs.validation.structure import (
+    Names,
+    ProgramFindings,
+    Shape,
+    is_standard_operator,
+)
 
 _SCHEDULERS = {
     "gather",
@@ -22,7 +27,9 @@ _SCHEDULERS = {
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.GeneratorExp, ast.ClassDef)
 
 
-def check_names(tree: ast.Module, names: Names, domain: str, findings: Findings) -> list[str]:
+def check_names(
+    tree: ast.Module, names: Names, domain: str, findings: ProgramFindings
+) -> list[str]:
     """The operators that the program names, after putting their spelling right."""
     allowed = [name for name, operator in OPERATORS.items() if domain in operator.domains]
     used = []
@@ -50,7 +57,7 @@ def _operator_spelt(written: str) -> str:
     return written if written in OPERATORS else spellings.get(plain, written)
 
 
-def build_missing(tree: ast.Module, shape: Shape, findings: Findings) -> None:
+def build_missing(tree: ast.Module, shape: Shape, findings: ProgramFindings) -> None:
     """Build ``self.review`` in __init__, if it is called and never set."""
     known = {getattr(node, "name", "") for node in ast.walk(tree)}
     for node in ast.walk(tree):
@@ -104,7 +111,7 @@ def operator_calls(tree: ast.Module, names: Names) -> Iterator[tuple[ast.Call, O
                 yield node, OPERATORS[name]
 
 
-def check_building(tree: ast.Module, names: Names, findings: Findings) -> None:
+def check_building(tree: ast.Module, names: Names, findings: ProgramFindings) -> None:
     model = inspect.Parameter("llm", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     label = model.replace(name="name", default="")
     for node in ast.walk(tree):
@@ -121,7 +128,7 @@ def check_building(tree: ast.Module, names: Names, findings: Findings) -> None:
 
 
 def check_arguments(
-    call: ast.Call, operator: OperatorSpec, shape: Shape, findings: Findings
+    call: ast.Call, operator: OperatorSpec, shape: Shape, findings: ProgramFindings
 ) -> None:
     fault = _misfit(call, operator.arguments)
     parameters = [*shape.call.args.posonlyargs, *shape.call.args.args]
@@ -150,7 +157,7 @@ def _misfit(call: ast.Call, signature: inspect.Signature) -> str | None:
     return None
 
 
-def add_awaits(tree: ast.Module, calls: list[ast.Call], findings: Findings) -> None:
+def add_awaits(tree: ast.Module, calls: list[ast.Call], findings: ProgramFindings) -> None:
     """Add a missing `await`, where the call is surely not meant to be awaited later.
 
     `calls` are those of operators; those of the model and of async methods are found here.
@@ -183,7 +190,7 @@ def add_awaits(tree: ast.Module, calls: list[ast.Call], findings: Findings) -> N
 
 
 def _move_misplaced_await(
-    call: ast.Call, parents: dict[ast.AST, ast.AST], findings: Findings
+    call: ast.Call, parents: dict[ast.AST, ast.AST], findings: ProgramFindings
 ) -> None:
     """``await f()["key"]`` indexes the coroutine, where ``(await f())["key"]`` was meant."""
     index = parents[call]

@@ -8,7 +8,7 @@ from workflowbench.programs.problems.problem import DOMAINS
 from workflowbench.programs.program import Program
 from workflowbench.programs.syntax import find_code, parse
 from workflowbench.programs.validation import structure, uses
-from workflowbench.programs.validation.structure import Findings
+from workflowbench.programs.validation.structure import ProgramFindings
 
 _MOST_ERRORS_SHOWN = 8
 
@@ -47,7 +47,7 @@ def validate_program(program: Program | str, domain: str) -> ProgramValidation:
         raise WorkflowBenchError(f"a program is Python source, not {type(program).__name__}")
     program = Program(program) if isinstance(program, str) else program
     source = find_code(program.source, "Workflow")
-    findings, in_prompts = Findings(), Findings(file="prompt.py")
+    findings, in_prompts = ProgramFindings(), ProgramFindings(file="prompt.py")
     tree, prompts = _parsed(source, findings), _parsed(program.prompts, in_prompts)
     operators: list[str] = []
     if tree and prompts:
@@ -70,7 +70,7 @@ def validate_program(program: Program | str, domain: str) -> ProgramValidation:
     return ProgramValidation(repaired, errors, tuple(findings.repairs), tuple(operators))
 
 
-def _parsed(source: str, findings: Findings) -> ast.Module | None:
+def _parsed(source: str, findings: ProgramFindings) -> ast.Module | None:
     try:
         tree = parse(source)
     except SyntaxError as error:

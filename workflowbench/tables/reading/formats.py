@@ -19,7 +19,7 @@ import pandas as pd
 from workflowbench.documents import MAX_BYTES, find_separator, json_lines, parse_json, read_text
 from workflowbench.errors import WorkflowBenchError, check_choice, import_extra
 from workflowbench.tables.cells import DecimalMark, any_number, fits_float
-from workflowbench.tables.reading.grid import Grid, GridRow, check_size, typed_text, unique_names
+from workflowbench.tables.reading.grid import Grid, SheetRow, check_size, typed_text, unique_names
 
 _MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
 
@@ -33,7 +33,7 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
         separator, text = declared[1], "\n" + text[declared.end() :]
     else:  # with no separator there is one column, whose commas belong to its cells
         separator = find_separator(text[: 2**20], as_number=any_number) or "\0"
-    rows: list[GridRow] = []
+    rows: list[SheetRow] = []
     cells = 0
     for row in _delimited_rows(path, text, separator):
         rows.append(row)
@@ -44,7 +44,7 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
     return Grid(path, rows, separator)
 
 
-def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[GridRow]:
+def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[SheetRow]:
     # Spaces after a closing quote are harmless, and the strict reader would refuse them.
     edge = re.escape(separator)
     text = re.sub(rf'((?:^|{edge}) *"[^"\n]*") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
@@ -52,7 +52,7 @@ def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[GridRow]:
     start = 1
     try:
         for cells in reader:
-            yield GridRow(start, [cell.strip() for cell in cells])
+            yield SheetRow(start, [cell.strip() for cell in cells])
             start = reader.line_num + 1
     except csv.Error:
         raise WorkflowBenchError(
@@ -65,7 +65,7 @@ def read_excel(path: Path, name: str | None, mark: DecimalMark) -> Grid:
     values = _chosen_sheet(path, _workbook(path, data_only=True), name)
     check_size(path, values.max_row * values.max_column)
     rows = [
-        GridRow(number, [_excel_text(cell, mark) for cell in cells])
+        SheetRow(number, [_excel_text(cell, mark) for cell in cells])
         for number, cells in enumerate(values.iter_rows(min_row=1, min_col=1), start=1)
     ]
     if any("" in row.cells for row in rows):
@@ -129,7 +129,7 @@ def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
         document = parse_json(text, str(path))
     rows = _json_rows(path, document)
     return Grid(
-        path, [GridRow(n, [typed_text(v, mark) for v in row]) for n, row in enumerate(rows, 1)]
+        path, [SheetRow(n, [typed_text(v, mark) for v in row]) for n, row in enumerate(rows, 1)]
     )
 
 

@@ -22,7 +22,7 @@ _NOTE = re.compile(r"(source|note)s?: ", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class GridRow:
+class SheetRow:
     number: int  # where a person would look for it: the line, or the sheet's row
     cells: list[str]
 
@@ -34,10 +34,10 @@ class GridRow:
 @dataclass(frozen=True)
 class Grid:
     path: Path
-    rows: list[GridRow]
+    rows: list[SheetRow]
     separator: str | None = None
 
-    def at(self, row: GridRow) -> str:
+    def at(self, row: SheetRow) -> str:
         return f"{self.path}, {'line' if self.separator else 'row'} {row.number}"
 
 
@@ -77,7 +77,7 @@ def split_header(grid: Grid, header_row: int | None) -> tuple[list[str], Grid]:
     width = max(len(row.cells) for row in rows)
     check_size(grid.path, width * len(rows))
     if header_row == 0:
-        header, body = GridRow(0, [""] * width), rows
+        header, body = SheetRow(0, [""] * width), rows
     else:
         start = _find_header(grid, rows) if header_row is None else _given(grid, rows, header_row)
         header, body = rows[start], rows[start + 1 :]
@@ -101,22 +101,22 @@ def split_header(grid: Grid, header_row: int | None) -> tuple[list[str], Grid]:
         for column, name in enumerate(header.cells)
         if name or any(_cell(row, column) for row in body)
     ]
-    data = [GridRow(row.number, [_cell(row, column) for column in kept]) for row in body]
+    data = [SheetRow(row.number, [_cell(row, column) for column in kept]) for row in body]
     return unique_names([header.cells[c] for c in kept]), Grid(grid.path, data, grid.separator)
 
 
-def _cell(row: GridRow, column: int) -> str:
+def _cell(row: SheetRow, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def _given(grid: Grid, rows: list[GridRow], number: int) -> int:
+def _given(grid: Grid, rows: list[SheetRow], number: int) -> int:
     for position, row in enumerate(rows):
         if row.number == number:
             return position
     raise WorkflowBenchError(f"{grid.path}: row {number} is empty or absent, so it is no header")
 
 
-def _number_columns(rows: list[GridRow]) -> list[int]:
+def _number_columns(rows: list[SheetRow]) -> list[int]:
     sample = rows[:_ROWS_EXAMINED]
     columns = []
     for column in range(max((len(row.cells) for row in sample), default=0)):
@@ -126,7 +126,7 @@ def _number_columns(rows: list[GridRow]) -> list[int]:
     return columns
 
 
-def _is_data(row: GridRow, below: list[GridRow]) -> bool:
+def _is_data(row: SheetRow, below: list[SheetRow]) -> bool:
     """Numbers above every column of numbers, and not years or a count such as 1, 2, 3."""
     tops = [any_number(cell) for c in _number_columns(below) if (cell := _cell(row, c))]
     numbers = [top for top in tops if top is not None]
@@ -137,7 +137,7 @@ def _is_data(row: GridRow, below: list[GridRow]) -> bool:
     return not (years or counted)
 
 
-def _find_header(grid: Grid, rows: list[GridRow]) -> int:
+def _find_header(grid: Grid, rows: list[SheetRow]) -> int:
     sample = rows[:_ROWS_EXAMINED]
     fullest = max(row.filled for row in sample)
     usual_length = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
@@ -169,8 +169,8 @@ def _find_header(grid: Grid, rows: list[GridRow]) -> int:
 
 
 def _join_second_header(
-    grid: Grid, header: GridRow, body: list[GridRow]
-) -> tuple[GridRow, list[GridRow]]:
+    grid: Grid, header: SheetRow, body: list[SheetRow]
+) -> tuple[SheetRow, list[SheetRow]]:
     """Deal with a row of units below the names, or of group names above them."""
     numeric = _number_columns(body[1:])
     if len(body) < 3 or not numeric:
@@ -193,7 +193,7 @@ def _join_second_header(
             for group, name in itertools.zip_longest(groups, second.cells, fillvalue="")
         ]
         _log.warning("%s: read as group names above the header", grid.at(header))
-        return GridRow(second.number, names), body[1:]
+        return SheetRow(second.number, names), body[1:]
     units = [cell for cell in second.cells if cell not in ("", "-")]
     if len(units) == len(words) or all(cell[0] in "([" for cell in units):
         _log.warning("%s: left out, as it holds units", grid.at(second))
@@ -206,7 +206,7 @@ def _join_second_header(
     return header, body
 
 
-def _without_footnotes(grid: Grid, header: GridRow, body: list[GridRow]) -> list[GridRow]:
+def _without_footnotes(grid: Grid, header: SheetRow, body: list[SheetRow]) -> list[SheetRow]:
     """Drop closing lines of prose that a blank row, or a label, sets apart from a wider table."""
     end = len(body)
     while end > 1 and body[end - 1].filled == 1 and " " in body[end - 1].cells[0]:

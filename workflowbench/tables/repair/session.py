@@ -26,7 +26,7 @@ _LINES_ALLOWED = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
+class RootCause:
     symptom: str
     detail: str
     raised: bool  # whether it could have raised the program's error
@@ -48,8 +48,8 @@ class Attempt:
     code: str
     outcome: CodeOutcome
     kind: Kind | None
-    causes: tuple[Cause, ...]
-    rewrites: Mapping[int, tuple[Cause, str]]
+    causes: tuple[RootCause, ...]
+    rewrites: Mapping[int, tuple[RootCause, str]]
 
 
 def diagnose(table: DataTable, question: Question, code: str, outcome: CodeOutcome) -> Attempt:
@@ -61,14 +61,14 @@ def diagnose(table: DataTable, question: Question, code: str, outcome: CodeOutco
         )
     evidence = Evidence(table, question, program, outcome)
     findings = find_causes(evidence)
-    causes: list[Cause] = []
-    rewrites: dict[int, tuple[Cause, str]] = {}
+    causes: list[RootCause] = []
+    rewrites: dict[int, tuple[RootCause, str]] = {}
     groups: dict[tuple[str, bool], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.symptom, finding.certain), []).append(finding)
     for (symptom, certain), alike in groups.items():
         detail = "; ".join(dict.fromkeys(finding.detail for finding in alike))
-        cause = Cause(symptom, detail, explains(alike[0], evidence), certain)
+        cause = RootCause(symptom, detail, explains(alike[0], evidence), certain)
         causes.append(cause)
         rewrite = STRATEGIES[cause.action].rewrite
         if rewrite and (certain or cause.raised) and cause.action not in rewrites:

@@ -15,7 +15,7 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True)
-class Skipped:
+class SkippedTool:
     name: str
     reason: str
 
@@ -54,7 +54,7 @@ class Accounted:
     """The account of how tools or tasks were read."""
 
     format: str
-    skipped: tuple[Skipped, ...]
+    skipped: tuple[SkippedTool, ...]
     assumptions: tuple[Assumption, ...]
 
 

@@ -7,7 +7,13 @@ from typing import Any
 
 from workflowbench.documents import json_lines, parse_json, parse_yaml, read_text
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tools.formats.declared import Declared, Skipped, Unusable, mapping_of, text_of
+from workflowbench.tools.formats.declared import (
+    Declared,
+    SkippedTool,
+    Unusable,
+    mapping_of,
+    text_of,
+)
 from workflowbench.tools.formats.foreign import (
     MCP_INPUT_KEYS,
     read_function,
@@ -84,7 +90,7 @@ def tool_entries(document: Any) -> list[Any]:
     return entries
 
 
-def read_declared(document: Any, format_name: str) -> Iterator[Declared | Skipped]:
+def read_declared(document: Any, format_name: str) -> Iterator[Declared | SkippedTool]:
     """Every entry of a catalog in another format than ours, read or skipped."""
     if format_name == "openapi":
         yield from read_openapi(document)
@@ -96,11 +102,11 @@ def read_declared(document: Any, format_name: str) -> Iterator[Declared | Skippe
             if not isinstance(entry, dict):
                 raise Unusable(f"expected keys and values, got {entry!r:.60}")
             declared = _READERS[format_name](entry)
-            yield declared if declared.name else Skipped(label, "it has no name")
+            yield declared if declared.name else SkippedTool(label, "it has no name")
         except Unusable as problem:
-            yield Skipped(label, str(problem))
+            yield SkippedTool(label, str(problem))
     if mapping_of(_pages(document)[-1]).get("nextCursor"):
-        yield Skipped("later pages", "the dump ends with a nextCursor, so the server has more")
+        yield SkippedTool("later pages", "the dump ends with a nextCursor, so the server has more")
 
 
 def _pages(document: Any) -> list[Any]:

@@ -9,7 +9,7 @@ from workflowbench.documents import parse_json
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.formats.declared import (
     Declared,
-    Skipped,
+    SkippedTool,
     Unusable,
     list_of,
     mapping_of,
@@ -158,26 +158,26 @@ def _types(value: Any, field: str, notes: list[tuple[str, str]]) -> tuple[str, .
     return tuple(name.strip().lower() for name in names)
 
 
-def read_openapi(document: dict[str, Any]) -> Iterator[Declared | Skipped]:
+def read_openapi(document: dict[str, Any]) -> Iterator[Declared | SkippedTool]:
     for name in mapping_of(document.get("webhooks")):
-        yield Skipped(str(name), "it is a webhook, which the server calls")
+        yield SkippedTool(str(name), "it is a webhook, which the server calls")
     for path, item in mapping_of(document.get("paths")).items():
         if str(path).startswith("x-"):
             continue
         try:
             item = mapping_of(Schemas(document).follow(item))
         except Unusable as problem:
-            yield Skipped(str(path), str(problem))
+            yield SkippedTool(str(path), str(problem))
             continue
         methods = [key for key in item if str(key).lower() in _METHODS]
         if not methods:
-            yield Skipped(str(path), "it has no operations")
+            yield SkippedTool(str(path), "it has no operations")
         for method in methods:
             route = f"{method.upper()} {str(path).strip()}"
             try:
                 yield _read_operation(route, item[method], item, Schemas(document))
             except Unusable as problem:
-                yield Skipped(route, str(problem))
+                yield SkippedTool(route, str(problem))
 
 
 def _read_operation(route: str, operation: Any, item: dict[str, Any], schemas: Schemas) -> Declared:

@@ -11,7 +11,7 @@ from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools import BUILTIN_FOLDER
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.formats.declared import Assumption, Declared, LoadedCatalog, Skipped
+from workflowbench.tools.formats.declared import Assumption, Declared, LoadedCatalog, SkippedTool
 from workflowbench.tools.formats.detect import (
     NATIVE,
     catalog_format,
@@ -36,7 +36,7 @@ class _Contents:
     tools: list[Tool] = field(default_factory=list)
     artifacts: dict[str, str] = field(default_factory=dict)
     declared: dict[str, Declared] = field(default_factory=dict)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[SkippedTool] = field(default_factory=list)
     assumptions: list[Assumption] = field(default_factory=list)
 
 
@@ -68,7 +68,7 @@ def _load(path: Path) -> LoadedCatalog:
         except WorkflowBenchError as error:
             if file == path:
                 raise
-            skipped.append(Skipped(file.name, str(error).replace(str(file), "it")))
+            skipped.append(SkippedTool(file.name, str(error).replace(str(file), "it")))
     uses = Counter(name for f in files for name in [*f.declared, *(t.name for t in f.tools)])
     tools, assumptions = [], []
     artifacts: dict[str, str] = {}
@@ -102,11 +102,11 @@ def _read(path: Path) -> _Contents:
         contents.assumptions = defaults_taken(document)
         return contents
     for entry in read_declared(document, contents.format):
-        if isinstance(entry, Skipped):
+        if isinstance(entry, SkippedTool):
             contents.skipped.append(entry)
         elif entry.name in contents.declared:
             reason = "duplicate name: an earlier tool in the file has it, and was kept"
-            contents.skipped.append(Skipped(entry.name, reason))
+            contents.skipped.append(SkippedTool(entry.name, reason))
         else:
             contents.declared[entry.name] = entry
     return contents

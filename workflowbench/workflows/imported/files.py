@@ -15,7 +15,7 @@ from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.tools.formats.declared import (
     Declared,
     LoadedCatalog,
-    Skipped,
+    SkippedTool,
     Unusable,
     mapping_of,
     text_of,
@@ -24,7 +24,7 @@ from workflowbench.tools.formats.detect import NATIVE, files_at, read_records, t
 from workflowbench.tools.formats.guesses import thing_named
 from workflowbench.tools.formats.native import FORMAT_VERSION, Name, Strict, one_of
 from workflowbench.tools.tool import in_words
-from workflowbench.workflows.imported.references import Reference, Written, mentions
+from workflowbench.workflows.imported.references import ReferencePlan, Written, mentions
 from workflowbench.workflows.task import DIFFICULTIES
 
 _PARAMETER = re.compile(r"\{[^{}]*\}")
@@ -34,7 +34,7 @@ _NESTFUL_GOAL = "var_result"
 
 def read_restbench(
     task_id: str, entry: dict[str, Any], routes: Mapping[str, Declared]
-) -> Reference:
+) -> ReferencePlan:
     solution = entry.get("solution")
     if not isinstance(solution, list) or not all(isinstance(route, str) for route in solution):
         raise Unusable("its solution is not a list of calls such as 'GET /search/movie'")
@@ -55,7 +55,7 @@ def read_restbench(
             notes.append(("edges", "an id in a path comes from the likeliest earlier call"))
         calls.append(Written(operation.name, f"call{len(calls)}", arguments))
         operations.append(operation)
-    return Reference(task_id, text_of(entry, "query"), tuple(calls), notes=tuple(notes))
+    return ReferencePlan(task_id, text_of(entry, "query"), tuple(calls), notes=tuple(notes))
 
 
 def _template(route: str) -> str:
@@ -122,10 +122,12 @@ class _File(Strict):
     tasks: list[Any]
 
 
-def read_references(path: Path, loaded: LoadedCatalog) -> tuple[str, list[Reference | Skipped]]:
+def read_references(
+    path: Path, loaded: LoadedCatalog
+) -> tuple[str, list[ReferencePlan | SkippedTool]]:
     """The format of a file or a folder of files, and each of its tasks, read or skipped."""
     formats: set[str] = set()
-    entries: list[Reference | Skipped] = []
+    entries: list[ReferencePlan | SkippedTool] = []
     for file in files_at(path):
         try:
             document = read_records(file)
@@ -140,13 +142,13 @@ def read_references(path: Path, loaded: LoadedCatalog) -> tuple[str, list[Refere
         except WorkflowBenchError as error:
             if file == path:
                 raise
-            entries.append(Skipped(file.name, str(error).replace(str(file), "it")))
+            entries.append(SkippedTool(file.name, str(error).replace(str(file), "it")))
     return ", ".join(sorted(formats)), entries
 
 
 def _read_file(
     document: Any, format_name: str, path: Path, loaded: LoadedCatalog
-) -> Iterator[Reference | Skipped]:
+) -> Iterator[ReferencePlan | SkippedTool]:
     if "tasks" in mapping_of(document):
         document = validate(_File, document, str(path)).tasks
     # To OpenAPI, paths that differ only in parameter names are the same.
@@ -163,20 +165,22 @@ def _read_file(
             else:
                 yield read_restbench(task_id, entry, routes)
         except Unusable as problem:
-            yield Skipped(task_id, str(problem))
+            yield SkippedTool(task_id, str(problem))
 
 
-def _read_native(task_id: str, task: _Task) -> Reference:
+def _read_native(task_id: str, task: _Task) -> ReferencePlan:
     calls = []
     for number, step in enumerate(task.steps, 1):
         is_only_use = [other.tool for other in task.steps].count(step.tool) == 1
         label = step.id or (step.tool if is_only_use else f"step {number}")
         calls.append(Written(step.tool, label, step.arguments or {}))
     name, goals = task.id or task_id, task.goals
-    return Reference(name, task.request, tuple(calls), goals, task.difficulty, follows_needs=True)
+    return ReferencePlan(
+        name, task.request, tuple(calls), goals, task.difficulty, follows_needs=True
+    )
 
 
-def _read_nestful(task_id: str, entry: dict[str, Any]) -> Reference:
+def _read_nestful(task_id: str, entry: dict[str, Any]) -> ReferencePlan:
     output = entry.get("output")
     if not isinstance(output, list) or not all(isinstance(call, dict) for call in output):
         raise Unusable("its output is not a list of calls")
@@ -191,4 +195,6 @@ def _read_nestful(task_id: str, entry: dict[str, Any]) -> Reference:
         else:
             label = text_of(call, "label").strip("$") or f"call {number}"
             calls.append(Written(name, label, arguments))
-    return Reference(task_id, text_of(entry, "input"), tuple(calls), tuple(goals), is_whole=True)
+    return ReferencePlan(
+        task_id, text_of(entry, "input"), tuple(calls), tuple(goals), is_whole=True
+    )

@@ -39,7 +39,7 @@ class Written:
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferencePlan:
     """`goals` are labels.
 
     If it `is_whole`, the plan states every edge and argument, and overrules the catalog. If not,
@@ -65,14 +65,14 @@ def mentions(value: Any) -> Iterator[str]:
             yield from mentions(part)
 
 
-def sketch_of(reference: Reference, loaded: LoadedCatalog) -> tuple[Sketch, list[Assumption]]:
+def sketch_of(reference: ReferencePlan, loaded: LoadedCatalog) -> tuple[Sketch, list[Assumption]]:
     """Raises `Unusable` if the plan is unsound."""
     reader = _Reader(reference, loaded)
     return reader.sketch(), list(dict.fromkeys(reader.assumptions))
 
 
 class _Reader:
-    def __init__(self, reference: Reference, loaded: LoadedCatalog) -> None:
+    def __init__(self, reference: ReferencePlan, loaded: LoadedCatalog) -> None:
         self._reference = reference
         self._loaded = loaded
         self._labels = {call.label: at for at, call in enumerate(reference.calls)}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.formats import Assumption, LoadedCatalog, Skipped
+from workflowbench.tools.formats import Assumption, LoadedCatalog, SkippedTool
 from workflowbench.tools.formats.declared import Accounted, Unusable
 from workflowbench.tools.formats.detect import files_at
 from workflowbench.workflows.imported.files import read_references
@@ -28,7 +28,9 @@ class Survey(Accounted):
 def playable(loaded: LoadedCatalog) -> LoadedCatalog:
     """The catalog less the tools that the simulator has no room for, which become skipped."""
     reason = f"it has over {MAX_NEEDS} needs, which is the limit"
-    over = [Skipped(tool.name, reason) for tool in loaded.catalog if len(tool.needs) > MAX_NEEDS]
+    over = [
+        SkippedTool(tool.name, reason) for tool in loaded.catalog if len(tool.needs) > MAX_NEEDS
+    ]
     if not over:
         return loaded
     tools = [tool for tool in loaded.catalog if len(tool.needs) <= MAX_NEEDS]
@@ -46,7 +48,7 @@ def survey_file(
     sketches: dict[str, Sketch] = {}
     skipped, assumptions = [], []
     for entry in entries:
-        if isinstance(entry, Skipped):
+        if isinstance(entry, SkippedTool):
             skipped.append(entry)
             continue
         try:
@@ -60,7 +62,7 @@ def survey_file(
             if not sizes[task_type := task_type_of(sketch.calls)]:
                 raise Unusable(f"no {task_type} was asked for")
         except Unusable as problem:
-            skipped.append(Skipped(entry.id, str(problem)))
+            skipped.append(SkippedTool(entry.id, str(problem)))
         else:
             sketches[entry.id] = sketch
             assumptions += assumed
@@ -117,7 +119,7 @@ def survey_catalog(grower: Grower, split: str, sizes: Mapping[str, int]) -> Surv
         sketches += grown
         if len(grown) < count:
             reason = f"the catalog's graph gave {len(grown)} of the {count} asked for"
-            skipped.append(Skipped(task_type, reason))
+            skipped.append(SkippedTool(task_type, reason))
     if not sketches:
         raise WorkflowBenchError(
             "the catalog's graph gives no task of the types asked for; to say what each tool needs "
