@@ -78,7 +78,7 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
         )
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._rows = np.arange(num_envs)
+        self._rows, self._every_row = np.arange(num_envs), np.ones(num_envs, bool)
         self._worlds = np.zeros(num_envs, packed.worlds.dtype)
         self._agent_states = np.zeros(num_envs, packed.agent_states.dtype)
         self._episode_keys = np.zeros((num_envs, KEY_COLUMNS), np.int64)
@@ -177,7 +177,7 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
             self._forget_actions(np.flatnonzero(self._agent_states["steps"] == 0))
         outcome = {"is_success": success, "progress": progress}
         info = {"action_mask": masks, **outcome, **self._labels(self._episode_keys)}
-        info = _with_masks(info, np.ones(count, bool))
+        info = _with_masks(info, self._every_row)
         if same_step:
             final = _with_masks(outcome | self._labels(keys_before), ended)
             info |= _with_masks({"final_obs": final_observations, "final_info": final}, ended)
@@ -206,9 +206,9 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
     def _labels(self, episode_keys: Array) -> dict[str, Array]:
         conditions = episode_keys[:, CONDITION].copy()
         return {
-            "task": self._task_ids.take(episode_keys[:, TASK]),
-            "condition": self._flaws.take(conditions),
-            "severity": self._severities.take(conditions),
+            "task": self._task_ids[episode_keys[:, TASK]],
+            "condition": self._flaws[conditions],
+            "severity": self._severities[conditions],
             "trial": episode_keys[:, TRIAL].copy(),
         }
 
@@ -243,14 +243,15 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
             raise WorkflowBenchError(
                 f"expected {self.num_envs} whole numbers, got {actions.dtype} {actions.shape}"
             )
-        if actions.min() < 0 or actions.max() >= choices:
+        whole = np.ascontiguousarray(actions, np.int64)
+        if whole.view(np.uint64).max() >= choices:  # a negative number becomes a huge one
             raise WorkflowBenchError(f"actions are 0 to {choices - 1}")
         if self._mode == AutoresetMode.DISABLED and self._worlds["ended"].any():
             raise WorkflowBenchError(
                 f"the episode of row {self._worlds['ended'].argmax()} has ended, and autoreset is "
                 'disabled; call reset(options={"reset_mask": terminated}) first'
             )
-        return np.ascontiguousarray(actions, np.int64)
+        return whole
 
     def _new_arrays(self) -> tuple[Array, Array]:
         flat = np.empty((self.num_envs, observation_size(self._packed.width)), np.float32)
@@ -263,7 +264,8 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
 
 def _with_masks(info: dict[str, Any], has_it: Array) -> dict[str, Any]:
     """Add Gymnasium's `_name` for each name, which says in which rows it means something."""
-    return info | {f"_{name}": has_it.copy() for name in info}
+    copies = has_it[None].repeat(len(info), axis=0)
+    return info | {f"_{name}": own for name, own in zip(info, copies, strict=True)}
 
 
 def _checked_count(name: str, count: object) -> int:

@@ -17,7 +17,6 @@ from workflowbench.simulator.kernel.graph.features import (
     SUMMARY_FEATURES,
     TOOL_FEATURES,
     TRACE_COLUMNS,
-    index_type,
     route_type,
 )
 from workflowbench.simulator.kernel.layout import (
@@ -28,6 +27,7 @@ from workflowbench.simulator.kernel.layout import (
     TRACE_LENGTH,
     Array,
     capacity_for,
+    index_type,
 )
 from workflowbench.simulator.tasks.graph_tables import GraphTables
 

@@ -23,6 +23,8 @@ from workflowbench.simulator.kernel.layout import (
 # An unvalidated step may be wrong for reasons that no stated risk covers, such as a flawed plan.
 _DOUBT_A_STEP = 0.05
 _MOST_BLAMES = 2
+# `fed` is the largest field, and the size of the agent state sets the speed of a batch.
+_SERIAL_BITS = 0x7FFF
 
 
 @compiled
@@ -35,7 +37,7 @@ def appraise(state: AgentState, kind: int) -> bool:
         need = state.needs[maker, place]
         if need == GIVEN:
             continue
-        if state.serial[need] != state.fed[kind, place]:
+        if state.serial[need] & _SERIAL_BITS != state.fed[kind, place]:
             inputs_right = False  # made again since, so nothing follows either way
             continue
         if state.verdict[kind] == RIGHT and state.verdict[need] == UNKNOWN:
@@ -88,7 +90,7 @@ def suspect_ancestors(state: AgentState, culprit: int) -> None:
         maker = state.maker[kind]
         for place in range(state.needs_seen[maker]):
             need = state.needs[maker, place]
-            is_ancestor = state.serial[need] == state.fed[kind, place]
+            is_ancestor = state.serial[need] & _SERIAL_BITS == state.fed[kind, place]
             if is_ancestor and state.verdict[need] == UNKNOWN and not state.suspect[need]:
                 state.suspect[need] = 1
                 state.queue[waiting] = need
@@ -220,7 +222,7 @@ def note_call(state: AgentState, slot: int, outcome: int, missing: int) -> None:
 def _note_delivery(state: AgentState, slot: int) -> None:
     kind = state.gives[slot]
     for place in range(state.needs_seen[slot]):
-        state.fed[kind, place] = state.serial[state.needs[slot, place]]
+        state.fed[kind, place] = state.serial[state.needs[slot, place]] & _SERIAL_BITS
     _hold(state, kind, slot, state.clock, UNKNOWN)
     state.may_have_landed[kind] = 0
     state.refused[slot] = 0

@@ -49,6 +49,11 @@ def capacity_for(width: int) -> int:
     return next(capacity for capacity in _CAPACITIES if capacity >= width)
 
 
+def index_type(slots: int) -> np.dtype[Any]:
+    """Return the smallest integer type that numbers the artifacts of this many slots."""
+    return np.dtype(np.int8 if slots + FIRST_KIND <= np.iinfo(np.int8).max else np.int16)
+
+
 @functools.cache
 def world_type(slots: int) -> np.dtype[Any]:
     """The truth, and the grading that needs it."""
@@ -71,7 +76,7 @@ def world_type(slots: int) -> np.dtype[Any]:
         name_key=("i8", slots),
         chance=("f4", (slots, FAULT_COUNT)),
         gives=("u2", slots),
-        needs=("i2", (slots, MAX_NEEDS)),
+        needs=(index_type(slots), (slots, MAX_NEEDS)),
         attempts=("i2", slots),
         planned=("i2", MAX_PLAN_STEPS),  # the clean plan's slots
         effected_by=("i2", kinds),
@@ -124,7 +129,7 @@ def agent_state_type(slots: int) -> np.dtype[Any]:
         last_type="i4",
         events=("i2", (MAX_PLAN_STEPS + 1, 3)),  # the last step's; see `note_event`
         trace=("i4", TRACE_LENGTH),  # the latest events, in a ring; see `traced_event`
-        needs=("i2", (slots, MAX_NEEDS)),
+        needs=(index_type(slots), (slots, MAX_NEEDS)),
         failed_at=("i4", slots),
         expired_at=("i4", slots),
         throttled_until=("i4", slots),
@@ -145,7 +150,7 @@ def agent_state_type(slots: int) -> np.dtype[Any]:
         # The latest artifact of each kind.
         serial=("i4", kinds),
         saved_serial=("i4", kinds),
-        fed=("i4", (kinds, MAX_NEEDS)),  # the serials of its inputs
+        fed=("i2", (kinds, MAX_NEEDS)),  # the low bits of its inputs' serials
         doubt=("f4", kinds),
         maker=("u2", kinds),
         saved_maker=("u2", kinds),

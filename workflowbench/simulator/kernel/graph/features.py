@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from workflowbench.simulator.kernel.layout import FIRST_KIND, MAX_NEEDS, struct
+from workflowbench.simulator.kernel.layout import FIRST_KIND, MAX_NEEDS, index_type, struct
 
 
 class ToolFeature(IntEnum):
@@ -91,11 +91,6 @@ MAX_CLAUSES = 8
 MAX_VALUES = 31
 EMBEDDING_SIZE = 16
 ASKED, FED = 0, 1  # the two artifacts of a step's input
-
-
-def index_type(slots: int) -> np.dtype[Any]:
-    """Return the smallest integer type that numbers the artifacts of this many slots."""
-    return np.dtype(np.int8 if slots + FIRST_KIND <= np.iinfo(np.int8).max else np.int16)
 
 
 @functools.cache
