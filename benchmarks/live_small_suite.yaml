@@ -1,4 +1,4 @@
-# Three tasks with clean plans: as much as a model of 1.7B parameters plays on a CPU in minutes.
+# Three tasks with clean plans, for a small model on a CPU.
 world: office
 max_tasks: 3
 conditions: [clean]
