@@ -40,8 +40,8 @@ def error_of(function, address=LOCAL):
         return str(error)
 
 
-def bench(out, first, *options):
-    agents = ["--agent", f"same={first}", "--agent", "random"]
+def bench(out, *options):
+    agents = ["--agent", f"same={HERE}:Doomed", "--agent", "random"]
     assert cli.main(["bench", "--suite", "own.yaml", "--out", out, *agents, *options]) == 0
 
 
@@ -54,12 +54,13 @@ def train(out, *options):
 
 def main():
     found, mark = {}, Path("mark").resolve()
-    os.environ["DOOM_MARK"] = str(mark)
     Path("own.yaml").write_text(
         "counts: {data_pipeline: 20}\nconditions: [clean, cut_short]\nsweep: {slack: [0.5, 1]}"
     )
-    bench("local", "follower")
-    bench("private", f"{HERE}:Doomed", "--ray", "--workers", "2")
+    os.environ["DOOM_MARK"] = "own.yaml"  # which exists, so that this process is spared
+    bench("local")
+    os.environ["DOOM_MARK"] = str(mark)
+    bench("private", "--ray", "--workers", "2")
     found["worker killed"] = mark.exists()
     train("trained-here")
     with connected(LOCAL, 2) as ray:
@@ -80,6 +81,6 @@ if __name__ == "__main__":
     register_flaw(cut_short)
     style.render = lambda figure: {"svg": b""}  # nobody looks at these plots
     if len(sys.argv) > 1:
-        bench("joined", "follower", "--ray", sys.argv[1])
+        bench("joined", "--ray", sys.argv[1])
     else:
         main()
