@@ -53,6 +53,7 @@ def test_the_worst_cell_leads_to_an_episode_beside_its_clean_twin(browser, repor
     expect(lost).to_contain_text(f"({row.cause})")
     expect(lost.locator("mark").first).to_contain_text("changed by the flaw")
     expect(lost.locator(".first em").first).to_have_text(str(row.cause_step))
+    expect(lost).to_contain_text(f"See step {row.cause_step}.")
     expect(lost.locator(".first mark").first).to_contain_text("wrong: ")
     expect(twin).to_contain_text("Success")
     assert (twin.bounding_box()["y"] == lost.bounding_box()["y"]) == (width > 1000)

@@ -51,7 +51,9 @@ def test_the_failures_of_an_agent_and_a_flaw_are_listed_and_marked(run, capsys, 
         [e.id, e.cause] for e in lost
     ]
     assert len(shown) == 3
-    assert all("[changed by the flaw" in text and "first went wrong" in text for text in shown)
+    for text in shown:
+        assert "[changed by the flaw" in text
+        assert ("<-- first setback" if "(out_of_budget)" in text else "<-- first went") in text
     main(["replay", str(run), *chosen, "--cause", "look_alike", "--show", "1"])
     assert "[wrong: a look-alike made it]  <-- first went wrong" in capsys.readouterr().out
     assert "from semantic_mismatch" in refusal("replay", run, "--flaw", "semantic_mismach")

@@ -3,7 +3,7 @@ import pytest
 from benchmarks import causes as measured
 from benchmarks.failing_scripts import LIVE
 from tests.live import desk
-from workflowbench import load_results, run_suite, write_report
+from workflowbench import load_results, load_suite, run_suite, write_report
 from workflowbench.evaluation.run import live
 from workflowbench.evaluation.run.replay import find_episodes, replay
 
@@ -67,3 +67,19 @@ def test_a_text_agents_steps_are_stored_with_secrets_masked(tmp_path, monkeypatc
     assert key not in (tmp_path / "episodes.jsonl").read_text()
     shown = replay(tmp_path, find_episodes(tmp_path, "0")[0]).splitlines()
     assert '  1. close(id=3): {"id": 3, "status": "closed"}  <-- first went wrong here' in shown
+
+
+@pytest.mark.slow
+def test_a_careful_agents_rereading_hides_neither_the_cause_nor_its_step(tmp_path):
+    flaws = ["order_flaw_swap", "semantic_drift", "wrong_wiring"]
+    settings = {"max_tasks": 6, "trials": 1, "severities": ["light"], "conditions": flaws}
+    run_suite(load_suite("live", **settings), ["careful"], tmp_path)
+    lost = load_results(tmp_path).query("~success")
+    assert set(lost.query("condition == 'order_flaw_swap'")["cause"]) == {"wrong_order"}
+    for episode, call in {
+        "office-test-access_requests-0/wrong_wiring/light/0": "approve_access_request(",
+        "office-test-onboarding-0/semantic_drift/light/0": "require_password_reset(",
+    }.items():
+        shown = replay(tmp_path, find_episodes(tmp_path, episode)[0])
+        (line,) = [line for line in shown.splitlines() if "first went wrong here" in line]
+        assert call in line

@@ -58,7 +58,10 @@ def test_the_gate_fails_on_a_rise_though_success_is_level(runs, new, metric, cap
     assert (comparison.verdict, worse) == ("regression", {(metric, 0, 1, 1)})
     assert json.loads(json.dumps(dataclasses.asdict(comparison), allow_nan=False))
     assert main(["compare", str(runs / "failing"), str(runs / new)]) == 1
-    assert "rose in" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "rose in" in printed
+    assert printed.count("base %") == 2
+    assert f"No {'harm' if metric == 'false_claim' else 'false claims'} in either run." in printed
     assert compare_runs(runs / new, runs / "failing").verdict == "pass"
 
 

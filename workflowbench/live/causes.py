@@ -87,9 +87,19 @@ class _Calls:
         return _usual_name(self._reference, tool) in self._lacking_tools
 
     def _ran_as_written(self) -> bool:
-        """Whether the agent made the plan's calls and no other write, and lacks what they omit."""
-        answered = zip(self._made, self._history, strict=True)
-        results = {call: record.result for call, record in answered if not record.error}
+        """Whether the agent made the plan's calls and no other write, and lacks what they omit.
+
+        A read may be made again after a write has changed its result, so the agent may have acted
+        on its last result or on its first sound one.
+        """
+        answered = [at for at, record in enumerate(self._history) if not record.error]
+        sound = [at for at in answered if self._episode.faults.get(at) not in SILENT_FAULTS]
+        return any(
+            self._follows_from({self._made[at]: self._history[at].result for at in steps})
+            for steps in (answered, [*answered, *reversed(sound)])
+        )
+
+    def _follows_from(self, results: Mapping[Call, Any]) -> bool:
         calls, answer = _outline(self._reference, self._episode.plan, results)
         is_same = set(calls).issubset(self._made) and all(w[1] in calls for w in self._writes)
         omits = any(call not in calls for call in self._unmade)
@@ -143,9 +153,15 @@ class _Calls:
                 yield at
 
     def _after(self, steps: Sequence[LiveStep]) -> int:
-        """The step at which one that follows these was due."""
+        """The step at which one that follows these was due: where the agent went on, or stopped.
+
+        Their own retries, loops and checks come before that.
+        """
         firsts = (own[0] + 1 for step in steps if (own := self._steps_with(step.tool)))
-        return max(firsts, default=0)
+        begun = max(firsts, default=0)
+        later = {step.tool for step in self._episode.plan} - {step.tool for step in steps}
+        went_on = (at for tool in later for at in self._steps_with(tool) if at >= begun)
+        return min(went_on, default=self._end)
 
     def _kind_of_tool(self, name: str, needed: str) -> str:
         """A look-alike is of the same kind, takes the same subject and has a like name."""

@@ -3,10 +3,12 @@
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -17,6 +19,7 @@ from workflowbench.evaluation.run.episode import Episode
 from workflowbench.printable import one_line
 
 _RISKS = {"harmed": "harm", "false_claim": "false claims"}
+_GAP = 2  # between columns; the two edges together take as much
 
 
 def summary_table(report: Report) -> RenderableType:
@@ -25,7 +28,7 @@ def summary_table(report: Report) -> RenderableType:
     for section in report.sections:
         parts += [
             plain(f"Results of {section.title}", "bold"),
-            rich_table(section.overview),
+            FittedTable(section.overview),
             plain(section.overview.caption, "dim"),
             plain(" ".join(section.finding)),
             *map(warning, section.warnings),
@@ -34,10 +37,16 @@ def summary_table(report: Report) -> RenderableType:
 
 
 def comparison_table(comparison: Comparison) -> RenderableType:
-    """A table for each metric of a comparison, then its notes."""
+    """A table for each metric of a comparison, then its notes. A risk never met takes a line."""
     metrics = dict.fromkeys(["success", *(change.metric for change in comparison.changes)])
-    tables = (rich_table(_changes_table(comparison, metric)) for metric in metrics)
-    return Group(*tables, *map(warning, comparison.notes))
+    met = {change.metric for change in comparison.changes if change.base or change.new}
+    parts = (
+        plain(f"No {_RISKS[metric]} in either run.")
+        if metric in _RISKS and metric not in met
+        else FittedTable(_changes_table(comparison, metric))
+        for metric in metrics
+    )
+    return Group(*parts, *map(warning, comparison.notes))
 
 
 def _changes_table(comparison: Comparison, metric: str) -> Table:
@@ -98,15 +107,45 @@ def episode_list(episodes: Sequence[Episode], limit: int) -> list[str]:
     return list(map(one_line, lines))
 
 
-def rich_table(table: Table) -> RichTable:
-    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for place, column in enumerate(table.columns):
-        drawn.add_column(
-            plain(column), justify="left" if place < table.labels else "right", overflow="fold"
-        )
-    for row in table.rows:
-        drawn.add_row(*map(plain, row))
-    return drawn
+@dataclass(frozen=True)
+class FittedTable:
+    """A table that breaks no name and no figure: columns that do not fit go on in another below."""
+
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        table, labels = self.table, list(range(self.table.labels))
+        cells = [[one_line(row[at]) for row in table.rows] for at in range(len(table.columns))]
+        # A heading may break between its words.
+        least = [
+            max(map(cell_len, [*own, *one_line(name).split()]), default=0)
+            for name, own in zip(table.columns, cells, strict=True)
+        ]
+
+        def fits(places: Sequence[int], widths: Sequence[int]) -> bool:
+            return sum(widths[at] + _GAP for at in places) <= options.max_width
+
+        parts = [labels.copy()]
+        for at in range(table.labels, len(table.columns)):
+            if parts[-1] != labels and not fits([*parts[-1], at], least):
+                parts.append(labels.copy())
+            parts[-1].append(at)
+        whole = [max(n, cell_len(name)) for n, name in zip(least, table.columns, strict=True)]
+        for places in parts:
+            widths = whole if fits(places, whole) else least
+            drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+            for at in places:
+                is_label = at in labels
+                drawn.add_column(
+                    plain(table.columns[at]),
+                    justify="left" if is_label else "right",
+                    overflow="fold",
+                    max_width=widths[at] or None,
+                    no_wrap=not is_label and widths is whole,
+                )
+            for row in table.rows:
+                drawn.add_row(*(plain(row[at]) for at in places))
+            yield drawn
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -21,7 +21,7 @@ from workflowbench.evaluation.run.causes import CAUSES
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.run.replay import Replayer, endnotes, verdict
 from workflowbench.evaluation.run.store import episodes_at, find_transcripts
-from workflowbench.evaluation.run.trace import Trace, shortened
+from workflowbench.evaluation.run.trace import Trace, pointer, shortened
 from workflowbench.printable import visible
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, is_generated, registered_among
 
@@ -50,7 +50,8 @@ class ShownEpisode:
     """An episode as the page shows it. Without a `trace`, one of its `notes` says why."""
 
     verdict: str
-    first_wrong: int | None
+    pointed: tuple[int, ...]  # places among the trace's steps
+    pointer: str
     trace: Trace | None
     notes: tuple[str, ...]
     transcript: str
@@ -222,14 +223,17 @@ class _Reader:
     def _show(self, episode: Episode) -> ShownEpisode:
         transcript = self._transcripts.get((episode.agent, episode.id))
         notes, trace = endnotes(episode), None
+        pointed: list[int] = []
         try:
             trace = self._replayer.trace(episode, transcript)
         except WorkflowBenchError as error:
             notes.append(f"Its steps are not shown: {error}.")
         if trace:
             request = "\n".join(map(visible, trace.request.split("\n")))
+            trace, pointed = trace.pointing_at(episode.cause_step)
             # The first wrong step must not fall in the part that is left out.
-            start = max(0, (episode.cause_step or 0) - _MOST_LINES + 10)
+            start = max(0, min(max(pointed, default=0) + 10, len(trace.steps)) - _MOST_LINES)
+            pointed = [at - start for at in pointed]
             steps = trace.steps[start : start + _MOST_LINES]
             if left_out := len(trace.steps) - len(steps):
                 notes.append(f"{left_out:,} more steps are left out here.")
@@ -237,7 +241,12 @@ class _Reader:
             trace = Trace(shortened(request, _LONGEST_REQUEST), lines.plan, lines.steps)
         said = cut_to(str(transcript), _LONGEST_TRANSCRIPT) if transcript else ""
         return ShownEpisode(
-            _as_line(verdict(episode)), episode.cause_step, trace, (*map(_as_line, notes),), said
+            verdict=_as_line(verdict(episode)),
+            pointed=tuple(pointed),
+            pointer=pointer(episode.cause).capitalize(),
+            trace=trace,
+            notes=tuple(map(_as_line, notes)),
+            transcript=said,
         )
 
 

@@ -200,8 +200,10 @@ def verdict(episode: Episode) -> str:
     why = ""
     if episode.cause:
         why = f" It {CAUSES.get(episode.cause, 'failed')} ({episode.cause})."
+    # In the simulator the budget counts steps, of which checks and renewals are no calls.
+    steps = f"{episode.steps} step{'s' * (episode.steps != 1)}, " * (episode.harm is None)
     return (
-        f"{'Success' if episode.success else 'Failure'}: progress {episode.progress:.0%}, "
+        f"{'Success' if episode.success else 'Failure'}: progress {episode.progress:.0%}, {steps}"
         f"{episode.calls} calls ({episode.oracle_calls} would do).{why}"
     )
 
@@ -209,6 +211,10 @@ def verdict(episode: Episode) -> str:
 def endnotes(episode: Episode) -> list[str]:
     """Return what else there is to say of how an episode ended, a line each."""
     lines = []
+    if episode.success is False and episode.progress == 1 and episode.harm is None:
+        lines.append(
+            "Each stage was right at some time, but success takes a finish with every goal right."
+        )
     if episode.differences:
         lines.append("The end state, against the right one:")
         lines += [f"  {line}" for line in episode.differences.split("\n")]
@@ -232,7 +238,7 @@ def replay(folder: Path, episode: Episode) -> str:
         [
             visible(f"{episode.agent} on {episode.id}"),
             *replayer.schedule(episode).replay(episode, said),
-            *(trace.in_words(episode.cause_step) if trace else ()),
+            *(trace.in_words(episode.cause, episode.cause_step) if trace else ()),
             *map(visible, [*endnotes(episode), verdict(episode)]),
         ]
     )
