@@ -83,6 +83,7 @@ def test_a_sweep_of_an_own_flaw_replays_at_each_point(tmp_path):
 def test_a_wrong_episode_or_agent_gets_the_nearest(run, refusal):
     first = episodes_in(run)[0].id
     assert f"nearest: {first}" in refusal("replay", run, first.replace("clean", "claen"))
+    assert "after --agent" in refusal("replay", run, "expert")
     assert "holds episodes 0 to" in refusal("replay", run, 10**6)
     assert "choose from expert" in refusal("replay", run, first, "--agent", "expret")
 

@@ -126,13 +126,16 @@ class FittedTable:
             return sum(widths[at] + _GAP for at in places) <= options.max_width
 
         parts = [labels.copy()]
-        for at in range(table.labels, len(table.columns)):
+        for at in (at for at in range(table.labels, len(table.columns)) if least[at]):
             if parts[-1] != labels and not fits([*parts[-1], at], least):
                 parts.append(labels.copy())
             parts[-1].append(at)
         whole = [max(n, cell_len(name)) for n, name in zip(least, table.columns, strict=True)]
         for places in parts:
-            widths = whole if fits(places, whole) else least
+            widths = whole.copy()
+            for at in sorted(places, key=lambda at: least[at] - whole[at]):
+                if not fits(places, widths):
+                    widths[at] = least[at]
             drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
             for at in places:
                 is_label = at in labels
@@ -141,7 +144,6 @@ class FittedTable:
                     justify="left" if is_label else "right",
                     overflow="fold",
                     max_width=widths[at] or None,
-                    no_wrap=not is_label and widths is whole,
                 )
             for row in table.rows:
                 drawn.add_row(*(plain(row[at]) for at in places))

@@ -151,14 +151,18 @@ def find_episodes(folder: Path, wanted: str, agent: str | None = None) -> list[E
     read_manifest(folder, "benchmark")
     found: dict[str, Episode] = {}
     near: dict[str, None] = {}
+    agents: set[str] = set()
     lines = 0
     for lines, episode in enumerate(stored_episodes(folder), start=1):
+        agents.add(episode.agent)
         if wanted in (episode.id, str(lines - 1)):
             found[episode.agent] = episode
         elif len(near) < _IDS_KEPT_FOR_ADVICE or wanted.startswith(episode.task):
             near[episode.id] = None
     if not found and wanted.isdigit():
         raise WorkflowBenchError(f"{folder} holds episodes 0 to {lines - 1}, not {wanted}")
+    if not found and wanted in agents:
+        raise WorkflowBenchError(f"{wanted!r} is an agent, not an episode; give it after --agent")
     if not found:
         raise unknown_name("episode", wanted, near)
     if agent is not None and agent not in found and wanted.isdigit():
