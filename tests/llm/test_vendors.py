@@ -340,7 +340,30 @@ def test_the_switch_to_responses_is_recorded_and_can_be_forbidden(vendor, load):
 
 
 @only(OpenAIResponses)
-def test_azure_has_responses_too(vendor, load):
-    url = vendor.url.removesuffix("/v1")
+@pytest.mark.parametrize("ending", ["", "/openai/v1/"])
+def test_azure_has_responses_too(ending, vendor, load):
+    url = vendor.url.removesuffix("/v1") + ending
     assert ask(load(endpoint_at(vendor, model="azure:prod", base_url=url))).text == "OK"
-    assert vendor.received[-1].path == "/openai/v1/responses?api-version=preview"
+    assert vendor.received[-1].path == "/openai/v1/responses"
+
+
+def test_a_server_that_wants_a_key_says_where_it_goes(vendor, load, monkeypatch):
+    for variable in (vendor.key_variable, "GOOGLE_API_KEY"):
+        monkeypatch.delenv(variable, raising=False)
+    with pytest.raises(ProviderError, match=r"wants a key .*; give a key_variable"):
+        ask(load(endpoint_at(vendor, key_variable=None)))
+    monkeypatch.setenv(vendor.url_variable, vendor.base_url)
+    with pytest.raises(ProviderError, match=f"wants a key .*; set {vendor.key_variable}"):
+        ask(load({"model": vendor.spec}))
+
+
+@only(Anthropic, OpenAIResponses)
+def test_a_gateways_headers_do_not_go_to_a_server_that_only_a_file_names(vendor, load, monkeypatch):
+    variable = vendor.key_variable.replace("API_KEY", "CUSTOM_HEADERS")
+    monkeypatch.setenv(variable, "X-Gateway: secret\nAuthorization: secret\nx-api-key: secret")
+    with pytest.raises(ProviderError, match="wants a key"):
+        ask(load(endpoint_at(vendor, key_variable=None)))
+    assert "secret" not in str(vendor.received[-1].headers)
+    monkeypatch.setenv(variable, "X-Gateway: secret")
+    ask(load(endpoint_at(vendor)))
+    assert vendor.received[-1].headers["x-gateway"] == "secret"

@@ -11,6 +11,7 @@ from typing import Any, Self
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, model_validator
 
 from workflowbench.documents import validate
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.loading import price_of
 from workflowbench.llm.messages import Usage
 from workflowbench.llm.prices import ListPrice, Price, priced
@@ -70,12 +71,17 @@ class Meter:
 
     def record(self, report: Mapping[str, Any]) -> Usage:
         """Check and charge one report, and return it with its cost, if that can be known."""
-        checked = validate(_ReportedUsage, dict(report), "report_usage")
-        usage, model = checked.usage(), checked.model
-        if usage.cost is None and model:
-            if model not in self._prices:
-                self._prices[model] = price_of(model, self._models)
-            usage = dataclasses.replace(usage, cost=priced(usage, self._prices[model]))
+        try:
+            checked = validate(_ReportedUsage, dict(report), "report_usage")
+            usage, model = checked.usage(), checked.model
+            if usage.cost is None and model:
+                if model not in self._prices:
+                    self._prices[model] = price_of(model, self._models)
+                usage = dataclasses.replace(usage, cost=priced(usage, self._prices[model]))
+        except WorkflowBenchError as error:
+            if self._cap:  # the call was paid for, and every later episode would pay as much unseen
+                self.fault = f"a spending cap cannot hold it: {error}"
+            raise
         self._charge(usage, usage.cost or 0.0)
         if usage.cost is None and self._cap:
             what = f"the price of {model} is not known" if model else "it reports no cost or model"

@@ -111,6 +111,18 @@ def test_an_agents_failure_is_scored_and_a_providers_is_not():
     assert metric(log, "success") == 1
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"fail_on_refusal": True}, {"solver": generate()}, {"solver": react_agent()}]
+)
+def test_a_reply_that_a_safety_filter_stopped_is_not_scored(options):
+    def next_move(messages):
+        return ModelOutput.from_content("m", "Invalid prompt.", stop_reason="content_filter")
+
+    results = results_of(evaluate(desk_task(), model_of(next_move), **options))
+    assert results["success"].isna().all()
+    assert "safety filter" in results["error"][0]
+
+
 def test_reaching_a_limit_loses():
     row = only(evaluate(desk_task(), saying(*RIGHT, FINISH), token_limit=40))
     assert (row.success, row.crash) == (False, "left at Inspect's token limit")

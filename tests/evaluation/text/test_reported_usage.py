@@ -131,3 +131,12 @@ def test_a_bad_report_is_named_and_loses_no_episode(report, four, tmp_path):
     with pytest.raises(RunStopped, match=r"report_usage|gpt-4o"):
         run_suite(four, [reporting([], **report)], tmp_path / "run")
     assert load_results(tmp_path / "run")["success"].isna().all()
+
+
+@pytest.mark.parametrize("slip", [{"model": "gpt-4o"}, {"cost": 0.01, "cached_tokens": 6}])
+def test_a_bad_report_stops_a_capped_run_after_one_call(slip, four, tmp_path):
+    made = []
+    agent = reporting(made, input_tokens=5, output_tokens=1, **slip)
+    with pytest.raises(RunStopped, match="cannot hold it"):
+        run_suite(four, [agent], tmp_path / "run", text=TextOptions(max_cost=0.02))
+    assert len(made) == 1

@@ -158,6 +158,8 @@ class OpenEpisode:
                 dropped = max(1, len(starts) // 2)
                 del state.messages[last:], state.messages[starts[0] : [*starts, last][dropped]]
                 self._dropped_turns += dropped
+            elif state.output.stop_reason == "content_filter":
+                break  # its text is often the server's error, and `record` leaves it unscored
             elif reply.tool_calls:
                 state.messages.extend([await self._answer(state, c) for c in reply.tool_calls])
             else:
@@ -215,6 +217,10 @@ def _how_it_stopped(events: list[Any]) -> tuple[str | None, str | None]:
         if last.type == "operator":
             return f"it was stopped: {last.message}", None
         return None, f"left at Inspect's {last.type} limit"
+    reply = before if isinstance(last, ErrorEvent) else last
+    output = reply.output if isinstance(reply, ModelEvent) else None
+    if output is not None and output.choices and output.stop_reason == "content_filter":
+        return "the provider failed: a safety filter stopped the reply", None
     if not isinstance(last, ErrorEvent):
         return None, None
     if isinstance(before, ModelEvent) and before.error:

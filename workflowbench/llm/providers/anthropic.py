@@ -63,6 +63,7 @@ class AnthropicProvider(RemoteProvider):
             self._client = sdk.AsyncAnthropic(
                 api_key=self._key,
                 base_url=settings.base_url,
+                default_headers=self._withheld_headers(sdk, "ANTHROPIC_CUSTOM_HEADERS"),
                 timeout=sdk.Timeout(
                     settings.timeout, connect=min(settings.timeout, CONNECT_SECONDS)
                 ),

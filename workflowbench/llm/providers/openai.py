@@ -65,6 +65,7 @@ class OpenAIProvider(RemoteProvider):
             seconds = self.settings.timeout
             self._client = self._new_client(
                 api_key=self._key,
+                default_headers=self._withheld_headers(openai, "OPENAI_CUSTOM_HEADERS"),
                 timeout=openai.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
                 max_retries=self.settings.retries,
             )
@@ -102,16 +103,20 @@ class AzureProvider(OpenAIProvider):
         return True
 
     async def _post_response(self, body: dict[str, Any]) -> bytes:
-        # Azure serves this API under /v1, where the dated versions do not apply.
+        import openai
+
+        # Azure serves this API under /openai/v1, which takes no version.
         return await self._connected().post(
             "/v1/responses",
             body=body,
             cast_to=bytes,
-            options={"params": {"api-version": "preview"}},
+            options={"params": {"api-version": openai.Omit()}},
         )
 
     def _new_client(self, **options: Any) -> "openai.AsyncOpenAI":
         import openai
 
-        url, version = str(self.settings.base_url), self.settings.api_version
+        # The SDK adds /openai, with which Azure's own examples end the address already.
+        url = str(self.settings.base_url).removesuffix("/openai/v1")
+        version = self.settings.api_version
         return openai.AsyncAzureOpenAI(azure_endpoint=url, api_version=version, **options)

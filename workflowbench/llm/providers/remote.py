@@ -27,6 +27,7 @@ from workflowbench.llm.settings import EndpointSettings
 
 CONNECT_SECONDS = 20
 
+_KEY_HEADERS = ("authorization", "x-api-key")  # an SDK sends nothing without its own
 _LONGEST_QUOTE = 300
 _LONGEST_RETRY_WAIT = 120  # no SDK waits longer between two tries
 _NO_KEY = "no-key"  # given none, an SDK would take the vendor's key from the environment
@@ -134,6 +135,19 @@ class RemoteProvider(Provider):
             reply, context_full=reply.cut_off and by_context and written < read
         )
 
+    @property
+    def _is_only_in_a_file(self) -> bool:
+        usual = os.environ.get(self.url_variable, "").strip().rstrip("/")
+        return self.settings.base_url not in (self.url, usual)
+
+    def _withheld_headers(self, sdk: ModuleType, variable: str) -> dict[str, Any]:
+        """An SDK adds the headers in `variable`, often a gateway's key, at any address."""
+        if self.settings.key_variable or not self._is_only_in_a_file:
+            return {}
+        lines = os.environ.get(variable, "").split("\n")
+        names = (line.partition(":")[0].strip() for line in lines if ":" in line)
+        return {name: _NO_KEY if name.lower() in _KEY_HEADERS else sdk.Omit() for name in names}
+
     async def _through(self, sdk: ModuleType, call: Awaitable[bytes]) -> bytes | Refusal:
         """Await a call of OpenAI's or Anthropic's SDK, whose errors have the same names."""
         try:
@@ -153,9 +167,11 @@ class RemoteProvider(Provider):
         if refusal.context_is_full:
             return PromptTooLong(said)
         if refusal.is_of_the_key:
-            variable = self.settings.key_variable
-            cause = f"the key in {variable} was refused" if variable else "it wants a key"
-            return ProviderError(f"{cause} ({said})")
+            if variable := self.settings.key_variable:
+                return ProviderError(f"the key in {variable} was refused ({said})")
+            usual = self.key_variables[-1]
+            fix = f"set {usual}, or " * (not self._is_only_in_a_file) + "give a key_variable"
+            return ProviderError(f"it wants a key ({said}); {fix} in a models file")
         if refusal.status == 404:
             return ProviderError(f"no such model or address ({said})")
         return ProviderError(said)
