@@ -83,3 +83,8 @@ def test_a_tiny_models_reward_rises_under_the_stock_trainer():
 
     gain, margin = main()
     assert gain > margin
+
+
+def test_a_world_of_none_is_the_simulator():
+    given, left_out = ToolEnvironment(world=None, **OPTIONS), ToolEnvironment(**OPTIONS)
+    assert given.reset(seed=0) == left_out.reset(seed=0)

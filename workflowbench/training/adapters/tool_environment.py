@@ -42,10 +42,10 @@ class ToolEnvironment:
         if env_options.setdefault("protocol", "native") != "native":
             raise WorkflowBenchError('ToolEnvironment plays with protocol="native" alone')
         self._env: ConversationEnv[Any]
-        if "world" in env_options:
+        if (world := env_options.pop("world", None)) is not None:
             from workflowbench.envs.live import LiveEnv
 
-            self._env = LiveEnv(**env_options)
+            self._env = LiveEnv(world=world, **env_options)
         else:
             self._env = TextEnv(**env_options)
         self.info: dict[str, Any] = {}
