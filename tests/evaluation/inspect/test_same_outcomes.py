@@ -8,6 +8,7 @@ import pytest
 pytest.importorskip("inspect_ai")
 
 from tests.evaluation.inspect.playing import evaluate, model_of, results_of
+from tests.live import desk
 from tests.simulator.text import player
 from workflowbench import load_results, load_suite, run_suite, write_report
 from workflowbench.evaluation.inspect.logs import run_folder
@@ -23,8 +24,8 @@ from workflowbench.training.adapters import ToolEnvironment
 
 SEED = 3
 PLANS = ["clean", "no_plan", "missing_middle", "parameter_error", "wrong_wiring"]
-# They come from the model's client, and say nothing of the episode.
-NOT_COMPARED = ["agent", "run", "input_tokens", "output_tokens", "cost"]
+# They come from the model's client or the order of play, and say nothing of the episode.
+NOT_COMPARED = ["agent", "run", "line", "input_tokens", "output_tokens", "cost"]
 
 
 def follower_of(suite):
@@ -52,13 +53,22 @@ def through_trl(environment, episode, next_move):
     return environment.info
 
 
-@pytest.mark.parametrize("world", [None, "office"], ids=["text", "live"])
-@pytest.mark.parametrize("least", [2, pytest.param(100, marks=pytest.mark.slow)])
-def test_the_outcomes_are_the_same(world, least, tmp_path):
-    tasks, plans = (12, PLANS) if least == 100 else (1, ["clean"])
+# Inspect logs every tool at every turn, so 100 episodes of the office would take ten minutes.
+@pytest.mark.parametrize(
+    ("world", "tasks", "trials", "least"),
+    [
+        pytest.param(None, 1, 2, 2, id="2-text"),
+        pytest.param("office", 1, 2, 2, id="2-live"),
+        pytest.param(None, 12, 2, 100, id="100-text", marks=pytest.mark.slow),
+        pytest.param(desk.SPEC, 2, 13, 100, id="100-live", marks=pytest.mark.slow),
+    ],
+)
+def test_the_outcomes_are_the_same(world, tasks, trials, least, tmp_path):
+    plans = PLANS if least == 100 else ["clean"]
     keys = {"world": world, "max_tasks": tasks} if world else {"counts": {"data_pipeline": tasks}}
     file = tmp_path / "suite.json"
-    file.write_text(json.dumps(keys | {"conditions": plans, "severities": ["medium"], "trials": 2}))
+    keys |= {"conditions": plans, "severities": ["medium"], "trials": trials}
+    file.write_text(json.dumps(keys))
     suite = load_suite(file)
     next_call = follower_of(suite) if world else player.next_call
 
