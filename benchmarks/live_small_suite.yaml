@@ -1,5 +1,5 @@
-# Three tasks with clean plans, for a small model on a CPU.
+# One task with its clean plan: a few minutes for a model of 1.7B parameters on a CPU.
 world: office
-max_tasks: 3
+max_tasks: 1
 conditions: [clean]
 trials: 1

@@ -1,6 +1,7 @@
-# For language models: one task of each of the office's templates, for a few dollars on a small one.
+# For language models: three tasks of each of the office's departments, for a few dollars on a
+# small one.
 world: office
 split: test
-max_tasks: 29
+max_tasks: 12
 severities: [medium]
 trials: 1

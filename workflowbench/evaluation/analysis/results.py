@@ -203,7 +203,11 @@ def _read_table(episodes: Iterable[Episode], actions: bool) -> pd.DataFrame:
     rows = map(operator.attrgetter(*names), episodes)
     while chunk := list(itertools.islice(rows, _CHUNK)):
         for name, column in zip(names, zip(*chunk, strict=True), strict=True):
-            codes[name].extend(map(numbers[name].__getitem__, _hashable(column, hints[name])))
+            # Most columns of a chunk hold one value, and comparing is faster than hashing.
+            is_constant = column[0] == column[-1] and column.count(column[0]) == len(column)
+            values = _hashable(column[:1] if is_constant else column, hints[name])
+            found = array("i", map(numbers[name].__getitem__, values))
+            codes[name].extend(found * len(column) if is_constant else found)
     return pd.DataFrame(
         {name: _column(list(numbers[name]), np.asarray(codes[name]), hints[name]) for name in names}
     )

@@ -1,7 +1,9 @@
 """Run folders in, report out: report.html, plots, tables and CSV files."""
 
+import contextlib
+import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +48,7 @@ def write_report(folders: Folders, out: str | os.PathLike[str]) -> Report:
     runs = each_run(named)
     trained = [folder for folder in runs if read_manifest(folder).kind == "training"]
     benchmarked = [folder for folder in runs if folder not in trained]
-    with paper_style():
+    with paper_style(), _without_collecting_cycles():
         suites = _suite_sections(benchmarked) if benchmarked or not trained else []
         sections = (*suites, *([training_section(trained)] if trained else []))
     warnings = (
@@ -57,6 +59,18 @@ def write_report(folders: Folders, out: str | os.PathLike[str]) -> Report:
     files = _files(sections) | {PAGE_FILE: render_page(sections, warnings)}
     _replace_report(out, files, own=[folder.resolve() for folder in named] == [out.resolve()])
     return Report(out / PAGE_FILE, sections, warnings)
+
+
+@contextlib.contextmanager
+def _without_collecting_cycles() -> Iterator[None]:
+    """Episodes are millions of objects with no cycles; looking for some takes 13% of a report."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _suite_sections(folders: Sequence[Path]) -> list[ReportSection]:

@@ -21,6 +21,10 @@ from workflowbench.live.world import Instance, LiveTask, LiveTool, World
 _TASKS_OF_A_TEMPLATE = {"train": 10**7, "validation": 8, "test": 8}
 _INSTANCES_SHARING_READS = 2000
 _OPENED = itertools.count()
+# The departments take turns, so that the first few tasks are a fair sample.
+_BY_DEPARTMENT = itertools.groupby(TEMPLATES, key=lambda name: TEMPLATES[name].department)
+_TURNS = {name: turn for _, names in _BY_DEPARTMENT for turn, name in enumerate(names)}
+_IN_TURN = sorted(TEMPLATES, key=_TURNS.__getitem__)
 _DECLARED = {name: tool.declared for name, tool in TOOLS.items()}
 
 
@@ -73,7 +77,7 @@ def _read_results(task_id: str, generation: int) -> dict[str, Any]:
 
 def _templates_of(split: str) -> list[str]:
     check_choice("split", split, _TASKS_OF_A_TEMPLATE)
-    return [name for name, each in TEMPLATES.items() if split == "test" or not each.held_out]
+    return [name for name in _IN_TURN if split == "test" or not TEMPLATES[name].held_out]
 
 
 @functools.lru_cache(maxsize=256)
