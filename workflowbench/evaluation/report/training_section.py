@@ -90,7 +90,7 @@ def _finding(overview: Table, metric: str | None) -> tuple[str, ...]:
     family, value, interval, seeds, step = overview.rows[0]
     verb = "ends highest" if len(overview.rows) > 1 else "ends"
     spread = (
-        "That is one seed, so how much it owes to luck is unknown."
+        "That is one seed, so how much it owes to chance is unknown."
         if interval == ABSENT
         else f"Over {seeds} seeds, the 95% interval is {interval}."
     )
