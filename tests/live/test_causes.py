@@ -72,7 +72,7 @@ def test_a_text_agents_steps_are_stored_with_secrets_masked(tmp_path, monkeypatc
 @pytest.mark.slow
 def test_a_careful_agents_rereading_hides_neither_the_cause_nor_its_step(tmp_path):
     flaws = ["order_flaw_swap", "semantic_drift", "wrong_wiring"]
-    settings = {"max_tasks": 6, "trials": 1, "severities": ["light"], "conditions": flaws}
+    settings = {"max_tasks": 29, "trials": 1, "severities": ["light"], "conditions": flaws}
     run_suite(load_suite("live", **settings), ["careful"], tmp_path)
     lost = load_results(tmp_path).query("~success")
     assert set(lost.query("condition == 'order_flaw_swap'")["cause"]) == {"wrong_order"}
