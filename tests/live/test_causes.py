@@ -6,6 +6,11 @@ from tests.live import desk
 from workflowbench import load_results, load_suite, run_suite, write_report
 from workflowbench.evaluation.run import live
 from workflowbench.evaluation.run.replay import find_episodes, replay
+from workflowbench.executor import ToolError
+from workflowbench.live.causes import find_cause
+from workflowbench.live.episode import LiveEpisode
+from workflowbench.live.office import Office
+from workflowbench.live.reference import Reference
 
 
 @pytest.mark.slow
@@ -83,3 +88,19 @@ def test_a_careful_agents_rereading_hides_neither_the_cause_nor_its_step(tmp_pat
         shown = replay(tmp_path, find_episodes(tmp_path, episode)[0])
         (line,) = [line for line in shown.splitlines() if "first went wrong here" in line]
         assert call in line
+
+
+@pytest.mark.parametrize("reason", [{}, {"reason": ["return"]}])
+def test_a_write_refused_for_an_ungraded_argument_is_the_agents_own(reason):
+    world = Office()
+    reference = Reference(world, world.find_task("office-test-return_on_ticket-1"))
+    with LiveEpisode(reference, reference.task.reference, {}, "") as episode:
+        for name, arguments in reference.calls:
+            if name == "issue_refund":
+                spoilt = {key: value for key, value in arguments.items() if key != "reason"}
+                with pytest.raises(ToolError):
+                    episode.call(name, spoilt | reason)
+            else:
+                episode.call(name, arguments)
+        episode.finish(False)
+    assert find_cause(episode, "clean")[0] == "own_arguments"

@@ -235,11 +235,23 @@ class _Calls:
         misled = _outline(self._reference, plan, results | {call: result})
         return misled != _outline(self._reference, plan, results)
 
+    def _spoils_ungraded(self, call: Call, arguments: Mapping[str, Any]) -> bool:
+        """Whether a needed argument, such as a reason, is missing or not the reference's type."""
+        reference = self._reference
+        return any(
+            type(arguments.get(key)) is not type(sound.get(key))
+            for name, sound in reference.calls
+            if _usual_name(reference, name) == call[0]
+            for key in reference.world.ignore.intersection(self._tools[name].required)
+        )
+
     def of_omissions(self) -> Iterator[Blame]:
         """What is left to explain a loss when nothing that was done went wrong."""
         for at, (call, record) in enumerate(zip(self._made, self._history, strict=True)):
             is_refused = record.error is not None and record.error.code not in LIVE_FAULTS
-            if is_refused and call[0] in self._lacking_tools and call not in self._wanted:
+            if not is_refused or call[0] not in self._lacking_tools:
+                continue
+            if call not in self._wanted or self._spoils_ungraded(call, record.arguments):
                 yield at, "own_arguments"
                 return
         writes = [call for call in self._wanted if self._is_write(call)]
