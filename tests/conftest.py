@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
@@ -20,3 +21,9 @@ os.environ["WANDB_ERROR_REPORTING"] = "false"
 def ctrl_c_is_heard():
     """A shell's background job ignores SIGINT, and the tests of Ctrl-C would wait for ever."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def own_import_path(monkeypatch):
+    """Loading a user's module adds its folder, whose `tools.py` would hide a later test's."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
