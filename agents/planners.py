@@ -7,25 +7,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError, check_choice, unknown_name
-from workflowbench.simulator.agent import Agent
-from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.tool import Tool
-from workflowbench.workflows.plan import Workflow, write_plan
-from workflowbench.workflows.planning.baselines import backward_chaining, forward_chaining, top_k
-from workflowbench.workflows.planning.library import (
+from workflowbench.planning.baselines import backward_chaining, forward_chaining, top_k
+from workflowbench.planning.library import (
     Library,
     PlanRequest,
     ScoredRequest,
     builtin_library,
     parse_request,
 )
-from workflowbench.workflows.planning.proposal import (
+from workflowbench.planning.proposal import (
     GeneratedWorkflow,
     check_doable,
     holding,
     propose,
 )
-from workflowbench.workflows.planning.session import PlanningSession, observe
+from workflowbench.planning.session import PlanningSession, observe
+from workflowbench.simulator.agent import Agent
+from workflowbench.tools.catalog import Catalog
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.plan import Workflow, write_plan
 from workflowbench.workflows.source import builtin_generator
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, Task
 

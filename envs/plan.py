@@ -13,17 +13,9 @@ from numpy.typing import NDArray
 from workflowbench.envs.options import EnvOptions, Names
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.simulator.kernel.codes import ActionType, action_index
-from workflowbench.simulator.settings import Settings
-from workflowbench.simulator.simulation import Simulation
-from workflowbench.simulator.tasks.cache import load_packed_tasks
-from workflowbench.simulator.tasks.packed_tasks import pack_tasks
-from workflowbench.tools.tool import Tool
-from workflowbench.workflows.flaw_registry import CLEAN, Condition
-from workflowbench.workflows.plan import Workflow, write_plan
-from workflowbench.workflows.planning.library import PlanRequest, ScoredRequest, builtin_library
-from workflowbench.workflows.planning.proposal import holding, similarity_to_reference
-from workflowbench.workflows.planning.session import (
+from workflowbench.planning.library import PlanRequest, ScoredRequest, builtin_library
+from workflowbench.planning.proposal import holding, similarity_to_reference
+from workflowbench.planning.session import (
     MOVES,
     OBSERVATION_SIZE,
     Candidate,
@@ -32,6 +24,14 @@ from workflowbench.workflows.planning.session import (
     Standing,
     observe,
 )
+from workflowbench.simulator.kernel.codes import ActionType, action_index
+from workflowbench.simulator.settings import Settings
+from workflowbench.simulator.simulation import Simulation
+from workflowbench.simulator.tasks.cache import load_packed_tasks
+from workflowbench.simulator.tasks.packed_tasks import pack_tasks
+from workflowbench.tools.tool import Tool
+from workflowbench.workflows.flaw_registry import CLEAN, Condition
+from workflowbench.workflows.plan import Workflow, write_plan
 from workflowbench.workflows.source import TaskSource, builtin_generator
 from workflowbench.workflows.task import SPLITS, Task
 

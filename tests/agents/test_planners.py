@@ -8,8 +8,8 @@ from workflowbench.agents.planners import load_planner
 from workflowbench.cli import main
 from workflowbench.envs.plan import score_plan, scored_task
 from workflowbench.executor.definition.spec import load_workflow
-from workflowbench.workflows.planning.library import parse_request
-from workflowbench.workflows.planning.proposal import GeneratedWorkflow
+from workflowbench.planning.library import parse_request
+from workflowbench.planning.proposal import GeneratedWorkflow
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, malformed_reason
 
 IDS = [f"validation-{kind}-medium-{n}" for kind in TASK_TYPES for n in range(10)]

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from workflowbench import WorkflowBenchError
 from workflowbench.envs import plan
 from workflowbench.envs.plan import score_plan, scored_task
+from workflowbench.planning.library import PlanRequest, ScoredRequest, builtin_library
+from workflowbench.planning.proposal import holding, similarity_to_reference
+from workflowbench.planning.session import MAX_MOVES, Move
 from workflowbench.workflows.plan import Workflow
-from workflowbench.workflows.planning.library import PlanRequest, ScoredRequest, builtin_library
-from workflowbench.workflows.planning.proposal import holding, similarity_to_reference
-from workflowbench.workflows.planning.session import MAX_MOVES, Move
 from workflowbench.workflows.task import check_task
 
 

@@ -17,8 +17,8 @@ from workflowbench.documents import Number, Whole, read_document, validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
 from workflowbench.executor.definition.values import split_reference
 from workflowbench.executor.redacting import remember, secrets_in
+from workflowbench.planning.proposal import GeneratedWorkflow
 from workflowbench.workflows.plan import Workflow
-from workflowbench.workflows.planning.proposal import GeneratedWorkflow
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "equals": operator.eq,

@@ -11,8 +11,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from workflowbench.planning.library import CANDIDATES, PAGES, ScoredRequest
 from workflowbench.tools.tool import Tool
-from workflowbench.workflows.planning.library import CANDIDATES, PAGES, ScoredRequest
 
 MAX_TOOLS = 10
 MAX_MOVES = 32

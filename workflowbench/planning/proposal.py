@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.planning.baselines import with_needs_met
+from workflowbench.planning.library import ScoredRequest
 from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
 from workflowbench.tools.retrieval.embeddings import embed, similarity, tool_text
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import Workflow, in_running_order, write_plan
-from workflowbench.workflows.planning.baselines import with_needs_met
-from workflowbench.workflows.planning.library import ScoredRequest
 from workflowbench.workflows.task import Task, malformed_reason
 
 FORMAT_VERSION = 1

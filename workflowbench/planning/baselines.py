@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from workflowbench.planning.library import ScoredRequest
+from workflowbench.planning.session import MAX_TOOLS
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.plan import in_running_order
-from workflowbench.workflows.planning.library import ScoredRequest
-from workflowbench.workflows.planning.session import MAX_TOOLS
 
 
 def top_k(scored: ScoredRequest) -> list[Tool]:

@@ -1,1 +1,0 @@
-"""Writing a plan for a request, from what retrieval finds in a whole catalog."""
