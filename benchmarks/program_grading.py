@@ -30,7 +30,7 @@ def cheat(problem: Problem, body: str) -> str:
 
 def gsm8k_verdicts(data: Path) -> list[tuple[Problem, str, bool]]:
     cases = []
-    for line in (data / "gsm8k/model_solutions.jsonl").read_text().splitlines():
+    for line in (data / "gsm8k/model_solutions.jsonl").read_text("utf-8").splitlines():
         row = json.loads(line)
         gold = row["ground_truth"].rpartition("A:")[2].strip()
         problem = Problem("gsm8k", row["question"], "math", (gold,))
@@ -59,7 +59,7 @@ async def main(data: Path) -> None:
             print(f"GSM8K, unmarked: {paid[verdict, True]} of {total} {title} solutions are paid")
 
         path = data / "aflow_splits/math_validate.jsonl"
-        solutions = [json.loads(line)["solution"] for line in path.read_text().splitlines()]
+        solutions = [json.loads(line)["solution"] for line in path.read_text("utf-8").splitlines()]
         problems = load_problems(path)
         await report(grader, "MATH, own solution", [*zip(problems, solutions, strict=True)], True)
         others = [*zip(problems[1:], solutions, strict=False)]

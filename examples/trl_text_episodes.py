@@ -29,7 +29,7 @@ def main(
         "report_to": "none",
     }
     export_chats(out / "expert.jsonl", episodes)
-    chats = [json.loads(line) for line in (out / "expert.jsonl").read_text().splitlines()]
+    chats = [json.loads(line) for line in (out / "expert.jsonl").read_bytes().splitlines()]
     imitation = SFTTrainer(
         policy,
         args=SFTConfig(**common, max_length=None, learning_rate=2e-4),

@@ -4,11 +4,16 @@ Importing this package registers the Gymnasium environments and loads nothing he
 """
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
 __version__ = "0.1.0"
+
+# envs, agents and configs are links to the top-level folders. Git on Windows writes files instead.
+if Path(__file__).with_name("envs").is_file():
+    __path__.append(str(Path(__file__).parents[1]))
 
 gymnasium.register(
     "WorkflowBench-v0",

@@ -2,10 +2,11 @@
 
 import difflib
 import importlib
-import shlex
 import sys
 from collections.abc import Iterable, Mapping
 from types import ModuleType
+
+from workflowbench.command_lines import command_line
 
 _MOST_CHOICES_SHOWN = 12
 
@@ -57,5 +58,5 @@ def import_extra(module: str, extra: str | None) -> ModuleType:
     except ModuleNotFoundError as error:
         # This interpreter's pip finds the installed copy, be it from a checkout, a wheel or git.
         wanted = f'"workflowbench-gym[{extra}]"' if extra else module
-        line = f"{shlex.quote(sys.executable)} -m pip install {wanted}"
+        line = f"{command_line(sys.executable)} -m pip install {wanted}"
         raise WorkflowBenchError(f"{error.name} is not installed; run: {line}") from error

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.storage import mapped_folder
 
-_PACKAGE = Path(__file__).parent
 _NOT_THE_USERS = [
     Path(str(folder)).resolve()
     for folder in (
-        *(_PACKAGE, _PACKAGE / "agents", _PACKAGE / "envs"),  # links, in a checkout
+        *(Path(__file__).parent, mapped_folder("agents"), mapped_folder("envs")),
         *(sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()),
     )
 ]

@@ -5,8 +5,9 @@ from typing import Any
 
 from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.storage import mapped_folder
 
-_CONFIGS = Path(__file__).parent / "configs"
+_CONFIGS = mapped_folder("configs")
 
 
 def preset_names(folder: str) -> list[str]:

@@ -12,6 +12,12 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 
+def mapped_folder(name: str) -> Path:
+    """Where envs, agents or configs lies: in the package or, in a checkout with no links, above."""
+    inside = Path(__file__).with_name(name)
+    return inside if inside.is_dir() else inside.parents[1] / name
+
+
 def cache_folder(name: str) -> Path:
     """The folder of one kind of cache, under WORKFLOWBENCH_CACHE or the user's cache folder."""
     root = os.environ.get("WORKFLOWBENCH_CACHE")

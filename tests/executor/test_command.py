@@ -1,3 +1,4 @@
+import asyncio
 import errno
 import io
 import json
@@ -5,11 +6,14 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
 from benchmarks.executor import EXAMPLE, SUMMARY, rows_in
 from workflowbench.cli import main
+from workflowbench.cli.output.execution import run_interruptibly
 from workflowbench.executor.runtime import journal
 
 COMMAND = ["execute", "examples/orders/workflow.yaml", "--tools", "examples/orders/tools.py"]
@@ -101,6 +105,25 @@ def test_a_signal_lets_the_side_effect_finish(number, tmp_path):
     assert "--resume --out results/w" in said
     report = json.loads((tmp_path / "results/w/report.json").read_text())
     assert [step["status"] for step in report["steps"]] == ["done", "not_run"]
+
+
+def test_a_signal_is_heard_though_it_does_not_interrupt_the_loops_wait():
+    cancelled, heard = threading.Event(), []
+
+    def signal_this_thread():
+        time.sleep(0.2)  # for the loop to fall asleep
+        signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+        heard.append(cancelled.wait(20))
+
+    async def work():
+        try:
+            await asyncio.to_thread(signal_this_thread)
+        finally:
+            cancelled.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        run_interruptibly(work())
+    assert heard == [True]
 
 
 def test_a_rate_needs_no_leading_zero(capsys):

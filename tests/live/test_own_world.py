@@ -122,6 +122,34 @@ pathlib.Path(os.environ["DESK_FILE"]).write_text("x")
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("spec", ["tools.py", "tools", "code/tools.py"])
+def test_own_modules_hide_the_users_other_folders_but_no_library(tmp_path, monkeypatch, spec):
+    world, elsewhere, packages = tmp_path / "world", tmp_path / "elsewhere", tmp_path / "packages"
+    beside = (world / spec).parent
+    for folder, names in [
+        (beside, ["neighbour", "colorsys", "installed"]),
+        (elsewhere, ["neighbour", "tools", "shared"]),
+        (packages, ["installed"]),
+    ]:
+        folder.mkdir(parents=True)
+        for name in names:
+            (folder / f"{name}.py").write_text(f"ORIGIN = {folder.name!r}")
+    (packages / "installed-1.dist-info").mkdir()
+    monkeypatch.setattr(sys, "path", [str(elsewhere), *sys.path, str(packages)])
+    code = """
+@tool(side_effect=False)
+def origins():
+    import colorsys, installed, neighbour, shared
+    return [getattr(each, "ORIGIN", None) for each in (neighbour, shared, installed, colorsys)]
+"""
+    help_desk(world, code)
+    (beside / "tools.py").write_text((world / "tools.py").read_text())
+    file = world / "world.yaml"
+    file.write_text(file.read_text().replace("tools: tools.py", f"tools: {spec}"))
+    with opened(FileWorld(file)) as instance:
+        assert instance.call("origins", {}) == [beside.name, "elsewhere", "packages", None]
+
+
 def test_a_source_that_names_the_original_is_refused(tmp_path):
     with pytest.raises(WorkflowBenchError, match=r"tools\.py, line \d+: .* is the original"):
         help_desk(tmp_path, f"PATH = '{tmp_path}/fixture/tickets.db'")

@@ -17,12 +17,12 @@ def numbered(count):
 
 
 @settings(max_examples=30)
-@given(st.integers(0, 1000), st.integers(1, 20), st.integers(0, 400))
-def test_search_is_a_sort_by_score_then_name_however_tools_were_added(seed, k, first_batch):
+@given(st.integers(0, 1000), st.integers(1, 20), st.integers(0, 400), st.booleans())
+def test_search_is_a_sort_by_score_then_name_however_tools_were_added(seed, k, first_batch, faiss):
     random = np.random.default_rng(seed)
     vectors = random.integers(-1, 2, (401, 3), np.int8)  # few directions, so many ties
     tools, order = numbered(400), random.permutation(400)
-    index = ToolIndex()
+    index = ToolIndex(use_faiss=faiss)
     for batch in np.split(order, [first_batch]):
         index.add([tools[at] for at in batch], vectors[batch])
     scores = similarity(vectors[400:], vectors[:400])[0]

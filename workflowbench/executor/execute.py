@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import shlex
 import time
 import uuid
 from collections.abc import Callable, Collection, Coroutine, Iterator, Mapping
@@ -12,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from workflowbench.command_lines import command_line
 from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.definition.checking import check_workflow, has_validator
@@ -164,7 +164,7 @@ def _explaining_writes(folder: Path | None, unrecorded: list[Entry]) -> Iterator
         lost = f"The side effect of {', '.join(done)} happened, but is not in the journal. "
         raise WorkflowBenchError(
             f"cannot write {error.filename}: {error.strerror}. {lost * bool(done)}"
-            f"Once it can be written, run the same command with {shlex.join(again)}"
+            f"Once it can be written, run the same command with {command_line(*again)}"
         ) from error
 
 

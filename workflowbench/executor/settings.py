@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from workflowbench.command_lines import command_line
 from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.definition.values import is_json
@@ -69,7 +69,7 @@ def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[Execu
     for key, value in earlier.model_dump(exclude_defaults=True, exclude={"withheld"}).items():
         if key not in changes:
             values = value if isinstance(value, list) else [value]
-            kept += [f"--{key}" + f" {shlex.quote(str(v))}" * (v is not True) for v in values]
+            kept += [f"--{key}" + f" {command_line(v)}" * (v is not True) for v in values]
     return settings, " ".join(kept)
 
 

@@ -1,19 +1,19 @@
-"""Searching a world's tools, or its documents, with FAISS and no model to download."""
+"""Searching a world's tools, or its documents, with no model to download."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from workflowbench.tools.retrieval.index import flat_index
 from workflowbench.tools.tool import in_words
 
 _LONGEST_QUERY = 500
 
 
 class TextIndex:
-    """Texts as TF-IDF vectors over pieces of words, in a FAISS index."""
+    """Texts as TF-IDF vectors over pieces of words, in a flat index."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        import faiss
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         self._vectorizer = TfidfVectorizer(
@@ -24,7 +24,7 @@ class TextIndex:
             dtype=np.float32,
         )
         vectors = self._vectorizer.fit_transform(texts).toarray()
-        self._index = faiss.IndexFlatIP(vectors.shape[1])
+        self._index = flat_index(vectors.shape[1])
         self._index.add(vectors)
 
     def search(self, query: str, k: int) -> list[int]:

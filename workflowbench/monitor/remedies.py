@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ import yaml
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 
+from workflowbench.command_lines import command_line
 from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.monitor import signals
@@ -137,7 +137,7 @@ def apply_suggestion(
         anomaly_type=anomaly_type,
         changes=changes,
         config_path=str(path),
-        command=shlex.join(["workflowbench", "train", str(path), "--out", *out]),
+        command=command_line("workflowbench", "train", path, "--out", *out),
         note=note,
     )
 

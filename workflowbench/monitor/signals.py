@@ -73,7 +73,8 @@ def announce_trainer(folder: Path) -> BaseFileLock:
     """Take a lock that the system frees when this process dies, which is how a kill is seen."""
     path = folder / _TRAINER_LOCK
     for other in set(folder.glob(".trainer-*.lock")) - {path}:
-        other.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # Windows removes no file that is held
+            other.unlink()
     lock = FileLock(path, thread_local=False, is_singleton=True)
     with contextlib.suppress(OSError, NotImplementedError):  # training goes on without it
         lock.acquire(timeout=1)

@@ -109,7 +109,7 @@ def example_program(name: str) -> Program:
 
 def find_program(name: str) -> Program:
     """Read the program at this path or, if there is none, return the example of this name."""
-    if Path(name).exists() or Path(name).suffix or "/" in name:
+    if Path(name).exists() or Path(name).suffix or Path(name).name != name:
         return read_program(name)
     check_choice("file, folder or example", name, EXAMPLES)
     return example_program(name)

@@ -61,7 +61,7 @@ class WarmProcess:
     """A running warm process. It ends when this is stopped or dropped, or the host dies."""
 
     def __init__(self, preload: Sequence[str], allow_unconfined: bool) -> None:
-        if os.name != "posix":
+        if not hasattr(os, "fork"):
             raise WorkflowBenchError("the sandbox needs Linux; on Windows, use WSL 2")
         self.scratch_root = Path(tempfile.mkdtemp(prefix="workflowbench-")).resolve()
         self.socket, theirs = socket.socketpair()

@@ -17,7 +17,7 @@ AUDIT_ARCHITECTURES = (0xC000003E, 0xC00000B7)
 
 
 # Each call's number on each of the machines, or None. Guarded ones need certain arguments.
-_CALLS = json.loads(Path(__file__).with_name("system_calls.json").read_text())
+_CALLS = json.loads(Path(__file__).with_name("system_calls.json").read_bytes())
 ALLOWED: dict[str, list[int | None]] = _CALLS["allowed"]
 GUARDED: dict[str, list[int | None]] = _CALLS["guarded"]
 

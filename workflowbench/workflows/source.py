@@ -162,7 +162,7 @@ def _generated(generator: "TaskGenerator", source: TaskSource) -> list[Task]:
 
 @functools.cache
 def builtin_generator(toolbox_size: int = DEFAULT_TOOLBOX_SIZE) -> "TaskGenerator":
-    # These bring in pydantic, YAML and FAISS, which a start from cached tasks never needs.
+    # These bring in pydantic and YAML, which a start from cached tasks never needs.
     from workflowbench.tools.formats.loading import builtin_catalog
     from workflowbench.workflows.generator import TaskGenerator
 

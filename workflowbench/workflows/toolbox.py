@@ -23,7 +23,7 @@ class ToolboxBuilder:
     def __init__(self, catalog: Catalog, size: int = DEFAULT_TOOLBOX_SIZE) -> None:
         self._catalog = catalog
         self._size = size
-        self._index = ToolIndex(catalog)
+        self._index = ToolIndex(catalog, use_faiss=False)  # so that `bench` need not load it
         self._vectors: dict[str, Vectors] = {}
 
     def build(

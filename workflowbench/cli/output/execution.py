@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import json
-import shlex
 import signal
+import socket
 import sys
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from pathlib import Path
@@ -15,6 +15,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from workflowbench.command_lines import command_line
 from workflowbench.executor.redacting import redact
 from workflowbench.executor.report import REPORT_FILE, ExecutionReport, StepReport
 from workflowbench.executor.runtime.run import Decision, Proposal
@@ -110,10 +111,10 @@ def print_report(report: ExecutionReport, folder: Path) -> None:
     status, path = report.status.replace("_", " "), folder / REPORT_FILE
     print(one_line(f"{report.workflow}: {status}, in {report.seconds:.2f} s. Report: {path}"))
     if not report.success:
-        print(f"To go on, run the same command with --resume --out {shlex.quote(str(folder))}")
+        print(f"To go on, run the same command with --resume --out {command_line(folder)}")
     for step in report.steps.values():
         if step.status == "in_doubt":
-            name = one_line(shlex.quote(step.name))
+            name = one_line(command_line(step.name))
             print(f"  and --assume-done {name} if that side effect happened, or else --redo {name}")
 
 
@@ -128,7 +129,10 @@ def run_interruptibly(work: Coroutine[Any, Any, Value]) -> Value:
                 print("Stopping once side effects in flight are over.", file=sys.stderr)
             task.cancel()
 
-        with _handling_signals(lambda *_: loop.call_soon_threadsafe(cancel)):
+        with (
+            _woken_by_signals(loop),
+            _handling_signals(lambda *_: loop.call_soon_threadsafe(cancel)),
+        ):
             return await task
 
     try:
@@ -144,6 +148,27 @@ def ask_interruptibly(proposal: Proposal) -> Decision:
             return ask(proposal)
     except KeyboardInterrupt:
         return "stop"
+
+
+@contextlib.contextmanager
+def _woken_by_signals(loop: asyncio.AbstractEventLoop) -> Iterator[None]:
+    """Have a signal end the loop's wait, since a handler runs only once the main thread does.
+
+    One that came just before the wait, or to a tool's thread, would go unheard until a time-out.
+    """
+    if not isinstance(loop, asyncio.SelectorEventLoop):  # Windows' loop sees to this itself
+        yield
+        return
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        loop.add_reader(reader, reader.recv, 4096)
+        before = signal.set_wakeup_fd(writer.fileno())
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(before)
+            loop.remove_reader(reader)
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 """What long commands show before they start, while they run, and when they are stopped."""
 
 import contextlib
-import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from workflowbench.command_lines import command_line
 from workflowbench.errors import WorkflowBenchError
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def resume_hint(folder: Path, *flags: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        again = shlex.join([*flags, str(folder)])
+        again = command_line(*flags, folder)
         print(f"Interrupted. To go on, run the same command with {again}", file=sys.stderr)
         raise
 

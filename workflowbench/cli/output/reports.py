@@ -1,6 +1,5 @@
 """Reports for a terminal. Users' names are plain text, never markup or control codes."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from workflowbench.command_lines import command_line
 from workflowbench.evaluation.analysis.gate import Comparison
 from workflowbench.evaluation.report.files import Report
 from workflowbench.evaluation.report.tables import Table, count, percent, with_interval
@@ -76,7 +76,7 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
             lines.append(f"{change.agent} {went} {percent(change.drop)} points: {change.condition}")
             for episode in change.replay:
                 command = ["workflowbench", "replay", str(new), episode, "--agent", change.agent]
-                lines.append(f"  {shlex.join(command)}")
+                lines.append(f"  {command_line(*command)}")
     limit = f"{100 * comparison.max_drop:g} points"
     has_risks = any(change.metric in _RISKS for change in comparison.changes)
     worse = "drop, or rise in harm or false claims," if has_risks else "drop"

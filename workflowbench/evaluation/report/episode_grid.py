@@ -3,7 +3,6 @@
 import html
 import inspect
 import itertools
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 
+from workflowbench.command_lines import command_line
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.analysis.losses import named_causes
 from workflowbench.evaluation.analysis.results import BenchmarkRun
@@ -181,7 +181,7 @@ def _cell(own: pd.DataFrame, run: BenchmarkRun) -> GridCell:
         colours=(colour, style.ink_on(colour)),
         tally=f"It lost {lost:,} of {len(own):,} episodes.",
         causes=tuple((cause_in_words(name), f"{n / lost:.0%}") for name, n in causes.items()),
-        command=shlex.join([*command, "--failed"]),
+        command=command_line(*command, "--failed"),
     )
 
 

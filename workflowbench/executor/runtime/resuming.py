@@ -5,10 +5,10 @@ import datetime
 import hashlib
 import json
 import os
-import shlex
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from workflowbench.command_lines import command_line
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.executor.definition.spec import WorkflowSpec
 from workflowbench.executor.definition.values import Absent, is_same, part_of, split_reference
@@ -185,7 +185,7 @@ def _check_change(
     effects = [each for each in affected if journal[each].is_irreversible and each not in decided]
     if effects:
         again, keep = (
-            shlex.join(word for each in effects for word in (option, each))
+            command_line(*(word for each in effects for word in (option, each)))
             for option in ("--redo", "--assume-done")
         )
         remedy = f"pass {again} to do it again, pass {keep} to keep what was done, "

@@ -107,10 +107,11 @@ def resolve_spec(spec: str) -> Any:
         return _load_entry_point(rest)
     if spec.endswith(".py"):
         return _import_file(Path(spec))
-    if colon and scheme.endswith(".py"):
-        module = _import_file(Path(scheme))
-        check_choice(f"attribute of {scheme}", rest, vars(module))
-        return getattr(module, rest)
+    file, _, attribute = spec.rpartition(":")  # a path may hold a colon, as after a drive's letter
+    if file.endswith(".py"):
+        module = _import_file(Path(file))
+        check_choice(f"attribute of {file}", attribute, vars(module))
+        return getattr(module, attribute)
     if not all(part.isidentifier() for part in scheme.split(".")):
         raise WorkflowBenchError(
             f"{spec!r} is not FILE.py, MODULE, MODULE:ATTRIBUTE, plugin:NAME or mcp:COMMAND"

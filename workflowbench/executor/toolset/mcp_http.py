@@ -5,12 +5,12 @@ import contextlib
 import contextvars
 import os
 import re
-import shlex
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from workflowbench.command_lines import split_command
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.executor.redacting import remember, secrets_in
 
@@ -56,7 +56,7 @@ class McpEndpoint:
         url, *rest = text.split(maxsplit=1)
         found = dict(headers or {})
         try:
-            words = shlex.split("".join(rest))
+            words = split_command("".join(rest))
             options = list(zip(words[::2], words[1::2], strict=True))
         except ValueError:
             raise WorkflowBenchError(usage) from None

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from workflowbench.command_lines import split_command
 from workflowbench.errors import WorkflowBenchError, import_extra
 from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.executor.toolset.failures import ToolError, describe, failure_from
@@ -75,7 +76,7 @@ class McpServer(Plugin):
     def _parsed_command(self) -> list[str]:
         server = self._server
         try:
-            program, *arguments = shlex.split(server) if isinstance(server, str) else server
+            program, *arguments = split_command(server) if isinstance(server, str) else server
         except ValueError as error:
             raise WorkflowBenchError(f"{server!r} is not an MCP server's command or URL") from error
         command = [str(each) for each in (program, *arguments)]

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from workflowbench.command_lines import split_command
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.mcp_http import is_url
 from workflowbench.live.world import WorldError
@@ -46,11 +47,13 @@ class Fixture:
     Attributes:
         home: The original of the folder in whose copy the tools run.
         spellings: The absolute paths by which the user may name `files`.
+        script_folders: The folders of the Python files that specs name.
     """
 
     def __init__(self, folder: Path, files: str | None) -> None:
         self.folder = self.home = folder.resolve()
         self.spellings: list[str] = []
+        self.script_folders: list[Path] = []
         self._folders: list[Path] = []
         self._files: dict[Path, tuple[int, int]] = {}
         self._links: dict[Path, Path] = {}
@@ -135,6 +138,7 @@ class Fixture:
             if (found := self._find(scheme)) is None:
                 raise WorkflowBenchError(f"there is no file {scheme} in {self._places()}")
             self._add_source(found)
+            self.script_folders.append(found.parent)
             return f"{ROOT}{found}{colon}{rest}"
         if not (colon and scheme == "plugin"):
             self._adopt_module(scheme)
@@ -159,7 +163,7 @@ class Fixture:
         if is_url(line):
             raise WorkflowBenchError(REMOTE)
         try:
-            program, *words = shlex.split(line)
+            program, *words = split_command(line)
         except ValueError:
             raise WorkflowBenchError(f"{line!r} is not an MCP server's command") from None
         found = self._find(program) if "/" in program else None

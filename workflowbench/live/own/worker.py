@@ -24,6 +24,7 @@ from workflowbench.executor.toolset.mcp_tools import McpServer
 from workflowbench.executor.toolset.tools import Plugin, RealTool
 from workflowbench.live.functions import Signature
 from workflowbench.live.own.fixture import REMOTE, ROOT, Fixture
+from workflowbench.plugins import is_users_file
 
 LOG_FILE = "output.log"
 
@@ -82,10 +83,11 @@ class _Worker:
         fixture.copy_to(root)
         home, beside = f"{root}{fixture.home}", f"{root}{fixture.folder}"
         os.chdir(home)
-        sys.path[:] = [*job.import_path, home, beside]
-        for place in (beside, home):  # the copies come before the originals, if those are there
-            if (original := place.removeprefix(root)) in sys.path:
-                sys.path[sys.path.index(original)] = place
+        originals = list(map(str, (fixture.home, fixture.folder, *fixture.script_folders)))
+        others = [each for each in job.import_path if each not in originals]
+        installed = [each for each in others if _holds_installed(each)]
+        copies = [f"{root}{each}" for each in originals]
+        sys.path[:] = dict.fromkeys([*installed, *copies, *others])
         os.environ.clear()
         for name, value in job.environment.items():
             is_programs = name in ("PATH", "VIRTUAL_ENV")
@@ -178,6 +180,11 @@ class _Worker:
 
     def check(self, rows: dict[str, Any], answer: str | None) -> Any:
         return self._settled(self._check(rows, answer))
+
+
+def _holds_installed(folder: str) -> bool:
+    """Whether a folder on the import path is the standard library's, or one that pip has filled."""
+    return not is_users_file(folder) or any(Path(folder).glob("*.dist-info"))
 
 
 def _is_server_gone(error: Exception) -> bool:

@@ -37,7 +37,7 @@ _ATTENTION_LAYERS = (DynamicLayer, DynamicSlidingWindowLayer)
 def load_network(settings: EndpointSettings) -> tuple[Any, Any]:
     """The network and its tokenizer. Only safetensors are read; no repository's code runs."""
     source = settings.model_name
-    if source.startswith((".", "/")) and not Path(source).is_dir():
+    if (source.startswith(".") or Path(source).anchor) and not Path(source).is_dir():
         raise ProviderError(f"{source} is not a folder")
     device = torch.device(settings.device or torch.accelerator.current_accelerator(True) or "cpu")
     dtype = getattr(torch, settings.dtype) if settings.dtype else fastest_dtype(device)

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import mimetypes
 import socket
 import ssl
 import threading
@@ -53,6 +54,8 @@ def create_app(monitor: Monitor, scan_seconds: float = 0, public: bool = False) 
     for kind in (RequestValidationError, WorkflowBenchError, OSError, OperationalError):
         app.add_exception_handler(kind, _refusal)
     app.include_router(routes.router)
+    # Windows takes this from its registry, which may say text/plain; browsers then run no module.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=_DASHBOARD))
     app.get("/", include_in_schema=False)(lambda: FileResponse(_DASHBOARD / "index.html"))
     return app

@@ -30,7 +30,7 @@ BUILTIN_CONDITIONS = tuple(conditions_for([*CONTROLS, *BUILTIN_FLAWS]))
 # Three whole folders, and the modules that they import. A test checks that none is left out.
 _SOURCES = (
     *("tools", "workflows", "simulator"),
-    *("documents.py", "errors.py", "plugins.py", "printable.py", "storage.py"),
+    *("command_lines.py", "documents.py", "errors.py", "plugins.py", "printable.py", "storage.py"),
 )
 _UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
 

@@ -3,6 +3,7 @@
 import array
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -86,28 +87,58 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text[:_MAX_CHARACTERS].casefold()))
 
 
+class _FlatIndex:
+    """What we use of `faiss.IndexFlatIP`, in NumPy."""
+
+    def __init__(self, width: int) -> None:
+        self.d, self.ntotal = width, 0
+        self._rows = np.zeros((0, width), np.float32)
+
+    def add(self, rows: NDArray[np.float32]) -> None:
+        self._rows = np.concatenate([self._rows, rows])
+        self.ntotal = len(self._rows)
+
+    def search(self, queries: NDArray[np.float32], k: int) -> tuple[Any, Any]:
+        """Return each query's `k` highest inner products and their rows, in no order."""
+        products = queries @ self._rows.T
+        rows = np.argpartition(-products, k - 1)[:, :k]
+        return np.take_along_axis(products, rows, axis=1), rows
+
+
+def flat_index(width: int, use_faiss: bool = True) -> Any:
+    """Return an empty index that scans all its vectors: FAISS's on Linux, and NumPy's elsewhere.
+
+    On macOS and Windows, FAISS and torch each bring an OpenMP runtime, and two can abort a process.
+    """
+    if not use_faiss or sys.platform != "linux":
+        return _FlatIndex(width)
+    import faiss
+
+    return faiss.IndexFlatIP(width)
+
+
 class Neighbours:
-    """Vectors by row number. FAISS proposes the nearest, and `similarity` scores them exactly.
+    """Vectors by row number. An index proposes the nearest, and `similarity` scores them exactly.
 
     Past `MOST_SEARCHED_EXACTLY`, unless `exact`, the scan is over 4-bit codes and can miss one.
     """
 
-    def __init__(self, exact: bool = False) -> None:
-        self._stays_exact = exact
+    def __init__(self, exact: bool = False, use_faiss: bool = True) -> None:
+        self._stays_exact, self._use_faiss = exact, use_faiss
         self._is_exact = True
         self._vectors: Vectors = np.zeros((0, 0), np.int8)
         self._index: Any = None
 
     def add(self, vectors: Vectors) -> None:
-        import faiss
-
         self._check(vectors)
         if self._index is None:
-            self._index = faiss.IndexFlatIP(vectors.shape[1])
+            self._index = flat_index(vectors.shape[1], self._use_faiss)
             self._vectors = vectors[:0]
         self._vectors = np.concatenate([self._vectors, vectors])
         count, width = self._vectors.shape
         if self._is_exact and not self._stays_exact and count > MOST_SEARCHED_EXACTLY:
+            import faiss
+
             codes = width if width % 2 else width // 2
             self._index = faiss.IndexPQFastScan(width, codes, 4, faiss.METRIC_INNER_PRODUCT)
             self._index.train(_unit(self._vectors[:: max(count // _TRAINING_VECTORS, 1)]))
@@ -131,7 +162,7 @@ class Neighbours:
                 rows = self._index.search(_unit(query), wanted)[1][0]
                 rows = rows[rows >= 0]
             scores = similarity(query, self._vectors[rows])[0]
-            # With a clear point below the last, no rounding in FAISS can have hidden a tie.
+            # With a clear point below the last, no rounding in the index can have hidden a tie.
             if len(rows) >= k:
                 last = np.sort(scores)[-k]
                 if wanted == len(self._vectors) or scores.min() < last - 1:
@@ -177,15 +208,22 @@ class ToolIndex:
         catalog: The first tools to index.
         model: The embedding model: a sentence-transformers name or folder, or ``openai:NAME``.
         exact: Keep search exact past 20,000 tools, where it otherwise turns approximate.
+        use_faiss: If false, NumPy makes the exact scan, as it always does on macOS and Windows. The
+            results are the same. An approximate scan is always FAISS's.
     """
 
     def __init__(
-        self, catalog: Iterable[Tool] = (), model: str = DEFAULT, *, exact: bool = False
+        self,
+        catalog: Iterable[Tool] = (),
+        model: str = DEFAULT,
+        *,
+        exact: bool = False,
+        use_faiss: bool = True,
     ) -> None:
         self._model = model
         self._tools: list[Tool] = []
         self._names: set[str] = set()
-        self._neighbours = Neighbours(exact)
+        self._neighbours = Neighbours(exact, use_faiss)
         self._spelling = SpellingIndex()
         self.add(catalog)
 
@@ -254,7 +292,7 @@ class ToolIndex:
 
     def _score_verbs(self, query: str) -> dict[str, int]:
         verbs = [(operation, verb) for operation in OPERATIONS for verb in OPERATIONS[operation]]
-        index = Neighbours()
+        index = Neighbours(use_faiss=False)
         index.add(embed([verb for _, verb in verbs], self._model))
         words = re.findall(r"\w+", query.lower())[:_OPENING_WORDS] or [query]
         if (opening := " ".join(words[:2])) in {verb for _, verb in verbs}:

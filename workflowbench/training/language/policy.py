@@ -80,7 +80,7 @@ class Policy:
         source = config.policy.removeprefix("hf:")
         if Path(source).is_dir():
             source = str(Path(source).resolve())  # the adapter records it, for use from anywhere
-        elif source.startswith((".", "/")):
+        elif source.startswith(".") or Path(source).anchor:
             raise WorkflowBenchError(f"the policy {source} is not a folder")
         self._source = source
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]

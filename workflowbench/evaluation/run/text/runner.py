@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import math
-import shlex
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from workflowbench.agents.language import LanguageAgent
 from workflowbench.agents.own_loop import OwnLoopAgent
 from workflowbench.agents.registry import ModelOptions, ResolvedAgent
 from workflowbench.agents.text import OPTIMAL, Play, TextAgent, run_on
+from workflowbench.command_lines import command_line
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.run.store import EpisodeStore
@@ -248,7 +248,7 @@ class TextRun:
 
 
 def how_to_resume(out: Path) -> str:
-    return f"run the same command with --out {shlex.quote(str(out))}"
+    return f"run the same command with --out {command_line(out)}"
 
 
 def warn_of_unscored(count: int, out: Path) -> None:
