@@ -31,7 +31,7 @@ SCRIPTED: dict[str, type[Agent]] = {
     "expert": Expert,
     "expert-graph": GraphExpert,
 }
-TRAINED = ("ppo", "dqn", "grpo")
+TRAINED = ("ppo", "ppo-graph", "dqn", "grpo")
 BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
 
 _OWN_LOOP_ARGUMENTS = ["request", "tools"]

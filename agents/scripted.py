@@ -1,13 +1,23 @@
 """The scripted baselines. Like any agent, they see only the observation and the mask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from random import Random
 
 import numpy as np
 
+from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES
 from workflowbench.simulator.kernel.layout import Array
 from workflowbench.simulator.kernel.policies import expert_actions, follower_actions
+
+
+def check_observation(observation: object, is_graph: bool) -> None:
+    """Refuse an observation of the other kind than the one that an agent takes."""
+    if isinstance(observation, Mapping) != is_graph:
+        kind = "graph" if is_graph else "flat"
+        raise WorkflowBenchError(
+            f'this agent needs an environment that is made with observation="{kind}"'
+        )
 
 
 class RandomAgent:
@@ -28,9 +38,11 @@ class _Script:
     _choose: Callable[[Array, Array, Array, Array], None]
 
     def act(self, observation: Array, mask: Array) -> int:
+        check_observation(observation, is_graph=False)
         return int(self.act_batch(observation[None], mask[None])[0])
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
+        check_observation(observations, is_graph=False)
         batch = np.asarray(observations, np.float32)
         slots = batch[:, :-GLOBAL_FEATURES].reshape(len(batch), -1, SLOT_FEATURES).copy()
         shared = batch[:, -GLOBAL_FEATURES:].copy()

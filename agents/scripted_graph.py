@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from workflowbench.agents.scripted import check_observation
 from workflowbench.simulator.kernel.codes import ActionType, action_index
 from workflowbench.simulator.kernel.features import GLOBAL_FEATURES, SLOT_FEATURES, Global, Slot
 from workflowbench.simulator.kernel.graph.features import StepFeature, Summary, ToolFeature
@@ -49,6 +50,7 @@ class GraphExpert:
 
     def act_batch(self, observations: Observation, masks: Array) -> Array:
         """Take in each row the first rule that applies and whose action is allowed."""
+        check_observation(observations, is_graph=True)
         seen = _Situations(observations, np.asarray(masks, bool))
         target = self._target(seen)
         finish, can_finish = seen.plain(ActionType.FINISH), seen.allows(ActionType.FINISH)

@@ -17,6 +17,7 @@ from torch import nn
 from workflowbench.agents.checkpoint import read_checkpoint
 from workflowbench.agents.folders import SHIPPED, weights_file
 from workflowbench.agents.networks import TRUSTED_NETWORKS, Architecture
+from workflowbench.agents.scripted import check_observation
 from workflowbench.envs.workflow import standing_in
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.kernel.layout import Array
@@ -42,6 +43,7 @@ class TrainedAgent:
         return int(self.act_batch(take_rows(one, None), np.asarray(mask)[None])[0])
 
     def act_batch(self, observations: Observation, masks: Array) -> Array:
+        check_observation(observations, is_graph=bool(self._architecture.parts))
         if isinstance(observations, Mapping):
             flat = observations.get("flat")  # a trainer keeps only what the network reads
             keys = getattr(self._network, "observation_keys", observations)

@@ -20,13 +20,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import torch
 
 from workflowbench import load_results, run_suite, train
-from workflowbench.agents.planners import BASELINES, load_planner
-from workflowbench.envs.plan import PlanEnv, score_plan, scored_task
 from workflowbench.evaluation.analysis.intervals import over_seeds
 from workflowbench.evaluation.plots import plot_flaw_sensitivity
 from workflowbench.runs.manifest import read_manifest
@@ -37,7 +34,7 @@ FLAWED, CLEAN = "plan == 'flawed'", "plan == 'clean'"
 QUICK = load_config("ppo-quick")
 WITHOUT_ONE = [flaw for flaw in QUICK.env_options["flaw"] if flaw != HELD_OUT]
 
-PRESETS = ("ppo-quick", "ppo", "ppo-graph-quick", "ppo-graph", "dqn", "grpo", "planner")
+PRESETS = ("ppo-quick", "ppo", "ppo-graph-quick", "ppo-graph", "dqn", "grpo")
 ARMS = {preset: (preset, {}) for preset in PRESETS} | {
     "clean": ("ppo-quick", {"env_options.flaw": "clean"}),
     "held-out": ("ppo-quick", {"env_options.flaw": WITHOUT_ONE}),
@@ -45,6 +42,7 @@ ARMS = {preset: (preset, {}) for preset in PRESETS} | {
     "graph-held-out": ("ppo-graph-quick", {"env_options.flaw": WITHOUT_ONE}),
     "adam": ("ppo-quick", {"optimizer": "adam", "learning_rate": 0.004}),
     "mlp": ("ppo-quick", {"network": "mlp", "hidden": None, "learning_rate": 0.001}),
+    "attention": ("ppo-graph-quick", {"network": "benchmarks.attention:AttentionNetwork"}),
 }
 
 # The others get ten times `ppo-quick`'s minute.
@@ -100,11 +98,12 @@ def by_task(episodes, query=FLAWED):
     return ((wins - counts.mul(rates, axis=0)) / counts.to_numpy().mean()).add(rates, axis=0)
 
 
-def estimate(table):
-    """The mean, with a 95% interval over tasks and, if there are several, over seeds."""
+def estimate(table, less=None):
+    """The mean, or that of the difference, with a 95% interval over tasks and seeds."""
+    table, least = (table, 0) if less is None else (table - less, -100)
     # The interval's method clips to 0..1, so differences are moved into that range and back.
     rows = table if len(table) > 1 else pd.concat([table, table])
-    mean, low, high = (400 * (x - 0.5) for x in over_seeds(0.5 + rows / 4))
+    mean, low, high = (min(max(400 * (x - 0.5), least), 100) for x in over_seeds(0.5 + rows / 4))
     return f"{mean:5.1f} [{low:.1f}, {high:.1f}]"
 
 
@@ -120,7 +119,7 @@ def against(study, label, episodes, scripts=("expert",), suite="standard"):
     print(f"{label}: {estimate(table)}, each seed {(100 * table.mean(axis=1)).round(1).tolist()}")
     for script in scripts:
         theirs = study.script(script, suite)
-        print(f"  less {script} ({100 * theirs.mean():.1f}): {estimate(table - theirs)}")
+        print(f"  less {script} ({100 * theirs.mean():.1f}): {estimate(table, theirs)}")
     return table.to_numpy().mean() - study.script(scripts[0], suite).mean()
 
 
@@ -135,10 +134,8 @@ def agent(arm, study):
         print(f"  {name}: {estimate(by_task(episodes, query))}")
     miswired = by_task(episodes, "condition == 'wrong_wiring' and severity == 'severe'")
     same_tasks = episodes[episodes["task"].isin(miswired.columns)]
-    gap = miswired - by_task(same_tasks, parts["no plan"])
-    print(
-        f"  severe wrong_wiring: {estimate(miswired)}; less no plan, on its tasks {estimate(gap)}"
-    )
+    gap = estimate(miswired, by_task(same_tasks, parts["no plan"]))
+    print(f"  severe wrong_wiring: {estimate(miswired)}; less no plan, on its tasks {gap}")
 
 
 def reworded(study):
@@ -221,7 +218,7 @@ def robustness(observation, study):
         tables = {name: by_task(episodes, query) for name, episodes in arms.items()}
         print(f"the {observation} observation, under {part}:")
         for name, table in tables.items():
-            gap = f"   less flawed: {estimate(table - tables['flawed'])}" * (name != "flawed")
+            gap = f"   less flawed: {estimate(table, tables['flawed'])}" * (name != "flawed")
             print(f"  {name:9} {estimate(table)}{gap}")
     print("; ".join(f"{name}: {cost(study.trained(arm))}" for name, arm in names.items()))
     labels = {"flawed": "PPO trained on flawed plans", "clean": "PPO trained on clean plans"}
@@ -231,42 +228,24 @@ def robustness(observation, study):
     figure.savefig(study.out / f"clean_or_flawed{suffix}.png", dpi=150)
 
 
-def variants(arms, study):
-    """`ppo-quick`, and the same with one thing changed."""
-    base = by_task(study.played("ppo-quick"))
-    print(f"ppo-quick ({cost(study.trained('ppo-quick'))}): {estimate(base)}")
-    for arm in arms:
-        table = by_task(study.played(arm))
-        print(f"{arm} ({cost(study.trained(arm))}): {estimate(table)}", end="; ")
-        print(f"less ppo-quick {estimate(table - base)}")
+def variant(arm, study):
+    """A preset, and the same with one thing changed."""
+    preset = ARMS[arm][0]
+    base, table = (by_task(study.played(each)) for each in (preset, arm))
+    print(f"{preset} ({cost(study.trained(preset))}): {estimate(base)}")
+    print(f"{arm} ({cost(study.trained(arm))}): {estimate(table)}", end="; ")
+    print(f"less {preset} {estimate(table, base)}")
 
 
-def planner(study):
-    tasks = list(map(scored_task, PlanEnv(split="test").task_ids))
-    specs = {name: [name] for name in BASELINES} | {"trained": study.trained("planner")}
-    success = {}
-    for name, seeds in specs.items():
-        results = [
-            pd.DataFrame([score_plan(task, choose(adapter))[1] for task, adapter in tasks])
-            for choose in map(load_planner, seeds)
-        ]
-        success[name] = pd.DataFrame([each["is_success"] for each in results], dtype=float)
-        node, edge = np.mean([each[["node_f1", "edge_f1"]].mean() for each in results], axis=0)
-        print(f"{name:9} {estimate(success[name])}   node F1 {node:.2f}   edge F1 {edge:.2f}")
-    for name in BASELINES:
-        print(f"trained less {name}: {estimate(success['trained'] - success[name].iloc[0])}")
-    print(cost(specs["trained"]))
-
-
-FIGURES = {arm: functools.partial(agent, arm) for arm in PRESETS if arm != "planner"} | {
+FIGURES = {arm: functools.partial(agent, arm) for arm in PRESETS} | {
     "reworded": reworded,
     "stock": stock,
     "release": release,
     "robustness": functools.partial(robustness, "flat"),
     "robustness-graph": functools.partial(robustness, "graph"),
-    "optimizers": functools.partial(variants, ["adam"]),
-    "networks": functools.partial(variants, ["mlp"]),
-    "planner": planner,
+    "optimizers": functools.partial(variant, "adam"),
+    "networks": functools.partial(variant, "mlp"),
+    "attention": functools.partial(variant, "attention"),
 }
 
 if __name__ == "__main__":

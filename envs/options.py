@@ -124,7 +124,14 @@ class DiscreteOptions(EnvOptions):
             severity: Among those that the sampled flaw has.
             difficulty: Among those with a task that the sampled flaw and severity fit.
         """
-        self._sampler: Any = tuple(self._pool.sampler(flaw, severity, difficulty))
+        try:
+            self._sampler: Any = tuple(self._pool.sampler(flaw, severity, difficulty))
+        except WorkflowBenchError as error:
+            if not str(error).startswith("unknown"):
+                raise
+            raise WorkflowBenchError(
+                f"{error}. Weights choose among what the environment was made with (`env_options`)"
+            ) from error
 
 
 def conditions_among(flaw: Flaws, severity: Names) -> list[Condition]:
@@ -146,9 +153,11 @@ def requested_episode(
     condition = Condition(flaw, None if flaw in CONTROLS else options.get("severity"))
     if condition not in conditions:
         severities = [str(other.severity) for other in conditions if other.name == flaw]
+        if condition.severity is None:
+            raise WorkflowBenchError(f"{flaw} needs a severity: {', '.join(severities)}")
         check_choice("severity", condition.severity, severities)
     if not isinstance(trial, int | np.integer) or not 0 <= trial < 2**32:
-        raise WorkflowBenchError(f"trial must be a whole number under 2**32, got {trial!r}")
+        raise WorkflowBenchError(f"trial must be a whole number in 0..2**32 - 1, got {trial!r}")
     return options["task"], condition, int(trial)
 
 

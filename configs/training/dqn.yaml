@@ -6,7 +6,7 @@ env_options:
   # At the usual cost of a step, agents skip precautions that would raise their success.
   reward: {stage: 1, step: -0.01, error: 0, quality: 0}
 hidden: [32, 64]
-steps: 5000000
+steps: 8000000
 num_envs: 512
 batch_size: 512
 replay_ratio: 1
@@ -18,4 +18,4 @@ gamma: 0.98
 n_step: 3
 exploration_share: 0.1
 final_exploration: 0.05
-evaluation: {every: 1250000, episodes: 2048}
+evaluation: {every: 2000000, episodes: 2048}

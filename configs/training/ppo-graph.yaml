@@ -7,7 +7,7 @@ env_options:
   # At the usual cost of a step, agents skip precautions that would raise their success.
   reward: {stage: 1, step: -0.01, error: 0, quality: 0}
 hidden: [32, 64]
-steps: 8000000
+steps: 11000000
 num_envs: 1024
 rollout_steps: 16
 batch_size: 1024
@@ -19,4 +19,4 @@ gae_lambda: 0.8
 value_coefficient: 0.15
 entropy_coefficient: 0.0
 barrier_coefficient: 0.02
-evaluation: {every: 2000000, episodes: 2048}
+evaluation: {every: 2750000, episodes: 2048}
