@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -13,8 +14,10 @@ from numpy.typing import NDArray
 from workflowbench.envs.options import EnvOptions, Names
 from workflowbench.envs.slots import SlotLayout
 from workflowbench.errors import WorkflowBenchError, check_choice
-from workflowbench.planning.library import PlanRequest, ScoredRequest, builtin_library
+from workflowbench.planning.library import ScoredRequest, builtin_library
+from workflowbench.planning.matcher import named_matcher
 from workflowbench.planning.proposal import holding, similarity_to_reference
+from workflowbench.planning.request import PlanRequest
 from workflowbench.planning.session import (
     MOVES,
     OBSERVATION_SIZE,
@@ -24,21 +27,22 @@ from workflowbench.planning.session import (
     Standing,
     observe,
 )
-from workflowbench.simulator.kernel.codes import ActionType, action_index
+from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS, ActionType, action_index
 from workflowbench.simulator.settings import Settings
 from workflowbench.simulator.simulation import Simulation
 from workflowbench.simulator.tasks.cache import load_packed_tasks
 from workflowbench.simulator.tasks.packed_tasks import pack_tasks
 from workflowbench.tools.tool import Tool
 from workflowbench.workflows.flaw_registry import CLEAN, Condition
-from workflowbench.workflows.plan import Workflow, write_plan
+from workflowbench.workflows.plan import Step, Workflow, write_plan
 from workflowbench.workflows.source import TaskSource, builtin_generator
-from workflowbench.workflows.task import SPLITS, Task
+from workflowbench.workflows.task import SPLITS, Task, judge_arguments
 
 Observation = NDArray[np.float32]
 
 _MOVE_COST = 0.02
 _NEEDLESS_STEP_COST = 0.5
+_LONGEST_STEP = 1000  # characters; agents are shown it on every turn
 
 
 class PlanEnv(gymnasium.Env[Observation, Any]):
@@ -71,6 +75,8 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
 
     ## Arguments
     `task_type`, `difficulty` and `split`, as in WorkflowBench-v0, and `render_mode` ("ansi").
+    `matcher` says what retrieves and scores the candidates: "cosine", the embedding model as it
+    comes, or "trained". With the second, no feature depends on which clause is the last.
     """
 
     metadata = {  # noqa: RUF012
@@ -85,10 +91,11 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
         difficulty: Names = None,
         split: str = "train",
         render_mode: str | None = None,
+        matcher: str = "cosine",
     ) -> None:
         if render_mode is not None:
             check_choice("render mode", render_mode, self.metadata["render_modes"])
-        self.render_mode = render_mode
+        self.render_mode, self._matcher = render_mode, named_matcher(matcher)
         self.observation_space = spaces.Box(-1, 1, (OBSERVATION_SIZE,), np.float32)
         self.action_space = spaces.Discrete(MOVES)
         check_choice("split", split, SPLITS)
@@ -110,7 +117,7 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
             task_id = options["task"]
             check_choice("task", task_id, self.task_ids)
         task, scored = scored_task(task_id)
-        session = PlanningSession(scored)
+        session = PlanningSession(scored.under(self._matcher))
         self._started = task, session
         return observe(session), {"action_mask": session.mask(), "is_success": False}
 
@@ -159,16 +166,61 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
 
 def score_plan(task: Task, tools: Sequence[Tool]) -> tuple[float, dict[str, Any]]:
     """Run the plan of these tools with no faults. Returns its return, and the last step's info."""
-    plan, task = write_plan(tools, task.given, task.values), holding(task, tools)
+    plan_return, outcome = _run(holding(task, tools), write_plan(tools, task.given, task.values))
+    needless = sum(tool.capability not in task.stages for tool in tools)
+    info = similarity_to_reference(task, tools) | outcome
+    return plan_return - _NEEDLESS_STEP_COST * needless, info
+
+
+def score_workflow(task: Task, plan: Workflow) -> dict[str, Any]:
+    """Run a plan with its own order, wiring and arguments, and no faults.
+
+    Returns:
+        The info of `score_plan`. A plan that `as_played` must shorten is no success. In the F1
+        scores, a tool that does not exist is a wrong node, and the edges are those that it wires.
+    """
+    catalog, (held, played) = builtin_library().catalog, as_played(task, plan)
+    tools = [
+        replace(
+            catalog[step.tool] if step.tool in catalog else Tool(f"?{step.tool}", "", step.gives),
+            needs=tuple(step.inputs.values()),
+        )
+        for step in plan.steps
+    ]
+    _, outcome = _run(held, played)
+    outcome["is_success"] &= len(played.steps) == len(plan.steps)
+    return similarity_to_reference(task, tools) | outcome
+
+
+def as_played(task: Task, plan: Workflow) -> tuple[Task, Workflow]:
+    """Return a copy of a built-in task that holds a plan's tools, and the steps that it can play.
+
+    A step is left out if its tool does not exist, if the toolbox has no room for it beside a
+    working route, or if it is beyond the limit on a plan's length or on a step's.
+    """
+    catalog, room = builtin_library().catalog, len(task.toolbox)
+    names, steps = {step.tool for step in task.plan.steps}, list[Step]()
+    for step in plan.steps:
+        fits = len(names | {step.tool}) <= room and len(str(step)) <= _LONGEST_STEP
+        if step.tool in catalog and fits and len(steps) < MAX_PLAN_STEPS:
+            names.add(step.tool)
+            steps.append(step)
+    tools = [catalog[name] for name in dict.fromkeys(step.tool for step in steps)]
+    return holding(task, tools), Workflow(tuple(steps))
+
+
+def _run(task: Task, plan: Workflow) -> tuple[float, dict[str, Any]]:
     packed = pack_tasks([task], [Condition("generated")], planner=lambda *_: plan)
     simulation = Simulation(packed.under(Settings(fault_rate=0)))
     simulation.start(0, 0, 0, 0)
-    calls = [task.slots[step.tool] for step in plan.steps]
-    plan_return = -_NEEDLESS_STEP_COST * sum(tool.capability not in task.stages for tool in tools)
-    for action in [*calls, action_index(ActionType.FINISH, packed.width)]:
-        plan_return += 0 if simulation.ended else simulation.step(action)
+    plan_return = 0.0
+    for step in plan.steps:
+        if not simulation.ended:
+            plan_return += simulation.step(task.slots[step.tool], judge_arguments(task, step))
+    if not simulation.ended:
+        plan_return += simulation.step(action_index(ActionType.FINISH, packed.width))
     world = simulation.world
-    return plan_return, similarity_to_reference(task, tools) | {
+    return plan_return, {
         "is_success": bool(world["success"]),
         "progress": int(world["stage_total"]) / int(world["stages"]),
         "task": task.id,

@@ -34,6 +34,7 @@ _EXPORTS = {
     "executor": ("execute_workflow",),
     "evaluation.flaw_check": ("check_flaw",),
     "evaluation.analysis.gate": ("compare_runs",),
+    "evaluation.planner_scores": ("score_planner",),
     "evaluation.report.files": ("write_report",),
     "evaluation.analysis.results": ("load_results",),
     "evaluation.run.runner": ("run_suite",),
@@ -41,6 +42,7 @@ _EXPORTS = {
     "evaluation.analysis.summary": ("agent_differences", "seed_summary", "summarize"),
     "evaluation.report.tables": ("Table",),
     "evaluation.run.text.runner": ("RunStopped", "TextOptions"),
+    "planning.request": ("RequestDeclinedError",),
     "simulator.agent": ("Agent",),
     "simulator.kernel.codes": ("ActionType", "Outcome"),
     "simulator.kernel.features": ("Global", "Slot"),
@@ -70,6 +72,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
         summarize as summarize,
     )
     from workflowbench.evaluation.flaw_check import check_flaw as check_flaw
+    from workflowbench.evaluation.planner_scores import score_planner as score_planner
     from workflowbench.evaluation.report.files import write_report as write_report
     from workflowbench.evaluation.report.tables import Table as Table
     from workflowbench.evaluation.run.runner import run_suite as run_suite
@@ -79,6 +82,7 @@ if TYPE_CHECKING:  # the same names, for type checkers and editors
     )
     from workflowbench.evaluation.suite import load_suite as load_suite
     from workflowbench.executor import execute_workflow as execute_workflow
+    from workflowbench.planning.request import RequestDeclinedError as RequestDeclinedError
     from workflowbench.simulator.agent import Agent as Agent
     from workflowbench.simulator.kernel.codes import ActionType as ActionType, Outcome as Outcome
     from workflowbench.simulator.kernel.features import Global as Global, Slot as Slot

@@ -1,8 +1,9 @@
 # PPO on WorkflowBench-Plan-v0. It made the shipped planner.
 algorithm: ppo
 env: WorkflowBench-Plan-v0
+env_options: {matcher: trained}
 hidden: [32, 64]
-steps: 250000
+steps: 150000
 num_envs: 64
 batch_size: 128
 epochs: 2

@@ -11,10 +11,11 @@ from workflowbench.agents.checkpoint import Checkpoint, Description, write_check
 from workflowbench.agents.folders import SHIPPED
 from workflowbench.agents.networks import Architecture
 from workflowbench.agents.registry import BUILTIN_AGENTS, resolve_agent
-from workflowbench.agents.trained import TrainedAgent
+from workflowbench.agents.trained import LoadedAgent, TrainedAgent
 from workflowbench.envs.workflow import WorkflowEnv
 from workflowbench.evaluation.run.play import play
 from workflowbench.evaluation.suite import episode_keys_for
+from workflowbench.training.configuration import load_config
 
 LAYOUT = WorkflowEnv.metadata["slot_layout"]
 SLOTS = Architecture(observations=512, actions=64, hidden=(8, 8), slots=LAYOUT)
@@ -97,7 +98,7 @@ def test_only_runs_that_differ_in_seed_alone_are_one_family(tmp_path):
     assert families[0] == families[1] != families[2]
 
 
-@pytest.mark.parametrize("name", ["ppo", "dqn", "grpo"])
+@pytest.mark.parametrize("name", ["ppo", "ppo-graph", "dqn", "grpo"])
 def test_the_shipped_agents_work_at_once(name):
     assert name in BUILTIN_AGENTS
     packed = load_suite("smoke").packed()
@@ -106,6 +107,22 @@ def test_the_shipped_agents_work_at_once(name):
         play(load_agent(a), packed, episode_keys).worlds for a in (name, "follower")
     )
     assert trained["success"].mean() > follower["success"].mean() + 0.3
+
+
+@pytest.mark.parametrize("name", ["ppo", "ppo-graph", "dqn", "grpo", "planner-trained"])
+def test_shipped_weights_are_from_their_presets(name):
+    wanted = load_config(name.removesuffix("-trained"), {"threads": 1})
+    assert type(wanted).model_validate(LoadedAgent(name).config).model_dump() == wanted.model_dump()
+
+
+@pytest.mark.parametrize(
+    ("name", "takes"),
+    [("expert", "flat"), ("ppo", "flat"), ("expert-graph", "graph"), ("ppo-graph", "graph")],
+)
+def test_an_agent_names_the_observation_that_it_takes(name, takes):
+    flat = np.zeros(512, np.float32)
+    with pytest.raises(WorkflowBenchError, match=f'observation="{takes}"'):
+        load_agent(name).act(flat if takes == "graph" else {"flat": flat}, np.ones(64, np.int8))
 
 
 def test_shipped_weights_are_small():

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from workflowbench import WorkflowBenchError
 from workflowbench.envs import plan
 from workflowbench.envs.plan import score_plan, scored_task
-from workflowbench.planning.library import PlanRequest, ScoredRequest, builtin_library
+from workflowbench.planning.library import ScoredRequest, builtin_library
 from workflowbench.planning.proposal import holding, similarity_to_reference
+from workflowbench.planning.request import PlanRequest
 from workflowbench.planning.session import MAX_MOVES, Move
 from workflowbench.workflows.plan import Workflow
 from workflowbench.workflows.task import check_task

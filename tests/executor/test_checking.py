@@ -49,7 +49,7 @@ def test_a_bad_workflow_calls_nothing_and_leaves_no_folder(steps, message, tmp_p
     [
         ("", "expected keys and values"),
         ("steps: []", "at least 1 item"),
-        ("format_version: 2", "upgrade WorkflowBench"),
+        ("format_version: 3", "upgrade WorkflowBench"),
         ("{goals: [y], steps: [{tool: a, gives: x}]}", "unknown goal 'y'"),
         ("{given: [n], steps: [{tool: a, gives: x}]}", "pass --given n=VALUE"),
     ],

@@ -14,6 +14,14 @@ World = Annotated[
     ),
 ]
 CatalogFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tools.")]
+RealTools = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="SPEC",
+        help="FILE.py, MODULE, MODULE:ATTRIBUTE, plugin:NAME, 'mcp:COMMAND' or "
+        "'mcp:URL --token-env NAME'. Repeat it for several.",
+    ),
+]
 TasksFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Your own tasks.")]
 OverlayFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Corrections to the catalog.")

@@ -9,10 +9,11 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from workflowbench.agents.planners import TRAINED, generated_plans
+from workflowbench.agents.planners import to_play
 from workflowbench.documents import Number, Whole, no_boolean, validate
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.plans import RunPlans
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.sweep import Point, changes_at, label_of, points_of
 from workflowbench.plugins import import_attribute
@@ -116,14 +117,14 @@ class Suite(BaseModel, TaskOptions):
     def source(self) -> TaskSource:
         return replace(super().source(), counts=self.counts)
 
-    def base_tasks(self) -> PackedTasks:
+    def base_tasks(self, plans: RunPlans | None = None) -> PackedTasks:
         """Return the tasks and plans of its first part, before the settings are applied."""
         if not self._paired():
-            return _pack_generated_plans(self.source(), self.conditions[0])
+            return _pack_generated_plans(self.source(), self.conditions[0], plans or RunPlans())
         return load_packed_tasks(self.source(), conditions_for(self._paired(), self.severities))
 
-    def packed(self) -> PackedTasks:
-        return self.base_tasks().under(self.settings())
+    def packed(self, plans: RunPlans | None = None) -> PackedTasks:
+        return self.base_tasks(plans).under(self.settings())
 
 
 def _anchored(world: str, folder: Path) -> str:
@@ -132,10 +133,10 @@ def _anchored(world: str, folder: Path) -> str:
     return anchored(world, folder)
 
 
-def _pack_generated_plans(source: TaskSource, condition: str) -> PackedTasks:
+def _pack_generated_plans(source: TaskSource, condition: str, written: RunPlans) -> PackedTasks:
     """Pack a planner's plans. Toolboxes change to hold them, so they pair with no other plan."""
-    planner = TRAINED if condition == GENERATED else condition.partition(":")[2]
-    planned = generated_plans(planner, load_tasks(source))
+    loaded = load_tasks(source)
+    planned = list(map(to_play, loaded, written.for_tasks(condition, loaded)))
     plans = {task.id: plan for task, plan in planned}
     tasks = [task for task, _ in planned]
     return pack_tasks(

@@ -16,6 +16,7 @@ from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.definition.checking import check_workflow, has_validator
 from workflowbench.executor.definition.spec import WorkflowSource, WorkflowSpec, load_workflow
+from workflowbench.executor.definition.supplying import Supplied
 from workflowbench.executor.redacting import keeping_secrets
 from workflowbench.executor.report import (
     REPORT_FILE,
@@ -48,6 +49,9 @@ async def execute_workflow(
     tools: Any,
     *,
     given: Mapping[str, Any] | None = None,
+    arguments: Mapping[str, Any] | None = None,
+    picks: Mapping[str, str] | None = None,
+    choose: Mapping[str, Any] | None = None,
     agent: Agent | None = None,
     faults: Faults | None = None,
     concurrency: int = DEFAULT_CONCURRENCY,
@@ -66,6 +70,9 @@ async def execute_workflow(
         tools: A function, a `Plugin`, a module, a spec as for ``--tools``, a mapping from names to
             functions, or a list of these.
         given: The values of the workflow's given artifacts.
+        arguments: Values for stand-ins or other arguments, by ``ARGUMENT`` or ``STEP.ARGUMENT``.
+        picks: For arguments named likewise, the part of a result to take, as in ``base.*.id``.
+        choose: For a result with several items, `first`, `each`, or the fields of the one to use.
         agent: An agent that chooses the calls, in place of the workflow's own rules.
         faults: Faults to inject.
         concurrency: The most calls at a time.
@@ -86,7 +93,8 @@ async def execute_workflow(
     late_notes: list[str] = []
     unrecorded: list[Entry] = []
     with keeping_secrets(), _explaining_writes(folder, unrecorded), contextlib.ExitStack() as claim:
-        spec = load_workflow(workflow, given)
+        supplied = Supplied(arguments or {}, picks or {}, choose or {})
+        spec = load_workflow(workflow, given, supplied=supplied)
         signatures = signatures_of(spec) if folder else {}
         async with open_tools(tools, late_notes) as toolset:
             check_workflow(spec, toolset)
@@ -138,11 +146,15 @@ async def execute_workflow(
 
 
 async def check_only(
-    workflow: WorkflowSource, tools: Any, given: Mapping[str, Any], agent: Agent | None = None
+    workflow: WorkflowSource,
+    tools: Any,
+    given: Mapping[str, Any],
+    agent: Agent | None = None,
+    supplied: Supplied | None = None,
 ) -> WorkflowSpec:
     """Start the plugins and check the workflow against them, calling no tool."""
     with keeping_secrets():
-        spec = load_workflow(workflow, given)
+        spec = load_workflow(workflow, given, supplied=supplied)
         async with open_tools(tools, []) as toolset:
             check_workflow(spec, toolset)
     if agent is not None:
@@ -304,7 +316,7 @@ def run_report(run: WorkflowRun, seconds: float, state: "TaskState | None") -> E
         workflow=run.spec.name,
         status=status,
         seconds=round(seconds, 4),
-        outputs={goal: run.value(goal) for goal in made},
+        outputs={goal: run.inputs.value(goal) for goal in made},
         steps=steps,
         notes=(*run.notes, *lost),
         state=state,

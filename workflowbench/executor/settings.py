@@ -19,12 +19,18 @@ from workflowbench.runs.manifest import MANIFEST_FILE, read_manifest
 
 DEFAULT_CONCURRENCY = 64
 
+# The options that take NAME=VALUE. A resume keeps each name that is not passed again.
+_BY_NAME = ("given", "set", "pick", "choose")
+
 
 class ExecuteSettings(BaseModel):
     """The command's options. `withheld` names those that are not stored, as they hold a secret."""
 
     tools: list[str] = []
     given: dict[str, Any] = {}
+    set: dict[str, Any] = {}
+    pick: dict[str, Any] = {}
+    choose: dict[str, Any] = {}
     agent: str = ""
     inject: list[str] = []
     seed: int = 0
@@ -34,12 +40,15 @@ class ExecuteSettings(BaseModel):
 
     def stored(self) -> dict[str, Any]:
         """Return what the manifest keeps."""
-        given = {name: each for name, each in self.given.items() if not _is_secret(name, each)}
-        withheld = [f"--given {name}" for name in self.given if name not in given]
-        tools = self.tools
-        if any(map(_holds_secret, tools)):
-            tools, withheld = [], [*withheld, "--tools"]
-        return self.model_dump() | {"tools": tools, "given": given, "withheld": withheld}
+        stored: dict[str, Any] = self.model_dump() | {"withheld": []}
+        for key in _BY_NAME:
+            for name, value in getattr(self, key).items():
+                if _is_secret(name, value):
+                    del stored[key][name]
+                    stored["withheld"].append(f"--{key} {name}")
+        if any(map(_holds_secret, self.tools)):
+            stored |= {"tools": [], "withheld": [*stored["withheld"], "--tools"]}
+        return stored
 
 
 def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[ExecuteSettings, str]:
@@ -57,20 +66,36 @@ def settings_for(passed: Mapping[str, Any], resumed: Path | None) -> tuple[Execu
         stored = read_manifest(resumed, "execution").execution_details.get("settings", {})
         earlier = validate(ExecuteSettings, stored, str(resumed / MANIFEST_FILE))
     changes = {key: value for key, value in passed.items() if value is not None}
-    settings = earlier.model_copy(update=changes | {"given": earlier.given | passed["given"]})
-    known = [f"--given {name}" for name in settings.given] + ["--tools"] * bool(settings.tools)
+    named = {key: _still_wanted(key, getattr(earlier, key), changes) for key in _BY_NAME}
+    kept = [f"--{key} {name}" for key in _BY_NAME for name in named[key]]
+    changes |= {key: named[key] | changes.get(key, {}) for key in _BY_NAME}
+    settings = earlier.model_copy(update=changes)
+    known = [f"--{key} {name}" for key in _BY_NAME for name in changes[key]]
+    known += ["--tools"] * bool(settings.tools)
     if lacking := [option for option in earlier.withheld if option not in known]:
         raise WorkflowBenchError(
             f"pass {' and '.join(lacking)} again: what may hold a password or token is not stored"
         )
     if not settings.tools:
         raise WorkflowBenchError("name the workflow's tools with --tools")
-    kept = [f"--given {name}" for name in earlier.given if name not in passed["given"]]
     for key, value in earlier.model_dump(exclude_defaults=True, exclude={"withheld"}).items():
         if key not in changes:
             values = value if isinstance(value, list) else [value]
             kept += [f"--{key}" + f" {command_line(v)}" * (v is not True) for v in values]
     return settings, " ".join(kept)
+
+
+def _still_wanted(key: str, earlier: dict[str, Any], passed: Mapping[str, Any]) -> dict[str, Any]:
+    """A new choice replaces all those of its artifact; --set and --pick replace each other."""
+    rivals = ("set", "pick") if key in ("set", "pick") else (key,)
+    new = {name for rival in rivals for name in passed.get(rival, {})}
+    if key == "choose":
+        new |= {old for old in earlier for name in new if _artifact(old) == _artifact(name)}
+    return {name: value for name, value in earlier.items() if name not in new}
+
+
+def _artifact(choice: str) -> str:
+    return choice.partition(".")[0]
 
 
 def _is_secret(name: str, value: Any) -> bool:

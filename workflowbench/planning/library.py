@@ -1,144 +1,110 @@
-"""What a planner starts from: a parsed request, a prepared catalog, and how well the two fit."""
+"""What a planner starts from: a prepared catalog, and how well its tools fit a request."""
 
 import functools
 import itertools
-import json
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.planning.matcher import Floats, Matcher, cosines, parameter_text
+from workflowbench.planning.request import PlanRequest
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats.loading import builtin_catalog
-from workflowbench.tools.retrieval.embeddings import embed, similarity, tool_text
+from workflowbench.tools.retrieval.embeddings import Vectors, embed, tool_text
 from workflowbench.tools.retrieval.index import ToolIndex
-from workflowbench.tools.tool import OPERATIONS
-from workflowbench.workflows.task import Task
-
-MAX_CHARACTERS = 4000
-MAX_CLAUSES = 12
-
-_HAVING = re.compile(r"\b(?:(?:you|i|we) (?:already )?have|given)\b([^.;]*)[.;]?", re.IGNORECASE)
-_FULL_STOP = re.compile(r"[.!?;](?:\s+|$)|\n+")
-_JOINT = re.compile(r"(,? (?:and then|and|then) |, )", re.IGNORECASE)
-_OPENING = re.compile(r"^(?:(?:please|then|first|finally|also|and)\b,? *)+", re.IGNORECASE)
+from workflowbench.tools.tool import Parameter, Tool, in_words
 
 CANDIDATES = 24
 PAGES = 4
 
-
-@dataclass(frozen=True)
-class PlanRequest:
-    """All of it is said in `text`, but for the `assumed` among the artifacts that are `given`."""
-
-    text: str
-    clauses: tuple[str, ...]
-    given: tuple[str, ...] = ()
-    values: Mapping[str, Any] = field(default_factory=dict)
-    assumed: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, task: Task) -> Self:
-        return cls(task.request, task.clauses or (task.request,), task.given, task.values)
+# Of a clause's three views, for a tool that the matcher was trained on and for another.
+_SHARES = ((0.15, 0.2, 0.65), (0.25, 0.35, 0.4))
+_NAMED = 0.15  # what a clause that has every word of such another tool's name adds to their cosine
 
 
-def parse_request(text: str, catalog: Catalog) -> PlanRequest:
-    """Read free text. "You have ..." names artifacts, and `name "value"` states a parameter."""
-    if len(text) > MAX_CHARACTERS:
-        raise WorkflowBenchError(f"the request is longer than {MAX_CHARACTERS:,} characters")
-    rest, values = _take_values(text, catalog)
-    rest, given = _take_given(rest, catalog)
-    verbs = {verb.split()[0] for names in OPERATIONS.values() for verb in names}
-    verbs |= {phrase.split()[0].lower() for tool in catalog for phrase in tool.requests if phrase}
-    clauses = [clause for part in _FULL_STOP.split(rest) for clause in _clauses(part, verbs)]
-    if not clauses:
-        raise WorkflowBenchError("the request asks for nothing")
-    if len(clauses) > MAX_CLAUSES:
-        raise WorkflowBenchError(f"the request asks for more than {MAX_CLAUSES} things; split it")
-    return PlanRequest(text, tuple(clauses), given, values)
-
-
-def _take_values(text: str, catalog: Catalog) -> tuple[str, dict[str, Any]]:
-    names = {parameter.name for tool in catalog for parameter in tool.parameters}
-    values, kept, end = {}, [], 0
-    for found in re.finditer(r'(\w+)(?:\s*[=:]\s*|\s+)(?=["\[{\d-]|true\b|false\b)', text):
-        if found[1] in names and found.start() >= end:
-            try:
-                value, stop = json.JSONDecoder().raw_decode(text, found.end())
-            except (ValueError, RecursionError):
-                continue
-            if not re.match(r"[\w/:-]", text[stop : stop + 1]):  # not the start of a bare date
-                kept.append(text[end : found.start()])
-                values[found[1]], end = value, stop
-    rest = "\0".join([*kept, text[end:]])
-    lists = r"(?:\b(?:use|using|with) )?\0(?:(?:,|,? and) \0)*"
-    return re.sub(lists, "", rest, flags=re.IGNORECASE), values
-
-
-def _take_given(text: str, catalog: Catalog) -> tuple[str, tuple[str, ...]]:
-    artifacts = {name for tool in catalog for name in (tool.gives, *tool.needs)}
-    spoken = [(_bare(catalog.describe_artifact(name)), name) for name in artifacts]
-    spoken += [(name.replace("_", " ").lower(), name) for name in artifacts]
-    spoken += [(name.lower(), name) for name in artifacts]
-    given: set[str] = set()
-
-    def take(found: re.Match[str]) -> str:
-        listed, last, before = found[1].lower(), 0, len(given)
-        for phrase, name in sorted(spoken, key=lambda pair: (-len(pair[0]), pair)):
-            if said := re.search(rf"\b{re.escape(phrase)}\b", listed):
-                given.add(name)
-                listed = listed[: said.start()] + "#" * len(phrase) + listed[said.end() :]
-                last = max(last, said.end())
-        return f". {found[1][last:].lstrip(', ')}. " if len(given) > before else found[0]
-
-    return _HAVING.sub(take, text), tuple(sorted(given))
-
-
-def _bare(phrase: str) -> str:
-    return re.sub(r"^(?:an?|the) ", "", phrase.lower())
-
-
-def _clauses(sentence: str, verbs: set[str]) -> list[str]:
-    """A comma or an "and" starts a new clause only before a verb."""
-    first, *others = _JOINT.split(" ".join(sentence.split()))
-    clauses = [first]
-    for joint, part in zip(others[::2], others[1::2], strict=True):
-        if "then" in joint.lower() or part.partition(" ")[0].lower() in verbs:
-            clauses.append(part)
-        else:
-            clauses[-1] += joint + part
-    trimmed = [_OPENING.sub("", clause.strip(" ,")) for clause in clauses]
-    return [clause[0].lower() + clause[1:] for clause in trimmed if re.search(r"\w", clause)]
+def _stems(text: str) -> set[str]:
+    return {word.rstrip("s")[:5] for word in in_words(text).split() if len(word) > 2}
 
 
 class Library:
-    """Tools are known by their place in `tools`."""
+    """Tools are known by their place in `tools`.
 
-    def __init__(self, catalog: Catalog) -> None:
+    Texts are compared by the `matcher`, or without one by the embedding model as it comes.
+    """
+
+    def __init__(self, catalog: Catalog, matcher: Matcher | None = None) -> None:
         if not len(catalog):
             raise WorkflowBenchError("the catalog holds no tool")
-        self.catalog, self.tools = catalog, list(catalog)
+        self.catalog, self.tools, self.matcher = catalog, list(catalog), matcher
         self.rows = {tool.name: row for row, tool in enumerate(self.tools)}
-        self.vectors = embed(map(tool_text, self.tools))
-        self._index = ToolIndex()
-        self._index.add(self.tools, self.vectors)
+        self.embed = embed if matcher is None else matcher.embed
         self._found: dict[str, list[int]] = {}
+        self._kin = {matcher: self}
 
     def __deepcopy__(self, memo: object) -> "Library":
         return self  # it never changes
 
-    def __reduce__(self) -> tuple[type["Library"], tuple[Catalog]]:
-        return Library, (self.catalog,)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Library, (self.catalog, self.matcher)
+
+    def under(self, matcher: Matcher | None) -> "Library":
+        """The same tools, compared by this matcher."""
+        if matcher not in self._kin:
+            self._kin[matcher] = Library(self.catalog, matcher)
+            self._kin[matcher]._kin = self._kin
+        return self._kin[matcher]
+
+    @functools.cached_property
+    def vectors(self) -> Vectors:
+        return self.embed(map(tool_text, self.tools))
+
+    def parameters_of(self, tool: Tool) -> list[Parameter]:
+        """With those that a need stands in for, or a value meant for one would go elsewhere."""
+        signature = self.catalog.signatures.get(tool.name)
+        inputs = (*(signature.inputs if signature else ()), *tool.parameters)
+        return list({each.name: each for each in inputs}.values())
+
+    @functools.cached_property
+    def parameters(self) -> tuple[Vectors, list[list[int]]]:
+        """The vectors of the parameters' texts, and each tool's rows among them."""
+        texts: dict[str, int] = {}
+        rows = [
+            [
+                texts.setdefault(parameter_text(each), len(texts))
+                for each in self.parameters_of(tool)
+            ]
+            for tool in self.tools
+        ]
+        return self.embed(texts), rows
+
+    @functools.cached_property
+    def is_known(self) -> list[bool]:
+        """For each tool, whether the matcher was trained on it."""
+        return [self.matcher is not None and self.matcher.knows(tool_text(t)) for t in self.tools]
+
+    @functools.cached_property
+    def names(self) -> list[set[str]]:
+        return [_stems(tool.name) or {""} for tool in self.tools]
+
+    @functools.cached_property
+    def capabilities(self) -> NDArray[np.intp]:
+        """For each tool, a number that its alternatives share."""
+        return np.unique([tool.capability for tool in self.tools], return_inverse=True)[1]
+
+    @functools.cached_property
+    def _index(self) -> ToolIndex:
+        index = ToolIndex()
+        index.add(self.tools, self.vectors)
+        return index
 
     def search(self, query: str, page: int = 0) -> list[int]:
         """What FAISS finds for the words, best first. One tool stands for its alternatives."""
         if query not in self._found:
             best: dict[str, int] = {}
-            for match in self._index.search_vectors(embed([query]), 3 * PAGES * CANDIDATES)[0]:
+            for match in self._index.search_vectors(self.embed([query]), 3 * PAGES * CANDIDATES)[0]:
                 best.setdefault(match.tool.capability, self.rows[match.tool.name])
             self._found[query] = list(best.values())[: PAGES * CANDIDATES]
         found = self._found[query]
@@ -174,13 +140,51 @@ class ScoredRequest:
 
     def __init__(self, library: Library, request: PlanRequest) -> None:
         self.library, self.request = library, request
-        own = similarity(library.vectors, embed(request.clauses)).astype(np.float32) / 1000
-        _, groups = np.unique([tool.capability for tool in library.tools], return_inverse=True)
-        shared = np.full_like(own, -1)
-        np.maximum.at(shared, groups, own)
-        self.fit = shared[groups]
-        self.runnable = library.runnable_from(request.given)
-        self.first_found = library.search_each(request.clauses)
+        self._kin = {library.matcher: self}
+
+    def under(self, matcher: Matcher | None) -> "ScoredRequest":
+        """The same request, scored by this matcher."""
+        if matcher not in self._kin:
+            self._kin[matcher] = ScoredRequest(self.library.under(matcher), self.request)
+            self._kin[matcher]._kin = self._kin
+        return self._kin[matcher]
+
+    @functools.cached_property
+    def views(self) -> list[Floats]:
+        """Each tool's cosine with each clause: by the adapter and, for free text, by its words
+        apart and in their context.
+        """
+        library, request = self.library, self.request
+        vectors = [library.embed(request.clauses)]
+        if library.matcher is not None and request.spans:
+            in_context = np.stack([span.vector for span in request.spans])
+            vectors += [library.matcher.apart(request.clauses), in_context]
+        return [cosines(library.vectors, each) for each in vectors]
+
+    @functools.cached_property
+    def own_fit(self) -> Floats:
+        """As `fit`, for each tool by itself."""
+        if len(self.views) == 1:
+            return self.views[0]
+        shares = np.where(np.array(self.library.is_known)[:, None], *_SHARES).astype(np.float32)
+        said = [_stems(clause) for clause in self.request.clauses]
+        named = [[len(name & own) / len(name) for own in said] for name in self.library.names]
+        bonus = _NAMED * np.square(named) * ~np.array(self.library.is_known)[:, None]
+        return np.asarray(np.einsum("tv,vtc->tc", shares, self.views) + bonus, np.float32)
+
+    @functools.cached_property
+    def fit(self) -> Floats:
+        shared = np.full_like(self.own_fit, -1)
+        np.maximum.at(shared, self.library.capabilities, self.own_fit)
+        return shared[self.library.capabilities]
+
+    @functools.cached_property
+    def runnable(self) -> NDArray[np.bool_]:
+        return self.library.runnable_from(self.request.given)
+
+    @functools.cached_property
+    def first_found(self) -> list[int]:
+        return self.library.search_each(self.request.clauses)
 
     def __deepcopy__(self, memo: object) -> "ScoredRequest":
         return self

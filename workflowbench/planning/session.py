@@ -199,7 +199,8 @@ class _Shown:
         slots[:, Candidate.PRESENT] = 1
         slots[:, Candidate.FIT] = fit.max(axis=1)
         slots[:, Candidate.GAP_TO_BEST] = _GAP_SCALE * (fit - best).max(axis=1)
-        slots[:, Candidate.LAST_CLAUSE_GAP] = _GAP_SCALE * (fit[:, -1] - best[-1])
+        if scored.library.matcher is None:  # only templated requests name their goal last
+            slots[:, Candidate.LAST_CLAUSE_GAP] = _GAP_SCALE * (fit[:, -1] - best[-1])
         slots[:, Candidate.RUNNABLE] = scored.runnable[rows]
         slots[:, Candidate.RANK] = 1 / np.arange(1, len(rows) + 1)
         slots[:, [Candidate.GIVES_HELD, Candidate.LACKS]] = [

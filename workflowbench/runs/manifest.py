@@ -31,6 +31,7 @@ class BenchmarkDetails(TypedDict, total=False):
     sources: dict[str, dict[str, str]]  # hashes of a user's code
     flaw_modules: dict[str, str]  # by flaw
     source_notes: list[str]
+    plans_format: int  # the version of plans.jsonl
     text_options: dict[str, Any]  # by option
     models: dict[str, dict[str, Any]]  # settings and spending
     in_play: list[str]  # the agent and the episode id that an MCP client is playing

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from workflowbench.errors import WorkflowBenchError, unknown_name
-from workflowbench.tools.tool import Tool, in_words
+from workflowbench.tools.tool import Tool, ToolSignature, in_words
 
 if TYPE_CHECKING:
     from workflowbench.tools.retrieval.index import ToolIndex
@@ -22,12 +22,17 @@ class Catalog:
     Args:
         tools: The tools, each with a name of its own.
         artifacts: For each artifact, the noun phrase by which requests speak of it.
+        signatures: For each imported tool, how it is really called.
     """
 
     def __init__(
-        self, tools: Iterable[Tool] = (), artifacts: Mapping[str, str] | None = None
+        self,
+        tools: Iterable[Tool] = (),
+        artifacts: Mapping[str, str] | None = None,
+        signatures: Mapping[str, ToolSignature] | None = None,
     ) -> None:
         self._artifacts = dict(artifacts or {})
+        self._signatures = dict(signatures or {})
         self._by_name: dict[str, Tool] = {}
         self._sorted: list[Tool] = []
         self._givers: dict[str, list[Tool]] = {}
@@ -95,12 +100,17 @@ class Catalog:
         """The artifacts that have a noun phrase of their own."""
         return MappingProxyType(self._artifacts)
 
+    @property
+    def signatures(self) -> Mapping[str, ToolSignature]:
+        """How each imported tool is really called. Any other takes its needs by their names."""
+        return MappingProxyType(self._signatures)
+
     def describe_artifact(self, name: str) -> str:
         """The artifact's noun phrase, or else its name in words."""
         return self._artifacts.get(name) or in_words(name)
 
     def digest(self) -> str:
-        """A hash of everything in the catalog, whatever order it was given in."""
+        """A hash of the tools and artifacts, whatever order they were given in."""
         content = [[dataclasses.astuple(tool) for tool in self], sorted(self._artifacts.items())]
         return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
 

@@ -1,10 +1,12 @@
 """What a tool is: what it needs, what it gives, and how it can fail."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 PARAMETER_TYPES = ("string", "integer", "number", "boolean", "array", "object")
+
+KEY_PARAMETER = "idempotency_key"  # the executor fills it
 
 # The failures that a tool can declare. Any tool can also refuse a call for a missing input or bad
 # arguments, and any tool without a side effect can return a wrong result silently.
@@ -87,6 +89,31 @@ class Tool:
     def __post_init__(self) -> None:
         if not self.capability:
             object.__setattr__(self, "capability", self.name)
+
+
+@dataclass(frozen=True)
+class ResultSchema:
+    """The JSON Schema of a tool's result, and the document into which its `$ref`s point."""
+
+    schema: Any
+    root: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ToolSignature:
+    """How an imported tool is really called, which its needs and gives only summarise.
+
+    Attributes:
+        name: Its name where it runs.
+        inputs: All its parameters, with those that a need stands in for.
+        result: The schema of its result, if it declares one.
+        subject: What its name says that it returns, if what it gives is a guess.
+    """
+
+    name: str
+    inputs: tuple[Parameter, ...]
+    result: ResultSchema | None = None
+    subject: str | None = None
 
 
 _CASE_CHANGE = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")

@@ -1,3 +1,4 @@
+import functools
 from typing import Annotated
 
 import typer
@@ -36,8 +37,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="SPEC",
-            help="Also play this planner's plans: trained, top-k, forward, backward or a training "
-            "folder.",
+            help="Also play this planner's plans: search, trained, cosine, top-k, forward, "
+            "backward, a training folder or a model.",
         ),
     ] = None,
     workers: Annotated[
@@ -69,9 +70,9 @@ def command(
 
     A run in --out is resumed, and keeps each setting that is not given again.
     """
+    from workflowbench.cli.output.planners import bars_in_turn
     from workflowbench.cli.output.progress import (
         confirm_spending,
-        progress_bar,
         report_if_stopped,
         resume_hint,
     )
@@ -111,10 +112,18 @@ def command(
         with (
             report_if_stopped(out),
             resume_hint(out, "--out"),
-            progress_bar("Episodes") as bar,
+            bars_in_turn("Episodes") as bar,
         ):
             played = run_suite(
-                chosen, agents, out, seed=seed, workers=workers, ray=ray, text=text, progress=bar
+                chosen,
+                agents,
+                out,
+                seed=seed,
+                workers=workers,
+                ray=ray,
+                text=text,
+                progress=functools.partial(bar, "Episodes"),
+                planning_progress=functools.partial(bar, "Plans"),
             )
     report = write_report([out], out)
     if stored and not played:

@@ -6,22 +6,39 @@ from typing import Annotated
 
 import typer
 
+from workflowbench.cli import options
+
 
 def command(
     workflow: Annotated[
         Path, typer.Argument(help="A YAML or JSON file, such as `plan --format json` prints.")
     ],
-    tools: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SPEC",
-            help="FILE.py, MODULE, MODULE:ATTRIBUTE, plugin:NAME, 'mcp:COMMAND' or "
-            "'mcp:URL --token-env NAME'. Repeat it for several.",
-        ),
-    ] = None,
+    tools: options.RealTools = None,
     given: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A given artifact, as JSON or text."),
+    ] = None,
+    arguments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="[STEP.]ARGUMENT=VALUE",
+            help="A value for a stand-in or another argument, as JSON or text.",
+        ),
+    ] = None,
+    pick: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[STEP.]ARGUMENT=PART",
+            help="Take an argument from this part of a result, as in base.*.id.",
+        ),
+    ] = None,
+    choose: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHOICE",
+            help="Among a result's items: ARTIFACT.FIELD=VALUE, ARTIFACT=first or ARTIFACT=each.",
+        ),
     ] = None,
     agent: Annotated[
         str | None,
@@ -64,6 +81,7 @@ def command(
     """Run a workflow on real tools. The exit status is 1 unless every step is done or skipped."""
     from workflowbench.cli.output import execution
     from workflowbench.cli.output.progress import resume_hint
+    from workflowbench.executor.definition.supplying import Supplied
     from workflowbench.executor.execute import check_only, execute_workflow
     from workflowbench.executor.settings import faults_from, named_values, settings_for
     from workflowbench.printable import one_line
@@ -72,6 +90,9 @@ def command(
     passed = {
         "tools": tools,
         "given": named_values("--given", given or []),
+        "set": named_values("--set", arguments or []),
+        "pick": named_values("--pick", pick or []),
+        "choose": named_values("--choose", choose or []),
         "agent": agent,
         "inject": inject,
         "seed": seed,
@@ -87,7 +108,8 @@ def command(
 
         steerer = load_agent(settings.agent)
     if check:
-        spec = execution.run_interruptibly(check_only(workflow, tools, values, steerer))
+        supplied = Supplied(settings.set, settings.pick, settings.choose)
+        spec = execution.run_interruptibly(check_only(workflow, tools, values, steerer, supplied))
         verdict = {"valid": True, "steps": list(spec.steps)}
         print(json.dumps(verdict) if as_json else f"{workflow} is valid for these tools")
         return 0
@@ -102,6 +124,9 @@ def command(
                 workflow,
                 tools,
                 given=values,
+                arguments=settings.set,
+                picks=settings.pick,
+                choose=settings.choose,
                 agent=steerer,
                 faults=faults_from(settings.inject, settings.seed),
                 concurrency=settings.concurrency,

@@ -76,7 +76,12 @@ class SuiteSamples:
 
     def metadata(self) -> dict[str, Any]:
         manifest = manifest_for(self._schedule, {})
-        record = SuiteRecord(manifest=manifest, strategy=self._strategy, samples=len(self._first))
+        record = SuiteRecord(
+            manifest=manifest,
+            strategy=self._strategy,
+            samples=len(self._first),
+            plans=self._schedule.plans.lines,
+        )
         return {KEY: record.model_dump(mode="json")}
 
     async def open(self, state: TaskState) -> TaskState:
@@ -86,7 +91,9 @@ class SuiteSamples:
         if state.epoch > self._trials:  # --epochs asks for more, and does not tell us how many
             self._trials = min(2 * state.epoch, MAX_TRIALS)
             longer = self._schedule.suite.model_copy(update={"trials": self._trials})
-            self._jobs = self._by_key(longer.schedule(self._schedule.seed))
+            schedule = longer.schedule(self._schedule.seed)
+            schedule.use_plans(self._schedule.plans)
+            self._jobs = self._by_key(schedule)
         job = self._jobs[str(state.sample_id), state.epoch - 1]
         episode = _open[state.uuid] = OpenEpisode(job, state)
         _current.set(episode)

@@ -36,6 +36,7 @@ class SuiteRecord(BaseModel):
     manifest: Manifest  # of a run with no agents
     strategy: str
     samples: int
+    plans: str = ""  # the text of plans.jsonl, if the suite has a planner
 
 
 class EpisodeRecord(BaseModel):
@@ -144,6 +145,7 @@ def _convert(logs: Sequence[_Log], under: Path) -> Path:
 
 
 def _write_run(logs: Sequence[_Log], folder: Path) -> None:
+    from workflowbench.evaluation.run.plans import PLANS_FILE, PLANS_FORMAT
     from workflowbench.evaluation.run.store import EpisodeStore, Transcript
 
     manifest = logs[0].suite.manifest.model_copy(deep=True)
@@ -153,6 +155,9 @@ def _write_run(logs: Sequence[_Log], folder: Path) -> None:
     is_whole = all(log.header.status == "success" for log in logs)
     manifest.status = "finished" if is_whole else "stopped"
     folder.mkdir()
+    if plans := logs[0].suite.plans:
+        (folder / PLANS_FILE).write_text(plans, encoding="utf-8")
+        details["plans_format"] = PLANS_FORMAT
     store, count = EpisodeStore(folder), 0
     for log in logs:
         names = (log.agent, *(f"{log.agent} #{number}" for number in range(2, len(logs) + 1)))

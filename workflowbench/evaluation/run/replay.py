@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from workflowbench.evaluation.run.causes import (
     diagnose,
 )
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.plans import RunPlans
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.run.simulated import SimulatedSchedule
 from workflowbench.evaluation.run.store import Transcript, find_transcripts, stored_episodes
@@ -67,8 +69,15 @@ class Replayer:
                 named = self._manifest.config["suite"].get("conditions", _BUILTIN)
                 alike = [name for name in named if name in _BUILTIN]
                 suite = suite.model_copy(update={"conditions": alike})
-            self._schedules[key] = suite.schedule(seed)
+            schedule = suite.schedule(seed)
+            if is_generated(episode.condition):
+                schedule.use_plans(self._plans)
+            self._schedules[key] = schedule
         return self._schedules[key]
+
+    @cached_property
+    def _plans(self) -> RunPlans:
+        return RunPlans.stored(self.folder, self._manifest)
 
     def _check_runs_nothing(self, condition: str) -> None:
         suite = self._manifest.config.get("suite")

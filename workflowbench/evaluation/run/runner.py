@@ -16,6 +16,8 @@ from workflowbench.agents.registry import (
 from workflowbench.agents.text import TextAgent
 from workflowbench.errors import import_extra
 from workflowbench.evaluation.run.episode import OUTAGE_EPISODES
+from workflowbench.evaluation.run.planning import PlannerRun
+from workflowbench.evaluation.run.plans import PLANS_FILE
 from workflowbench.evaluation.run.schedule import Schedule
 from workflowbench.evaluation.run.shards import (
     ShardResult,
@@ -63,6 +65,7 @@ def run_suite(
     ray: str | None = None,
     text: TextOptions | None = None,
     progress: Progress = lambda done, total: None,
+    planning_progress: Progress = lambda done, total: None,
 ) -> int:
     """Play every episode that `out` does not hold yet.
 
@@ -76,8 +79,9 @@ def run_suite(
             result. With an agent that is given as an object, this process plays alone.
         ray: A Ray cluster's address, or "local" for a private one.
         text: For language models and agents with their own loop, which play in this process,
-            after the others.
+            after the others. Its models file, sampling and cap are also a model planner's.
         progress: Called with the number of episodes done, and their total.
+        planning_progress: The same for the plans that models write, before any episode.
 
     Returns:
         How many episodes this call played: 0 if the folder was finished already.
@@ -87,12 +91,13 @@ def run_suite(
     out = Path(out)
     suite = suite if isinstance(suite, Suite) else load_suite(os.fspath(suite))
     schedule, stored = suite.schedule(seed), stored_manifest(out)
-    resolved, text_run = _resolve(schedule, agents, text or TextOptions(), stored)
+    resolved, text_run, planners = _resolve(schedule, agents, text or TextOptions(), out, stored)
     sharded = {name: a for name, a in resolved.items() if not isinstance(a.agent, TextAgent)}
     wanted = manifest_for(schedule, sharded)
     details = wanted.benchmark_details
     details["specs"] = {name: agent.spec for name, agent in resolved.items()}
     text_run.add_to(wanted)
+    planners.add_to(wanted)
     total = details["planned_episodes"]
     if total >= FEWEST_COMPRESSED:
         wanted.details["episodes_format"] = EPISODES_FORMAT
@@ -100,6 +105,7 @@ def run_suite(
         is_to_compress(stored, out)
         check_same_run(out, stored, wanted)
     elif _is_false_start(out):
+        (out / PLANS_FILE).unlink(missing_ok=True)
         (out / MANIFEST_FILE).unlink()
     text_run.probe(out)
     with open_run(out, wanted, resume=True) as manifest:
@@ -107,6 +113,8 @@ def run_suite(
         latest = ("sources", "specs", "text_options")
         manifest.details |= {key: wanted.details[key] for key in latest if key in details}
         write_manifest(out, manifest)
+        planners.ask(manifest, text_run, planning_progress)
+        planners.finish(manifest)
         store = EpisodeStore(out)
         shards = [s for agent in sharded.values() for s in shards_left(schedule, agent, store)]
         finished = before = sum(sum(store.scored[name].values()) for name in sharded)
@@ -134,21 +142,23 @@ def run_suite(
 def estimate_suite(
     suite: Suite, agents: object, out: Path, seed: int, text: TextOptions
 ) -> list[Estimate]:
-    """Return what `run_suite` would use for each text agent, without calling any model."""
-    return _resolve(suite.schedule(seed), agents, text, stored_manifest(out))[1].estimates(out)
+    """Return what `run_suite` would use for each model planner and text agent, calling none."""
+    _, text_run, planners = _resolve(suite.schedule(seed), agents, text, out, stored_manifest(out))
+    return [*planners.estimates(), *text_run.estimates(out)]
 
 
 def _resolve(
-    schedule: Schedule[Any], agents: object, text: TextOptions, stored: Manifest | None
-) -> tuple[dict[str, ResolvedAgent], TextRun]:
-    """Return every agent by its name, and the text agents' part of the run."""
+    schedule: Schedule[Any], agents: object, text: TextOptions, out: Path, stored: Manifest | None
+) -> tuple[dict[str, ResolvedAgent], TextRun, PlannerRun]:
+    """Return every agent by its name, and the text agents' and the planners' parts of the run."""
     text = text.resuming(stored)
     models, scripted = model_options(text), schedule.scripted_agents
     resolved = {
         name: replace(resolve_agent(given, scripted=scripted, models=models), name=name)
         for name, given in name_agents(agents, schedule.builtin_agents).items()
     }
-    return resolved, TextRun(schedule, resolved, text, models, stored)
+    planners = PlannerRun(schedule, out, stored, models)
+    return resolved, TextRun(schedule, resolved, text, models, stored, planners.models), planners
 
 
 def stored_manifest(out: Path | None) -> Manifest | None:
@@ -180,12 +190,11 @@ def _until_an_outage(
 
 def _is_false_start(out: Path) -> bool:
     """A run that failed before it stored anything must not bar the mended agent from its folder."""
-    if [path.name for path in out.glob("[!.]*")] != [MANIFEST_FILE]:
+    if {path.name for path in out.glob("[!.]*")} - {PLANS_FILE} != {MANIFEST_FILE}:
         return False
     found = read_manifest(out, "benchmark")
-    return (
-        found.status == "failed" and "models" not in found.benchmark_details
-    )  # or what it paid is lost
+    has_paid = "models" in found.benchmark_details
+    return found.status == "failed" and not has_paid
 
 
 def manifest_for(schedule: Schedule[Any], agents: Mapping[str, ResolvedAgent]) -> Manifest:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from workflowbench.agents.registry import BUILTIN_AGENTS, SCRIPTED, ResolvedAgent
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.plans import RunPlans
 from workflowbench.evaluation.run.trace import Trace
 from workflowbench.simulator.text.conversation import Conversation
 from workflowbench.simulator.text.functions import Function
@@ -51,6 +52,11 @@ class Schedule(ABC, Generic[DialogueT]):
 
     def __init__(self, suite: "Suite", seed: int) -> None:
         self.suite, self.seed = suite, seed
+        self.plans = RunPlans()
+
+    def use_plans(self, plans: RunPlans) -> None:
+        """Take the plans of the generated conditions from these. The episodes keep their rows."""
+        self.plans = plans
 
     def __len__(self) -> int:
         return sum(map(len, self.rounds))

@@ -14,6 +14,7 @@ from typing import Any
 from workflowbench.agents.registry import ResolvedAgent, resolve_agent
 from workflowbench.cores import usable_cores
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.evaluation.run.plans import RunPlans
 from workflowbench.evaluation.run.schedule import Schedule, revealing
 from workflowbench.evaluation.run.store import EpisodeStore
 from workflowbench.evaluation.suite import Suite
@@ -124,17 +125,20 @@ class RemoteShard:
     flaws: tuple[OwnFlaw, ...]  # they register themselves on arrival
     spec: str
     code: tuple[str, dict[str, str]]  # the agent's fingerprint and sources
+    plans: str  # the text of plans.jsonl
 
     @classmethod
     def of(cls, schedule: Schedule[Any], agent: ResolvedAgent, shard: Shard) -> "RemoteShard":
         suite, code = schedule.suite, (agent.fingerprint, agent.sources)
-        flaws = registered_among(suite.conditions)
-        return cls(shard, suite, schedule.seed, schedule.suite_hash, flaws, str(agent.spec), code)
+        flaws, digest = registered_among(suite.conditions), schedule.suite_hash
+        spec, plans = str(agent.spec), schedule.plans.lines
+        return cls(shard, suite, schedule.seed, digest, flaws, spec, code, plans)
 
 
 def play_remotely(remote: RemoteShard) -> ShardResult:
     """Play a shard in a worker, which needs nothing else from the process that cut it."""
-    schedule = _workers_schedule(type(remote.suite), remote.suite.model_dump_json(), remote.seed)
+    suite = remote.suite
+    schedule = _workers_schedule(type(suite), suite.model_dump_json(), remote.seed, remote.plans)
     if schedule.suite_hash != remote.suite_hash:
         raise WorkflowBenchError(
             "a worker built other tasks or plans from this suite: its files or its version of "
@@ -147,9 +151,11 @@ def play_remotely(remote: RemoteShard) -> ShardResult:
 
 
 @functools.lru_cache(maxsize=1)
-def _workers_schedule(kind: type[Suite], suite: str, seed: int) -> Schedule[Any]:
+def _workers_schedule(kind: type[Suite], suite: str, seed: int, plans: str) -> Schedule[Any]:
     _workers_agent.cache_clear()
-    return kind.model_validate_json(suite).schedule(seed)
+    schedule = kind.model_validate_json(suite).schedule(seed)
+    schedule.use_plans(RunPlans(plans))
+    return schedule
 
 
 @functools.cache

@@ -22,6 +22,7 @@ from workflowbench.evaluation.run.causes import (
     marked_steps,
 )
 from workflowbench.evaluation.run.episode import LONGEST_QUOTE, Episode
+from workflowbench.evaluation.run.plans import RunPlans
 from workflowbench.evaluation.run.play import Played, describe, play, play_guarded
 from workflowbench.evaluation.run.schedule import PlannedEpisode, Schedule
 from workflowbench.evaluation.run.trace import Trace, marked_draft, marked_plan
@@ -84,9 +85,15 @@ class SimulatedSchedule(Schedule[Dialogue]):
         self.suite.source()
         self.suite.settings()
 
+    def use_plans(self, plans: RunPlans) -> None:
+        super().use_plans(plans)
+        for cached in ("packed_rounds", "suite_hash", "packed"):
+            vars(self).pop(cached, None)
+
     @cached_property
     def packed_rounds(self) -> list[Round]:
-        rounds = [each for part in self.suite.parts() for each in _rounds_of(part, self.seed)]
+        parts = self.suite.parts()
+        rounds = [each for part in parts for each in _rounds_of(part, self.seed, self.plans)]
         if not any(len(each.episode_keys) for each in rounds):
             raise WorkflowBenchError(
                 f"no condition of the suite {self.suite.name} applies to its tasks"
@@ -165,7 +172,7 @@ class SimulatedSchedule(Schedule[Dialogue]):
     def packed(self) -> PackedTasks:
         """The tasks of a suite that has one part and no sweep, as one for replaying has."""
         with without_load_note():
-            return self.suite.packed()
+            return self.suite.packed(self.plans)
 
     def begun(self, task: str, condition: Condition, trial: int) -> NotingSimulation:
         """Return a stored episode as it began."""
@@ -202,14 +209,14 @@ class SimulatedSchedule(Schedule[Dialogue]):
         return [] if transcript is None else [transcript]
 
 
-def _rounds_of(suite: Suite, seed: int) -> list[Round]:
+def _rounds_of(suite: Suite, seed: int, plans: RunPlans) -> list[Round]:
     """Return a round for each point of the sweep, all with the same tasks and fault draws."""
     points = points_of(suite.sweep)
     base_tasks: dict[int, PackedTasks] = {}
     packed_by_point = []
     for setting in map(suite.at, points):
         if setting.toolbox_size not in base_tasks:
-            base_tasks[setting.toolbox_size] = setting.base_tasks()
+            base_tasks[setting.toolbox_size] = setting.base_tasks(plans)
         packed_by_point.append(base_tasks[setting.toolbox_size].under(setting.settings()))
     if any(
         not np.array_equal(packed.labels["id"], packed_by_point[0].labels["id"])

@@ -43,7 +43,7 @@ def _problems(spec: WorkflowSpec, step: StepSpec, toolset: Toolset) -> Iterator[
         elif name in toolset.contested:
             yield f"several tools are named {name!r}"
         elif name in step.tools:
-            passed = [*step.inputs, *step.arguments, *step.pages]
+            passed = [*step.inputs, *step.picks, *step.arguments, *step.pages]
             yield from _misfits(toolset.tools[name], passed, known)
         elif subject_of(toolset.tools[name]) is None:
             yield f"the validator {name} must take one argument, the output"
@@ -63,7 +63,8 @@ def _misfits(tool: RealTool, passed: list[str], known: dict[str, object]) -> Ite
         if parameter.required and name not in (*passed, KEY_PARAMETER) and not unknown:
             yield f"{tool.name} needs the argument {name!r}"
         elif parameter.type and _is_literal(value) and not parameter.admits(value):
-            yield f"{tool.name} takes {name!r} as {parameter.type}, not {value!r:.60}"
+            hint = "; put it in double quotes" * (parameter.type == "string")
+            yield f"{tool.name} takes {name!r} as {parameter.type}, not {value!r:.60}{hint}"
 
 
 def _is_literal(value: object) -> bool:

@@ -15,6 +15,8 @@ from pydantic_core import to_jsonable_python
 
 from workflowbench.documents import Number, Whole, read_document, validate
 from workflowbench.errors import WorkflowBenchError, unknown_name
+from workflowbench.executor.definition.picks import EVERY_ITEM, Choice, Pick, choices_from
+from workflowbench.executor.definition.supplying import Supplied, supply
 from workflowbench.executor.definition.values import split_reference
 from workflowbench.executor.redacting import remember, secrets_in
 from workflowbench.planning.proposal import GeneratedWorkflow
@@ -59,7 +61,7 @@ class ValueCondition(BaseModel):
         return f"{self.value} {' and '.join(tests)}".strip()
 
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it added `picks` and `choose`
 MAX_STEPS = 1000
 
 WorkflowSource = str | os.PathLike[str] | Mapping[str, Any] | Workflow
@@ -81,6 +83,7 @@ class StepSpec(Patience):
     tool: str
     gives: str = Field(min_length=1)
     inputs: dict[str, str] = {}
+    picks: dict[str, Pick] = {}
     arguments: dict[str, Any] = {}
     for_each: str | None = Field(default=None, min_length=1)
     pages: dict[str, str] = {}
@@ -114,7 +117,12 @@ class StepSpec(Patience):
     def references(self) -> list[str]:
         """The values that it reads before it runs."""
         loop = [self.for_each] if self.for_each else []
-        return [*loop, *self.inputs.values(), *(condition.value for condition in self.when)]
+        return [*loop, *self.sources, *(condition.value for condition in self.when)]
+
+    @property
+    def sources(self) -> list[str]:
+        """The values from which its arguments come."""
+        return [*self.inputs.values(), *(pick.source for pick in self.picks.values())]
 
     @property
     def is_loop(self) -> bool:
@@ -134,6 +142,7 @@ class _Document(BaseModel):
     request: str = ""
     given: dict[str, Any] = {}
     goals: list[str] = []
+    choose: dict[str, Any] = {}
     defaults: Patience = Patience()
     steps: list[StepSpec] = Field(min_length=1, max_length=MAX_STEPS)
 
@@ -149,6 +158,7 @@ class WorkflowSpec:
     goals: tuple[str, ...]
     steps: Mapping[str, StepSpec]
     needs: Mapping[str, tuple[str, ...]]
+    choices: Mapping[str, Choice]
 
     @cached_property
     def artifacts(self) -> frozenset[str]:
@@ -167,7 +177,10 @@ class WorkflowSpec:
 
 
 def load_workflow(
-    workflow: WorkflowSource, given: Mapping[str, Any] | None = None, source: str = "the workflow"
+    workflow: WorkflowSource,
+    given: Mapping[str, Any] | None = None,
+    source: str = "the workflow",
+    supplied: Supplied | None = None,
 ) -> WorkflowSpec:
     """Read a file, a mapping or a plan, and check all that can be checked without its tools."""
     name = "workflow"
@@ -180,7 +193,8 @@ def load_workflow(
         data = {"steps": [vars(step) for step in workflow.steps]}
     else:
         data = workflow
-    remember(*secrets_in(given))
+    supplied = supplied or Supplied()
+    remember(*secrets_in([given, supplied.arguments]))
     unvalued: list[str] = []
     if isinstance(data, Mapping) and isinstance(data.get("given"), list | tuple):  # names alone
         data, unvalued = {**data, "given": {}}, list(map(str, data["given"]))
@@ -188,15 +202,10 @@ def load_workflow(
     values = _given_values(document.given, unvalued, given or {}, source)
     defaults = document.defaults.model_dump()
     steps: dict[str, StepSpec] = {}
-    for step in document.steps:
+    for step in supply(document.steps, supplied, list(values), source):
         if step.gives in steps or step.gives in values:
             other = "another step gives" if step.gives in steps else "is given"
             raise WorkflowBenchError(f"{source}: {step.tool} gives {step.gives!r}, which {other}")
-        if step.stand_ins:
-            raise WorkflowBenchError(
-                f"{source}: the planner made up {', '.join(step.stand_ins)} for {step.tool}; put "
-                "real values in its `arguments`, then remove its `stand_ins`"
-            )
         unset = {key: value for key, value in defaults.items() if key not in step.model_fields_set}
         steps[step.gives] = step.model_copy(update=unset)
     artifacts = {**values, **steps}
@@ -209,15 +218,41 @@ def load_workflow(
     for goal in document.goals:
         if goal not in artifacts:
             raise WorkflowBenchError(f"{source}: {unknown_name('goal', goal, steps)}")
+    picked = {pick.source for step in steps.values() for pick in step.picks.values()}
+    choices = choices_from([document.choose, supplied.choose], picked, source)
+    ordered = {gives: steps[gives] for gives in _in_order(needs, source)}
     return WorkflowSpec(
         name=document.name or name,
         source=source,
         request=document.request,
         given=values,
         goals=tuple(document.goals or (gives for gives in steps if gives not in used)),
-        steps={gives: steps[gives] for gives in _in_order(needs, source)},
+        steps=_with_loops(ordered, choices, source),
         needs=needs,
+        choices=choices,
     )
+
+
+def _with_loops(
+    steps: dict[str, StepSpec], choices: Mapping[str, Choice], source: str
+) -> dict[str, StepSpec]:
+    """A step that picks from each item of a list loops over it, as do those that pick from it."""
+    lists = {name: {name} for name, choice in choices.items() if choice == EVERY_ITEM}
+    for name, step in steps.items():
+        over = {each for pick in step.picks.values() for each in lists.get(pick.source, ())}
+        if len(over) > 1:
+            raise WorkflowBenchError(
+                f"{source}: step {name} would loop over both {' and '.join(sorted(over))}; "
+                "choose one item of all but one of them"
+            )
+        if step.for_each and step.picks:
+            raise WorkflowBenchError(
+                f"{source}: step {name} has both for_each and picks; choose `each` instead"
+            )
+        if over:
+            steps[name] = step.model_copy(update={"for_each": min(over)})
+            lists[name] = over | lists.get(name, set())
+    return steps
 
 
 def _as_json(document: Any, source: str) -> Any:
@@ -255,6 +290,11 @@ def _needs(
             raise WorkflowBenchError(
                 f"{where}: expect tests the step's own output, and {condition.value!r} is not that"
             )
+    for parameter, pick in step.picks.items():
+        if pick.source not in artifacts:
+            raise WorkflowBenchError(f"{where}: {unknown_name('artifact', pick.source, artifacts)}")
+        if parameter in step.inputs or parameter in step.arguments:
+            raise WorkflowBenchError(f"{where}: {parameter!r} is picked, and also has a value")
     if twice := step.inputs.keys() & step.arguments.keys():
         raise WorkflowBenchError(f"{where}: {min(twice)!r} is both an input and an argument")
     return tuple(need for need in dict.fromkeys(needs) if need in steps)

@@ -29,6 +29,10 @@ def signatures_of(spec: WorkflowSpec) -> dict[str, str]:
         given = {each: spec.given[each] for each in spec.reads(name) if each in spec.given}
         asked: list[Any] = [step.tool, step.inputs, step.arguments, [*map(str, step.when)], given]
         asked += [step.for_each, step.pages] * step.is_loop
+        asked += [
+            [parameter, pick.model_dump(), spec.choices.get(pick.source)]
+            for parameter, pick in sorted(step.picks.items())
+        ]
         try:
             text = json.dumps([*asked, step.otherwise], sort_keys=True, default=_as_text)
         except (TypeError, ValueError, RecursionError) as error:

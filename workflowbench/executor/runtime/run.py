@@ -16,20 +16,9 @@ from typing import Any, Literal
 
 from workflowbench.errors import check_choice
 from workflowbench.executor.definition.checking import objection
-from workflowbench.executor.definition.loops import (
-    NO_RESULT,
-    Skipped,
-    follow,
-    join_pages,
-    next_page,
-)
+from workflowbench.executor.definition.loops import NO_RESULT, Skipped, join_pages, next_page
 from workflowbench.executor.definition.spec import WorkflowSpec
-from workflowbench.executor.definition.values import (
-    Absent,
-    is_same,
-    own_copy,
-    split_reference,
-)
+from workflowbench.executor.definition.values import Absent, is_same, own_copy
 from workflowbench.executor.redacting import redact
 from workflowbench.executor.runtime.faults import Injector
 from workflowbench.executor.runtime.files import (
@@ -39,6 +28,7 @@ from workflowbench.executor.runtime.files import (
     path_objects_in,
     paths_in,
 )
+from workflowbench.executor.runtime.inputs import StepInputs
 from workflowbench.executor.runtime.journal import CallJournal, Entry
 from workflowbench.executor.runtime.resuming import forget
 from workflowbench.executor.toolset.failures import Failure
@@ -100,6 +90,7 @@ class WorkflowRun:
     stopping: bool = False
 
     def __post_init__(self) -> None:
+        self.inputs = StepInputs(self.spec, self.journal)
         self.efforts = {name: Efforts() for name in self.spec.steps}
         self.effects_in_flight: set[asyncio.Task[Outcome]] = set()
         self._digesting = asyncio.Lock()
@@ -127,33 +118,16 @@ class WorkflowRun:
     def usable_tools(self, name: str) -> list[str]:
         return [tool for tool in self.spec.steps[name].tools if self.has_tries(name, tool)]
 
-    def value(self, reference: str, position: int | None = None) -> Any:
-        artifact, path = split_reference(reference, self.spec.artifacts)
-        if artifact in self.spec.given:
-            return follow(self.spec.given[artifact], path, artifact, position)
-        history = self.journal[artifact]
-        if history.settled == "skipped" and not history.has_value:
-            raise Skipped
-        if not history.has_value:
-            raise Absent(
-                f"no output of {artifact} was saved; resume with --assume-done {artifact}=VALUE"
-            )
-        value = list(history.value) if history.left_out else history.value
-        for place in history.left_out:
-            value[place] = NO_RESULT
-        return follow(value, path, artifact, position)
-
     def admit(self, name: str) -> bool:
         """Whether a ready step is to be called. If not, it is skipped or has failed."""
         step = self.spec.steps[name]
         try:
             if step.for_each:
-                self._items(name)
+                self.inputs.items(name)
                 return True
-            reason = self._reason_to_skip(name)
+            reason = self.inputs.reason_to_skip(name)
             if reason is None:
-                for reference in step.inputs.values():
-                    self.value(reference)
+                self.inputs.arguments(name)
                 return True
         except Skipped:
             self._skip(name, "it reads the output of a call that was skipped")
@@ -164,21 +138,6 @@ class WorkflowRun:
         else:
             self._skip(name, reason)
         return False
-
-    def _reason_to_skip(self, name: str) -> str | None:
-        def skipped(reference: str) -> str | None:
-            artifact = split_reference(reference, self.spec.artifacts)[0]
-            history = self.journal.steps.get(artifact) if artifact in self.spec.steps else None
-            lacks = history and history.settled == "skipped" and not history.has_value
-            return f"{artifact} was skipped" if lacks else None
-
-        step = self.spec.steps[name]
-        for condition in step.when:
-            if reason := skipped(condition.value):
-                return reason
-            if not condition.holds(self.value(condition.value)):
-                return f"its condition does not hold: {condition}"
-        return next(filter(None, map(skipped, step.inputs.values())), None)
 
     def _skip(self, name: str, reason: str) -> None:
         if self.journal[name].doubt or self.journal[name].has_partial_effect:
@@ -207,7 +166,7 @@ class WorkflowRun:
         """Back off if need be, call the tool and validate its output. None if the user skips it."""
         if self.spec.steps[name].is_loop:
             return await self._loop(name, tool)
-        return await self._attempt(name, tool, self._arguments(name))
+        return await self._attempt(name, tool, self.inputs.arguments(name))
 
     async def _loop(self, name: str, tool: str) -> Outcome | None:
         """Make the calls that a loop still lacks, in order, until one fails."""
@@ -228,7 +187,7 @@ class WorkflowRun:
         step, history = self.spec.steps[name], self.journal[name]
         seen: Counter[str] = Counter()
         results, is_whole = [], True
-        for item in self._items(name):
+        for item in self.inputs.items(name):
             result, arguments = NO_RESULT, item
             for _ in range(MOST_PAGES):
                 if arguments is None:
@@ -275,23 +234,6 @@ class WorkflowRun:
         self.journal.write(entry)
         self.changed(name)
 
-    def _items(self, name: str) -> list[dict[str, Any] | None]:
-        """The arguments for each item of a loop, or None for an item that is skipped."""
-        step = self.spec.steps[name]
-        if not step.for_each:
-            return [self._arguments(name)]
-        items = self.value(step.for_each)
-        if not isinstance(items, list | tuple):
-            raise Absent(f"{step.for_each} is not a list")
-        found: list[dict[str, Any] | None] = []
-        for at in range(len(items)):
-            try:
-                holds = all(each.holds(self.value(each.value, at)) for each in step.when)
-                found.append(self._arguments(name, at) if holds else None)
-            except Skipped:
-                found.append(None)
-        return found
-
     async def _attempt(
         self, name: str, tool: str, asked: dict[str, Any], part: str = ""
     ) -> Outcome | None:
@@ -324,11 +266,6 @@ class WorkflowRun:
             self.stopping = True
             raise StoppedByUser
         return decision == "run"
-
-    def _arguments(self, name: str, position: int | None = None) -> dict[str, Any]:
-        step = self.spec.steps[name]
-        inputs = {parameter: self.value(each, position) for parameter, each in step.inputs.items()}
-        return step.arguments | inputs
 
     def _keyed(self, name: str, tool: str, arguments: dict[str, Any], part: str) -> dict[str, Any]:
         if self.toolset.tools[tool].takes_key:

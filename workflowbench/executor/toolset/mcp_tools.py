@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import shlex
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -101,9 +102,11 @@ class McpServer(Plugin):
         if self._endpoint:
             return self._endpoint.transport()
         program, *arguments = self._command
-        return self._mcp.StdioServerParameters(
+        server = self._mcp.StdioServerParameters(
             command=program, args=arguments, env=dict(os.environ)
         )
+        # The SDK's default is `sys.stderr` as it was on import, which may be no real file.
+        return self._mcp.stdio_client(server, errlog=sys.__stderr__)
 
     async def _keep(self, ready: asyncio.Future[Any]) -> None:
         """Hold the connection until cancelled: the task that enters the client must leave it."""

@@ -11,9 +11,8 @@ from workflowbench.concurrency import in_thread
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import Failure, failure_from
 from workflowbench.simulator.kernel.codes import Outcome
+from workflowbench.tools.tool import KEY_PARAMETER as KEY_PARAMETER
 from workflowbench.tools.tool import Parameter
-
-KEY_PARAMETER = "idempotency_key"
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

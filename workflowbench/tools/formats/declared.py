@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from workflowbench.printable import one_line
 from workflowbench.tools.catalog import Catalog
-from workflowbench.tools.tool import Parameter
+from workflowbench.tools.tool import Parameter, ResultSchema
 
 
 class Unusable(Exception):
@@ -47,6 +47,7 @@ class Declared:
     side_effect: bool | None = None
     route: str = ""
     notes: tuple[tuple[str, str], ...] = ()
+    result: ResultSchema | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,9 @@ def account(noun: str, count: int, read: Accounted) -> list[str]:
     subjects = defaultdict(list)
     for found in read.assumptions:
         subjects[found.field, found.kind, found.basis].append(found.name)
-    for (field, kind, basis), names in sorted(subjects.items()):
+    for (key, kind, basis), names in sorted(subjects.items()):
         subject = f"{len(names)} {noun}s" if len(names) > 1 else names[0]
-        lines.append(f"{field} {kind} for {subject}: {basis}")
+        lines.append(f"{key} {kind} for {subject}: {basis}")
     return [heading, *(f"  {one_line(line)}" for line in lines)]
 
 

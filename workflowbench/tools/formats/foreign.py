@@ -16,7 +16,7 @@ from workflowbench.tools.formats.declared import (
     text_of,
 )
 from workflowbench.tools.formats.schema import Schemas
-from workflowbench.tools.tool import PARAMETER_TYPES, Parameter
+from workflowbench.tools.tool import PARAMETER_TYPES, Parameter, ResultSchema
 
 MCP_INPUT_KEYS = ("inputSchema", "input_schema")
 
@@ -53,7 +53,16 @@ def read_function(entry: dict[str, Any]) -> Declared:
         outputs=outputs,
         side_effect=hinted_side_effect(mapping_of(entry.get("annotations"))),
         notes=(*notes, *arguments.notes, *result.notes),
+        result=_unwrapped(output_schema),
     )
+
+
+def _unwrapped(schema: Any) -> ResultSchema | None:
+    """The schema of an output as the executor hands it on, out of the Python SDK's wrapper."""
+    if not isinstance(schema, dict):
+        return None
+    fields = mapping_of(schema.get("properties"))
+    return ResultSchema(fields["result"] if list(fields) == ["result"] else schema, schema)
 
 
 def hinted_side_effect(hints: dict[str, Any]) -> bool | None:
@@ -111,7 +120,8 @@ def read_nestful_tool(entry: dict[str, Any]) -> Declared:
         fields = entry.get(key)
         schema = fields if mapping_of(fields).get("type") == "object" else {"properties": fields}
         inputs |= {parameter.name: parameter for parameter in schemas.parameters(schema)}
-    outputs = schemas.outputs({"properties": entry.get("output_parameters")})
+    result = {"properties": entry.get("output_parameters")}
+    outputs = schemas.outputs(result)
     method = text_of(entry, "method").upper()
     return Declared(
         name=text_of(entry, "name"),
@@ -120,6 +130,7 @@ def read_nestful_tool(entry: dict[str, Any]) -> Declared:
         outputs=outputs or None,
         route=f"{method} {text_of(entry, 'endpoint')}" if method else "",
         notes=tuple(schemas.notes),
+        result=ResultSchema(result, entry) if outputs else None,
     )
 
 
@@ -202,7 +213,8 @@ def _read_operation(route: str, operation: Any, item: dict[str, Any], schemas: S
             name = f"{place}_{name}"
         inputs[name] = dataclasses.replace(parameter, name=name)
     summary, details = text_of(operation, "summary"), text_of(operation, "description")
-    outputs = _read_outputs(mapping_of(operation.get("responses")), schemas)
+    result = _read_result(mapping_of(operation.get("responses")), schemas)
+    outputs = None if result is None else schemas.outputs(result)
     return Declared(
         name=text_of(operation, "operationId") or re.sub(r"\W+", "_", route.lower()).strip("_"),
         description=f"{summary.rstrip('.')}. {details}"
@@ -212,6 +224,7 @@ def _read_operation(route: str, operation: Any, item: dict[str, Any], schemas: S
         outputs=outputs,
         route=route,
         notes=tuple(schemas.notes),
+        result=None if result is None else ResultSchema(result, schemas.root),
     )
 
 
@@ -233,15 +246,14 @@ def _read_body(body: dict[str, Any], schemas: Schemas) -> tuple[Parameter, ...]:
     return schemas.parameters(schema) or (schemas.parameter("body", schema, required),)
 
 
-def _read_outputs(responses: dict[Any, Any], schemas: Schemas) -> tuple[str, ...] | None:
+def _read_result(responses: dict[Any, Any], schemas: Schemas) -> Any:
     for status in sorted(responses, key=str):
         if str(status).startswith("2"):
             try:
-                schema = _content_schema(mapping_of(schemas.follow(responses[status])))
+                return _content_schema(mapping_of(schemas.follow(responses[status])))
             except Unusable as problem:
                 schemas.notes.append(("gives", f"its output schema was not read: {problem}"))
                 return None
-            return None if schema is None else schemas.outputs(schema)
     return None
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 from workflowbench.tools.formats.declared import Assumption, Declared
 from workflowbench.tools.formats.foreign import SAFE_METHODS
-from workflowbench.tools.tool import OPERATIONS, Parameter, Tool, in_words
+from workflowbench.tools.tool import OPERATIONS, Parameter, Tool, ToolSignature, in_words
 
 _NUMBERS = ("number", "numbers", "num", "no")
 _IDENTIFIERS = ("id", "ids", "name", "names", "uuid", *_NUMBERS)
@@ -42,6 +42,18 @@ def thing_named(name: str) -> str:
     if words and words[-1] in _IDENTIFIERS:
         words.pop()
     return "_".join(map(singular, words))
+
+
+def identifier_named(name: str) -> str:
+    """How a name identifies its thing: `id`, `name`, `uuid` or `number`; empty if it does not."""
+    word = in_words(name).rpartition(" ")[2]
+    return "number" if word in _NUMBERS else singular(word) if word in _IDENTIFIERS else ""
+
+
+def signature_of(entry: Declared) -> ToolSignature:
+    """How the tool is called, as its file has it."""
+    subject = "_".join(_subject(entry.name)[0]) or entry.name
+    return ToolSignature(entry.name, entry.inputs, entry.result, subject)
 
 
 def literal_parameters(inputs: Iterable[Parameter], needs: Iterable[str]) -> tuple[Parameter, ...]:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,9 +21,9 @@ from workflowbench.tools.formats.detect import (
     read_records,
     tool_entries,
 )
-from workflowbench.tools.formats.guesses import guess_tools
+from workflowbench.tools.formats.guesses import guess_tools, signature_of
 from workflowbench.tools.formats.native import apply_overlay, defaults_taken, read_native
-from workflowbench.tools.tool import Tool
+from workflowbench.tools.tool import Tool, ToolSignature
 
 FilePath = str | os.PathLike[str]
 
@@ -69,10 +70,22 @@ def _load(path: Path) -> LoadedCatalog:
             if file == path:
                 raise
             skipped.append(SkippedTool(file.name, str(error).replace(str(file), "it")))
+    return _assemble(files, skipped, str(path))
+
+
+def catalog_of(entries: Iterable[Declared | SkippedTool], source: str) -> LoadedCatalog:
+    """The catalog of tools that come from no file. `source` names them in an error."""
+    contents = _Contents(Path(Tool.domain), "running tools")
+    _add(entries, contents)
+    return _assemble([contents], [], source)
+
+
+def _assemble(files: list[_Contents], skipped: list[SkippedTool], source: str) -> LoadedCatalog:
     uses = Counter(name for f in files for name in [*f.declared, *(t.name for t in f.tools)])
     tools, assumptions = [], []
     artifacts: dict[str, str] = {}
     declared: dict[str, Declared] = {}
+    signatures: dict[str, ToolSignature] = {}
     for contents in files:
         entries = [_unique(entry, contents.path, uses) for entry in contents.declared.values()]
         guessed, guesses = guess_tools(entries, domain=contents.path.stem)
@@ -81,13 +94,18 @@ def _load(path: Path) -> LoadedCatalog:
         assumptions += contents.assumptions + guesses
         skipped += contents.skipped
         declared |= {entry.name: entry for entry in entries}
+        signatures |= {
+            entry.name: signature_of(original)
+            for entry, original in zip(entries, contents.declared.values(), strict=True)
+            if entry.needs is None  # a file that states needs has no other names for them
+        }
     if not tools:
         first = "".join(f"; {entry.name}: {entry.reason}" for entry in skipped[:3])
-        raise WorkflowBenchError(f"{path} holds no usable tools{first}")
+        raise WorkflowBenchError(f"{source} holds no usable tools{first}")
     try:
-        catalog = Catalog(tools, artifacts)
+        catalog = Catalog(tools, artifacts, signatures)
     except WorkflowBenchError as error:
-        raise WorkflowBenchError(f"{path}: {error}") from error
+        raise WorkflowBenchError(f"{source}: {error}") from error
     formats = ", ".join(sorted({contents.format for contents in files}))
     return LoadedCatalog(formats, tuple(skipped), tuple(assumptions), catalog, declared)
 
@@ -101,7 +119,12 @@ def _read(path: Path) -> _Contents:
         contents.tools, contents.artifacts = read_native(document, str(path))
         contents.assumptions = defaults_taken(document)
         return contents
-    for entry in read_declared(document, contents.format):
+    _add(read_declared(document, contents.format), contents)
+    return contents
+
+
+def _add(entries: Iterable[Declared | SkippedTool], contents: _Contents) -> None:
+    for entry in entries:
         if isinstance(entry, SkippedTool):
             contents.skipped.append(entry)
         elif entry.name in contents.declared:
@@ -109,7 +132,6 @@ def _read(path: Path) -> _Contents:
             contents.skipped.append(SkippedTool(entry.name, reason))
         else:
             contents.declared[entry.name] = entry
-    return contents
 
 
 def _unique(entry: Declared, path: Path, uses: Counter[str]) -> Declared:

@@ -234,7 +234,7 @@ def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
     originals = dict.fromkeys(tools) | {
         name: entry.alternative_to or entry.look_alike_of for name, entry in corrections.items()
     }
-    settled = set()
+    settled, signatures = set(), dict(loaded.catalog.signatures)
     for name in in_order_of_inheritance(originals, source):
         if entry := corrections.get(name):
             where = f"{source}, tool {name!r}"
@@ -245,6 +245,11 @@ def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
                 if field not in entry.guessed or value != getattr(tools[name], field)
             }
             inputs = changes.pop("parameters", loaded.inputs(name))
+            if name in signatures:
+                subject = None if (name, "gives") in settled else signatures[name].subject
+                signatures[name] = dataclasses.replace(
+                    signatures[name], inputs=inputs, subject=subject
+                )
             parameters = literal_parameters(inputs, changes.get("needs", tools[name].needs))
             if name not in loaded.declared:
                 # Our own format keeps needs and parameters apart already.
@@ -252,7 +257,8 @@ def apply_overlay(loaded: LoadedCatalog, path: Path) -> LoadedCatalog:
             tools[name] = dataclasses.replace(tools[name], **changes, parameters=parameters)
             check_examples(tools[name], where)
     try:
-        catalog = Catalog(tools.values(), {**loaded.catalog.artifacts, **file.artifacts})
+        artifacts = {**loaded.catalog.artifacts, **file.artifacts}
+        catalog = Catalog(tools.values(), artifacts, signatures)
     except WorkflowBenchError as error:
         raise WorkflowBenchError(f"{source}: {error}") from error
     left = (found for found in loaded.assumptions if (found.name, found.field) not in settled)

@@ -1,5 +1,6 @@
 """As much of JSON Schema as a catalog needs: the names, types and examples of top-level fields."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
@@ -17,13 +18,14 @@ _TYPE_SPELLINGS = {
 _EXAMPLE_LISTS = ("examples", "enum", "allowed_values", "possible_values")
 _SINGLE_EXAMPLES = ("example", "const", "default", "default_value")
 _MOST_EXAMPLES = 8
+_SAMPLES = {"string": "text", "integer": 0, "number": 0.5, "boolean": False}
 
 
 class Schemas:
     """Reads the schemas of one tool. `$ref`s point into `root`; `notes` gathers what it assumed."""
 
     def __init__(self, root: Any) -> None:
-        self._root = root
+        self.root = root
         self.notes: list[tuple[str, str]] = []
 
     def flatten(self, schema: Any, choose: bool = False) -> dict[str, Any]:
@@ -75,7 +77,7 @@ class Schemas:
     def _target(self, reference: str) -> Any:
         if not reference.startswith("#"):
             raise Unusable(f"the $ref {reference!r:.200} is outside the file, and is not fetched")
-        node = self._root if reference == "#" or reference.startswith("#/") else None
+        node = self.root if reference == "#" or reference.startswith("#/") else None
         for step in unquote(reference).split("/")[1:]:
             key = step.replace("~1", "/").replace("~0", "~")
             children = dict(enumerate(node)) if isinstance(node, list) else mapping_of(node)
@@ -138,6 +140,29 @@ class Schemas:
             self.notes.append(("gives", f"its output schema was not read: {problem}"))
             return None
         return tuple(dict.fromkeys([*fields, *inner]))
+
+    def sample(self, schema: Any, depth: int) -> Any:
+        """A value of the schema's shape, with one item in each list and None for what is unknown.
+
+        It goes `depth` levels down, and holds at most `MAX_PARTS` parts, the outer ones first.
+        """
+        top: list[Any] = [None]
+        pending: list[tuple[Any, Any, Any, int]] = [(top, 0, schema, depth)]
+        for holder, key, part, left in itertools.islice(pending, MAX_PARTS):  # it grows
+            try:
+                flat = self.flatten(part, choose=True)
+            except Unusable:
+                continue
+            kind = _stated_type(flat)
+            if kind == "array" and left:
+                holder[key] = [None]
+                pending.append((holder[key], 0, flat.get("items"), left - 1))
+            elif kind == "object" and left and (fields := flat["properties"]):
+                holder[key] = dict.fromkeys(map(str, fields))
+                pending += [(holder[key], str(name), fields[name], left - 1) for name in fields]
+            else:
+                holder[key] = _SAMPLES.get(kind or "")
+        return top[0]
 
     def _fields(self, schema: Any) -> Iterator[tuple[str, Any]]:
         flat = self.flatten(schema, choose=True)

@@ -9,7 +9,7 @@ import hashlib
 import logging
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,6 @@ DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 SHIPPED_VECTORS = BUILTIN_FOLDER / "vectors.npz"
 
 Vectors = NDArray[np.int8]
-Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _TEXTS_BETWEEN_SAVES = 512
 _FINGERPRINT_TEXT = "Which model is behind this name today?"
@@ -52,22 +51,12 @@ def embed(texts: Iterable[str], model: str = DEFAULT) -> Vectors:
     """
     if isinstance(texts, str):
         raise WorkflowBenchError("embed takes a list of texts, not one text")
-    return stored_or_encoded(
-        list(texts),
-        _shipped() if model == DEFAULT else {},
-        functools.partial(_cached_as, model),
-        functools.partial(encode, model=model),
-    )
-
-
-def stored_or_encoded(
-    texts: Sequence[str], shipped: Mapping[bytes, Vectors], name: Callable[[], str], encode: Encode
-) -> Vectors:
-    """Each text's vector: from `shipped`, else from the disk cache under `name`, else encoded."""
+    texts = list(texts)
     keys = {text: text_key(text) for text in texts}
+    shipped = _shipped() if model == DEFAULT else {}
     found = {text: shipped[key] for text, key in keys.items() if key in shipped}
     if missing := {text: key for text, key in keys.items() if text not in found}:
-        found |= _cached_or_encoded(missing, name(), encode)
+        found |= _cached_or_encoded(missing, model)
     if not texts:
         return np.zeros((0, len(next(iter(shipped.values()), ()))), np.int8)
     return np.stack([found[text] for text in texts])
@@ -103,15 +92,11 @@ def _shipped() -> dict[bytes, Vectors]:
         return dict(zip(map(bytes, file["keys"]), file["vectors"], strict=True))
 
 
-def _cached_as(model: str) -> str:
+def _cached_or_encoded(keys: dict[str, bytes], model: str) -> dict[str, Vectors]:
     identity = _identity(model)
     if _is_served(model):
         fingerprint = quantise(encode([_FINGERPRINT_TEXT], model))
         identity += " " + hashlib.sha256(fingerprint.tobytes()).hexdigest()[:32]
-    return identity
-
-
-def _cached_or_encoded(keys: dict[str, bytes], identity: str, encode: Encode) -> dict[str, Vectors]:
     found: dict[str, Vectors] = {}
     with contextlib.suppress(sqlite3.Error, OSError), _cache() as cache:  # saving will warn
         for text, key in keys.items():
@@ -122,7 +107,7 @@ def _cached_or_encoded(keys: dict[str, bytes], identity: str, encode: Encode) ->
     missing = sorted((text for text in keys if text not in found), key=len)
     for start in range(0, len(missing), _TEXTS_BETWEEN_SAVES):
         batch = missing[start : start + _TEXTS_BETWEEN_SAVES]
-        vectors = dict(zip(batch, quantise(encode(batch)), strict=True))
+        vectors = dict(zip(batch, quantise(encode(batch, model)), strict=True))
         _save([(identity, keys[text], row.tobytes()) for text, row in vectors.items()])
         found |= vectors
     return found

@@ -8,7 +8,8 @@ from random import Random
 
 from workflowbench.agents.text import Play
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.evaluation.run.runner import manifest_for
+from workflowbench.evaluation.run.planning import PlannerRun
+from workflowbench.evaluation.run.runner import manifest_for, stored_manifest
 from workflowbench.evaluation.run.store import EpisodeStore
 from workflowbench.evaluation.run.text.jobs import (
     TextJob,
@@ -129,10 +130,13 @@ def open_session(
     """Start or resume the benchmark folder of the outside agent called `name`."""
     check_strategies(strategies)
     schedule = suite.schedule(seed)
+    planners = PlannerRun(schedule, out, stored_manifest(out))
     jobs, wanted = jobs_for(name, strategies, schedule), manifest_for(schedule, {})
     add_text_agents(wanted, {name: {"through": "mcp"}}, strategies, len(jobs))
+    planners.add_to(wanted)
     functions = schedule.listed_functions()
     with open_run(out, wanted, resume=True) as manifest:
+        planners.finish(manifest)
         session = McpSession(out, manifest, jobs, functions)
         was_complete = not session.waiting
         try:

@@ -4,15 +4,20 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import ClassVar
 
 from workflowbench.agents.language import LanguageAgent
+from workflowbench.agents.language_planner import ROUNDS, PlanPrompt, longest_reply
 from workflowbench.agents.text import COT, TextAgent
 from workflowbench.evaluation.run.text.jobs import TextJob
+from workflowbench.llm import Model
 
 _SAMPLED = 40
 _CHARACTERS_A_TOKEN = 3.6
 _TOKENS_A_MESSAGE = 5
 _REASONING_TOKENS = 120
+_PLAN_TOKENS = 600  # about eight steps with their reasons
+_COMPLAINT_TOKENS = 150
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,10 @@ class Estimate:
     dollars: tuple[float, float] | None
     paid: bool | None
     max_tokens: int | None = None  # the limit on a reply, reasoning included
+    wording: ClassVar[str] = (
+        "{:,} episodes, about {:,.0f} tokens if it plays as the expert does and {:,.0f} if it "
+        "uses every step"
+    )
 
     def __str__(self) -> str:
         cost = "cost unknown"
@@ -37,11 +46,37 @@ class Estimate:
                 ". Reasoning tokens cannot be known beforehand and are not counted: a model that "
                 f"reasons may add up to {self.max_tokens:,} a call"
             )
-        return (
-            f"{self.agent}: {self.episodes:,} episodes, about {sum(self.tokens):,.0f} tokens if it "
-            f"plays as the expert does and {sum(self.most_tokens):,.0f} if it uses every step; "
-            f"{cost}{unknown}"
-        )
+        work = self.wording.format(self.episodes, sum(self.tokens), sum(self.most_tokens))
+        return f"{self.agent}: {work}; {cost}{unknown}"
+
+
+class PlanningEstimate(Estimate):
+    """That of a model planner, for which `episodes` counts plans."""
+
+    wording = (
+        "{:,} plans, about {:,.0f} tokens if each is valid at once and {:,.0f} if each takes "
+        "every round"
+    )
+
+
+def estimate_planning(name: str, model: Model, prompts: Sequence[PlanPrompt]) -> Estimate:
+    """Return what writing a plan for each prompt will take."""
+    opening = sum(_length(each["content"]) for prompt in prompts for each in prompt.messages())
+    opening += len(prompts) * _length(model.settings.system_prompt or "")
+    written, exchanges = (
+        len(prompts) * _PLAN_TOKENS,
+        len(prompts) * (_PLAN_TOKENS + _COMPLAINT_TOKENS),
+    )
+
+    def over(calls: int) -> tuple[float, float]:
+        return round(calls * opening + exchanges * calls * (calls - 1) / 2, -2), calls * written
+
+    tokens, most = over(1), over(1 + ROUNDS)
+    low, high = model.estimate_cost(*tokens), model.estimate_cost(*most)
+    dollars = None if low is None or high is None else (low, high)
+    return PlanningEstimate(
+        name, len(prompts), tokens, most, dollars, high != 0, longest_reply(model)
+    )
 
 
 def estimate(spec: str, agent: TextAgent, jobs: Sequence[TextJob]) -> Estimate:

@@ -28,7 +28,7 @@ from workflowbench.evaluation.run.text.jobs import (
     jobs_left,
     outcome_of,
 )
-from workflowbench.llm import SpendingCap, SpendingCapReached
+from workflowbench.llm import Model, SpendingCap, SpendingCapReached
 from workflowbench.llm.ledger import Ledger, spent_in
 from workflowbench.llm.loading import is_model_spec, masker_for, models_in
 from workflowbench.llm.meter import Meter
@@ -110,6 +110,7 @@ class TextRun:
     """The text agents' part of a benchmark: `add_to` its manifest, `probe`, then `play`.
 
     It passes over the other `agents`. `stored` is the manifest of the run that is being resumed.
+    The models among the `planners` are probed, capped and paid for with the agents' own.
     """
 
     def __init__(
@@ -119,9 +120,12 @@ class TextRun:
         options: TextOptions,
         models: ModelOptions,
         stored: Manifest | None,
+        planners: Mapping[str, Model | None] | None = None,
     ) -> None:
         self._options, self._cap = options, _cap_for(options, stored)
-        self._concurrency = options.concurrency or CONCURRENCY
+        self.concurrency = options.concurrency or CONCURRENCY
+        self._planners = planners or {}
+        self._ledger: Ledger | None = None
         self._spent_before = self._cap.spent if self._cap else 0.0
         self._agents = {n: a.agent for n, a in agents.items() if isinstance(a.agent, TextAgent)}
         if not self._agents and options.strategies != (OPTIMAL,):
@@ -145,12 +149,19 @@ class TextRun:
                     agent.model.set_system_prompt(str(options.system_prompt))
                 if name in identities:
                     agent.resume(identities[name])
-        if not self._models and any(value is not None for value in models.sampling.values()):
+        is_sampled = any(value is not None for value in models.sampling.values())
+        if is_sampled and not self._models and not self._planners:
             raise WorkflowBenchError(
                 "--max-tokens and --temperature are for language models, and none is named"
             )
         if not self._models and options.system_prompt is not None:
             raise WorkflowBenchError("--system-prompt is for language models, and none is named")
+        for name, planner in self._planners.items():
+            if planner is None:
+                self._meters[name] = Meter()  # so that the ledger keeps what it was paid
+            else:
+                planner.set_cap(self._cap)
+                self._models[name] = planner
         self._jobs = {name: jobs_for(name, options.strategies, schedule) for name in self._agents}
         self._mask = masker_for(file)
         self.planned = sum(map(len, self._jobs.values()))
@@ -159,6 +170,7 @@ class TextRun:
         if self._agents:
             identities = {name: self._mask(a.identity()) for name, a in self._agents.items()}
             add_text_agents(manifest, identities, self._options.strategies, self.planned)
+        if self._agents or self._planners:
             kept = {name: getattr(self._options, name) for name in _KEPT}
             manifest.benchmark_details["text_options"] = kept | {
                 "models": self._options.models and str(self._options.models.resolve()),
@@ -176,13 +188,13 @@ class TextRun:
         return [estimate(name, self._agents[name], jobs) for name, jobs in self._left(out).items()]
 
     def probe(self, out: Path) -> None:
-        """Check each model that has episodes left, before anything is written."""
-        left = self._left(out)
+        """Check each model that has episodes or plans left, before anything is written."""
+        left = {*self._left(out), *self._planners}
         try:
             for name in filter(left.__contains__, self._models):
                 self._probe(name)
         except BaseException:
-            self._close_models()
+            self.close_models()
             raise
 
     def _probe(self, name: str) -> None:
@@ -191,8 +203,16 @@ class TextRun:
             for fault in model.probe():
                 _log.warning("An endpoint of %s is not answering: %s", name, fault)
         most = sum(endpoint.concurrency for endpoint in model.settings.endpoints)
-        if most < self._concurrency > CONCURRENCY:
+        if most < self.concurrency > CONCURRENCY:
             _log.warning("%s takes %d calls at once; a models file can allow more.", name, most)
+
+    def ledger(self, out: Path, manifest: Manifest) -> Ledger:
+        """Return the run's one ledger, once its folder is open."""
+        if self._ledger is None:
+            self._ledger = Ledger(out, manifest, self._models, meters=self._meters)
+            if self._cap is not None:  # another process may have played here since we looked
+                self._cap.spent += self._ledger.spent_before - self._spent_before
+        return self._ledger
 
     def play(self, out: Path, manifest: Manifest, progress: Callable[[int], None]) -> int:
         """Play what `out` lacks, and return how many episodes that was.
@@ -203,9 +223,7 @@ class TextRun:
             return 0
         left = self._left(out)
         done = self.planned - sum(map(len, left.values()))
-        ledger = Ledger(out, manifest, self._models, meters=self._meters)
-        if self._cap is not None:  # another process may have played here since we looked
-            self._cap.spent += ledger.spent_before - self._spent_before
+        ledger = self.ledger(out, manifest)
         manifest.benchmark_details.pop("stopped", None)
 
         def count_one() -> None:
@@ -219,11 +237,11 @@ class TextRun:
         players = {name: _Player(self._agents[name], store, self._mask, count_one) for name in left}
         try:
             for name, player in players.items():
-                _run(player.play(left[name], self._concurrency, ledger))
+                _run(player.play(left[name], self.concurrency, ledger))
                 if name in self._models:
                     self._models[name].close()
         finally:
-            self._close_models()
+            self.close_models()
             ledger.save()
         again = how_to_resume(out)
         if reasons := [f"{name} stopped: {p.stopped}" for name, p in players.items() if p.stopped]:
@@ -242,7 +260,7 @@ class TextRun:
         store = EpisodeStore(out)
         return {name: left for name, jobs in self._jobs.items() if (left := jobs_left(jobs, store))}
 
-    def _close_models(self) -> None:
+    def close_models(self) -> None:
         for model in self._models.values():
             model.close()
 

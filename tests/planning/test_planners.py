@@ -3,28 +3,30 @@ import json
 import numpy as np
 import pytest
 
-from workflowbench import Catalog, Tool, WorkflowBenchError, builtin_catalog, generate_workflow
+from workflowbench import WorkflowBenchError, builtin_catalog, generate_workflow
 from workflowbench.agents.planners import load_planner
 from workflowbench.cli import main
 from workflowbench.envs.plan import score_plan, scored_task
 from workflowbench.executor.definition.spec import load_workflow
-from workflowbench.planning.library import parse_request
+from workflowbench.planning.matcher import Matcher, load_matcher, write_matcher
 from workflowbench.planning.proposal import GeneratedWorkflow
+from workflowbench.tools.retrieval import embeddings
 from workflowbench.workflows.task import DIFFICULTIES, TASK_TYPES, malformed_reason
 
 IDS = [f"validation-{kind}-medium-{n}" for kind in TASK_TYPES for n in range(10)]
 
 
-def test_the_shipped_planner_beats_top_k_and_chaining_works():
+def test_the_matchers_planners_beat_those_without_it_and_chaining_beats_top_k():
     success = {
         name: np.mean([score_plan(t, choose(b))[1]["is_success"] for t, b in map(scored_task, IDS)])
-        for name in ("top-k", "forward", "backward", "trained")
+        for name in ("top-k", "forward", "backward", "cosine", "trained", "search")
         for choose in [load_planner(name)]
     }
-    assert min(success["trained"], success["backward"], success["forward"]) > success["top-k"] + 0.2
+    assert min(success["cosine"], success["backward"], success["forward"]) > success["top-k"] + 0.2
+    assert min(success["trained"], success["search"]) > success["cosine"] + 0.2
 
 
-@pytest.mark.parametrize("planner", ["trained", "backward"])
+@pytest.mark.parametrize("planner", ["search", "trained", "backward"])
 @pytest.mark.parametrize("task_type", TASK_TYPES)
 def test_a_generated_workflow_can_run(task_type, planner):
     catalog = builtin_catalog()
@@ -40,45 +42,47 @@ def test_a_generated_workflow_can_run(task_type, planner):
         assert held.issuperset(workflow.goals)
 
 
-def test_a_tasks_request_reads_back_from_its_text():
-    catalog, tasks = builtin_catalog(), [scored_task(task_id)[0] for task_id in IDS]
-    read = [parse_request(task.request, catalog) for task in tasks]
-    for task, request in zip(tasks, read, strict=True):
-        assert set(request.given) >= set(task.given), task.request
-        assert json.dumps(request.values, sort_keys=True) == json.dumps(task.values, sort_keys=True)
-    assert np.mean([t.clauses == r.clauses for t, r in zip(tasks, read, strict=True)]) > 0.9
+def test_a_task_is_planned_without_the_embedding_model(monkeypatch, tmp_path):
+    monkeypatch.setenv("WORKFLOWBENCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(embeddings, "local_model", None)
+    workflow = generate_workflow("api_integration", "hard", seed=3)
+    assert workflow.steps
+    assert workflow.confidence is None
 
 
-@pytest.mark.parametrize(
-    ("text", "clauses", "given", "values"),
-    [
-        (
-            "Fetch sales and returns, then email them.",
-            ("fetch sales and returns", "email them"),
-            (),
-            {},
-        ),
-        ("Given an order export, sum it up", ("sum it up",), ("order_export",), {}),
-        (
-            'Please pull orders with since="2025-01-01"',
-            ("pull orders",),
-            (),
-            {"since": "2025-01-01"},
-        ),
-        ("pull orders since 2025-01-01", ("pull orders since 2025-01-01",), (), {}),
-    ],
-)
-def test_free_text_is_split_at_its_verbs(text, clauses, given, values):
-    request = parse_request(text, builtin_catalog())
-    assert (request.clauses, request.given, request.values) == (clauses, given, values)
+@pytest.mark.parametrize("least", [-0.1, 1.5, float("nan")])
+def test_a_confidence_is_a_chance(least):
+    with pytest.raises(WorkflowBenchError, match="from 0 to 1"):
+        generate_workflow(request="Pull the orders", min_confidence=least)
 
 
-@pytest.mark.parametrize("text", ["", " ... ", "fetch it, " * 13, "x" * 5000])
-def test_an_empty_or_endless_request_is_refused(text):
-    with pytest.raises(WorkflowBenchError, match="the request"):
-        parse_request(text, builtin_catalog())
+def test_a_matchers_file_is_a_planner(tmp_path):
+    shipped = load_matcher()
+    averse = {"plan_weights": {"goals": -1, "unasked_steps": -1, "asked_steps": -1}}
+    write_matcher(tmp_path / "own", shipped.weights, shipped.calibration.model_copy(update=averse))
+    usual, own = (
+        generate_workflow("data_pipeline", "hard", planner=each)
+        for each in ("search", tmp_path / "own")
+    )
+    assert len(own.steps) < len(usual.steps)
 
 
+def test_a_newer_or_broken_matcher_is_refused(tmp_path):
+    shipped, path = load_matcher(), tmp_path / "matcher"
+    write_matcher(
+        path, shipped.weights, shipped.calibration.model_copy(update={"format_version": 9})
+    )
+    with pytest.raises(WorkflowBenchError, match="newer"):
+        Matcher(path)
+    write_matcher(path, {"up": shipped.weights["up"]}, shipped.calibration)
+    with pytest.raises(WorkflowBenchError, match="lacks"):
+        Matcher(path)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(WorkflowBenchError, match="not a whole safetensors file"):
+        Matcher(path)
+
+
+@pytest.mark.slow
 def test_the_command_prints_text_json_and_mermaid(capsys):
     printed = {}
     for form in ("text", "json", "mermaid"):
@@ -108,17 +112,3 @@ def test_a_step_that_no_clause_asks_for_names_its_look_alikes():
 def test_names_stay_text_in_mermaid():
     chart = GeneratedWorkflow(given=('a"]) --> <b>',)).to_mermaid()
     assert chart.splitlines()[1].strip() == 'given1(["a#34;#93;#41; --#62; #60;b#62;"])'
-
-
-@pytest.mark.slow
-def test_free_requests_on_the_real_model():
-    with pytest.raises(WorkflowBenchError, match="cannot do this: no tool fits 'bake"):
-        generate_workflow(request="Bake a sourdough loaf")
-    tools = [
-        Tool("get_weather", "Fetches the weather forecast for a city.", "forecast", ("city",)),
-        Tool("send_sms", "Sends a text message.", "receipt", ("forecast",), side_effect=True),
-        Tool("resize_photo", "Resizes a photo.", "thumbnail", ("photo",)),
-    ]
-    workflow = generate_workflow(request="send me a text message", catalog=Catalog(tools))
-    assert [step.tool for step in workflow.steps] == ["get_weather", "send_sms"]
-    assert workflow.given == ("city",)
