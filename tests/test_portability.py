@@ -1,6 +1,7 @@
 """What macOS and Windows need, as far as Linux can show it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -83,11 +84,11 @@ for top in ("workflowbench", "envs", "agents"):
             importlib.import_module(f"workflowbench.{name}".removesuffix(".__init__"))
         except Exception as error:
             if "Windows has no" in str(error):
-                print(name)
+                print("refused", name)
             elif not isinstance(error, ModuleNotFoundError):  # an extra
                 raise
 """
-    assert set(on_windows(code).stdout.split()) == {
+    assert set(re.findall(r"^refused (.+)", on_windows(code).stdout, re.MULTILINE)) == {
         "live.own.host",
         "programs.sandboxed.testing",
         "programs.sandboxed.workflow",
@@ -97,10 +98,11 @@ for top in ("workflowbench", "envs", "agents"):
 
 
 _REWARD = """
+from workflowbench.programs import example_program
 from workflowbench.training.adapters import compute_score
-compute_score("gsm8k", "pass", "2", {"problem": "1 + 1?"}, executor="openai:m")
+program = example_program("self-consistency")
+compute_score("gsm8k", program, "2", {"problem": "1 + 1?"}, executor="openai:m")
 """
-_MAKE = "import gymnasium, workflowbench; env = gymnasium.make(sys.argv[1]); env.reset(); env.step"
 
 
 @pytest.mark.slow
@@ -108,12 +110,11 @@ _MAKE = "import gymnasium, workflowbench; env = gymnasium.make(sys.argv[1]); env
     ("code", "arguments", "status"),
     [
         (_REWARD, [], 1),
-        (_MAKE + "(0)", ["WorkflowBench-Repair-v0"], 1),
         (_COMMAND, ["program", "run", "self-consistency", "--limit=1", "--model=openai:m"], 2),
         (_COMMAND, ["ask", "examples/orders/orders.csv", "How many?", "--model=openai:m"], 2),
         (_COMMAND, ["world", "check", str(ROOT / "tests/stored/own_world/world.yaml")], 2),
     ],
-    ids=["adapters", "repair", "program", "ask", "world"],
+    ids=["adapters", "program", "ask", "world"],
 )
 def test_what_needs_a_fork_is_refused_on_windows(on_windows, monkeypatch, code, arguments, status):
     with Server(completion("```python\nresult = len(df)\n```")) as server:
@@ -132,6 +133,21 @@ def test_what_needs_a_fork_is_refused_on_windows(on_windows, monkeypatch, code, 
 )
 def test_commands_run_on_windows(on_windows, command):
     assert "report." in on_windows(_COMMAND, *command.split()).stdout
+
+
+@pytest.mark.slow
+def test_the_built_in_repair_cases_need_no_sandbox_and_run_on_windows(on_windows):
+    code = """
+import gymnasium, workflowbench
+env, steps = gymnasium.make("WorkflowBench-Repair-v0"), 0
+for case in range(20):
+    for action in env.reset(options={"case": case})[1]["action_mask"].nonzero()[0]:
+        env.reset(options={"case": case})
+        env.step(action)
+        steps += 1
+print(steps)
+"""
+    assert int(on_windows(code).stdout) > 20
 
 
 def test_on_windows_a_search_loads_no_faiss(on_windows):
