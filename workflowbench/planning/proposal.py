@@ -121,8 +121,9 @@ def propose(
     doubts = [f"{words!r} rules out {name}" for name, words in request.forbidden.items()]
     if confidence is not None and confidence < least:
         best = search.readings[0] if search.readings else search.reading(rows)
-        if search.confidence(best) < least:
-            raise _declined(search, best.rows, search.confidence(best), least)
+        at_best = confidence if best is search.reading(rows) else search.confidence(best)
+        if at_best < least:
+            raise _declined(search, best.rows, at_best, least)
         doubts.append("this plan is probably wrong; the planner `search` has a better one")
     stated = set(request.given) - set(request.assumed)
     steps, stand_ins, on_values = _steps(search, rows)

@@ -253,9 +253,8 @@ class PlanSearch:
         request, features = self.scored.request, reading.features
         covers = np.array([odds for _, odds in self.covers(reading.rows)])
         best = self.odds.max(axis=0).clip(min=NO_COVER)
-        rivals = [
-            other.score for other in self.readings if self._asks(other) != self._asks(reading)
-        ]
+        asks = self._asks(reading)
+        rivals = [other.score for other in self.readings if self._asks(other) != asks]
         placed = zip(request.mentions, self._placed(reading.rows), strict=True)
         needs = {need for row in reading.rows for need in self._tools[row].needs}
         goals = [row for row in reading.rows if self._tools[row].gives not in needs]
