@@ -124,14 +124,7 @@ class DiscreteOptions(EnvOptions):
             severity: Among those that the sampled flaw has.
             difficulty: Among those with a task that the sampled flaw and severity fit.
         """
-        try:
-            self._sampler: Any = tuple(self._pool.sampler(flaw, severity, difficulty))
-        except WorkflowBenchError as error:
-            if not str(error).startswith("unknown"):
-                raise
-            raise WorkflowBenchError(
-                f"{error}. Weights choose among what the environment was made with (`env_options`)"
-            ) from error
+        self._sampler: Any = tuple(self._pool.sampler(flaw, severity, difficulty))
 
 
 def conditions_among(flaw: Flaws, severity: Names) -> list[Condition]:

@@ -106,7 +106,12 @@ def _check_weights(what: str, weights: Weights, offered: Iterable[str]) -> None:
         raise WorkflowBenchError(f"{what} must map names to weights, got {weights!r:.60}")
     choices = dict.fromkeys(offered)
     for name, weight in weights.items():
-        check_choice(what, name, choices)
+        try:
+            check_choice(what, name, choices)
+        except WorkflowBenchError as error:
+            raise WorkflowBenchError(
+                f"{error}. Weights choose among what the environment was made with (`env_options`)"
+            ) from error
         if not isinstance(weight, numbers.Real) or not 0 <= float(weight) < math.inf:
             raise WorkflowBenchError(f"the weight of {name} must be 0 or more, got {weight!r:.60}")
     if not 0 < sum(weights.values()) < math.inf:
