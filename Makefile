@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # Two test processes on two cores: more threads in each would only contend.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
-.PHONY: bench install test test-slow lint coverage
+.PHONY: bench install test test-slow lint docs coverage
 
 bench: install
 	$(BIN)/workflowbench bench $(ARGS)
@@ -22,6 +22,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
+	@echo "The manual is at build/docs/index.html"
 
 # Coverage cannot see compiled code, so the kernel runs as plain Python here. The tests that play
 # whole suites are too slow that way.
