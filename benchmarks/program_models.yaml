@@ -1,8 +1,11 @@
-# The model of the real run in program_gsm8k.py.
+# The model of program_gsm8k.py: SmolLM2-1.7B-Instruct, served by llama.cpp.
 models:
   smollm2:
     endpoints:
-      - model: hf:HuggingFaceTB/SmolLM2-360M-Instruct
+      - model: openai:smollm2-1.7b-instruct-q8_0
+        base_url: http://127.0.0.1:8080/v1
+        price: {input: 0, output: 0}
+        timeout: 3600
     sampling:
       temperature: 0
-      max_tokens: 256
+      max_tokens: 512

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # envs, agents and configs are links to the top-level folders. Git on Windows writes files instead.
 if Path(__file__).with_name("envs").is_file():
