@@ -130,7 +130,9 @@ def generate_workflow(
     """Plan a validated workflow for a request, or else for a test task.
 
     Args:
-        task_type, difficulty, seed: They pick the test task, when there is no request.
+        task_type: The type of the test task to plan, when there is no request.
+        difficulty: That task's difficulty.
+        seed: Chooses among the tasks of that type and difficulty.
         request: What to do, in words.
         planner: A built-in planner's name, a policy's training folder, a matcher's file, a
             language model's spec, or a model from `load_model`, which takes a spending cap.

@@ -9,7 +9,6 @@ tasks and seeds. Finished runs are kept in OUT, and interrupted ones resume. Tra
 thread, so that a run's processor time is also its time on one free core.
 """
 
-import argparse
 import functools
 import itertools
 import json
@@ -23,6 +22,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from benchmarks.arguments import study_arguments
 from workflowbench import load_results, run_suite, train
 from workflowbench.evaluation.analysis.intervals import over_seeds
 from workflowbench.evaluation.plots import plot_flaw_sensitivity
@@ -249,24 +249,13 @@ FIGURES = {arm: functools.partial(agent, arm) for arm in PRESETS} | {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    arguments = study_arguments(
+        __doc__, FIGURES, "results/learning", nargs="+", choices=ARMS, default=[]
     )
-    parser.add_argument("figures", nargs="*", help=f"{', '.join(FIGURES)}; by default all")
-    parser.add_argument("--train", nargs="+", choices=ARMS, default=[], help="without scoring")
-    parser.add_argument("--out", type=Path, default=Path("results/learning"))
-    parser.add_argument("--seeds", type=int, choices=range(1, 11), default=3, metavar="N")
-    parser.add_argument("--checkout", type=Path, help="the source of the release to compare with")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.figures) - set(FIGURES):
-        parser.error(f"unknown figures {sorted(unknown)}; choose from {', '.join(FIGURES)}")
-    # Otherwise Python would find the installed package, and compare it with itself.
-    if arguments.checkout and not (arguments.checkout / "workflowbench/__main__.py").is_file():
-        parser.error(f"{arguments.checkout} is not a checkout of this project")
     torch.set_num_threads(1)
     logging.getLogger("workflowbench.evaluation").setLevel(logging.ERROR)  # reuse is expected
     chosen = Study(arguments.out, range(arguments.seeds), arguments.checkout)
     for arm in arguments.train:
         print(f"{arm}: {cost(chosen.trained(arm))}")
-    for figure in arguments.figures or ([] if arguments.train else FIGURES):
+    for figure in arguments.figures:
         FIGURES[figure](chosen)

@@ -63,8 +63,8 @@ class PlanEnv(gymnasium.Env[Observation, Any]):
     each clause of its request.
 
     ## Rewards
-    -0.02 a move. At the end the plan is run as written, with no faults, in the simulator; its
-    return there is paid, less 0.5 for each step that the task did not need.
+    -0.02 a move. At the end the plan is run as written, with no faults, in the simulator; the
+    reward is its return there, less 0.5 for each step that the task did not need.
 
     ## Ending
     It terminates on submitting, or after 32 moves, which submits. A plan has at most 10 tools.

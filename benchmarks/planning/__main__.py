@@ -7,7 +7,6 @@ Whatever a figure needs is trained first, and kept in OUT. The shipped weights a
 Intervals are 95%, over tasks and seeds.
 """
 
-import argparse
 import functools
 import json
 import subprocess
@@ -20,6 +19,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from benchmarks.arguments import study_arguments
 from benchmarks.learning import cost, estimate
 from benchmarks.planning.calibrate import calibrate, validation_requests
 from benchmarks.planning.judging import has_right_steps, verdict
@@ -254,20 +254,12 @@ def print_f1(wanted, label, seeds):
 FIGURES = {each.__name__: each for each in (tasks, texts, free, public)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    arguments = study_arguments(
+        __doc__, FIGURES, "results/planning", choices=["matchers", "policies"]
     )
-    parser.add_argument("figures", nargs="*", help=f"{', '.join(FIGURES)}; by default all")
-    parser.add_argument("--train", choices=["matchers", "policies"], help="without scoring")
-    parser.add_argument("--out", type=Path, default=Path("results/planning"))
-    parser.add_argument("--seeds", type=int, choices=range(1, 11), default=3, metavar="N")
-    parser.add_argument("--checkout", type=Path, help="the source of the release to compare with")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.figures) - set(FIGURES):
-        parser.error(f"unknown figures {sorted(unknown)}; choose from {', '.join(FIGURES)}")
     torch.set_num_threads(1)
     chosen = Study(arguments.out, range(arguments.seeds), arguments.checkout)
     if arguments.train:
         getattr(chosen, arguments.train)()
-    for figure in arguments.figures or ([] if arguments.train else FIGURES):
+    for figure in arguments.figures:
         FIGURES[figure](chosen)

@@ -144,7 +144,7 @@ def test_the_user_gives_what_the_tool_takes():
 
 
 def test_a_stated_value_beats_a_result():
-    rest, values = _take_values('List the tables with base_id "b7"', loaded(BASES))
+    rest, values = _take_values('List the tables with base_id "b7"', Library(loaded(BASES)))
     assert (rest.strip(), values) == ("List the tables", {"base_id": "b7"})
     workflow = plan(loaded(BASES), ["list_tables"], **values)
     assert "no step uses base_id" not in workflow.notes
@@ -162,7 +162,7 @@ def test_a_stated_value_reaches_a_parameter_with_no_type():
         return base_id
 
     catalog = catalog_of([list_bases, archive])
-    workflow = plan(catalog, ["archive"], **_take_values("Archive base_id=0", catalog)[1])
+    workflow = plan(catalog, ["archive"], **_take_values("Archive base_id=0", Library(catalog))[1])
     report = asyncio.run(execute_workflow(workflow, [list_bases, archive]))
     assert report.outputs["archive_result"] == 0
 

@@ -30,12 +30,22 @@ _COURTESIES = {"hello", "hey", "thanks", "thank", "cheers", "pls", "need", "want
 
 @dataclass(frozen=True)
 class GeneratedWorkflow(Workflow):
-    """Every step's inputs are `given` or made before it, and its arguments suit its schema.
+    """A plan for a request, as `generate_workflow` returns it.
 
-    That does not make it what was meant. `notes` say what was assumed, and `stand_ins` names, for
-    each step, the arguments that were made up. `uncovered` are the clauses that no step does, and
-    `confidence` is the chance that the plan for a freely worded request is right. On imported
-    tools, `calls` are the steps as they are really called, and they are what is printed and run.
+    Every input is given or made by an earlier step, and every argument matches its schema. That
+    does not prove that the plan does what was meant, so read its `notes`.
+
+    Attributes:
+        request: The request, in words.
+        given: The artifacts that the user must supply.
+        goals: The artifacts that the plan makes and no step uses.
+        reasons: For each step, why it is in the plan.
+        notes: What was assumed, left open or not covered.
+        stand_ins: For each step, the arguments that are placeholders.
+        uncovered: The clauses of the request that no step covers.
+        confidence: The probability that the plan is right, for a freely worded request.
+        calls: For imported tools, the steps with the tools' real parameters. These are what is
+            printed and run.
     """
 
     request: str = ""
@@ -62,7 +72,7 @@ class GeneratedWorkflow(Workflow):
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 
     def to_json(self) -> str:
-        """The form that `workflowbench execute` reads."""
+        """Return the plan as a workflow file, which `workflowbench execute` reads."""
         steps = [
             step.to_json() | {"reason": reason} | ({"stand_ins": made_up} if made_up else {})
             for (step, reason), made_up in zip(self._explained(), self.stand_ins, strict=True)
@@ -73,6 +83,7 @@ class GeneratedWorkflow(Workflow):
         return json.dumps(document, indent=2, ensure_ascii=False, default=str)
 
     def to_mermaid(self) -> str:
+        """Return the plan as a Mermaid flowchart."""
         nodes = {name: f"given{place}" for place, name in enumerate(self.given, start=1)}
         lines = [f'{node}(["{_label(name)}"])' for name, node in nodes.items()]
         for number, (step, reason) in enumerate(self._explained(), 1):

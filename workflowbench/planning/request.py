@@ -37,9 +37,10 @@ class RequestDeclinedError(WorkflowBenchError):
     """The planner is not sure enough that any plan does what was asked.
 
     Attributes:
-        confidence: The chance that its best plan is right.
-        uncovered: The words that no step covers or, if all are, those that it is least sure of.
-        readings: The nearest plans, best first, each as the names of its tools.
+        confidence: The probability that the planner's best plan is right.
+        uncovered: The parts of the request that no step covers. If every part is covered, the
+            one that the planner is least sure of.
+        readings: The closest plans, best first, each as the names of its tools.
     """
 
     confidence: float = 0.0
@@ -83,7 +84,7 @@ def parse_request(text: str, library: "Library") -> PlanRequest:
     assert matcher is not None
     if len(text) > MAX_CHARACTERS:
         raise WorkflowBenchError(f"the request is longer than {MAX_CHARACTERS:,} characters")
-    rest, values = _take_values(text, catalog)
+    rest, values = _take_values(text, library)
     rest, given = _take_given(rest, catalog)
     rest = re.sub(r"^\W+ |(?<=[.!?]) \.(?!\S)", "", " ".join(rest.split()))
     if not re.search(r"\w", rest):
@@ -165,10 +166,9 @@ def _unread(
     )
 
 
-def _take_values(text: str, catalog: Catalog) -> tuple[str, dict[str, Any]]:
+def _take_values(text: str, library: "Library") -> tuple[str, dict[str, Any]]:
     """`name "value"` and `name=5` state a parameter, as JSON."""
-    taken = [p for tool in catalog for p in tool.parameters]
-    taken += [p for signature in catalog.signatures.values() for p in signature.inputs]
+    taken = [p for tool in library.tools for p in library.parameters_of(tool)]
     parameters = {p.name for p in taken}
     values, kept, end = {}, [], 0
     for found in re.finditer(r'(\w+)(\s*[=:]\s*|\s+)(?=["\[{\d-]|true\b|false\b)', text):
