@@ -1,8 +1,56 @@
+"""The public names exist, and each is in the API reference with a docstring."""
+
 import ast
 import importlib
 import inspect
+import re
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
 
 import workflowbench
+
+API_PAGES = sorted((Path(__file__).parents[1] / "docs" / "api").glob("*.md"))
+DIRECTIVE = re.compile(r"^\.\. auto(\w+):: ([\w.]+)", re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def reference():
+    """What the API reference shows, by its module's name and its own."""
+    shown = {}
+    for kind, path in DIRECTIVE.findall("\n".join(page.read_text() for page in API_PAGES)):
+        module, _, name = (path, "", "") if kind == "module" else path.rpartition(".")
+        imported = importlib.import_module(module)
+        for each in [name] if name else imported.__all__:
+            shown[module, each] = getattr(imported, each)
+    return shown
+
+
+def test_the_reference_has_every_name_that_its_modules_export(reference):
+    assert len(reference) > 100
+    for module in {module for module, _ in reference}:
+        imported = importlib.import_module(module)
+        for name in getattr(imported, "__all__", ()):
+            assert getattr(imported, name) in reference.values(), f"{module}.{name}"
+
+
+def test_the_reference_has_every_registered_environment(reference):
+    specs = [spec for name, spec in gym.registry.items() if name.startswith("WorkflowBench")]
+    entry_points = {
+        point for spec in specs for point in (spec.entry_point, spec.vector_entry_point)
+    }
+    assert {tuple(point.split(":")) for point in entry_points if point} <= reference.keys()
+
+
+def test_every_name_in_the_reference_has_a_docstring_of_its_own(reference):
+    # A dataclass or a named tuple that has none is given its signature instead.
+    lacking = [
+        f"{module}.{name}"
+        for (module, name), found in reference.items()
+        if not found.__doc__ or found.__doc__.startswith(f"{name}(")
+    ]
+    assert lacking == []
 
 
 def test_type_checkers_are_shown_the_names_that_exist_at_run_time():
