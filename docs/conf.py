@@ -1,6 +1,8 @@
 """How Sphinx builds the manual. The site loads nothing from elsewhere, so it works offline."""
 
 import enum
+import inspect
+import pkgutil
 import re
 import shutil
 from collections.abc import Iterator
@@ -8,6 +10,7 @@ from typing import Any
 
 import typer
 from sphinx.application import Sphinx
+from sphinx.util.inspect import signature, stringify_signature
 
 import workflowbench
 from workflowbench.cli import build_app
@@ -24,7 +27,9 @@ autodoc_default_options = {"members": True, "exclude-members": "model_config, mo
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False  # those of Gymnasium and pydantic link to their own sites
 autodoc_preserve_defaults = True  # a default's repr can hold a path of the building machine
-napoleon_use_ivar = True
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented"
+napoleon_custom_sections = [("Attributes", "params_style")]  # several may share a description
 python_maximum_signature_line_length = 88
 python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
@@ -35,16 +40,41 @@ html_show_copyright = False
 html_copy_source = False
 
 
-def markdown_to_rst(app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]):
-    """Translate the Markdown that docstrings use: Gymnasium's `## Actions`, and "`Tool`s"."""
-    text = re.sub(r"^## (.+)", r"\n.. rubric:: \1\n", "\n".join(lines), flags=re.MULTILINE)
-    text = re.sub(r"(`+[^`]+`+)(\w)?", lambda m: rf"{m[1]}\ {m[2]}" if m[2] else m[0], text)
-    lines[:] = text.split("\n")
+def prepare_docstring(app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]):
+    if what == "module":
+        lines.clear()  # the reference page introduces it
+    elif what == "attribute" and not any(lines):
+        lines[:] = enum_member_comment(name)
+    else:
+        lines[:] = markdown_to_rst("\n".join(lines)).split("\n")
+
+
+def markdown_to_rst(text: str) -> str:
+    """Translate the Markdown in docstrings: Gymnasium's `## Actions`, lists, and "`Tool`s"."""
+    text = re.sub(r"^## (.+)", r"\n.. rubric:: \1\n", text, flags=re.MULTILINE)
+    text = text.replace(":\n- ", ":\n\n- ")
+    return re.sub(r"(`+[^`]+`+)(\w)?", lambda m: rf"{m[1]}\ {m[2]}" if m[2] else m[0], text)
+
+
+def enum_member_comment(name: str) -> list[str]:
+    """Return the comment that ends an enum member's line, which defines a feature."""
+    owner_name, _, member = name.rpartition(".")
+    owner = pkgutil.resolve_name(owner_name)
+    source = inspect.getsource(owner) if isinstance(owner, enum.EnumType) else ""
+    return re.findall(rf"^ +{member} = .*?# (.+)", source, re.MULTILINE)
 
 
 def keep_enum_members(app: Sphinx, what: str, name: str, obj: Any, skip: bool, options: Any):
     """Show an enum's members, although they have no docstrings."""
     return False if isinstance(obj, enum.Enum) else None
+
+
+def init_signature(app: Sphinx, what: str, name: str, obj: Any, *_: Any):
+    """Show an environment's real arguments, and not those of the `__new__` that checks them."""
+    if what == "class" and name.startswith("workflowbench.envs."):
+        found = signature(obj.__init__, bound_method=True)
+        return stringify_signature(found, show_annotation=False), None
+    return None
 
 
 def help_sections(context: Any, depth: int = 2) -> Iterator[str]:
@@ -68,7 +98,8 @@ def remove_build_cache(app: Sphinx, error: Exception | None):
 
 
 def setup(app: Sphinx):
-    app.connect("autodoc-process-docstring", markdown_to_rst, priority=400)  # before Napoleon
+    app.connect("autodoc-process-docstring", prepare_docstring, priority=400)  # before Napoleon
+    app.connect("autodoc-process-signature", init_signature)
     app.connect("autodoc-skip-member", keep_enum_members)
     app.connect("source-read", add_command_help)
     app.connect("build-finished", remove_build_cache)

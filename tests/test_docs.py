@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from tests.api_reference import reference_names
 from workflowbench.cli import build_app
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -122,16 +123,27 @@ def test_an_external_resource_is_noticed(text, is_external):
     assert bool(EXTERNAL.search(text)) == is_external
 
 
-@pytest.mark.slow
-def test_the_site_loads_nothing_from_elsewhere_and_names_no_local_path(tmp_path):
-    build = [sys.executable, "-m", "sphinx", "--quiet", DOCS, tmp_path]
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    build = [sys.executable, "-m", "sphinx", "--quiet", DOCS, folder]
     done = subprocess.run(build, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
+    return folder
 
-    assert "workflowbench.run_suite" in (tmp_path / "api" / "evaluation.html").read_text("utf-8")
-    assert "--max-drop" in (tmp_path / "api" / "commands.html").read_text("utf-8")
+
+@pytest.mark.slow
+def test_the_site_loads_nothing_from_elsewhere_and_names_no_local_path(site):
     local_paths = [f"{folder}{os.sep}" for folder in (ROOT, sys.prefix, Path.home() / ".cache")]
-    for file in filter(Path.is_file, tmp_path.rglob("*")):
+    for file in filter(Path.is_file, site.rglob("*")):
         text = file.read_text("utf-8", errors="replace")
         assert EXTERNAL.findall(text) == [], file
         assert [path for path in local_paths if path in text] == [], file
+
+
+@pytest.mark.slow
+def test_the_site_shows_every_public_name_and_command(site, root_command):
+    html = "".join(page.read_text("utf-8") for page in (site / "api").glob("*.html"))
+    wanted = {f"{module}.{name}" for module, name in reference_names()}
+    wanted |= {f"workflowbench-{name}" for name in root_command.commands}
+    assert wanted - set(re.findall(r'id="([^"]+)"', html)) == set()

@@ -3,28 +3,20 @@
 import ast
 import importlib
 import inspect
-import re
-from pathlib import Path
 
 import gymnasium as gym
 import pytest
 
 import workflowbench
-
-API_PAGES = sorted((Path(__file__).parents[1] / "docs" / "api").glob("*.md"))
-DIRECTIVE = re.compile(r"^\.\. auto(\w+):: ([\w.]+)", re.MULTILINE)
+from tests.api_reference import reference_names
 
 
 @pytest.fixture(scope="module")
 def reference():
-    """What the API reference shows, by its module's name and its own."""
-    shown = {}
-    for kind, path in DIRECTIVE.findall("\n".join(page.read_text() for page in API_PAGES)):
-        module, _, name = (path, "", "") if kind == "module" else path.rpartition(".")
-        imported = importlib.import_module(module)
-        for each in [name] if name else imported.__all__:
-            shown[module, each] = getattr(imported, each)
-    return shown
+    return {
+        (module, name): getattr(importlib.import_module(module), name)
+        for module, name in reference_names()
+    }
 
 
 def test_the_reference_has_every_name_that_its_modules_export(reference):
