@@ -2,7 +2,6 @@
 
 import enum
 import inspect
-import pkgutil
 import re
 import shutil
 from collections.abc import Iterator
@@ -41,12 +40,20 @@ html_copy_source = False
 
 
 def prepare_docstring(app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]):
-    if what == "module":
-        lines.clear()  # the reference page introduces it
-    elif what == "attribute" and not any(lines):
-        lines[:] = enum_member_comment(name)
-    else:
-        lines[:] = markdown_to_rst("\n".join(lines)).split("\n")
+    text = "" if what == "module" else "\n".join(lines)  # a reference page introduces its modules
+    if isinstance(obj, enum.EnumType):
+        text += "\n\n" + member_list(obj)
+    lines[:] = markdown_to_rst(text).split("\n")
+
+
+def member_list(enumeration: enum.EnumType) -> str:
+    """List an enum's members with their end-of-line comments, which define the features."""
+    source = inspect.getsource(enumeration)
+    comments = dict(re.findall(r"^ +(\w+) = .*?# (.+)", source, re.MULTILINE))
+    return "".join(
+        f"- `{name} = {member.value}` {comments.get(name, '')}\n"
+        for name, member in enumeration.__members__.items()
+    )
 
 
 def markdown_to_rst(text: str) -> str:
@@ -56,25 +63,15 @@ def markdown_to_rst(text: str) -> str:
     return re.sub(r"(`+[^`]+`+)(\w)?", lambda m: rf"{m[1]}\ {m[2]}" if m[2] else m[0], text)
 
 
-def enum_member_comment(name: str) -> list[str]:
-    """Return the comment that ends an enum member's line, which defines a feature."""
-    owner_name, _, member = name.rpartition(".")
-    owner = pkgutil.resolve_name(owner_name)
-    source = inspect.getsource(owner) if isinstance(owner, enum.EnumType) else ""
-    return re.findall(rf"^ +{member} = .*?# (.+)", source, re.MULTILINE)
-
-
-def keep_enum_members(app: Sphinx, what: str, name: str, obj: Any, skip: bool, options: Any):
-    """Show an enum's members, although they have no docstrings."""
-    return False if isinstance(obj, enum.Enum) else None
-
-
-def init_signature(app: Sphinx, what: str, name: str, obj: Any, *_: Any):
-    """Show an environment's real arguments, and not those of the `__new__` that checks them."""
+def prepare_signature(
+    app: Sphinx, what: str, name: str, obj: Any, options: Any, arguments: str | None, result: str
+):
     if what == "class" and name.startswith("workflowbench.envs."):
+        # Sphinx would show the `**given` of the `__new__` that checks the arguments' names.
         found = signature(obj.__init__, bound_method=True)
-        return stringify_signature(found, show_annotation=False), None
-    return None
+        arguments = stringify_signature(found, show_annotation=False)
+    # A dataclass writes a default factory as `<factory>`, which Sphinx cannot parse.
+    return (arguments.replace("<factory>", "..."), result) if arguments else None
 
 
 def help_sections(context: Any, depth: int = 2) -> Iterator[str]:
@@ -99,7 +96,6 @@ def remove_build_cache(app: Sphinx, error: Exception | None):
 
 def setup(app: Sphinx):
     app.connect("autodoc-process-docstring", prepare_docstring, priority=400)  # before Napoleon
-    app.connect("autodoc-process-signature", init_signature)
-    app.connect("autodoc-skip-member", keep_enum_members)
+    app.connect("autodoc-process-signature", prepare_signature)
     app.connect("source-read", add_command_help)
     app.connect("build-finished", remove_build_cache)
