@@ -1,7 +1,5 @@
 """How Sphinx builds the manual. The site loads nothing from elsewhere, so it works offline."""
 
-import enum
-import inspect
 import re
 import shutil
 from collections.abc import Iterator
@@ -41,19 +39,7 @@ html_copy_source = False
 
 def prepare_docstring(app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]):
     text = "" if what == "module" else "\n".join(lines)  # a reference page introduces its modules
-    if isinstance(obj, enum.EnumType):
-        text += "\n\n" + member_list(obj)
     lines[:] = markdown_to_rst(text).split("\n")
-
-
-def member_list(enumeration: enum.EnumType) -> str:
-    """List an enum's members with their end-of-line comments, which define the features."""
-    source = inspect.getsource(enumeration)
-    comments = dict(re.findall(r"^ +(\w+) = .*?# (.+)", source, re.MULTILINE))
-    return "".join(
-        f"- `{name} = {member.value}` {comments.get(name, '')}\n"
-        for name, member in enumeration.__members__.items()
-    )
 
 
 def markdown_to_rst(text: str) -> str:
