@@ -13,6 +13,8 @@ Exchange = list[Message]  # a reply, and the results that answer it
 
 
 class LanguageAgent(TextAgent):
+    """The built-in tool-calling loop around a `Model`."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.protocol = model.settings.tool_calls

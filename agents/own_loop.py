@@ -226,7 +226,7 @@ class OwnLoopAgent(TextAgent):
         def record(report: Mapping[str, Any]) -> None:
             try:
                 play.reported.append(self.meter.record(report))
-            except WorkflowBenchError as error:  # a slip in the accounts is no lost episode
+            except WorkflowBenchError as error:  # a bad usage report must not count as a failure
                 failures.append(error)
                 raise
 

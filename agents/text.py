@@ -1,4 +1,4 @@
-"""What agents that play in words share."""
+"""The base class of agents that read and write text, and the state of their episodes."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -25,7 +25,7 @@ async def run_on(thread: Executor | None, function: Callable[..., T], *arguments
 
 @dataclass
 class Play:
-    """An episode in an agent's hands. `sample` tells its draws from those of other trials."""
+    """A text agent's episode. `sample` is the model's sample index, which differs by trial."""
 
     dialogue: Conversation
     sample: int = 0
@@ -36,14 +36,14 @@ class Play:
 
 
 class TextAgent(ABC):
-    """One object plays many episodes at once, so it keeps nothing between calls."""
+    """An agent for text episodes. One object runs many at once, so it keeps no episode state."""
 
     protocol: Protocol = "native"
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:
-        """Return what decides its play. A resumed run must find it unchanged."""
+        """Return the settings that determine its behaviour, which a resumed run must match."""
 
     @abstractmethod
     async def play(self, play: Play) -> None:
-        """Return when done or beaten. An exception means that the episode could not be run."""
+        """Run one episode. `Crash` fails it; another `WorkflowBenchError` leaves it unscored."""

@@ -27,29 +27,30 @@ _MOST_DRAWS = 200
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class LiveEnv(ConversationEnv[LiveDialogue]):
-    """Do a task with tools that really run and really fail, given a plan that may be flawed.
+    """Complete a task with tools that really run and can fail, given a plan that may be flawed.
 
     ## Actions
-    A reply with one or more calls, as `name(key=value)` or as JSON; a native tool call; or a list
-    of native calls. All of them run, in order. Beside the world's tools there are
-    `finish(success, answer)`, `wait(seconds)` and `search_tools(query)`.
+    Text with one or more calls, as `name(key=value)` or JSON, or a native tool call, or a list of
+    native calls. All the calls run, in order. The environment adds `finish(success, answer)`,
+    `wait(seconds)` and `search_tools(query)` to the world's tools.
 
     ## Observations
-    First the rules, the tools, the request and the plan; then the results of each action. `tools`
-    has the tools as OpenAI function definitions, and `task_state` all that the agent was told.
+    The first observation is the prompt: the rules, tools, request and plan. Each later one holds
+    the results of an action. The agent keeps the conversation history.
 
     ## Start
-    `reset` draws a task of the split and a condition: clean 30% of the time, no plan 10%, and a
-    flaw 60%. `options={"task": id, "flaw": name, "severity": name, "trial": n}` picks one, and with
-    `seed=S` it meets the faults of that episode in `workflowbench bench --seed S`.
+    `reset` samples a task and a condition: a clean plan 30% of the time, no plan 10%, and a flawed
+    plan 60%. `options={"task": id, "flaw": name, "severity": name, "trial": n}` selects an episode.
+    With `seed=S`, it has the same faults as in `workflowbench bench --seed S`.
 
     ## Rewards
-    -0.01 for each call, and for an action that makes none. At the end: the share of the right
-    changes that were made, +5 for success, -1 for any harm, and -1 for a false claim of success.
+    -0.01 per call, or per action that makes none. The last step adds the fraction of the expected
+    changes that were made, +5 for success, -1 for any unwanted change (harm), and -1 for a false
+    claim of success.
 
     ## Ending
-    It terminates on finishing the last request, on a call past the budget, or on the fourth
-    unreadable reply. It never truncates.
+    The episode terminates on `finish` for the last request, on a call beyond the budget, or on the
+    fourth unreadable reply. It is never truncated.
 
     ## Info
     `is_success`, `searches` and `unreadable`. The last step adds `progress`, `harm`, `claimed`,
@@ -59,10 +60,11 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
     - `world`: "office", "bfcl:PATH", a world file, "module:attribute" or a `World`.
     - `flaw`, `severity`: a name or a list; all by default. `flaw` also takes "clean" and "no_plan".
     - `split`: "train", "validation" or "test"; "train" by default, if the world has such tasks.
-    - `fault_rate`: the chance of every fault. `fault_rates`: of the faults that it names.
-    - `protocol`: "text", or "native" for a prompt that leaves the tools to `tools`.
-    - `reason_first`: the prompt asks for reasoning before each call.
-    - `render_mode`: "ansi", the conversation so far.
+    - `fault_rate`: one probability for every fault.
+    - `fault_rates`: probabilities by fault name, which override `fault_rate`.
+    - `protocol`: "text", or "native" to leave the tool list out of the prompt; see `tools`.
+    - `reason_first`: whether the prompt asks for reasoning before each call.
+    - `render_mode`: "ansi" renders the conversation so far.
     """
 
     world: WorldSource = OFFICE
@@ -123,7 +125,7 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
     def step(self, action: Any) -> tuple[str, float, bool, bool, dict[str, Any]]:
         dialogue = self.dialogue
         episode, calls = dialogue.episode, dialogue.episode.calls
-        if isinstance(action, str) or action == []:
+        if isinstance(action, str) or action in ([], ()):
             results = [dialogue.say(action or "")]
         else:
             first, *rest = map(
@@ -156,5 +158,5 @@ class LiveEnv(ConversationEnv[LiveDialogue]):
 
     @property
     def task_state(self) -> LiveState:
-        """All that the agent has been told in this episode."""
+        """Everything that the agent has been told in this episode, as structured data."""
         return self.dialogue.episode.state()

@@ -25,7 +25,7 @@ DialogueT = TypeVar("DialogueT", bound=Conversation)
 
 @dataclass(eq=False, repr=False)
 class ConversationEnv(gymnasium.Env[str, Any], Generic[DialogueT]):
-    """What the environments that are played in words share."""
+    """The base class of the environments whose observations and actions are text."""
 
     metadata = {"render_modes": ["ansi"], "render_fps": 2}  # noqa: RUF012
 
@@ -42,7 +42,7 @@ class ConversationEnv(gymnasium.Env[str, Any], Generic[DialogueT]):
 
     @property
     def dialogue(self) -> DialogueT:
-        """The episode in play."""
+        """The current episode's conversation."""
         if self._current is None:
             raise WorkflowBenchError("there is no episode yet; call reset first")
         return self._current
@@ -72,37 +72,37 @@ class ConversationEnv(gymnasium.Env[str, Any], Generic[DialogueT]):
 
 @dataclass(eq=False, repr=False)
 class TextEnv(EnvOptions, ConversationEnv[Dialogue]):
-    """`WorkflowBench-v0` in words: the same tasks, plans, faults and budget.
+    """`WorkflowBench-v0` with text observations and actions, and the same tasks and dynamics.
 
     ## Actions
-    A reply that holds one call, as `name(key=value)` or as JSON, with any prose or fences around
-    it; or a native tool call, as a mapping or an object with `name` and `arguments` (OpenAI's,
-    under `function`, Anthropic's and LangChain's too). Malformed arguments fail the call, and
-    well-formed wrong ones give a wrong artifact. Five searches and three unreadable replies are
-    allowed, and take no step.
+    Text with one call, as `name(key=value)` or JSON, which may be surrounded by prose. A native
+    tool call in OpenAI's, Anthropic's or LangChain's format also works. Malformed arguments fail
+    the call, and valid but wrong ones produce a wrong artifact. Five searches and three unreadable
+    replies are allowed, and use no step.
 
     ## Observations
-    First the rules, the tools, the request and the plan; then the result of each call. The agent
-    keeps the conversation. `tools` has the same tools and actions as OpenAI function definitions.
+    The first observation is the prompt: the rules, tools, request and plan. Each later one is the
+    result of a call. The agent keeps the conversation history.
 
     ## Start
     As in `WorkflowBench-v0`, with the same seeds and options.
 
     ## Rewards
-    As in `WorkflowBench-v0`. A search is free. An unreadable reply costs a step and an error, and
-    the one that ends the episode costs all the steps that were left, so that it is no way out.
+    As in `WorkflowBench-v0`. A search is free. An unreadable reply gets the step and error
+    penalties. The fourth gets the penalty for all remaining steps, so ending early gains nothing.
 
     ## Ending
-    As in `WorkflowBench-v0`, or on the fourth unreadable reply. It never truncates.
+    As in `WorkflowBench-v0`, or on the fourth unreadable reply. The episode is never truncated.
 
     ## Info
-    `is_success`, `searches` and `unreadable`. The last step adds what `WorkflowBench-v0` does.
+    `is_success`, `searches` and `unreadable`. The last step adds the keys of `WorkflowBench-v0`.
 
     ## Arguments
     Those of `WorkflowBench-v0`, and:
-    - `protocol`: "text", or "native" for a prompt that leaves the tools to `tools`.
-    - `reason_first`: the prompt asks for reasoning before each call.
-    - `render_mode`: "ansi", the conversation so far.
+
+    - `protocol`: "text", or "native" to leave the tool list out of the prompt; see `tools`.
+    - `reason_first`: whether the prompt asks for reasoning before each call.
+    - `render_mode`: "ansi" renders the conversation so far.
     """
 
     def __post_init__(self) -> None:
@@ -142,10 +142,15 @@ class TextEnv(EnvOptions, ConversationEnv[Dialogue]):
 
     @property
     def task_state(self) -> TaskState:
+        """Everything that the agent has been told in this episode, as structured data."""
         return self.dialogue.state
 
     def call_for(self, action: int) -> str:
-        """The call that does what this action of `WorkflowBench-v0` would, for demonstrations."""
+        """Return the text call for a discrete action, with the right arguments, for demonstrations.
+
+        Args:
+            action: An action of `WorkflowBench-v0`.
+        """
         return str(call_for(self.dialogue.simulation, action))
 
 

@@ -28,7 +28,7 @@ from agents import (
 )
 
 MODEL = os.environ.get("AGENT_MODEL", "gpt-4o-mini")
-MOST_TURNS = 60
+MAX_TURNS = 60
 
 
 async def run(request, tools):
@@ -38,11 +38,11 @@ async def run(request, tools):
         tools=[as_function_tool(tool) for tool in tools.values()],
     )
     config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
-    # After these, what it has done is handed in. Any other error loses the episode, except an
-    # outage at the provider, which leaves it unscored.
+    # After these errors, the work so far is graded. Any other error fails the episode, except a
+    # provider outage, which leaves it unscored.
     with contextlib.suppress(MaxTurnsExceeded, ModelBehaviorError, ModelRefusalError):
         await Runner.run(
-            agent, request, max_turns=MOST_TURNS, run_config=config, hooks=ReportUsage(tools)
+            agent, request, max_turns=MAX_TURNS, run_config=config, hooks=ReportUsage(tools)
         )
 
 

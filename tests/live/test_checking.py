@@ -46,8 +46,8 @@ def test_the_office_is_sound():
     [
         ({"tasks": one_task(NOTE), "ignore": None}, "different states, in notes.created_at ("),
         ({"tasks": one_task({"tool": "get_ticket", "arguments": {"ticket_id": 9}})}, "no ticket 9"),
-        ({"tasks": one_task({"tool": "list_tickets"})}, "doing nothing would win"),
-        ({"tasks": one_task(check="tools:always")}, "doing nothing wins"),
+        ({"tasks": one_task({"tool": "list_tickets"})}, "doing nothing would succeed"),
+        ({"tasks": one_task(check="tools:always")}, "doing nothing succeeds"),
         ({"tasks": one_task(CLOSE, check="tools:has_a_note")}, "does not pass its check"),
         ({"tasks": one_task({"tool": "close_tiket"})}, "'close_tiket'; choose from close_ticket"),
         ({"tasks": one_task(CLOSE, answer="s0.idd")}, "keys ['id']"),
@@ -124,9 +124,9 @@ def test_tools_that_cannot_start_are_tried_once(tmp_path, monkeypatch):
 
 
 def test_the_manuals_scripted_agent_reads_a_result(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "own-world.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "own-agent.md").read_text()
     names = {}
-    exec(re.search(r"```python\n(import json\n.*?)```", page, re.DOTALL)[1], names)
+    exec(re.search(r"### Tool results.*?```python\n(.*?)```", page, re.DOTALL)[1], names)
     tasks = one_task({"tool": "get_ticket", "arguments": {"ticket_id": 2}}, answer="s0.title")
     help_desk(tmp_path / "world", tasks=tasks)
     world = str(tmp_path / "world" / "world.yaml")

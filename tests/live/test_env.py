@@ -19,6 +19,15 @@ def test_gymnasiums_checker_passes():
     check_env(gym.make(ID, render_mode="ansi").unwrapped)
 
 
+@pytest.mark.parametrize("no_calls", [[], ()])
+def test_a_reply_without_native_calls_is_unreadable(no_calls):
+    env = gym.make(ID, world=desk.Desk(), flaw="clean", protocol="native")
+    env.reset(seed=0)
+    result, reward, terminated, _, info = env.step(no_calls)
+    assert result.startswith("Nothing was done")
+    assert (reward, terminated, info["unreadable"]) == (-0.01, False, 1)
+
+
 def test_a_seed_and_options_meet_the_faults_of_that_benchmark_episode(tmp_path):
     plans = {"conditions": ["clean", "missing_middle"], "severities": ["light"]}
     suite = load_suite("live", max_tasks=2, trials=4, **plans)

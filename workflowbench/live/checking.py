@@ -1,4 +1,4 @@
-"""Checking a world before any agent plays it."""
+"""Checking a world before any agent runs in it."""
 
 import contextlib
 import json
@@ -13,7 +13,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.executor.toolset.failures import ToolError
 from workflowbench.live.faults import LIVE_FAULTS, can_spoil, faults_for
 from workflowbench.live.flaws import FlawedPlans
-from workflowbench.live.grading import State, StateChange, changes_between
+from workflowbench.live.grading import State, StateChange, changes_between, without_keys
 from workflowbench.live.loading import WorldSource, load_world
 from workflowbench.live.plan import LiveStep, PlanRun
 from workflowbench.live.reference import Reference
@@ -78,16 +78,17 @@ def check_world(
     flaws: bool = True,
     watch: Callable[[TaskCheck], None] | None = None,
 ) -> WorldReport:
-    """Run a world's reference plans, and see that its tasks can be scored. No model is called.
+    """Check that a world's tasks can be scored, by running their plans. No model is called.
 
     Args:
-        world: A `World`, or what `load_world` takes.
+        world: A `World`, a world file's path, "office", "bfcl:PATH" or "module:attribute".
         tasks: The ids of the tasks to check. By default, those of the test split.
-        flaws: Also find the flaws that apply, which runs each plan dozens of times.
-        watch: Hears of each task as soon as it has been checked.
+        flaws: Whether to also find the flaws that apply, which runs each plan dozens of times.
+        watch: A callback that receives each task's findings as soon as they are known.
 
     Returns:
-        The report. A fault of the world is among its `problems`, and raises nothing.
+        A report with `ok`, a list of `problems`, each task's findings in `tasks`, and `notes`.
+        A broken task is listed in `problems`, and raises no exception.
 
     Raises:
         WorkflowBenchError: The world's files cannot be read.
@@ -111,7 +112,7 @@ def check_world(
         for name, _ in first.calls
         if (tool := first.tools[name]).side_effect and not (tool.shown_by or tool.signs_in)
     }
-    note = f"no read is named to show {', '.join(sorted(unread))}, so fewer faults strike there"
+    note = f"`shown_by` names no read for {', '.join(sorted(unread))}, so fewer faults apply"
     return WorldReport(loaded.name, tuple(checks), (*loaded.notes, *[note] * bool(unread)))
 
 
@@ -212,7 +213,7 @@ def _second_run(first: Reference) -> Iterator[str]:
     with first.world.open(task) as instance:
         start = instance.snapshot()
         if first.grade(start, instance, None).right:
-            yield "doing nothing wins"
+            yield "doing nothing succeeds"
         if not task.reference:
             return
         run.run(task.reference, lambda step, arguments: instance.call(step.tool, arguments))
@@ -292,7 +293,7 @@ class _Audit:
 
     def _outcome(self, name: str, arguments: Mapping[str, Any]) -> Any:
         try:
-            return _without(self._read(name, arguments), self._reference.world.ignore)
+            return without_keys(self._read(name, arguments), self._reference.world.ignore)
         except ToolError as error:
             return str(error)
 
@@ -325,9 +326,3 @@ class _Audit:
                     f"{min(changes)!s:.200}"
                 )
         return result
-
-
-def _without(value: Any, ignore: frozenset[str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _without(part, ignore) for key, part in value.items() if key not in ignore}
-    return [_without(item, ignore) for item in value] if isinstance(value, list) else value

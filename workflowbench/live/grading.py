@@ -16,12 +16,14 @@ _WORD = re.compile(rf"(?<![\w.@/-])(?:{_NUMBER.pattern}(?![\w@/-]|\.\w)|\w(?:[\w
 
 @dataclass(frozen=True)
 class StateTable:
-    """Part of a world's state. The order of its rows means nothing, and its cells are hashable.
+    """One table of a world's state, as returned by `Instance.snapshot`.
 
     Attributes:
-        key: The columns that tell rows apart. Without any, a changed row is a new row.
-        generated: The world makes up the key of a new row, so that its value is not graded.
-        references: For a column that holds another table's key, that table's name.
+        columns: The column names.
+        rows: A tuple of hashable cells for each row. Row order is not graded.
+        key: The primary key's columns. Without a key, a changed row counts as a new row.
+        generated: Whether the world generates the keys of new rows, which are then not graded.
+        references: Foreign keys, as a mapping from a column to the table that it refers to.
     """
 
     columns: tuple[str, ...]
@@ -96,7 +98,7 @@ def json_tables(name: str, value: Any, ignore: Collection[str] = ()) -> dict[str
     tables, leaves = {}, []
 
     def cell(part: Any) -> Any:
-        return _as_text(_without(part, ignore)) if isinstance(part, dict | list) else part
+        return _as_text(without_keys(part, ignore)) if isinstance(part, dict | list) else part
 
     def walk(path: str, part: Any) -> None:
         if isinstance(part, dict) and part:
@@ -115,10 +117,11 @@ def json_tables(name: str, value: Any, ignore: Collection[str] = ()) -> dict[str
     return tables | {f"{name} values": StateTable(("path", "value"), leaves, ("path",))}
 
 
-def _without(value: Any, ignore: Collection[str]) -> Any:
+def without_keys(value: Any, ignore: Collection[str]) -> Any:
+    """Return a JSON value without these keys, at any depth."""
     if isinstance(value, dict):
-        return {key: _without(part, ignore) for key, part in value.items() if key not in ignore}
-    return [_without(part, ignore) for part in value] if isinstance(value, list) else value
+        return {key: without_keys(part, ignore) for key, part in value.items() if key not in ignore}
+    return [without_keys(part, ignore) for part in value] if isinstance(value, list) else value
 
 
 def _as_text(value: Any) -> str:

@@ -22,17 +22,22 @@ _MOST_PAGES = 100
 
 @dataclass(frozen=True)
 class LiveStep(Step):
-    """A step of the executor's workflow format.
+    """One step of a plan in a live world, in the executor's workflow format.
 
     Attributes:
+        tool: The name of the tool to call.
+        gives: The name by which later steps refer to the result.
+        inputs: Arguments taken from earlier results, as references such as ``ticket.order_id``.
+        arguments: Arguments with literal values.
+        validate: Whether the plan tells the agent to check this step.
         for_each: A reference to a list. The tool is called once for each item, and the output is
             the list of results. In the step's references, ``*`` stands for the item's position;
             outside a loop it gathers from every item.
         when: Conditions on earlier results. A call is skipped if one is false, and so are the
             calls that read its result.
-        pages: ``{argument: field}``. The call is repeated with that field of the last result as
-            that argument until it is empty, and the results' lists are joined.
-        turn: The request, counted from 0, that the step serves.
+        pages: ``{argument: field}``, for pagination. The call is repeated with the last result's
+            field as that argument until the field is empty. The results' lists are joined.
+        turn: The index of the request that the step belongs to.
     """
 
     for_each: str | None = None

@@ -35,7 +35,7 @@ class Reference:
         calls_by_step: How many calls each step made.
 
     Raises:
-        WorldError: The plan fails, or the task could be won by doing nothing.
+        WorldError: The plan fails, or doing nothing would succeed.
     """
 
     def __init__(self, world: World, task: LiveTask) -> None:
@@ -46,7 +46,6 @@ class Reference:
         self._check_limits()
         # An agent that stops halfway leaves these, and has done no harm.
         self._on_the_way: Counter[StateChange] = Counter()
-        self.changes: Counter[StateChange] = Counter()
         run = PlanRun()
         with world.open(task) as instance:
             start = instance.snapshot()
@@ -76,7 +75,7 @@ class Reference:
         if not (task.check or self.changes or task.answer):
             raise self._fault(
                 "its reference plan changes nothing that is graded and it asks for no answer, "
-                "so doing nothing would win"
+                "so doing nothing would succeed"
             )
 
     def _check_limits(self) -> None:

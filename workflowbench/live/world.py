@@ -16,21 +16,26 @@ Check = Callable[[dict[str, list[dict[str, Any]]], str | None], bool]
 
 
 class WorldError(WorkflowBenchError):
-    """The world is at fault: a tool hung or died, or a reference failed. It is never scored."""
+    """The world itself is broken: a tool hung or died, or a reference plan failed.
+
+    An episode that meets this error is unscored.
+    """
 
 
 @dataclass(frozen=True)
 class LiveTool:
-    """What an agent is told of a tool.
+    """The declaration of a tool in a live world. It also determines which faults can be injected.
 
     Attributes:
+        name: The name that agents call it by.
+        description: The description that agents read.
         parameters: The JSON schema of its arguments.
-        side_effect: It may change the state. So it is taken, unless it says otherwise.
-        idempotent: A second call with the same arguments changes nothing more.
-        shown_by: A read whose result shows what this write did, when it is called with those of
-            the write's arguments that it takes.
-        alternative: A tool that does the same with the same arguments.
-        signs_in: It takes no arguments, and renews an expired session.
+        side_effect: Whether it may change the state. Set it to False for a read.
+        idempotent: Whether a second call with the same arguments changes nothing more.
+        shown_by: The name of a read that shows this write's effect. The read is called with the
+            write's arguments that it accepts.
+        alternative: The name of a tool that does the same thing with the same arguments.
+        signs_in: Whether it renews an expired session. Such a tool takes no arguments.
     """
 
     name: str
@@ -53,22 +58,26 @@ class LiveTool:
         return self.parameters.get("required") or ()
 
     def own_arguments(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of `arguments` that this tool takes."""
+        """Return the subset of `arguments` that this tool accepts."""
         return {name: value for name, value in arguments.items() if name in self.properties}
 
 
 @dataclass(frozen=True)
 class LiveTask:
-    """A request, with the truth about it. An agent sees the requests and a plan, never this.
+    """A task in a live world: a request and how to grade it. Agents never see this object.
 
     Attributes:
-        requests: What is asked, in turns. Most tasks have one.
-        reference: The plan that, run with no faults, leaves the right state.
-        answer: If the request asks for a value, a reference to it in the plan's results.
-        check: Grades in place of the reference, given the rows of each table and the answer.
-        detour: Steps to a neighbouring goal, for `semantic_drift`. They may read the reference's
-            results. Without them, another task's last write serves.
-        unseen: No training task is of its `domain`.
+        id: A name that is unique in the world.
+        requests: The user's request for each turn. Most tasks have one.
+        reference: The reference plan. Run without faults, it leaves the expected state.
+        answer: Where the plan's results hold the requested value, such as ``ticket.title``.
+        check: A function `check(rows, answer)` that grades instead of the reference plan. It gets
+            each table's rows as dictionaries, and returns True or False.
+        detour: Steps towards a related but wrong goal, for the `semantic_drift` flaw. They may read
+            the reference plan's results. By default, another task's last write is used.
+        task_type: A label for reports.
+        domain: A label for reports.
+        unseen: Whether its `domain` is absent from the training split.
     """
 
     id: str
@@ -83,23 +92,33 @@ class LiveTask:
 
 
 class Instance(ABC):
-    """One episode's own copy of a world. Several may be open at once, and share nothing."""
+    """One episode's copy of a world's state, as returned by `World.open`.
+
+    Several instances may be open at once, so they must share no mutable state.
+    """
 
     @abstractmethod
     def call(self, name: str, arguments: Mapping[str, Any]) -> Any:
-        """Call a tool and return its result as JSON values, which the instance does not keep.
+        """Call a tool.
+
+        Args:
+            name: The tool's name.
+            arguments: Its arguments, by name.
+
+        Returns:
+            The result as JSON data. Return a fresh copy, because fault injection modifies it.
 
         Raises:
-            ToolError: The tool refused the call, or failed as the real service would.
+            ToolError: The tool rejected the call, or failed as the real service would.
             WorldError: The tool hung or died.
         """
 
     @abstractmethod
     def snapshot(self) -> State:
-        """The state that is graded, as tables by name. Later calls must not change it."""
+        """Return the graded state as a `StateTable` by name. Later calls must not change it."""
 
     def close(self) -> None:  # noqa: B027
-        """Release all that the instance holds. It may be called twice."""
+        """Release the instance's resources. It may be called more than once."""
 
     def __enter__(self) -> Self:
         return self
@@ -109,22 +128,23 @@ class Instance(ABC):
 
 
 class World(ABC):
-    """Tools, the state that they act on, and tasks.
+    """The base class of live worlds: tools, the state that they act on, and tasks.
+
+    Implement `task_count`, `task_at`, `tools` and `open`. The attributes are optional.
 
     Attributes:
-        name: What reports call it.
-        introduction: What every agent is told of the world, before the request.
-        ignore: Tables, columns and arguments whose values are not graded, such as times and free
+        name: The world's name in messages.
+        introduction: Text that starts every prompt.
+        ignore: Tables, columns and arguments that are not graded, such as timestamps and free
             text, each as ``name`` or ``table.column``.
-        ignore_patterns: Regular expressions for the parts of a result's text that vary from run to
-            run, such as hashes. A fault does not strike where only they would show it.
-        strict: Agents are shown the schemas in the form that strict function calling asks for.
-            Otherwise they see them unchanged.
-        blocks: Its calls wait on other processes. Text agents' episodes then run in threads, so
-            `open` must be safe to call from several at once.
-        shares_tools: Every task has the same tools, so if they cannot start for one, they cannot
-            for any.
-        notes: What a user should know, such as tasks that were left out.
+        ignore_patterns: Regular expressions for text in results that varies between runs, such as
+            hashes. A fault is not injected if only such text would reveal it.
+        strict: Whether to convert the tools' schemas for strict function calling.
+        blocks: Whether calls wait on other processes. Text agents' episodes then run in threads,
+            so `open` must be thread-safe.
+        shares_tools: Whether all tasks have the same tools, so that `check_world` need try a
+            failing start-up only once.
+        notes: Messages for the user, such as which tasks were left out.
     """
 
     name: str = "world"
@@ -138,26 +158,29 @@ class World(ABC):
 
     @abstractmethod
     def task_count(self, split: str) -> int:
-        """How many tasks the split (train, validation or test) has."""
+        """Return the number of tasks in `split`, which is "train", "validation" or "test"."""
 
     @abstractmethod
     def task_at(self, split: str, index: int) -> LiveTask:
-        """The task at `index` of the split. It is the same in every process."""
+        """Return the task at `index` in `split`. It must be the same in every process."""
 
     @abstractmethod
     def tools(self, task: LiveTask) -> Mapping[str, LiveTool]:
-        """The task's tools by name."""
+        """Return the tools that are available in `task`, by name."""
 
     @abstractmethod
     def open(self, task: LiveTask) -> Instance:
-        """Fresh state for an episode of the task."""
+        """Return fresh state for one episode of `task`."""
 
     def fingerprint(self) -> str:
-        """What changes whenever the tools' behaviour or the starting state does, if known."""
+        """Return a version string that changes whenever the tools or the starting state do.
+
+        It is part of the suite's hash. If it is empty, as by default, flawed plans are not cached.
+        """
         return ""
 
     def find_task(self, task_id: str) -> LiveTask:
-        """The task with this id, from any split."""
+        """Return the task with the id `task_id`, from any split."""
         tasks = (
             self.task_at(split, index)
             for split in ("test", "validation", "train")

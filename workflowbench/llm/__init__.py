@@ -1,9 +1,4 @@
-"""The one way to call a language model.
-
-model = load_model("openai:gpt-4o-mini")
-reply = await model.complete("Name a prime.")  # from any event loop
-reply = run_sync(model.complete("Name a prime."))  # from any thread
-"""
+"""The client for hosted and local language models. Start with `load_model`."""
 
 from workflowbench.llm.failures import PromptTooLong, ProviderError, SpendingCapReached
 from workflowbench.llm.loading import load_model

@@ -5,7 +5,7 @@ from workflowbench.llm.messages import Usage
 
 
 class ProviderError(WorkflowBenchError):
-    """No endpoint gave a usable reply. It says nothing about the agent, and must not be scored."""
+    """No endpoint gave a usable reply. An episode that meets this error is unscored."""
 
 
 class PromptTooLong(ProviderError):
@@ -25,4 +25,4 @@ class PromptCut(UnusableReply, PromptTooLong):
 
 
 class SpendingCapReached(WorkflowBenchError):
-    """What is left under the spending cap is too little for the next call."""
+    """The next call could exceed the spending cap, so it was not made."""

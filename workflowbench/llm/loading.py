@@ -40,20 +40,20 @@ def load_model(
     cache: bool | Path | None = None,
     audit_log: Path | None = None,
 ) -> Model:
-    """Make a model from a provider's spec, such as ``openai:NAME``, or a name in a models file.
+    """Load a model from a spec, such as ``openai:NAME``, or a name in a models file.
 
     Nothing is sent, and no weights are loaded, before the first call.
 
     Args:
-        spec: The model's spec or name. A Model is returned itself, and takes only `sampling`.
-        models_file: By default, the file that WORKFLOWBENCH_MODELS names.
+        spec: The model's spec or name. A `Model` is returned as it is, with `sampling` applied.
+        models_file: The path of a models file; by default, `WORKFLOWBENCH_MODELS`.
         cap: A spending cap, which several models may share.
         sampling: Values of `temperature`, `top_p` and `max_tokens` that override the models
-            file's. A None overrides nothing.
+            file's. None values are ignored.
         cache: By default the model reuses only its own replies. A folder, or True for the user's
             cache folder, shares replies with other runs; False keeps none.
         audit_log: A file that gets a line for each call. A models file's `cache` and `audit_log`
-            come before these arguments.
+            override these arguments.
 
     Returns:
         The model, which should be closed after use.

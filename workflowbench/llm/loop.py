@@ -30,12 +30,13 @@ def _is_on_shared_loop() -> bool:
 
 
 def run_sync(coroutine: Coroutine[Any, Any, Result]) -> Result:
-    """Run a coroutine to its end from ordinary code, on any thread, in a notebook too.
+    """Run a coroutine from synchronous code and wait for it. This works in threads and notebooks.
 
-    Ctrl-C cancels it. It shares a loop with all model calls, so it should not block for long.
+    Ctrl-C cancels the coroutine. It shares an event loop with all model calls, so it should not
+    block for long.
 
     Args:
-        coroutine: Such as ``model.complete(...)``.
+        coroutine: For example, ``model.complete("Hello")``.
 
     Returns:
         The coroutine's result.

@@ -24,14 +24,14 @@ def well_formed(value: object) -> Any:
 
 @dataclass(frozen=True)
 class Request:
-    """One call, with the model's default sampling filled in.
+    """A request as a `Provider` receives it, with the model's sampling settings filled in.
 
     Attributes:
         messages: The conversation, in the form of OpenAI's chat API.
-        temperature: None leaves it to the server.
-        top_p: None leaves it to the server.
-        max_tokens: The longest reply, reasoning included.
-        stop: Texts that end the reply.
+        temperature: The sampling temperature, or None for the server's default.
+        top_p: The nucleus sampling threshold, or None for the server's default.
+        max_tokens: The token limit for the reply, including reasoning.
+        stop: Stop sequences.
         tools: The functions that the model may call, in OpenAI's form.
         sample: The index that tells independent samples of one prompt apart.
     """
@@ -62,7 +62,7 @@ class ToolCall:
         name: The function's name.
         arguments: JSON as the model wrote it, which may not parse.
         id: The id by which the call's result refers to it.
-        provider_fields: What must go back with the call, such as Gemini's thought signature.
+        provider_fields: Data to send back with the call, such as Gemini's thought signature.
     """
 
     name: str
@@ -71,7 +71,7 @@ class ToolCall:
     provider_fields: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def for_history(self) -> dict[str, Any]:
-        """Return the call in a form that servers accept, however badly the model wrote it."""
+        """Return the call for an assistant message, repaired if servers would reject it."""
         name = re.sub(r"[^A-Za-z0-9_-]", "_", self.name)[:_LONGEST_FUNCTION_NAME] or "_"
         function = {"name": name, "arguments": _as_json_object(self.arguments)}
         return {"id": self.id, "type": "function", "function": function, **self.provider_fields}
@@ -93,7 +93,7 @@ def _as_json_object(arguments: str) -> str:
 
 @dataclass(frozen=True)
 class Usage:
-    """Calls, tokens and US dollars; usages add up.
+    """Counts of calls, tokens and US dollars. Instances can be added and subtracted.
 
     Attributes:
         calls: The number of calls.
@@ -166,9 +166,9 @@ class Reply:
         usage: The call's tokens and cost.
         endpoint: The name of the endpoint that answered.
         cached: Whether it came from the cache.
-        shared: Whether another run paid for it.
+        shared: Whether it came from the cache that is shared between runs.
         context_full: Whether it was cut off because the prompt took most of the context.
-        provider_fields: What must go back with the message, such as `reasoning_content`.
+        provider_fields: Data to send back with the message, such as `reasoning_content`.
     """
 
     text: str

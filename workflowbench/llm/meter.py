@@ -50,14 +50,14 @@ class _ReportedUsage(BaseModel, allow_inf_nan=False):
 
 
 class Meter:
-    """Prices an agent's reports, adds them up and counts them against a cap.
+    """Prices an agent's usage reports, adds them up and counts them against a spending cap.
 
-    A report comes after the money is spent, so the cap is held by episodes: the first plays alone,
-    and each later one waits until it could cost twice as much as any before it.
+    A report comes after the money is spent, so the cap is enforced between episodes. The first runs
+    alone, and each later one reserves twice the highest episode cost so far.
 
     Attributes:
         spending: All that has been reported.
-        fault: Why the cap cannot hold the agent, once that is known.
+        fault: Why the cap cannot be enforced for this agent, once that is known.
     """
 
     def __init__(self, models: ModelsFile | None = None, cap: SpendingCap | None = None) -> None:
@@ -80,12 +80,12 @@ class Meter:
                 usage = dataclasses.replace(usage, cost=priced(usage, self._prices[model]))
         except WorkflowBenchError as error:
             if self._cap:  # the call was paid for, and every later episode would pay as much unseen
-                self.fault = f"a spending cap cannot hold it: {error}"
+                self.fault = f"the spending cap cannot be enforced: {error}"
             raise
         self._charge(usage, usage.cost or 0.0)
         if usage.cost is None and self._cap:
             what = f"the price of {model} is not known" if model else "it reports no cost or model"
-            self.fault = f"a spending cap cannot hold it: {what}"
+            self.fault = f"the spending cap cannot be enforced: {what}"
         return usage
 
     def check(self, reports: list[Usage]) -> None:
@@ -115,7 +115,7 @@ class Meter:
         elif self._cap and self._dearest_episode is not None:
             self._charge(Usage(), self._dearest_episode)
         elif self._cap:
-            self.fault = "a spending cap cannot hold it: it never called tools.report_usage"
+            self.fault = "the spending cap cannot be enforced: it never called tools.report_usage"
 
     def _charge(self, usage: Usage, dollars: float) -> None:
         with self._adding:

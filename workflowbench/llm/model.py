@@ -92,17 +92,20 @@ class ModelEndpoint:
 
 
 class Model:
-    """A language model, from `load_model` or `scripted_model`. Threads and loops may share one.
+    """A language model client. Make one with `load_model` or `scripted_model`.
+
+    It can be shared between threads and event loops.
 
     Attributes:
         name: The spec or name that it was loaded by.
         settings: Its endpoints, routing and sampling.
         providers: The provider of each endpoint.
-        usage: What has been paid for, which leaves out replies from the cache.
-        spent: The dollars that count against a cap. A call with no counts is taken at its most.
+        usage: The calls, tokens and cost so far, excluding cache hits.
+        spent: The dollars that count against a cap. A call without token counts is charged
+            at its token limit.
         cache_hits: The number of replies that came from the cache.
-        shared_hits: How many of those another run paid for.
-        mask: Hides keys, and whatever else the models file asks, in text that is to be stored.
+        shared_hits: How many cache hits came from other runs.
+        mask: A function that masks API keys, and the models file's patterns, in a text.
     """
 
     def __init__(
@@ -147,19 +150,23 @@ class Model:
         tools: Sequence[Mapping[str, Any]] = (),
         sample: int = 0,
     ) -> Reply:
-        """Ask for one reply. Sampling that is left out is the model's own.
+        """Request one reply. Omitted sampling arguments default to the model's settings.
 
         Args:
             messages: A prompt, or a conversation in the form of OpenAI's chat API.
             temperature: The sampling temperature.
             top_p: The probability mass to sample from.
-            max_tokens: The longest reply, reasoning included.
-            stop: The text ends before the first of these.
+            max_tokens: The token limit for the reply, including reasoning.
+            stop: Stop sequences, which are not included in the reply.
             tools: The functions that the model may call, in OpenAI's form.
             sample: An index for each independent sample. A repeated one comes from the cache.
 
         Returns:
-            The reply. If there is none, ProviderError or SpendingCapReached is raised.
+            The reply.
+
+        Raises:
+            ProviderError: No endpoint gave a usable reply.
+            SpendingCapReached: The call could exceed the spending cap.
         """
         if isinstance(messages, str):
             messages = [{"role": "user", "content": messages}]
@@ -178,7 +185,7 @@ class Model:
         return await on_shared_loop(self._complete(request))
 
     def set_cap(self, cap: SpendingCap | None) -> None:
-        """Hold the calls to come to `cap`. None, or an infinite cap, holds nothing."""
+        """Apply the spending cap `cap` to later calls. None or an infinite cap removes it."""
         cap = None if cap is None or cap.limit == math.inf else cap
         unpriced = [endpoint.name for endpoint in self._endpoints if endpoint.price is None]
         if cap is not None and unpriced:
@@ -188,34 +195,38 @@ class Model:
         self._cap = cap
 
     def set_sampling(self, choices: Mapping[str, Any]) -> None:
-        """Override `temperature`, `top_p` or `max_tokens` from now on. A None changes nothing."""
+        """Set the `temperature`, `top_p` or `max_tokens` in `choices`. None values are ignored."""
         self._use(self.settings.sampling.with_choices(choices))
 
     def set_system_prompt(self, text: str) -> None:
-        """Begin every conversation with this system message, in place of the models file's."""
+        """Use `text` as the system prompt of every conversation, instead of the models file's."""
         self.settings = self.settings.model_copy(update={"system_prompt": text})
 
     def resume_sampling(self, stored: Mapping[str, Any]) -> None:
-        """Take the sampling that a run began with, except where the user has chosen another."""
+        """Restore a run's `stored` sampling settings, except those that the user has set."""
         self._use(self.settings.sampling.with_defaults(stored))
 
     def _use(self, sampling: Sampling) -> None:
         self.settings = self.settings.model_copy(update={"sampling": sampling})
 
     def keep_replies_in(self, folder: Path) -> None:
-        """Save replies in a run's folder until `close`, so that resuming pays for none twice."""
+        """Cache replies in `folder` until `close`, so that a resumed run does not pay twice."""
         if self._cache is not None:
             self._cache.start_run(folder)
 
     def probe(self) -> list[str]:
         """Check key, endpoint and model with one short, uncached call to each endpoint.
 
-        Raises ProviderError if none answers; otherwise returns what is wrong with the others.
+        Returns:
+            An error message for each endpoint that failed.
+
+        Raises:
+            ProviderError: Every endpoint failed.
         """
         return run_sync(self._probe())
 
     def describe(self) -> dict[str, Any]:
-        """Return the settings, for a manifest. They name keys' variables, never a key."""
+        """Return the settings, for a manifest. They never include an API key."""
         described: dict[str, Any] = {"name": self.name, **self.settings.model_dump(mode="json")}
         for entry, endpoint in zip(described["endpoints"], self._endpoints, strict=True):
             entry["price"] = endpoint.price and endpoint.price.describe()
@@ -224,14 +235,14 @@ class Model:
         return described | ({"left_out": sorted(left_out)} if left_out else {})
 
     def estimate_cost(self, input_tokens: float, output_tokens: float) -> float | None:
-        """Return these tokens' cost in dollars at the dearest endpoint, or None if unknown."""
+        """Return these tokens' cost at the most expensive endpoint, or None if it is unknown."""
         prices = [endpoint.price for endpoint in self._endpoints if endpoint.price is not None]
         if len(prices) < len(self._endpoints):
             return None
         return max(price.at(0).of(input_tokens, output_tokens) for price in prices)
 
     def close(self) -> None:
-        """Release connections, weights and the cache. A later call takes them up again."""
+        """Release connections, weights and the cache. A later call opens them again."""
         run_sync(self._close())
 
     async def _close(self) -> None:

@@ -26,17 +26,20 @@ _registered: dict[str, type["Provider"]] = {}
 
 
 class Provider(ABC):
-    """Answers one endpoint's requests. `Model` adds the cache, limits, costs and the audit log.
+    """The base class of model providers. Implement `answer`, then call `register_provider`.
+
+    Each endpoint gets an instance. `Model` adds caching, rate limits, costs and the audit log.
 
     Attributes:
-        settings: The endpoint's settings. `settings.model_name` is what follows the colon.
-        argument: What follows the colon, as error messages show it.
-        in_process: Whether the model runs in this process. Its replies are then short by default,
-            and all its samples at temperature 0 are taken to be the same.
-        default_sampling: Sampling that replaces the usual defaults for this provider's models.
-        least_tokens: The lowest `max_tokens` that the server takes.
-        left_out: The settings that the server has refused, for the manifest.
-        switched_api: The API to which the server has sent it, if any, for the manifest.
+        settings: The endpoint's entry in the models file. `settings.model_name` is the part of the
+            spec after the colon.
+        argument: The placeholder for that part in error messages.
+        in_process: Whether the model runs in this process. If so, the default token limit is 512,
+            and all samples at temperature 0 are assumed to be equal.
+        default_sampling: Sampling settings that replace the usual defaults.
+        least_tokens: The lowest `max_tokens` that the server accepts.
+        left_out: The request fields that the server has rejected, for the manifest.
+        switched_api: The API that the server required instead of the default, for the manifest.
     """
 
     argument: ClassVar[str] = "NAME"
@@ -56,7 +59,7 @@ class Provider(ABC):
 
     @classmethod
     def list_price(cls, settings: "EndpointSettings") -> ListPrice | None:
-        """Return the vendor's price, which holds where `settings` gives none."""
+        """Return the vendor's list price, which is used if `settings` has no price."""
         return None
 
     @abstractmethod
@@ -64,7 +67,7 @@ class Provider(ABC):
         """Return the reply to `request`, with its token counts, or raise ProviderError."""
 
     def identity(self) -> object:
-        """Return JSON data that tells this endpoint's replies from another's in the cache."""
+        """Return JSON data that identifies this endpoint in cache keys."""
         settings = self.settings
         return [
             settings.model,
@@ -74,7 +77,7 @@ class Provider(ABC):
         ]
 
     def weights_digest(self) -> str:
-        """Return a hash of any weights on this disk, so that a run cannot resume with others."""
+        """Return a hash of any local weights, so that a run cannot resume with different ones."""
         return ""
 
     async def close(self) -> None:  # noqa: B027
@@ -82,10 +85,10 @@ class Provider(ABC):
 
 
 def register_provider(name: str, provider: type[Provider]) -> None:
-    """Make ``name:MODEL`` a model's spec, in this process.
+    """Register a provider for this process, so that ``name:MODEL`` is a valid model spec.
 
     Args:
-        name: What stands before the colon. It cannot be a built-in provider's.
+        name: The part of the spec before the colon. It cannot be a built-in provider's name.
         provider: A subclass of `Provider`, of which each endpoint gets an instance.
     """
     if name in _BUILT_IN:

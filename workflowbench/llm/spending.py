@@ -29,9 +29,9 @@ class Spending(BaseModel, frozen=True):
 class SpendingCap:
     """A limit on the spending of all the models that share it.
 
-    A call first sets aside the most that it could cost, so the cap is approached from below.
+    Each call first reserves its highest possible cost, so concurrent calls stay under the limit.
 
-    Attributes:
+    Args:
         limit: The most to spend, in US dollars.
         spent: The dollars spent so far. A resumed run starts with its earlier spending.
     """
@@ -46,7 +46,7 @@ class SpendingCap:
 
     @contextlib.asynccontextmanager
     async def setting_aside(self, most: float, least: float) -> AsyncIterator[float]:
-        """Set aside `most` dollars, or else all that is left, and yield the amount.
+        """Reserve `most` dollars, or else all that is left, and yield the amount.
 
         It waits for the calls in flight to leave room. With less than `least` left, it raises
         SpendingCapReached, but only once they have ended, so that none is abandoned uncounted.

@@ -104,7 +104,7 @@ def test_the_cap_holds_over_resumptions(cap, four, tmp_path):
 
 
 def test_an_agent_that_reports_nothing_is_stopped_after_one_episode(four, tmp_path):
-    with pytest.raises(RunStopped, match=r"cannot hold it: it never called tools\.report_usage"):
+    with pytest.raises(RunStopped, match=r"be enforced: it never called tools\.report_usage"):
         run_suite(four, [players.run], tmp_path / "run", text=TextOptions(max_cost=1))
     assert len(load_results(tmp_path / "run")) == 1
 
@@ -137,6 +137,6 @@ def test_a_bad_report_is_named_and_loses_no_episode(report, four, tmp_path):
 def test_a_bad_report_stops_a_capped_run_after_one_call(slip, four, tmp_path):
     made = []
     agent = reporting(made, input_tokens=5, output_tokens=1, **slip)
-    with pytest.raises(RunStopped, match="cannot hold it"):
+    with pytest.raises(RunStopped, match="cannot be enforced"):
         run_suite(four, [agent], tmp_path / "run", text=TextOptions(max_cost=0.02))
     assert len(made) == 1

@@ -22,7 +22,7 @@ def command(
     tasks: options.TasksFile = None,
     overlay: options.OverlayFile = None,
 ) -> None:
-    """Serve a suite over stdio, for an agent in any language."""
+    """Serve a suite to an MCP client over stdio, for an agent in any language."""
     from workflowbench.errors import import_extra
 
     import_extra("mcp.server", "mcp")
@@ -47,6 +47,6 @@ def command(
     out = out or new_folder(chosen.name)
     with open_session(chosen, name, out, strategies, seed) as session:
         print(
-            f"{session.waiting:,} of {session.total:,} episodes to play into {out}", file=sys.stderr
+            f"{session.waiting:,} of {session.total:,} episodes to run into {out}", file=sys.stderr
         )
         build_server(session).run("stdio")

@@ -1,4 +1,4 @@
-"""workflowbench world: check a live world before any agent plays it."""
+"""workflowbench world: check a live world before any agent runs in it."""
 
 import dataclasses
 import json
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from workflowbench.live.checking import TaskCheck, WorldReport
 
 command = typer.Typer(
-    help="Check worlds whose tools really run.", no_args_is_help=True, rich_markup_mode=None
+    help="Check a live world before you benchmark agents in it.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 
@@ -31,7 +33,7 @@ def check(
 ) -> None:
     """Run each reference plan, and list the flaws and faults that apply. No model is called.
 
-    The exit status is 1 if a task cannot be scored.
+    The exit code is 1 if a task cannot be scored.
     """
     from workflowbench.live.checking import check_world
 
@@ -65,7 +67,7 @@ def _print_summary(report: "WorldReport", flaws: bool) -> None:
             counts = (sum(each in t.flaws.get(flaw, ()) for t in sound) for each in SEVERITIES)
             print(f"  {flaw:<22}" + "".join(f"{count:>8}" for count in counts))
     if sound:
-        print("\nThe plans' tools that each fault can strike")
+        print("\nTools in the plans that each fault can affect")
         for fault in LIVE_FAULTS:
             tools = sorted({tool for task in sound for tool in task.faults.get(fault, ())})
             more = f" and {len(tools) - 4} more" if len(tools) > 4 else ""

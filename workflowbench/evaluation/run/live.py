@@ -77,7 +77,7 @@ class _Tasks:
                 self.plans[plans.id] = plans
         if not self.plans:
             why = self.notes[-1] if count else f"it has no {split} tasks"
-            raise WorldError(f"no task of {world.name} can be played. {why}")
+            raise WorldError(f"no task of {world.name} can be run. {why}")
 
 
 class LiveSchedule(Schedule[LiveDialogue]):

@@ -147,7 +147,7 @@ class WorkerProcess:
             WorldError: The worker hung, died or could not do it. It is then closed.
         """
         if not self.close.alive:
-            raise WorldError(f"{self._world}: {what} cannot run, for the instance is closed")
+            raise WorldError(f"{self._world}: {what} cannot run, because the instance is closed")
         try:
             self._connection.send(request)
             if self._connection.poll(seconds):

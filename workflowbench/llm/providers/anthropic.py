@@ -10,13 +10,14 @@ from pydantic import BaseModel, NonNegativeInt
 from workflowbench.errors import import_extra
 from workflowbench.llm.messages import Message, Reply, ToolCall, Usage
 from workflowbench.llm.providers.refusals import Dialect, Refusal
-from workflowbench.llm.providers.remote import CONNECT_SECONDS, RemoteProvider
+from workflowbench.llm.providers.remote import RemoteProvider
 from workflowbench.llm.providers.translation import (
     NO_TEXT,
     SYSTEM_ROLES,
     Part,
     alternating,
     calls_in,
+    declaration,
     original_parts,
     parsed,
     system_text,
@@ -61,13 +62,7 @@ class AnthropicProvider(RemoteProvider):
         settings, sdk = self.settings, self._sdk
         if self._client is None:
             self._client = sdk.AsyncAnthropic(
-                api_key=self._key,
-                base_url=settings.base_url,
-                default_headers=self._withheld_headers(sdk, "ANTHROPIC_CUSTOM_HEADERS"),
-                timeout=sdk.Timeout(
-                    settings.timeout, connect=min(settings.timeout, CONNECT_SECONDS)
-                ),
-                max_retries=settings.retries,
+                base_url=settings.base_url, **self._client_options(sdk, "ANTHROPIC_CUSTOM_HEADERS")
             )
         body = {"model": settings.model_name, **_messages_body(fields), **settings.extra_body}
         options = {"follow_redirects": False}  # which could take the key to another address
@@ -104,15 +99,10 @@ def _messages_body(fields: Mapping[str, Any]) -> dict[str, Any]:
     if stop := [text for text in body.pop("stop", ()) if text.strip()]:
         body["stop_sequences"] = stop
     if "tools" in fields:
-        body["tools"] = [_tool(tool["function"]) for tool in fields["tools"]]
+        body["tools"] = [declaration(tool["function"], "input_schema") for tool in fields["tools"]]
     elif len(body["messages"]) == 1:  # caching costs extra, and pays only if another turn follows
         body.pop("cache_control", None)
     return body
-
-
-def _tool(function: Mapping[str, Any]) -> dict[str, Any]:
-    named = {key: function[key] for key in ("name", "description") if function.get(key)}
-    return named | {"input_schema": {"type": "object", **function.get("parameters", {})}}
 
 
 def _turns(messages: Sequence[Message]) -> Iterator[tuple[str, list[Part]]]:

@@ -18,6 +18,7 @@ from workflowbench.llm.providers.translation import (
     Part,
     alternating,
     calls_in,
+    declaration,
     original_parts,
     parsed,
     system_text,
@@ -141,10 +142,9 @@ class GeminiProvider(RemoteProvider):
 
 def _declared(function: Mapping[str, Any]) -> dict[str, Any]:
     """`parameters` takes a subset of OpenAPI, without `additionalProperties` or `$ref`."""
-    named = {key: function[key] for key in ("name", "description") if function.get(key)}
-    schema = {"type": "object", **function.get("parameters", {})}
-    schema.pop("$schema", None)
-    return named | {"parametersJsonSchema": schema}
+    declared = declaration(function, "parametersJsonSchema")
+    declared["parametersJsonSchema"].pop("$schema", None)
+    return declared
 
 
 def _turns(messages: Sequence[Message]) -> Iterator[tuple[str, list[Part]]]:

@@ -8,7 +8,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm.messages import Reply
 from workflowbench.llm.providers.completions import read_completion
 from workflowbench.llm.providers.refusals import TOKEN_LIMIT_NAMES, Dialect, Refusal
-from workflowbench.llm.providers.remote import CONNECT_SECONDS, RemoteProvider
+from workflowbench.llm.providers.remote import RemoteProvider
 from workflowbench.llm.providers.responses import read_response, responses_body
 from workflowbench.llm.settings import EndpointSettings
 
@@ -62,13 +62,7 @@ class OpenAIProvider(RemoteProvider):
         import openai
 
         if self._client is None:
-            seconds = self.settings.timeout
-            self._client = self._new_client(
-                api_key=self._key,
-                default_headers=self._withheld_headers(openai, "OPENAI_CUSTOM_HEADERS"),
-                timeout=openai.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
-                max_retries=self.settings.retries,
-            )
+            self._client = self._new_client(**self._client_options(openai, "OPENAI_CUSTOM_HEADERS"))
         return self._client
 
     def _new_client(self, **options: Any) -> "openai.AsyncOpenAI":

@@ -25,8 +25,7 @@ from workflowbench.llm.providers.completions import PromptCounts
 from workflowbench.llm.providers.refusals import Dialect, Refusal
 from workflowbench.llm.settings import EndpointSettings
 
-CONNECT_SECONDS = 20
-
+_CONNECT_SECONDS = 20
 _KEY_HEADERS = ("authorization", "x-api-key")  # an SDK sends nothing without its own
 _LONGEST_QUOTE = 300
 _LONGEST_RETRY_WAIT = 120  # no SDK waits longer between two tries
@@ -140,6 +139,16 @@ class RemoteProvider(Provider):
         usual = os.environ.get(self.url_variable, "").strip().rstrip("/")
         return self.settings.base_url not in (self.url, usual)
 
+    def _client_options(self, sdk: ModuleType, headers_variable: str) -> dict[str, Any]:
+        """Return the arguments that OpenAI's and Anthropic's clients share."""
+        seconds = self.settings.timeout
+        return {
+            "api_key": self._key,
+            "default_headers": self._withheld_headers(sdk, headers_variable),
+            "timeout": sdk.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+            "max_retries": self.settings.retries,
+        }
+
     def _withheld_headers(self, sdk: ModuleType, variable: str) -> dict[str, Any]:
         """An SDK adds the headers in `variable`, often a gateway's key, at any address."""
         if self.settings.key_variable or not self._is_only_in_a_file:
@@ -189,5 +198,7 @@ def _read_key(settings: EndpointSettings) -> str:
     if not key:
         raise WorkflowBenchError(f"{settings.model} needs a key: set {settings.key_variable}")
     if not (key.isascii() and key.isprintable()):
-        raise WorkflowBenchError(f"{settings.key_variable} holds characters that no key has")
+        raise WorkflowBenchError(
+            f"{settings.key_variable} holds characters that are not valid in a key"
+        )
     return key

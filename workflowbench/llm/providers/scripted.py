@@ -43,13 +43,13 @@ def scripted_model(
     cap: SpendingCap | None = None,
     native_tools: bool = False,
 ) -> Model:
-    """Make a model for tests, which says what it is told to.
+    """Make a mock model that returns scripted replies, for tests.
 
     Args:
-        script: One text to repeat, lines to say in order, or a function (async too) of the
-            Request. A line is a text, a Reply, or an exception, which is raised.
+        script: One string to repeat, replies to return in order, or a function (which may be
+            async) of the `Request`. A reply is a string, a `Reply`, or an exception to raise.
         name: The model's name.
-        price: Dollars for a million tokens in, and out.
+        price: Dollars per million input tokens and output tokens.
         cap: A spending cap.
         native_tools: Whether agents should send it their tools as functions.
 

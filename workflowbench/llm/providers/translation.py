@@ -50,6 +50,12 @@ def calls_in(message: Message) -> list[tuple[str, str, dict[str, Any]]]:
     return [(key, each["name"], json.loads(each["arguments"])) for key, each in accepted]
 
 
+def declaration(function: Mapping[str, Any], schema_key: str) -> dict[str, Any]:
+    """Return an OpenAI function definition with its schema, always an object's, at `schema_key`."""
+    named = {key: function[key] for key in ("name", "description") if function.get(key)}
+    return named | {schema_key: {"type": "object", **function.get("parameters", {})}}
+
+
 def alternating(turns: Iterable[tuple[str, list[Part]]], key: str) -> list[dict[str, Any]]:
     """Join the turns of one role that follow each other, such as the results of parallel calls."""
     joined: list[dict[str, Any]] = []

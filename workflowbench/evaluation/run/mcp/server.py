@@ -1,6 +1,8 @@
 """The MCP server through which an agent in any language plays a suite."""
 
 import asyncio
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from mcp.server import MCPServer
@@ -31,6 +33,15 @@ class CallOutcome(BaseModel):
     episode_ended: bool
 
 
+@contextlib.contextmanager
+def _told_to_client() -> Iterator[None]:
+    """Only the message of a `ToolError` reaches an MCP client."""
+    try:
+        yield
+    except WorkflowBenchError as error:
+        raise ToolError(str(error)) from error
+
+
 class _Server(MCPServer[Any]):
     """Beside the tools that are added to it, it has the session's, with their schemas unchanged."""
 
@@ -55,10 +66,8 @@ class _Server(MCPServer[Any]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         if name not in self._functions:
             return await super().call_tool(name, arguments, context)
-        try:
+        with _told_to_client():
             result, failed, _ = self._benchmark.call(name, arguments)
-        except WorkflowBenchError as error:
-            raise ToolError(str(error)) from error
         return CallToolResult(content=[TextContent(type="text", text=result)], is_error=failed)
 
 
@@ -67,10 +76,8 @@ def build_server(session: McpSession) -> MCPServer[Any]:
     server, reporting = _Server(session), asyncio.Lock()
 
     def act(name: str, arguments: object = None) -> CallOutcome:
-        try:
+        with _told_to_client():
             result, _, ended = session.call(name, arguments)
-        except WorkflowBenchError as error:
-            raise ToolError(str(error)) from error
         return CallOutcome(result=result, episode_ended=ended)
 
     @server.tool(server.free_name("next_episode"))
@@ -104,10 +111,8 @@ def build_server(session: McpSession) -> MCPServer[Any]:
     @server.tool(server.free_name("provider_error"))
     async def provider_error(message: str) -> CallOutcome:
         """For the client's own code, not its model: the provider failed, so leave this unscored."""
-        try:
+        with _told_to_client():
             session.in_play()
-        except WorkflowBenchError as error:
-            raise ToolError(str(error)) from error
         session.abandon(f"the client's provider failed: {message}")
         return CallOutcome(
             result="Not scored; the next session serves it again.", episode_ended=True

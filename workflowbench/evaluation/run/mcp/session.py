@@ -84,7 +84,7 @@ class McpSession:
     def in_play(self) -> Play:
         """Return the episode in play, which there must be."""
         if self._current is None:
-            raise WorkflowBenchError("no episode is in play; call next_episode")
+            raise WorkflowBenchError("no episode is open; call next_episode")
         return self._current[1]
 
     def call(self, name: str, arguments: object) -> tuple[str, bool, bool]:

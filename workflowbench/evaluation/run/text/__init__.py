@@ -1,1 +1,1 @@
-"""Benchmarking agents that play in words."""
+"""Benchmarking language models and other text agents."""

@@ -32,8 +32,8 @@ class Estimate:
     paid: bool | None
     max_tokens: int | None = None  # the limit on a reply, reasoning included
     wording: ClassVar[str] = (
-        "{:,} episodes, about {:,.0f} tokens if it plays as the expert does and {:,.0f} if it "
-        "uses every step"
+        "{:,} episodes, about {:,.0f} tokens at the expert's episode length and {:,.0f} at the "
+        "step limit"
     )
 
     def __str__(self) -> str:

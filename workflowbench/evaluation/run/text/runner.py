@@ -47,22 +47,29 @@ _log = logging.getLogger(__name__)
 
 
 class RunStopped(WorkflowBenchError):
-    """A run ended early, with all that it had played kept. The same command resumes it."""
+    """A run stopped early, at its spending cap or in a provider outage.
+
+    Finished episodes are saved. Run again with the same output folder to resume.
+    """
 
 
 @dataclass(frozen=True)
 class TextOptions:
-    """How text agents play. A resumed run keeps each setting that is left as None.
+    """Options for language models and other text agents, for `run_suite(..., text=...)`.
+
+    A resumed run keeps its stored value for each option that is None.
 
     Attributes:
-        strategies: Any of "baseline", "optimal" and "cot".
-        models: A models file.
-        concurrency: Episodes in flight; 32 by default.
-        max_cost: Dollars, over all models and resumptions. Infinity lifts a resumed run's cap.
-        max_tokens: The longest reply of each model, reasoning included.
-        temperature: Each model's sampling temperature.
-        share_replies: Whether to reuse, and add to, the replies of other runs.
-        system_prompt: Each model's system prompt: a text, or the `Path` of a file that holds one.
+        strategies: Prompting strategies: "baseline" (no plan), "optimal" (with the plan) and "cot"
+            (with the plan, and asked to reason).
+        models: The path of a models file.
+        concurrency: How many episodes run at once; 32 by default.
+        max_cost: The spending cap in US dollars, over all models and resumptions. Infinity removes
+            a resumed run's cap.
+        max_tokens: The token limit for a reply, including reasoning.
+        temperature: The sampling temperature.
+        share_replies: Whether to use the reply cache that is shared between runs.
+        system_prompt: The system prompt, as a string or the `Path` of a file.
     """
 
     strategies: Sequence[str] = (OPTIMAL,)
@@ -85,7 +92,7 @@ class TextOptions:
             raise WorkflowBenchError(f"concurrency must be at least 1, got {self.concurrency}")
 
     def resuming(self, stored: Manifest | None) -> "TextOptions":
-        """Return these options, with those of the stored run wherever they are None."""
+        """Return a copy in which each None is filled in from the `stored` run's manifest."""
         kept = stored.benchmark_details.get("text_options", {}) if stored else {}
         unset: dict[str, Any] = {k: kept.get(k) for k in _KEPT if getattr(self, k) is None}
         return replace(self, **unset)
@@ -141,8 +148,8 @@ class TextRun:
                 if self._cap is not None:
                     if not is_model_spec(agents[name].spec or "", options.models):
                         raise WorkflowBenchError(
-                            f"{name} is a Model of your own, so the run's spending cap cannot hold "
-                            "it; give load_model a cap"
+                            f"{name} is a Model of your own, so the run's spending cap does not "
+                            "apply to it; give load_model a cap"
                         )
                     agent.model.set_cap(self._cap)
                 if options.system_prompt is not None:
