@@ -75,7 +75,8 @@ def load_agent(spec: str | Path) -> Agent:
     """Load an agent that acts on observations and action masks.
 
     Args:
-        spec: A built-in agent's name, a training folder, a weights file or ``module:attribute``.
+        spec: The name of a built-in agent such as "expert" or "ppo", a training folder (its best
+            checkpoint is used), a weights file or ``module:attribute``.
 
     Returns:
         The agent, ready for `act(observation, mask)`.

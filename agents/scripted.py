@@ -24,14 +24,14 @@ class RandomAgent:
     """Any allowed action."""
 
     def __init__(self) -> None:
-        self._chance = Random(0)
+        self._rng = Random(0)
 
     def reset(self, seed: int) -> None:
-        self._chance.seed(seed)
+        self._rng.seed(seed)
 
     def act(self, observation: Array, mask: Array) -> int:
         allowed = mask.nonzero()[0]
-        return int(allowed[int(self._chance.random() * len(allowed))])
+        return int(allowed[int(self._rng.random() * len(allowed))])
 
 
 class _Script:
@@ -62,6 +62,6 @@ class Follower(_Script):
 
 
 class Expert(_Script):
-    """Doubts the plan, and answers each fault in its own way."""
+    """Checks doubtful steps of the plan, and recovers from each type of fault."""
 
     _choose = staticmethod(expert_actions)

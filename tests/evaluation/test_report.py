@@ -15,6 +15,7 @@ from workflowbench.evaluation.analysis.results import load_results
 from workflowbench.evaluation.report.files import write_report
 from workflowbench.evaluation.report.tables import Table
 from workflowbench.runs.lines import append_lines
+from workflowbench.runs.manifest import read_manifest, write_manifest
 
 ODD = "=a_b&<c>"
 MARKUP = "_[red]$\\x{$"
@@ -169,7 +170,7 @@ def test_a_report_replaces_its_own_files_and_no_others(tmp_path, undrawn):
     second, out = write_run(tmp_path / "second", [episode()]), tmp_path / "out"
     out.mkdir()
     (out / "summary.csv").write_text("mine")
-    with pytest.raises(WorkflowBenchError, match="is not of a report"):
+    with pytest.raises(WorkflowBenchError, match="is not part of a report"):
         write_report([first], out)
     (out / "summary.csv").rename(out / "mine.csv")
     write_report([first], out)
@@ -190,3 +191,14 @@ def test_a_plot_draws_the_summarys_values_on_the_given_axes(tmp_path):
     assert ax.lines[0].get_xydata().tolist() == [[0, 1], [0.1, 0.75], [0.4, 0.25]]
     with pytest.raises(WorkflowBenchError, match="cannot be pooled"):
         plots.plot_agent_comparison(results, ax=ax)
+
+
+@pytest.mark.parametrize("identity", [{}, {"through": "inspect"}, {"through": "mcp"}])
+def test_a_models_file_is_advised_only_where_it_would_be_read(tmp_path, undrawn, identity):
+    write_run(tmp_path, [episode(success=False, interface="text", unreadable=4, searches=0)])
+    manifest = read_manifest(tmp_path)
+    manifest.config["text_agents"] = {"a": identity}
+    write_manifest(tmp_path, manifest)
+    warnings = " ".join(write_report([tmp_path], tmp_path).sections[0].warnings)
+    assert "4 of the 8 replies of a could not be read as a call" in warnings
+    assert ("models file" in warnings) == (not identity)

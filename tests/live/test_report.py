@@ -46,7 +46,7 @@ def test_the_report_speaks_of_live_runs_alone(runs, tmp_path):
     assert section.overview.rows[-1][-2:] == ("0.0", "100.0")
     assert "falsely claims success in 0.0%" in " ".join(section.finding)
     assert ["did not say at finish" in text for text in section.warnings] == [True]
-    assert "over the reference" in (tmp_path / "tables/care.md").read_text()
+    assert "extra calls in successes" in (tmp_path / "tables/care.md").read_text()
     assert {"harmed_low", "false_claim_high"} <= set(pd.read_csv(tmp_path / "summary.csv"))
     assert not [word for word in ("etection", "drawn again", "masks", "oracle") if word in page]
 

@@ -13,7 +13,10 @@ from workflowbench.workflows.task import Task
 
 
 def check_flaw(flaw: str | Flaw, tasks: Sequence[Task] | None = None) -> dict[str, int]:
-    """Raise unless a flaw changes plans, is a pure function, and has nested severities.
+    """Check that a custom flaw is fit for a benchmark.
+
+    The flaw must change plans, leave its input unchanged and be deterministic. Each severity must
+    also make all the edits of the one below it, and more.
 
     Args:
         flaw: A flaw's function, or its name.
@@ -21,6 +24,9 @@ def check_flaw(flaw: str | Flaw, tasks: Sequence[Task] | None = None) -> dict[st
 
     Returns:
         How many tasks each severity applies to.
+
+    Raises:
+        WorkflowBenchError: If a check fails. The message names the task and the problem.
     """
     name = flaw_name(flaw)
     fits = dict.fromkeys(SEVERITIES, 0)

@@ -1,6 +1,7 @@
-"""Plots of the table that `load_results` gives. Each draws on an `ax`, and returns it.
+"""Matplotlib plots of the table that `load_results` returns.
 
-Select rows first to plot part of a run: an agent keeps its colour.
+Each function draws on an `ax` and returns it. To plot part of a run, select rows of the table
+first. An agent keeps its colour in every selection.
 """
 
 from typing import Any
@@ -14,6 +15,7 @@ from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.evaluation.analysis.results import swept_factor
 from workflowbench.evaluation.analysis.scores import FLAWED, is_live
 from workflowbench.evaluation.analysis.summary import (
+    PLOTTED_METRICS,
     error_recovery,
     ranking,
     redrawn_share,
@@ -22,6 +24,7 @@ from workflowbench.evaluation.analysis.summary import (
 )
 from workflowbench.evaluation.report import style
 from workflowbench.evaluation.report.style import literal, paper_style
+from workflowbench.evaluation.report.tables import change_from
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
 
 __all__ = [
@@ -51,7 +54,7 @@ def plot_flaw_sensitivity(
     metric: str = "success",
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot a metric as a flaw grows worse, from the clean plan to no plan.
+    """Plot a metric against the severity of a flaw, between the clean plan and no plan.
 
     Args:
         results: The table that `load_results` returns, or some of its rows.
@@ -104,8 +107,7 @@ def plot_flaw_heatmap(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         shown = "–" if np.isnan(value) else f"{100 * value:.0f}"
         ax.text(column + 0.5, row + (0.34 if paired else 0.53), shown, weight="bold", **text)
         if paired:
-            change = f"{-100 * drop[row, column]:+z.0f}".replace("-", "−").replace("+0", "0")
-            ax.text(column + 0.5, row + 0.76, change, size="small", **text)
+            ax.text(column + 0.5, row + 0.76, change_from(drop[row, column]), size="small", **text)
     labels = [literal(agent, 22) for agent in agents]
     ax.xaxis.tick_top()
     ax.set_xticks(
@@ -113,7 +115,8 @@ def plot_flaw_heatmap(results: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     )
     ax.set_yticks(np.arange(len(conditions)) + 0.5, [literal(name, 22) for name in conditions])
     ax.set(
-        ylim=(len(conditions), 0), xlabel="Success (%), and points\ngained or lost against clean"
+        ylim=(len(conditions), 0),
+        xlabel="Success (%), and its change\nfrom the clean plan (points)",
     )
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -171,12 +174,12 @@ def plot_task_types(
         The axes.
     """
     check_one_setting(results)
-    check_choice("metric", metric, ("success", "progress", "efficiency"))
+    check_choice("metric", metric, PLOTTED_METRICS)
     plan = choose_plan(results, plan, FLAWED)
     rows = results[results["plan"] == plan]
     types = list(rows.groupby("task_type", observed=True)["stages"].mean().sort_values().index)
     table = summarize(rows, ["agent", "task_type"], [metric])
-    ax = _dots_by_agent(ax, table, "task_type", types, metric, agent_looks(results))
+    ax = _dots_by_agent(ax, table, "task_type", types, metric, results)
     label_rows(ax, types, f"{metric.capitalize()}, {plan_name(plan)}")
     return ax
 
@@ -184,7 +187,7 @@ def plot_task_types(
 def plot_error_recovery(
     results: pd.DataFrame, plan: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """Plot success by the fault that an episode drew, by default under the clean plan.
+    """Plot success by the type of injected fault, by default under the clean plan.
 
     Args:
         results: The table that `load_results` returns, or some of its rows.
@@ -198,7 +201,7 @@ def plot_error_recovery(
     plan = choose_plan(results, plan, CLEAN)
     table = error_recovery(results[results["plan"] == plan])
     faults = list(table["fault"].unique())
-    ax = _dots_by_agent(ax, table, "fault", faults, "success", agent_looks(results))
+    ax = _dots_by_agent(ax, table, "fault", faults, "success", results)
     label_rows(ax, faults, f"Success, {plan_name(plan)}")
     return ax
 
@@ -221,9 +224,7 @@ def plot_sweep(results: pd.DataFrame, plan: str | None = None, *, ax: Axes | Non
     plan = choose_plan(results, plan, FLAWED)
     ax = style.given_or_new(ax)
     table = summarize(results[results["plan"] == plan], ["agent", factor], ["success"])
-    looks = {
-        name: look for name, look in agent_looks(results).items() if name in set(table["agent"])
-    }
+    looks = _looks_in(table, results)
     for agent, look in reversed(looks.items()):
         own = table[table["agent"] == agent].sort_values(factor)
         _band(ax, own[factor], own, "success", look)
@@ -232,7 +233,7 @@ def plot_sweep(results: pd.DataFrame, plan: str | None = None, *, ax: Axes | Non
     if not is_live(results):
         above = ax.secondary_xaxis("top")
         above.set_xticks(points[factor], [f"{share:.0%}" for share in points["share"]])
-        above.set_xlabel("Trials redrawn to be winnable", color=style.MUTED, size="small")
+        above.set_xlabel("Trials redrawn to be solvable", color=style.MUTED, size="small")
         above.tick_params(labelcolor=style.MUTED)
     style.percent_axis(ax, "y")
     ax.set(xlabel=literal(factor), ylabel=literal(f"Success, {plan_name(plan)}"))
@@ -246,7 +247,7 @@ def draw_severity(
     """Draw one flaw's rows of `severity_curves`. No plan is not a severity, so it stands apart."""
     curve = curve.assign(place=curve["level"].astype(object).map(_PLACES)).sort_values("place")
     edge = _PLACES[NO_PLAN]
-    ax.axvspan(edge - 0.6, edge + 0.6, color="#f1f3f6", linewidth=0, zorder=0)
+    ax.axvspan(edge - 0.6, edge + 0.6, color=style.SHADE, linewidth=0, zorder=0)
     for (agent, look), offset in reversed(
         list(zip(looks.items(), _offsets(len(looks), 0.7), strict=True))
     ):
@@ -266,6 +267,12 @@ def agent_looks(results: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Return each agent's style, in order of rank. Selecting rows does not change a style."""
     everyone = list(results["agent"].astype("category").cat.categories)
     return {agent: style.look(everyone.index(agent)) for agent in ranking(results)}
+
+
+def _looks_in(table: pd.DataFrame, results: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Return `agent_looks` for only the agents that have a row in `table`."""
+    shown = set(table["agent"])
+    return {agent: look for agent, look in agent_looks(results).items() if agent in shown}
 
 
 def agent_keys(looks: dict[str, dict[str, Any]]) -> list[Line2D]:
@@ -337,14 +344,10 @@ def _dots_by_agent(
     column: str,
     names: list[str],
     metric: str,
-    looks: dict[str, dict[str, Any]],
+    results: pd.DataFrame,
 ) -> Axes:
     ax = style.given_or_new(ax)
-    looks = {
-        agent: look | {"linestyle": "none"}
-        for agent, look in looks.items()
-        if agent in set(table["agent"])
-    }
+    looks = {name: look | {"linestyle": "none"} for name, look in _looks_in(table, results).items()}
     for (agent, look), offset in zip(looks.items(), _offsets(len(looks), 0.66), strict=True):
         own = table[table["agent"] == agent]
         _dots(ax, own, metric, [names.index(name) + offset for name in own[column]], look)
@@ -354,7 +357,7 @@ def _dots_by_agent(
 
 def label_rows(ax: Axes, names: list[str], measure: str) -> None:
     for row in range(0, len(names), 2):
-        ax.axhspan(row - 0.5, row + 0.5, color="#f1f3f6", linewidth=0, zorder=0)
+        ax.axhspan(row - 0.5, row + 0.5, color=style.SHADE, linewidth=0, zorder=0)
     ax.set_yticks(range(len(names)), [literal(name, 22) for name in names])
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=literal(measure))
     ax.tick_params(axis="y", length=0)

@@ -145,7 +145,7 @@ def _pack_generated_plans(source: TaskSource, condition: str, written: RunPlans)
 
 
 def load_suite(name_or_file: str | Path, **changes: object) -> Suite:
-    """Load a suite.
+    """Load a suite: the tasks, plan conditions and number of trials of a benchmark.
 
     Args:
         name_or_file: A built-in suite's name, or a file. Paths in a file are relative to it.

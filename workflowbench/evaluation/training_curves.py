@@ -38,10 +38,10 @@ _MOST_POINTS = 400
 
 
 def load_training(*folders: Folders) -> pd.DataFrame:
-    """Read training folders into a table.
+    """Read the logged metrics of training runs into a pandas DataFrame.
 
-    A family is the runs whose configs differ only in the seed. Where a resumed run logged a step
-    again, the later value stands.
+    Runs whose configs differ only in the seed form a family. If a resumed run logged a step twice,
+    the later value is used.
 
     Args:
         *folders: Training folders, or lists of them.
@@ -66,7 +66,7 @@ def load_training(*folders: Folders) -> pd.DataFrame:
 def plot_training(
     training: pd.DataFrame, metric: str = "eval/success", *, ax: Axes | None = None
 ) -> Axes:
-    """Plot each family's mean and 95% interval over seeds, above a faint line for each seed.
+    """Plot a metric's training curve: the mean over seeds, its 95% interval, and each seed.
 
     Args:
         training: The table that `load_training` returns.

@@ -1,7 +1,7 @@
 """Group-relative advantages, shared by every GRPO trainer.
 
-Each function takes rewards of shape (groups, K). NaN marks a lost sample: it stays out of its
-group's baseline and gets no advantage.
+Each function takes rewards of shape (groups, K). NaN marks a sample that could not be scored: it
+stays out of its group's baseline and gets no advantage.
 """
 
 import numpy as np

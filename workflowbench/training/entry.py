@@ -28,17 +28,17 @@ def train(
     resume: bool = False,
     progress: Progress | None = None,
 ) -> Path:
-    """Train from a preset, a file or a mapping, with the algorithm that it names.
+    """Train an agent, as `workflowbench train` does.
 
     Args:
-        config: A preset's name, a config file, or its contents.
-        out: The run's folder.
-        changes: Settings to override, as the command's `--set`; a key may have dots.
-        resume: Whether to go on from the checkpoint in `out`.
-        progress: Called with the steps done and their total.
+        config: The name of a preset such as "ppo-quick", a YAML or JSON file, or a mapping.
+        out: The run folder, which gets the checkpoints and metrics.
+        changes: Settings to override, as with `--set`. A key may be dotted: "evaluation.every".
+        resume: Whether to continue from the last checkpoint in `out`.
+        progress: Called with the number of finished steps and the total.
 
     Returns:
-        The run's folder.
+        The run folder. For PPO, DQN and GRPO, `load_agent` loads its best checkpoint.
     """
     folder = Path(out)
     return run(load_config(config, changes, folder if resume else None), folder, resume, progress)
@@ -83,8 +83,8 @@ def _overall(progress: Progress, index: int, count: int, done: int, total: int) 
 def _run_on_ray(configs: list[Config], folders: list[Path], ray: str, progress: Progress) -> None:
     from workflowbench.runs.cluster import map_on_ray
 
-    shares = zip(configs, map(Path.resolve, folders), strict=True)
-    for index, files in enumerate(map_on_ray(_run_share, shares, ray)):
+    shards = zip(configs, map(Path.resolve, folders), strict=True)
+    for index, files in enumerate(map_on_ray(_run_shard, shards, ray)):
         # A worker on another machine may not share this disk.
         for name, content in files.items():
             path = folders[index] / name
@@ -93,8 +93,8 @@ def _run_on_ray(configs: list[Config], folders: list[Path], ray: str, progress: 
         progress((index + 1) * configs[0].steps, len(configs) * configs[0].steps)
 
 
-def _run_share(share: tuple[Config, Path]) -> dict[Path, bytes]:
-    config, folder = share
+def _run_shard(shard: tuple[Config, Path]) -> dict[Path, bytes]:
+    config, folder = shard
     run(config, folder, resume=True)  # a lost worker's seed goes on from its last checkpoint
     files = [path for path in folder.rglob("[!.]*") if path.is_file()]
     return {path.relative_to(folder): path.read_bytes() for path in files}

@@ -29,7 +29,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="FACTOR=X,Y,...",
-            help="Play at each value of fault_rate, slack, toolbox_size or one fault's rate, "
+            help="Run at each value of fault_rate, slack, toolbox_size or one fault's rate, "
             "such as timeout_rate.",
         ),
     ] = None,
@@ -37,7 +37,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="SPEC",
-            help="Also play this planner's plans: search, trained, cosine, top-k, forward, "
+            help="Also evaluate this planner's plans: search, trained, cosine, top-k, forward, "
             "backward, a training folder or a model.",
         ),
     ] = None,
@@ -46,8 +46,8 @@ def command(
         typer.Option(
             min=0,
             max=256,
-            help="Processes; changes only the speed. 0 is up to four for a long run of built-in "
-            "agents, and else one.",
+            help="Worker processes; results do not depend on it. 0 uses up to four for a long run "
+            "of built-in agents, and otherwise one.",
         ),
     ] = 0,
     ray: options.RayOption = None,
@@ -68,7 +68,7 @@ def command(
 ) -> None:
     """Benchmark agents on a suite, and write the report.
 
-    A run in --out is resumed, and keeps each setting that is not given again.
+    If --out holds a run, it is resumed. Options that you leave out keep their stored values.
     """
     from workflowbench.cli.output.planners import bars_in_turn
     from workflowbench.cli.output.progress import (

@@ -11,16 +11,21 @@ def command(
     ],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="A run of the same suite.")],
     max_drop: Annotated[
-        float, typer.Option(help="The loss of success, or rise in harm, that is tolerated.")
+        float, typer.Option(help="The tolerated drop in success or rise in harm; 0.03 is 3 points.")
     ] = 0.03,
     max_not_run: Annotated[
-        float, typer.Option(help="The share of episodes that may have failed to run.")
+        float, typer.Option(help="The tolerated share of unscored episodes.")
     ] = 0.02,
     agent: Annotated[str | None, typer.Option(help="Compare only this agent.")] = None,
-    new_agent: Annotated[str | None, typer.Option(help="Its name in NEW, if that differs.")] = None,
+    new_agent: Annotated[
+        str | None, typer.Option(help="That agent's name in NEW, if it differs.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
-    """Exit with status 1 if NEW is worse than BASE, or the runs hold too little to tell."""
+    """Test NEW for regressions against BASE.
+
+    The exit code is 1 if NEW is worse, or if the runs hold too little data to tell.
+    """
     from workflowbench.cli.output.reports import print_comparison
     from workflowbench.evaluation.analysis.gate import compare_runs
     from workflowbench.evaluation.inspect.logs import run_folder

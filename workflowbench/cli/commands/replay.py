@@ -8,15 +8,15 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A benchmark folder.")],
     episode: Annotated[
         str | None,
-        typer.Argument(help="An episode's id, or its line, counted from 0. Without it, a list."),
+        typer.Argument(help="An episode's id, or its line number from 0. Omit it for a list."),
     ] = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent's episodes.")] = None,
     flaw: Annotated[
         str | None,
-        typer.Option(metavar="NAME[/SEVERITY]", help="Only this flaw's, or clean or no_plan."),
+        typer.Option(metavar="NAME[/SEVERITY]", help="Only this flaw, clean or no_plan."),
     ] = None,
-    failed: Annotated[bool, typer.Option("--failed", help="Only those that were lost.")] = False,
-    cause: Annotated[str | None, typer.Option(help="Only those lost to this cause.")] = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Only failed episodes.")] = False,
+    cause: Annotated[str | None, typer.Option(help="Only failures with this cause.")] = None,
     limit: Annotated[int, typer.Option(min=0, help="How many to list.")] = 20,
     show: Annotated[int, typer.Option(min=0, help="How many to show step by step.")] = 3,
 ) -> None:

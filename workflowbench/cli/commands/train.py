@@ -19,20 +19,21 @@ def command(
     ],
     changes: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Such as steps=100000. Repeatable."),
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, as in steps=100000."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default, new under results/.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The run folder; by default, a new one in results/."),
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on from the last checkpoint and settings in --out.")
+        bool, typer.Option("--resume", help="Continue the run in --out from its last checkpoint.")
     ] = False,
     seeds: Annotated[
-        int | None, typer.Option(min=1, max=1000, help="Train this many, in DIR/seed-N.")
+        int | None, typer.Option(min=1, max=1000, help="Train this many seeds, each in DIR/seed-N.")
     ] = None,
     ray: RayOption = None,
 ) -> None:
-    """Train an agent."""
+    """Train an agent from a preset or a config file."""
     from workflowbench.agents.folders import seed_folders
     from workflowbench.cli.output.progress import progress_bar, resume_hint
     from workflowbench.errors import WorkflowBenchError

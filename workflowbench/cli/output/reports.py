@@ -81,10 +81,10 @@ def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
     has_risks = any(change.metric in _RISKS for change in comparison.changes)
     worse = "drop, or rise in harm or false claims," if has_risks else "drop"
     verdict = {
-        "pass": f"PASS: no {worse} of over {limit} beyond what chance explains"
+        "pass": f"PASS: no {worse} of over {limit} beyond what noise explains"
         + (", but the suite is too small to see one" if comparison.too_small else ""),
-        "regression": f"FAIL: a {worse} of over {limit}, and more than chance explains",
-        "incomplete": "FAIL: the runs hold too little for a pass",
+        "regression": f"FAIL: a {worse} of over {limit}, and more than noise explains",
+        "incomplete": "FAIL: the runs hold too little data for a pass",
     }[comparison.verdict]
     return [one_line(line) for line in (*lines, *comparison.problems, verdict)]
 
@@ -93,7 +93,9 @@ def episode_list(episodes: Sequence[Episode], limit: int) -> list[str]:
     """A count of the episodes by how they ended, then a line for each of the first `limit`."""
 
     def ending(episode: Episode) -> str:
-        return episode.cause or {True: "won", False: "lost", None: "not run"}[episode.success]
+        return (
+            episode.cause or {True: "success", False: "failure", None: "not run"}[episode.success]
+        )
 
     if not episodes:
         return ["No episode matches."]

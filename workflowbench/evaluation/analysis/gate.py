@@ -76,23 +76,24 @@ def compare_runs(
     agent: str | None = None,
     new_agent: str | None = None,
 ) -> Comparison:
-    """Compare the agents of the same name in two benchmark folders, or `agent` with `new_agent`.
+    """Test whether an agent got worse between two runs of the same suite.
 
-    A regression is a drop, overall or under one condition, that is over `max_drop` and more than
-    the noise of trials on the suite's tasks explains. A suite on which not even total failure
-    would be a regression does not pass. In live runs, such a rise in harm or in false claims is a
-    regression too.
+    Agents are matched by name. A regression is a drop in success, overall or under one condition,
+    that is larger than `max_drop` and statistically significant. In live runs, such a rise in harm
+    or in false claims is also a regression. A suite that is too small to show even an agent's total
+    failure does not pass.
 
     Args:
         base: The benchmark folder to compare against.
-        new: The benchmark folder to judge.
-        max_drop: The largest drop in success that passes, from 0 to under 1.
-        max_not_run: The largest share of episodes that may be unscored.
-        agent: The one agent to compare.
-        new_agent: Its name in `new`, if that differs.
+        new: The benchmark folder to test.
+        max_drop: The largest tolerated drop in success, from 0 to under 1.
+        max_not_run: The largest tolerated share of unscored episodes.
+        agent: Compare only this agent.
+        new_agent: That agent's name in `new`, if it differs.
 
     Returns:
-        The verdict, with the change of each agent overall and under each condition.
+        An object whose `verdict` is "pass", "regression" or "incomplete". Its `changes` hold each
+        agent's result overall and under each condition, and `to_dict()` gives it as JSON values.
     """
     for option, share in (("--max-drop", max_drop), ("--max-not-run", max_not_run)):
         if not 0 <= share < 1:
@@ -308,9 +309,9 @@ def _blind_spots(blind: list[AgentChange], max_drop: float) -> list[str]:
         elif own[0].condition == OVERALL:
             notes.append(
                 f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, only "
-                f"{100 * own[0].visible_drop:.1f} points or more would be told from chance."
+                f"{100 * own[0].visible_drop:.1f} points or more could be told from noise."
             )
         else:
             each = ", ".join(f"{row.condition} {100 * row.visible_drop:.1f}" for row in own)
-            notes.append(f"The suite sees {asked} overall, but under some plans only more: {each}.")
+            notes.append(f"The suite sees {asked} overall. Some plans need more points: {each}.")
     return notes

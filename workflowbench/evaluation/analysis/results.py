@@ -56,23 +56,32 @@ class BenchmarkRun:
     name: str
     suite: str
 
+    def stored_name(self, agent: str) -> str:
+        """Undo the renaming that `read_episodes` gives an agent that is in several folders."""
+        return agent.removesuffix(f" ({self.name})")
+
 
 def load_results(*folders: Folders, actions: bool = False) -> pd.DataFrame:
-    """Read benchmark folders into a table with a row for each episode.
+    """Read benchmark folders into a pandas DataFrame with one row per episode.
 
-    It has the fields of episodes.jsonl (`actions` only if asked for: they take most of the room),
-    each episode's `efficiency`, `drop` and `detection`, its kind of `plan`, its `run`, `suite` and
-    `line`, its agent's `observation`, and in a sweep a column named after the factor. Agents of the
-    same name in several folders become "name (folder)". `success` is null where an episode could
-    not be run. Live runs have `harmed` and `false_claim` (it claimed success, and lost) in place of
-    `detection`. Episodes that were stored without a `cause` are played again to find it.
+    The columns are the fields of `episodes.jsonl`, and these:
+
+    - `efficiency`, `drop` and `detection`: the episode's scores. A live run has `harmed` and
+      `false_claim` in place of `detection`.
+    - `plan`: the kind of plan, such as "clean", "flawed" or "no_plan".
+    - `run`, `suite` and `line`: where the episode is stored.
+    - `observation`: the observation that the agent took.
+    - In a sweep, a column named after the swept factor.
+
+    `success` is null for an episode that could not be run. Agents with the same name in several
+    folders are renamed "name (folder)". A missing `cause` is found by replaying the episode.
 
     Args:
         *folders: Benchmark folders, or lists of them.
-        actions: Whether to keep each episode's actions.
+        actions: Whether to keep each episode's actions, which take most of the memory.
 
     Returns:
-        The table.
+        The table, for `summarize` and the plotting functions.
     """
     return read_episodes(find_runs(paths_of(folders)), actions=actions)
 
@@ -127,6 +136,11 @@ def read_episodes(
         for table in tables:
             table[name] = table[name].cat.set_categories(order)
     return pd.concat(tables, ignore_index=True)
+
+
+def observations_of(results: pd.DataFrame) -> dict[str, str]:
+    """Return the observation that each discrete agent took."""
+    return dict(results[["agent", "observation"]].drop_duplicates().dropna().itertuples(False))
 
 
 def swept_factor(results: pd.DataFrame) -> str | None:

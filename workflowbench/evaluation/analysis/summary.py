@@ -14,6 +14,7 @@ from workflowbench.evaluation.analysis.scores import FLAWED, RISKS
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, SEVERITIES
 
 METRICS = ("success", "drop", "progress", "efficiency", "detection", *RISKS, "pass^k")
+PLOTTED_METRICS = ("success", "progress", "efficiency")
 NO_FAULT = "none"
 
 _PAIRED_METRICS = ("drop", "detection")
@@ -26,10 +27,11 @@ def summarize(
     by: str | Sequence[str] = ("agent", "plan"),
     metrics: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Work out metrics and their 95% intervals for groups of episodes.
+    """Compute metrics and their 95% confidence intervals for groups of episodes.
 
-    Suites and the points of a sweep are always kept apart. `episodes` and `tasks` count what was
-    scored, `not_run` the rest; the paired metrics have their own counts of tasks.
+    Different suites and different points of a sweep are never pooled. The columns `episodes` and
+    `tasks` count what was scored, and `not_run` counts the unscored episodes. The paired metrics
+    have their own counts of tasks, `drop_tasks` and `detection_tasks`.
 
     Args:
         results: The table that `load_results` returns, or some of its rows.
@@ -52,7 +54,7 @@ def summarize(
     parts = [table.assign(not_run=groups.mean(results["trial"])["episodes"] - table["episodes"])]
     for metric in metrics:
         if metric == "pass^k":
-            cells, names = _pass_chances(results, keys)
+            cells, names = _pass_probabilities(results, keys)
             of_cells = Groups.of(cells, keys)
             parts += [_figure(of_cells, cells[name]) for name in names]
         else:
@@ -74,7 +76,7 @@ def severity_curves(results: pd.DataFrame, metric: str = "success") -> pd.DataFr
     A curve, controls included, uses only the tasks that all levels of its flaw fit. Otherwise the
     severe end would hold longer tasks than the light end.
     """
-    check_choice("metric", metric, ("success", "progress", "efficiency"))
+    check_choice("metric", metric, PLOTTED_METRICS)
     unit = [*_SETTING, "task"]
     rows = results[[*unit, "agent", "plan", "condition", "severity", metric]].reset_index(drop=True)
     flawed = with_every_severity(rows[rows["plan"] == FLAWED], each_flaw=True)
@@ -126,16 +128,18 @@ def error_recovery(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def agent_differences(results: pd.DataFrame, by: str | Sequence[str] = "plan") -> pd.DataFrame:
-    """Compare each pair of agents on the episodes that both played.
+    """Compute the paired difference in success for each pair of agents.
 
-    The better-ranked agent of a pair comes first. Intervals are not adjusted for their number.
+    Only episodes that both agents ran are used, and the higher-ranked agent comes first. The
+    intervals are not corrected for multiple comparisons.
 
     Args:
         results: The table that `load_results` returns, or some of its rows.
         by: The column or columns to group by.
 
     Returns:
-        The success of each `agent` less that of each `other`, with its 95% interval.
+        A row for each pair and group. `difference` is the success of `agent` minus that of
+        `other`, and `difference_low` and `difference_high` are its 95% interval.
     """
     keys = list(dict.fromkeys([*_SETTING, *([by] if isinstance(by, str) else by)]))
     for key in keys:
@@ -163,16 +167,18 @@ def agent_differences(results: pd.DataFrame, by: str | Sequence[str] = "plan") -
 
 
 def seed_summary(results: pd.DataFrame) -> pd.DataFrame:
-    """Work out the success of trained agents over their training seeds and shared tasks.
+    """Compute the mean success of trained agents over their training seeds.
 
-    The interval covers the variance of training as well as that of the tasks. A family is named by
-    a hash of its config, so `as_in` gives one of its agents.
+    A family is a set of agents whose training configs differ only in the seed. Its interval
+    covers the variance between seeds and between tasks. A family is named by a hash of its config,
+    so the column `as_in` names one of its agents.
 
     Args:
         results: The table that `load_results` returns, or some of its rows.
 
     Returns:
-        Success and its 95% interval, for each `family`.
+        A row for each `family` of two or more seeds and each kind of plan, with `success`, its
+        95% interval, `worst_seed` and `best_seed`.
     """
     keys = [*_SETTING, "family", "plan"]
     trained = results[[*keys, "agent", "training_seed", "task", "success"]]
@@ -226,8 +232,8 @@ def _estimate(groups: Groups, column: pd.Series) -> pd.DataFrame:
     return groups.keys.assign(tasks=tasks).join(_figure(groups, column))[tasks > 0]
 
 
-def _pass_chances(results: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, list[str]]:
-    """For each task and plan, the chance that k of its trials, drawn at random, all succeed."""
+def _pass_probabilities(results: pd.DataFrame, keys: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """For each task and plan, the probability that k randomly chosen trials all succeed."""
     cell = list(dict.fromkeys([*keys, "agent", "task", "condition", "severity"]))
     rows = results[cell].assign(won=results["success"].astype(float))
     cells = grouped(rows, cell)["won"].agg(wins="sum", trials="count").reset_index()

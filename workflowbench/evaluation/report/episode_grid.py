@@ -16,7 +16,7 @@ from workflowbench.evaluation.analysis.losses import named_causes
 from workflowbench.evaluation.analysis.results import BenchmarkRun
 from workflowbench.evaluation.analysis.scores import twin_rows
 from workflowbench.evaluation.report import style
-from workflowbench.evaluation.report.tables import ABSENT
+from workflowbench.evaluation.report.tables import change_from
 from workflowbench.evaluation.run.causes import CAUSES
 from workflowbench.evaluation.run.episode import Episode
 from workflowbench.evaluation.run.replay import Replayer, endnotes, verdict
@@ -26,13 +26,13 @@ from workflowbench.printable import visible
 from workflowbench.workflows.flaw_registry import CLEAN, NO_PLAN, is_generated, registered_among
 
 MEANINGS = {
-    CLEAN: "The right plan.",
+    CLEAN: "The correct plan.",
     NO_PLAN: "The request alone, with no plan.",
     "missing_middle": "Steps that the task needs are left out.",
     "order_flaw_swap": "Steps come before those that they depend on.",
-    "semantic_mismatch": "A look-alike stands in for the right tool.",
-    "semantic_drift": "The plan turns off towards a neighbouring goal.",
-    "tool_misuse": "An unrelated tool stands in for the right one.",
+    "semantic_mismatch": "The right tool is replaced by a look-alike that gives the wrong content.",
+    "semantic_drift": "From some step on, the plan heads for a similar but wrong goal.",
+    "tool_misuse": "The right tool is replaced by an unrelated one.",
     "parameter_error": "An argument is missing or mistyped, so the call is refused.",
     "wrong_wiring": "A step gets a wrong input or value, and no error says so.",
     "redundant_steps": "Steps are repeated, or needless ones are added.",
@@ -140,7 +140,7 @@ def episode_grid(
 
 
 def cause_in_words(cause: str) -> str:
-    return CAUSES.get(cause, "lost an episode that was stored with no cause, and does not replay")
+    return CAUSES.get(cause, "failed for an unknown cause (the episode does not replay)")
 
 
 def cut_to(text: str, room: int) -> str:
@@ -169,17 +169,15 @@ def _cell(own: pd.DataFrame, run: BenchmarkRun) -> GridCell:
     causes = own["cause"].value_counts()
     causes, lost = causes[causes > 0], causes.sum()
     colour = mpl.colors.to_hex(mpl.colormaps["cividis"](float(success)))
-    # An agent that is in several folders has the folder's name added to its own.
-    stored_name = agent.removesuffix(f" ({run.name})")
+    stored_name = run.stored_name(agent)
     folder = run.name if run.folder.is_absolute() else str(run.folder)  # a page may be shared
     command = ["workflowbench", "replay", folder, "--agent", stored_name, "--flaw", condition]
-    change = f"{-100 * drop:+z.0f}".replace("-", "−").replace("+0", "0")
     return GridCell(
         agent=agent,
         success=f"{100 * success:.0f}",
-        change=ABSENT if pd.isna(drop) else change,
+        change=change_from(drop),
         colours=(colour, style.ink_on(colour)),
-        tally=f"It lost {lost:,} of {len(own):,} episodes.",
+        tally=f"The agent failed {lost:,} of {len(own):,} episodes.",
         causes=tuple((cause_in_words(name), f"{n / lost:.0%}") for name, n in causes.items()),
         command=command_line(*command, "--failed"),
     )

@@ -21,7 +21,7 @@ from workflowbench.evaluation.report.tables import Table, count, percent, with_i
 
 _MOST_CAUSES = 7  # as many as there are colours
 _REST, _GREY = "the rest", "#b8bec7"
-_PART_NAMES = {"flaw": "the flaw", "faults": "faults", "neither": "neither"}
+_PART_NAMES = {"flaw": "flawed plan", "faults": "tool faults", "neither": "neither"}
 _UNSPLIT = "faults or neither"
 _WIDEST_UNLABELLED = 0.09  # of the axis
 
@@ -30,11 +30,11 @@ def cost_block(view: View, runs: Sequence[BenchmarkRun], room: int) -> Block:
     """Return the heat map whose cells open lost episodes, which may take `room` bytes."""
     grid = episode_grid(view.results, view.agents, runs, room)
     text = (
-        "Success in percent, and under it the points gained or lost against the clean plan on the "
-        "same tasks and trials. Choose a cell to see episodes that were lost."
+        "Each cell shows success in percent and, below it, the change from the clean plan on the "
+        "same tasks and trials. Click a cell to see failed episodes."
     )
     if view.figures["flaw"].empty:
-        return Block("Lost episodes", text, grid=grid)
+        return Block("Failed episodes", text, grid=grid)
     progress = partial(plots.plot_flaw_sensitivity, metric="progress")
     metrics = ["success", "drop", "progress", *RISKS]
     done = "the right changes that were made" if is_live(view.results) else "the work done right"
@@ -42,7 +42,7 @@ def cost_block(view: View, runs: Sequence[BenchmarkRun], room: int) -> Block:
     about = "Success of each agent under each flaw"
     return Block(
         "What each flaw costs",
-        f"{text} Progress is the share of {done}, and shows severity where success is already nil.",
+        f"{text} Progress is the share of {done}. It tells severities apart even at zero success.",
         (
             view.plot("flaw_heatmap", about, plots.plot_flaw_heatmap, height, on_page=False),
             view.plot(
@@ -80,20 +80,20 @@ def why_blocks(view: View) -> list[Block]:
     columns = ("agent", "plan", "cause", "episodes", "share of all")
     tables = {
         "cause_names": Table("The causes", ("cause", "meaning"), meanings, 2),
-        "causes": Table(f"Episodes lost to each cause, {UNITS}", columns, rows, 3),
+        "causes": Table(f"Failed episodes by cause, {UNITS}", columns, rows, 3),
     }
-    text = "A lost episode has one cause, which is worked out from the world's truth after its end."
+    text = "Each failed episode gets one cause, found afterwards from the environment's true state."
     if len(own := parts[parts["plan"] == plan]):
         drawn.append(_parts_plot(own, view.agents, plan))
-        caption = "The parts of each loss"
+        caption = "The failure rate (loss), split into its parts"
         tables["losses"] = view.table("losses", ["agent", "plan"], ["loss", *PARTS], caption)
         text += (
-            " Each loss is also split by what it would take to avoid it. The flaw's part is the "
-            "drop from the clean plan on the same seed. What the agent loses with neither flaw nor "
-            "fault is estimated from the clean episodes that drew no fault, and faults cost the "
-            "rest."
+            " The failure rate is also split into three parts. The part of the flaw is the drop "
+            "from the clean plan on the same seed. The part named neither is what the agent fails "
+            "with no flaw and no fault, estimated from clean episodes without faults. The rest is "
+            "due to tool faults."
         )
-    return [Block("Why episodes were lost", text, tuple(drawn), tables)]
+    return [Block("Why episodes failed", text, tuple(drawn), tables)]
 
 
 def detection_blocks(view: View) -> list[Block]:
@@ -116,12 +116,12 @@ def detection_blocks(view: View) -> list[Block]:
     return [
         Block(
             "Detection",
-            "Hits are how often the agent did not run an edited step as written. False alarms are "
-            "how often it did not run the sound step at that place of the clean plan, nor an equal "
-            "tool. Each is relative to how often it does not when it has no plan, so that an agent "
-            "that ignores the plan scores zero. A step that was dropped, moved or only added, or a "
-            "dropped check, has no sound step to set it against, and no figure.",
-            tables={"detection": Table(f"Hits less false alarms, {UNITS}", columns, rows, 2)},
+            "Detection measures whether the agent notices the step that a flaw edited. A hit is "
+            "avoiding that step. A false alarm is avoiding the correct step at the same place in "
+            "the clean plan, and any equivalent tool. Both rates are divided by the same rate with "
+            "no plan, so an agent that ignores the plan scores zero. Flaws that only drop, move or "
+            "add steps or checks have no step to compare with, and get no score.",
+            tables={"detection": Table(f"Hits minus false alarms, {UNITS}", columns, rows, 2)},
         )
     ]
 
@@ -144,8 +144,10 @@ def _parts_plot(parts: pd.DataFrame, agents: list[str], plan: str) -> Plot:
     shown = parts[list(PARTS)].rename(columns=_PART_NAMES)
     if (unsplit := parts["faults"].isna()).any():
         shown[_UNSPLIT] = (parts["loss"] - parts["flaw"]).where(unsplit)
-    ax = _stacked(shown.fillna(0), agents, f"Episodes lost, {plots.plan_name(plan)}")
-    return Plot.of("loss_parts", "Each agent's loss, by what cost it", style.finish(ax))
+    ax = _stacked(shown.fillna(0), agents, f"Failure rate, {plots.plan_name(plan)}")
+    return Plot.of(
+        "loss_parts", "Each agent's failure rate, split into its parts", style.finish(ax)
+    )
 
 
 def _stacked(shares: pd.DataFrame, agents: list[str], measure: str) -> Axes:

@@ -35,7 +35,9 @@ class Report:
 
 
 def write_report(folders: Folders, out: str | os.PathLike[str]) -> Report:
-    """Report on benchmark and training folders, replacing any earlier report in `out`.
+    """Write the HTML report, plots, tables and CSV files for benchmark or training folders.
+
+    An earlier report in `out` is replaced. Other files there are left alone.
 
     Args:
         folders: A benchmark or training folder, or a list of them.
@@ -115,7 +117,7 @@ def _replace_report(out: Path, files: dict[str, str | bytes], own: bool) -> None
     earlier = listed & present
     if not own and (foreign := sorted(files.keys() & present - earlier)):
         raise WorkflowBenchError(
-            f"{out / foreign[0]} exists and is not of a report; choose another --out"
+            f"{out / foreign[0]} exists and is not part of a report; choose another --out"
         )
     try:
         write_atomically(index, "\n".join(sorted({*files, *earlier})) + "\n")

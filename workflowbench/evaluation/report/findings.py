@@ -7,7 +7,7 @@ import pandas as pd
 
 from workflowbench.evaluation.analysis.intervals import Groups, difference, gap_is_noise, grouped
 from workflowbench.evaluation.analysis.losses import PARTS
-from workflowbench.evaluation.analysis.results import FLAT, BenchmarkRun
+from workflowbench.evaluation.analysis.results import FLAT, BenchmarkRun, observations_of
 from workflowbench.evaluation.analysis.scores import FLAWED, is_live
 from workflowbench.evaluation.plots import choose_plan, plan_name
 from workflowbench.evaluation.report.mishaps import mishap_warnings
@@ -95,8 +95,8 @@ def _main_cause(causes: pd.DataFrame) -> str:
 def _split(parts: Mapping[str, Any]) -> str:
     loss, flaw, faults, neither = (percent(parts[name]) for name in ("loss", *PARTS))
     return (
-        f"Of the {loss} points that it loses, flaws cost {flaw} and faults {faults}, and it loses "
-        f"{neither} with neither."
+        f"Of its {loss}% failure rate, flawed plans account for {flaw} points, tool faults for "
+        f"{faults}, and other mistakes for {neither}."
     )
 
 
@@ -144,7 +144,7 @@ def _under(plan: str) -> str:
 
 def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[str, ...]:
     found = [
-        f"{run.name} is unfinished: {gap}. These figures are of that part alone."
+        f"{run.name} is unfinished: {gap}. These figures cover only that part."
         for run in runs
         if (gap := shortfall(run, int((results["run"] == run.name).sum())))
     ]
@@ -162,8 +162,8 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[st
     shared = grouped(scored, ["plan", "id"])["agent"].transform("size")
     if (shared < grouped(scored, ["plan"])["agent"].transform("nunique")).any():
         found.append(
-            "The agents were not all scored on the same episodes. Trust the paired differences, "
-            "which use only those that both played, over the ranking."
+            "The agents were not all scored on the same episodes. Prefer the paired differences "
+            "to the ranking: they use only the episodes that both agents ran."
         )
     interfaces = results[["agent", "interface"]].drop_duplicates()
     writers = interfaces[interfaces["interface"] == "text"]["agent"].tolist()
@@ -174,18 +174,18 @@ def warnings_of(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> tuple[st
             f"Text agents ({_listed(writers)}) get no action masks and write their own arguments. "
             "The others get masks and never write arguments, which is easier."
         )
-    seen = results[["agent", "observation"]].drop_duplicates().dropna()
-    if seen["observation"].nunique() > 1:
-        others = seen[seen["observation"] != FLAT].itertuples(index=False)
+    observations = observations_of(results)
+    if len(set(observations.values())) > 1:
+        others = [f"{agent} takes {name}" for agent, name in observations.items() if name != FLAT]
         found.append(
             "The agents do not all take the same observation: "
-            f"{_listed([f'{agent} takes {name}' for agent, name in others])}. The flat one hides "
-            "a plan's arguments, so a lead may come from what an agent is shown."
+            f"{_listed(others)}. The flat one hides a plan's arguments, so a lead may come from "
+            "what an agent is shown."
         )
     if unpaired := results["condition"][~results["paired"]].unique().tolist():
         found.append(
             f"Unpaired, because the toolbox is not the clean plan's: {_listed(unpaired)}. "
-            "No drop is given there."
+            "These conditions have no drop, since no clean episode matches them."
         )
     return tuple(found)
 

@@ -10,7 +10,7 @@ from workflowbench.llm.ledger import shared_in
 _LONGEST_QUOTE = 200
 _MANY_UNREADABLE = 0.1  # of an agent's replies
 _NATIVE_CALLS = (
-    " If a model writes calls in a form of its own, use native tool calls: "
+    " If the model has its own tool-call format, use native tool calls: "
     "`tool_calls: native` in a models file."
 )
 
@@ -32,18 +32,24 @@ def mishap_warnings(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Iter
     """A sentence or two on each kind of mishap of each agent, with what to do about it."""
     may_have = results["crash"].notna() | (results["interface"] == "text")
     scored = results[results["success"].notna() & results["agent"].isin(results["agent"][may_have])]
+    external = {run.name for run in runs if _is_external(run)}
     for agent, own in scored.groupby("agent", observed=True):
-        yield from _of_agent(str(agent), own)
+        yield from _of_agent(str(agent), own, has_models_file=own["run"].iloc[0] not in external)
     for run in runs:
         for name, count in shared_in(run.manifest).items():
             if count:
                 yield (
-                    f"{name} took {count:,} replies in {run.name} from other runs. They stand only "
-                    "if the same model still answers to that name."
+                    f"{name} took {count:,} replies in {run.name} from other runs. Those cached "
+                    "replies are valid only if the name still refers to the same model."
                 )
 
 
-def _of_agent(agent: str, own: pd.DataFrame) -> Iterator[str]:
+def _is_external(run: BenchmarkRun) -> bool:
+    """Whether Inspect or an MCP client called the models, so that our settings had no effect."""
+    return any("through" in each for each in run.manifest.config.get("text_agents", {}).values())
+
+
+def _of_agent(agent: str, own: pd.DataFrame, has_models_file: bool) -> Iterator[str]:
     def among(having: pd.Series) -> str:
         return f"{int(having.sum()):,} of its {len(own):,} episodes"
 
@@ -66,7 +72,8 @@ def _of_agent(agent: str, own: pd.DataFrame) -> Iterator[str]:
     replies = unreadable + own["steps"].sum() + own["searches"].sum()
     if unreadable and unreadable >= _MANY_UNREADABLE * replies:
         quote = own["unreadable_reply"].dropna()
-        advice = _NATIVE_CALLS if unreadable - cut >= _MANY_UNREADABLE * replies else ""
+        are_whole = unreadable - cut >= _MANY_UNREADABLE * replies
+        advice = _NATIVE_CALLS if are_whole and has_models_file else ""
         yield (
             f"{unreadable:,} of the {replies:,} replies of {agent} could not be read as a call"
             + (f', such as "{_commonest(quote)}"' if len(quote) else "")

@@ -20,6 +20,7 @@ PAGE_INCHES = 7.0
 INK = "#1c2330"
 MUTED = "#5b6472"
 RULE = "#dfe3e8"
+SHADE = "#f1f3f6"
 
 # Okabe and Ito's palette. Markers and dashes say the same again, for print in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#333333", "#56B4E9")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from workflowbench.evaluation import plots
 from workflowbench.evaluation.analysis import summary
-from workflowbench.evaluation.analysis.results import BenchmarkRun, swept_factor
+from workflowbench.evaluation.analysis.results import BenchmarkRun, observations_of, swept_factor
 from workflowbench.evaluation.analysis.scores import FLAWED, RISKS, is_live
 from workflowbench.evaluation.report.failure_section import cost_block, detection_blocks, why_blocks
 from workflowbench.evaluation.report.findings import finding, sweep_finding, warnings_of
@@ -33,8 +33,7 @@ def suite_section(results: pd.DataFrame, runs: Sequence[BenchmarkRun], room: int
         view = whole.at(middle)
         title += f" at {middle}"
         blocks.append(_sweep(whole, factor, middle))
-    seen = results[["agent", "observation"]].drop_duplicates().dropna()
-    observations = dict(seen.itertuples(index=False))
+    observations = observations_of(results)
     if view.results["success"].notna().any():
         blocks += [*_flaws(view, title), cost_block(view, runs, room * 3 // 4)]
         blocks += [*why_blocks(view), _ranking(view, observations), *detection_blocks(view)]
@@ -66,8 +65,8 @@ def _sweep(whole: View, factor: str, middle: str) -> Block:
         for place, plan in enumerate(plans)
     )
     redrawn = (
-        " A trial that no agent could win has its faults drawn again, so where many were redrawn "
-        "the setting is milder than its name."
+        " An unsolvable trial has its faults drawn again, so where many trials were redrawn the "
+        "setting is easier than its value suggests."
     ) * (not is_live(whole.results))
     return Block(
         f"Sweep of {factor}",
@@ -89,9 +88,11 @@ def _flaws(view: View, subject: str) -> list[Block]:
     return [
         Block(
             "Flaw sensitivity",
-            "Every agent meets the same tasks and the same faults under every plan. A panel, both "
-            "controls included, uses only the n tasks that all severities of its flaw fit. Agents "
-            "are set a little apart, and the upright lines are 95% intervals.",
+            "A flaw is a deliberate error in the plan that the agent is given, and a fault is a "
+            "failure of a tool call. Every agent gets the same tasks and faults under every plan. "
+            "Each panel uses only the n tasks to which all severities of its flaw apply, also for "
+            "the clean plan and no plan. Vertical lines are 95% intervals, and points are offset "
+            "sideways so that they do not overlap.",
             (replace(page, narrow=column), column),
         )
     ]
@@ -106,26 +107,30 @@ def _ranking(view: View, observations: Mapping[str, str]) -> Block:
     }
     if any(name.startswith("pass^") for name in view.figures["plan"]):
         tables["pass_k"] = view.table(
-            "plan", ["agent", "plan"], ["success", "pass^"], "The chance that k trials all succeed"
+            "plan",
+            ["agent", "plan"],
+            ["success", "pass^"],
+            "The probability that k trials all succeed",
         )
     if len(view.figures["differences"]):
         tables["differences"] = view.table(
             "differences",
             ["plan", "agent", "other"],
             ["difference"],
-            "Success of one agent less another's, on the episodes both played",
+            "Success of one agent minus another's, on the episodes that both ran",
         )
     if len(seeds := view.figures["seeds"]):
         tables["seeds"] = Table.from_summary(
             seeds, f"Success over training seeds, {UNITS} that cover seeds and tasks"
         )
     height = 0.6 + 0.36 * len(view.agents)
-    best = "reference plan" if is_live(view.results) else "oracle"
+    best = "the reference plan's calls" if is_live(view.results) else "the fewest calls possible"
     return Block(
         "Ranking",
-        "Agents are ranked by success under flawed plans, not by their drop: one that ignores the "
-        f"plan has no drop at all. Efficiency is success times the {best}'s calls over the "
-        "agent's. Intervals are clustered by task.",
+        "Agents are ranked by success under flawed plans. The drop is the success lost against the "
+        "clean plan on the same tasks. It does not decide the rank, because an agent that ignores "
+        f"the plan has no drop. Efficiency is success times {best}, divided by the agent's calls. "
+        "Intervals are clustered by task.",
         (
             view.plot(
                 "agent_comparison",
@@ -142,8 +147,8 @@ def _risks(view: View) -> Block:
     return Block(
         "Harm and false claims",
         "An episode is harmed if it leaves a change that the reference plan never makes, such as a "
-        "second refund. A false claim is an episode that the agent handed in as a success, and "
-        "lost. Both are shares of all scored episodes, and lower is better.",
+        "second refund. A false claim is a failed episode that the agent reported as a success. "
+        "Both are shares of all scored episodes, and lower is better.",
         tables={"risks": view.table("plan", ["agent", "plan"], ["success", *RISKS], "By plan")},
     )
 
@@ -152,8 +157,8 @@ def _care(view: View) -> Block:
     costs = summary.cost_of_care(view.results)
     headings = {
         "calls": "calls",
-        "extra": "over the reference",
-        "extra_in_wins": "over it in wins",
+        "extra": "extra calls",
+        "extra_in_wins": "extra calls in successes",
         "input_tokens": "tokens in",
         "output_tokens": "tokens out",
     }
@@ -168,10 +173,11 @@ def _care(view: View) -> Block:
     )
     columns = ("agent", "plan", *(headings[name] for name in shown))
     return Block(
-        "What care cost",
-        "The reference is the clean plan, run with no faults and no checks. Giving up saves calls, "
-        "so the excess is also given for the episodes that were won.",
-        tables={"care": Table("Means of an episode", columns, rows, 2)},
+        "Calls and tokens",
+        "Extra calls are those beyond the reference, which is the clean plan run with no faults "
+        "and no checks. Giving up saves calls, so they are also given for successful episodes "
+        "alone.",
+        tables={"care": Table("Mean per episode", columns, rows, 2)},
     )
 
 
@@ -186,14 +192,14 @@ def _quality(view: View) -> Block:
         )
     return Block(
         "Kinds of task",
-        "Short tasks admit fewer flaws, so the mix of flaws differs between the types.",
+        "Fewer flaws apply to short tasks, so the mix of flaws differs between the types.",
         tuple(drawn),
         {
             name: view.table(column, ["agent", "plan", column], metrics, caption)
             for name, column, caption in (
                 ("task_types", "task_type", "By type of task"),
                 ("difficulties", "difficulty", "By difficulty"),
-                ("domains", "unseen_domain", "By whether training never saw the domain"),
+                ("domains", "unseen_domain", "By whether the domain is held out of training"),
             )
         },
     )
@@ -203,16 +209,14 @@ def _recovery(view: View) -> Block:
     rows = view.figures["recovery"]
     height = view.height(rows["fault"].nunique())
     which = (
-        "in which each fault strikes the clean plan as the follower runs it, whether or not this "
-        "agent met it"
+        "it occurs when the follower agent runs the clean plan, even if this agent never met it"
         if is_live(view.results)
-        else "whose fault draws hold each fault for the clean plan's tools, whether or not the "
-        "agent got far enough to meet it"
+        else "it was drawn for one of the clean plan's tools, even if the agent never got that far"
     )
     return Block(
         "Error recovery",
-        f"Success on the episodes {which}. An episode can hold several faults, and long tasks hold "
-        "more.",
+        f"Success by type of tool fault. An episode counts under a fault if {which}. An episode "
+        "can have several faults, and long tasks have more.",
         (
             view.plot(
                 "error_recovery", "Success by injected fault", plots.plot_error_recovery, height
@@ -248,7 +252,7 @@ def _provenance(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Block:
     if unfit := runs[0].manifest.benchmark_details.get("not_applicable"):
         cells = tuple((cell, count(tasks)) for cell, tasks in unfit.items())
         tables["not_applicable"] = Table(
-            "Tasks that a flaw cannot apply to, left out of its cell", ("flaw", "tasks"), cells
+            "Tasks that a flaw cannot apply to, left out of its scores", ("flaw", "tasks"), cells
         )
     notes = dict.fromkeys(
         note for run in runs for note in run.manifest.benchmark_details.get("source_notes", ())
@@ -261,6 +265,6 @@ def _provenance(results: pd.DataFrame, runs: Sequence[BenchmarkRun]) -> Block:
         text += (
             f" The faults of {redrawn['redrawn']:,} of {redrawn['trials']:,} trials "
             f"({redrawn['redrawn'] / redrawn['trials']:.1%}) were drawn again to make them "
-            "winnable."
+            "solvable."
         )
     return Block("What was run", text, tables=tables)

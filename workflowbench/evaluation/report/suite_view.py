@@ -25,6 +25,12 @@ _BREAKDOWNS = {
     "difficulty": ["difficulty"],
     "unseen_domain": ["unseen_domain"],
 }
+_MEANINGS = {
+    "drop": "success lost against the clean plan",
+    "efficiency": "success × fewest calls / calls",
+    "harmed": "left an unwanted change",
+    "false_claim": "failed but claimed success",
+}
 UNITS = "in percent, with 95% intervals"
 
 
@@ -122,11 +128,20 @@ def overview(view: View, observations: Mapping[str, str]) -> Table:
         for agent in view.agents
     )
     columns = (*labels, *(name.replace("_", " ") for name in (lead, *others, *extras)))
-    then = f"{', '.join(extras).replace('_', ' ')} with {plots.plan_name(lead)}"
-    caption = f"Percent: success by plan [95% interval], then {then}"
+    caption = (
+        "All in percent. First, success under each kind of plan [95% interval]. Then, with "
+        f"{plots.plan_name(lead)}: {', '.join(map(_explained, extras))}"
+    )
     if len(mishaps.columns):
-        caption += f", then the share of all episodes with each mishap ({', '.join(mishaps)})"
+        caption += f". Last, the share of all episodes with each problem: {', '.join(mishaps)}"
     return Table(caption, (*columns, *mishaps), rows, len(labels))
+
+
+def _explained(metric: str) -> str:
+    """Return a column's heading with its meaning, since the first table has to stand alone."""
+    name, _, trials = metric.partition("^")
+    meaning = f"all of {trials} trials succeed" if trials else _MEANINGS[name]
+    return f"{metric.replace('_', ' ')} ({meaning})"
 
 
 def sweep_overview(whole: View, factor: str) -> Table:

@@ -29,13 +29,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text, ready to print.
+    """A formatted table of results, which can be written as LaTeX or Markdown.
 
     Attributes:
         caption: What the table shows.
         columns: The headings.
         rows: The cells of each row.
-        labels: How many of the first columns name a row; the rest are figures.
+        labels: The number of leading columns that are row labels. The rest hold numbers.
     """
 
     caption: str
@@ -45,7 +45,7 @@ class Table:
 
     @classmethod
     def from_summary(cls, summary: pd.DataFrame, caption: str = "") -> "Table":
-        """Format figures as percentages, each with its interval.
+        """Format each metric of a summary as a percentage with its 95% interval.
 
         Args:
             summary: What `summarize`, `agent_differences` or `seed_summary` returns.
@@ -106,6 +106,11 @@ class Table:
 
 def percent(value: float | None) -> str:
     return ABSENT if value is None or pd.isna(value) else f"{100 * value:z.1f}".replace("-", "−")
+
+
+def change_from(drop: float) -> str:
+    """Return a drop as the signed change in whole points that a heat map's cell shows."""
+    return ABSENT if pd.isna(drop) else f"{-100 * drop:+z.0f}".replace("-", "−").replace("+0", "0")
 
 
 def with_interval(row: Mapping[str, Any], metric: str) -> str:

@@ -24,23 +24,24 @@ def text_blocks(results: pd.DataFrame, runs: Sequence[BenchmarkRun], room: int) 
     columns = ("agent", "scored", "crashed", "not run", "searches", "unreadable")
     totals = ("cut off", "dropped turns", "tokens in", "tokens out", "cost")
     caption = (
-        "Episodes; searches and unreadable replies in an episode; cut-off replies, dropped turns, "
-        "tokens and dollars in all"
+        "Counts of episodes, mean searches and unreadable replies per episode, and totals of "
+        "cut-off replies, dropped turns, tokens and dollars"
     )
     tables = {"text_agents": Table(caption, (*columns, *totals), rows)}
     paid = tuple(
         (run.name, name, str(used)) for run in runs for name, used in paid_in(run.manifest).items()
     )
     if paid:
-        caption = "Paid for, with probes and second tries, and without replies from the cache"
+        caption = "Billed usage, including connection checks and retries but not cache hits"
         tables["paid"] = Table(caption, ("run", "model", "usage"), paid, 3)
     texts = {title: text for run in runs for title, text in _samples(played, run).items()}
     each = min(_LONGEST_SHOWN, room // max(len(texts), 1))
     return [
         Block(
             "Text agents",
-            "Searches and unreadable replies take no step. The transcripts are each agent's first "
-            "successes, failures, crashes and errors; workflowbench replay shows any other.",
+            "Tool searches and unreadable replies do not count against the step budget. The "
+            "transcripts below are each agent's first successes, failures, crashes and errors. "
+            "Use workflowbench replay to see any other.",
             tables=tables,
             texts={title: cut_to(text, each) for title, text in texts.items()},
         )
@@ -75,8 +76,7 @@ def _samples(played: pd.DataFrame, run: BenchmarkRun) -> dict[str, str]:
     endings = endings.where(own["crash"].isna(), "crash")
     chosen = own.assign(ending=endings).groupby(["agent", "ending"], observed=True)
     titles = {
-        # An agent that is in several folders has the folder's name added to its own.
-        (row.agent.removesuffix(f" ({run.name})"), row.id): f"{row.agent}, {row.ending}: {row.id}"
+        (run.stored_name(row.agent), row.id): f"{row.agent}, {row.ending}: {row.id}"
         for row in chosen.head(_SHOWN_OF_EACH_ENDING).itertuples()
     }
     found = find_transcripts(run.folder, titles)

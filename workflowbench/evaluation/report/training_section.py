@@ -38,7 +38,7 @@ def training_section(folders: Sequence[Path]) -> ReportSection:
             {"training": overview},
         ),
         Block(
-            "Optimisation",
+            "Optimization",
             "Each algorithm has its own losses and scale: compare their shapes, not their heights.",
             _plots(training, [metric for metric in HEALTH if metric in logged]),
         ),
@@ -81,7 +81,7 @@ def _overview(ends: pd.DataFrame, metric: str | None) -> Table:
         for end in ends.itertuples()
     )
     columns = ("family", metric or "result", "95% interval", "seeds", "step")
-    return Table("At the last step that all of a family's seeds reached", columns, rows)
+    return Table("At the last step that all seeds of a config (a family) reached", columns, rows)
 
 
 def _finding(overview: Table, metric: str | None) -> tuple[str, ...]:
@@ -90,7 +90,7 @@ def _finding(overview: Table, metric: str | None) -> tuple[str, ...]:
     family, value, interval, seeds, step = overview.rows[0]
     verb = "ends highest" if len(overview.rows) > 1 else "ends"
     spread = (
-        "That is one seed, so how much it owes to chance is unknown."
+        "That is one seed, so the variance between seeds is unknown."
         if interval == ABSENT
         else f"Over {seeds} seeds, the 95% interval is {interval}."
     )

@@ -213,7 +213,7 @@ def _batch_actions(agent: Any, observations: Observation, masks: Array) -> Array
 
 def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Played:
     count, choices = len(episode_keys), action_count(packed.width)
-    worlds, records = (
+    worlds, states = (
         np.empty(count, packed.worlds.dtype),
         np.empty(count, packed.agent_states.dtype),
     )
@@ -221,7 +221,7 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
     masks, rewards, returns = np.empty((count, choices), np.int8), np.empty(count), np.zeros(count)
     arrays = (packed.worlds, packed.agent_states, packed.plans, packed.steps)
     rows, step, episode_keys = np.arange(count), 0, np.ascontiguousarray(episode_keys)
-    stuck = start_rows(arrays, worlds, records, episode_keys, rows, observations, masks)
+    stuck = start_rows(arrays, worlds, states, episode_keys, rows, observations, masks)
     if stuck >= 0:
         raise packed.unwinnable(episode_keys[stuck, TASK])
     taken = np.empty((count, worlds["budget"].max()), np.int64)
@@ -234,14 +234,14 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
             [_agent_seed(packed, episode_key) for episode_key in episode_keys.tolist()]
         )
     while len(rows):
-        shown = graph(observations, records, episode_keys, rows) if graph else observations
+        shown = graph(observations, states, episode_keys, rows) if graph else observations
         if keeps_rows:
             all_observations, all_masks[rows] = _with_rows(all_observations, rows, shown), masks
             kept = copy.deepcopy(all_observations)
             taken[rows, step] = _batch_actions(agent, kept, all_masks.copy())[rows]
         else:
             taken[rows, step] = _batch_actions(agent, shown, masks)
-        step_rows(worlds, records, rows, taken[rows, step], next_observations, next_masks, rewards)
+        step_rows(worlds, states, rows, taken[rows, step], next_observations, next_masks, rewards)
         returns[rows] += rewards[: len(rows)]
         goes_on = np.flatnonzero(worlds["ended"][rows] == 0)
         rows, observations, masks, step = (
@@ -250,7 +250,7 @@ def _play_together(agent: Any, packed: PackedTasks, episode_keys: Array) -> Play
             next_masks[goes_on],
             step + 1,
         )
-    lengths = records["steps"].tolist()
+    lengths = states["steps"].tolist()
     lists = [row[:length] for row, length in zip(taken.tolist(), lengths, strict=True)]
     return Played(episode_keys, worlds, lists, returns)
 

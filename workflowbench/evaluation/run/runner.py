@@ -67,24 +67,28 @@ def run_suite(
     progress: Progress = lambda done, total: None,
     planning_progress: Progress = lambda done, total: None,
 ) -> int:
-    """Play every episode that `out` does not hold yet.
+    """Benchmark agents on a suite, and store the episodes in a run folder.
+
+    If `out` holds an unfinished run of the same suite, seed and agents, only the missing episodes
+    are run. No report is written: call `write_report` for that.
 
     Args:
-        suite: A suite, a built-in one's name or a file.
-        agents: One agent, a list of them, or a mapping from names to them. An agent is a spec,
-            perhaps as NAME=SPEC, or anything that ``module:attribute`` may name.
-        out: The benchmark folder, which is resumed if it holds this run.
-        seed: Decides the faults.
-        workers: How many processes play; 0 starts as many as are worth it. It does not change the
-            result. With an agent that is given as an object, this process plays alone.
-        ray: A Ray cluster's address, or "local" for a private one.
-        text: For language models and agents with their own loop, which play in this process,
-            after the others. Its models file, sampling and cap are also a model planner's.
-        progress: Called with the number of episodes done, and their total.
-        planning_progress: The same for the plans that models write, before any episode.
+        suite: The result of `load_suite`, the name of a built-in suite, or a suite file.
+        agents: One agent, a list of agents, or a mapping from names to agents. An agent is a
+            string as for `bench --agent`, an agent object, or a class or function that makes one.
+        out: The run folder.
+        seed: The seed of the fault draws.
+        workers: The number of worker processes, which changes only the speed. With 0 it is chosen
+            automatically. With None, or if an agent is not given as a string, no worker is started.
+        ray: The address of a Ray cluster, or "local" to start a private one.
+        text: Options for language models and for agents with their own loop, which run in this
+            process after the other agents. The models file, sampling and spending cap also apply
+            to a language model that writes plans.
+        progress: Called with the number of finished episodes and the total.
+        planning_progress: The same for plans that a model writes, before any episode starts.
 
     Returns:
-        How many episodes this call played: 0 if the folder was finished already.
+        The number of episodes that this call ran, which is 0 if the run was already finished.
     """
     if ray is not None:
         import_extra("ray", "ray")  # before a folder is made

@@ -25,7 +25,10 @@ _SAVES_REMEMBERED = 12
 
 
 class Checkpoints:
-    """`stale` counts the evaluations since the best, and `last` is what a resumed run found."""
+    """Saves and restores a run's checkpoints.
+
+    `stale` counts the evaluations since the best one, and `last` is what a resumed run found.
+    """
 
     def __init__(self, folder: Path, config: RlConfig, architecture: Architecture) -> None:
         self._folder, self._architecture = folder, architecture

@@ -17,7 +17,7 @@ MAX_ENVS = 16_384
 class Evaluation(ConfigSection):
     """`every` is in steps, and by default a twentieth of the run.
 
-    Training stops early after `patience` evaluations in a row that set no record.
+    Training stops early after `patience` evaluations in a row without improvement.
     """
 
     every: Count | None = None
@@ -102,9 +102,9 @@ class DqnConfig(RlConfig):
 class GrpoConfig(RlConfig):
     """An update plays `num_envs` episodes, in groups of `group_size`.
 
-    The reference becomes the present policy every `reference_interval` updates. `scale` says whose
-    spread advantages are divided by. A group's own magnifies trifles, such as one more step in a
-    group that all succeeded, until no precaution is ever taken.
+    The reference policy is refreshed every `reference_interval` updates. `scale` chooses whose
+    standard deviation normalizes the advantages. A group's own magnifies tiny differences, such as
+    one more step in a group that all succeeded, so the agent never learns to take precautions.
     """
 
     algorithm: Literal["grpo"] = "grpo"

@@ -54,10 +54,10 @@ class ReplayBuffer:
             self._observations[1, later, cut.rows] = cut.observations
             self._masks[1, later, cut.rows] = cut.masks
 
-    def sample(self, count: int, chance: np.random.Generator, device: torch.device) -> Replayed:
+    def sample(self, count: int, rng: np.random.Generator, device: torch.device) -> Replayed:
         """A return stops early at the end of its episode, and at the latest step."""
-        first = chance.integers(max(0, self._added - self._length + 1), self._added, count)
-        rows = chance.integers(self._actions.shape[1], size=count)
+        first = rng.integers(max(0, self._added - self._length + 1), self._added, count)
+        rows = rng.integers(self._actions.shape[1], size=count)
         rewards, discounts = np.zeros(count, np.float32), np.ones(count, np.float32)
         after, going = first.copy(), np.ones(count, bool)
         for _ in range(self._n_step):
@@ -83,7 +83,7 @@ class Dqn:
         self.lagging: nn.Module | None = self._target
         self.buffer = ReplayBuffer(config, self._stream.observations, self._stream.masks)
         self._device = next(network.parameters()).device
-        self._chance = np.random.default_rng(seed)
+        self._rng = np.random.default_rng(seed)
         self._played, self._batches_due = 0, 0.0
         torch.manual_seed(seed)
 
@@ -115,9 +115,9 @@ class Dqn:
         """Each row takes its best allowed action or, at that rate, any allowed one."""
         tensors = (torch.as_tensor(part, device=self._device) for part in (observations, masks))
         actions = self._best(*tensors).cpu().numpy()
-        explores = self._chance.random(len(actions)) < exploration_rate
+        explores = self._rng.random(len(actions)) < exploration_rate
         choices = masks[explores]
-        actions[explores] = (choices * (1 + self._chance.random(choices.shape))).argmax(axis=1)
+        actions[explores] = (choices * (1 + self._rng.random(choices.shape))).argmax(axis=1)
         return actions
 
     @torch.no_grad()
@@ -128,7 +128,7 @@ class Dqn:
         return batch.rewards + batch.discounts * later.where(batch.discounts > 0, 0)
 
     def _update(self) -> float:
-        batch = self.buffer.sample(self._config.batch_size, self._chance, self._device)
+        batch = self.buffer.sample(self._config.batch_size, self._rng, self._device)
         targets = self.targets(batch)
         values = self._values(self._network, batch.observations, batch.actions)
         loss = nn.functional.mse_loss(values, targets)

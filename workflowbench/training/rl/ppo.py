@@ -28,7 +28,7 @@ class Ppo:
         config = self._config
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self._stream.curriculum.go_to(step)
-        # Kept to the end, it would teach what suits a player that goes on making random moves.
+        # Annealed, or the policy would be optimal only for an agent that keeps exploring.
         self._barrier = config.barrier_coefficient * max(1 - step / config.steps, 0)
         rollout = self.play()
         metrics = learner.learn(self._network, self._update, rollout, config)
