@@ -8,14 +8,14 @@ from typing import Any
 
 import torch
 from pydantic import BaseModel
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
 from workflowbench.agents.networks import Architecture
-from workflowbench.documents import parse_json, validate
+from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, check_version
 from workflowbench.storage import write_atomically
+from workflowbench.tensors import read_tensors
 
 FORMAT_VERSION = 1
 
@@ -55,14 +55,10 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> bytes:
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
-    try:
-        with safe_open(path, "pt") as file:
-            description = _description(path, (file.metadata() or {}).get(_KEY))
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, OSError) as error:
-        raise WorkflowBenchError(
-            f"{path} is not a whole safetensors file: it is cut short or of another kind ({error})"
-        ) from error
+    found, tensors = read_tensors(path, _KEY, "pt")
+    if check_version(found, FORMAT_VERSION, path) is None:
+        raise WorkflowBenchError(f"{path} holds weights that `workflowbench train` did not write")
+    description = validate(Description, found, str(path))
     weights = {
         name.removeprefix(_NETWORK): tensors.pop(name).float()
         for name in list(tensors)
@@ -81,10 +77,3 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if not all(part.isfinite().all() for part in weights.values()):
         raise WorkflowBenchError(f"{path}: some of its weights are not finite")
     return Checkpoint(description, network, tensors)
-
-
-def _description(path: Path, text: str | None) -> Description:
-    found = parse_json(text, str(path)) if text else None
-    if check_version(found, FORMAT_VERSION, path) is None:
-        raise WorkflowBenchError(f"{path} holds weights that `workflowbench train` did not write")
-    return validate(Description, found, str(path))

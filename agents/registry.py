@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from workflowbench import __version__
 from workflowbench.agents.copying import Copier
 from workflowbench.agents.folders import seed_folders
 from workflowbench.agents.scripted import Expert, Follower, RandomAgent
@@ -34,6 +33,9 @@ SCRIPTED: dict[str, type[Agent]] = {
 TRAINED = ("ppo", "ppo-graph", "dqn", "grpo")
 BUILTIN_AGENTS = (*SCRIPTED, *TRAINED)
 
+# The release in which a built-in script's decisions last changed. It is the fingerprint of an agent
+# that has neither weights nor a source file, so a run resumes across releases that keep them.
+_SCRIPTS_REVISION = "0.1.0"
 _OWN_LOOP_ARGUMENTS = ["request", "tools"]
 
 
@@ -51,7 +53,7 @@ class ResolvedAgent:
     spec: str | None = None  # None if it was given as an object
     family: str | None = None
     seed: int | None = None
-    fingerprint: str = __version__
+    fingerprint: str = _SCRIPTS_REVISION
     fresh: Callable[[], Agent] | None = None
     after_play: Callable[[], None] = lambda: None  # undoes what `fresh` did to the user's class
     sources: dict[str, str] = field(default_factory=dict)
@@ -182,7 +184,7 @@ def _hash_of(agent: Agent, spec: str | None) -> str:
             # The rest of a script, such as its plotting, may change between runs.
             code = type(agent) if module == "__main__" else sys.modules[module.removesuffix(".py")]
             return hashlib.sha256(inspect.getsource(code).encode()).hexdigest()[:16]
-    return __version__
+    return _SCRIPTS_REVISION
 
 
 def _as_agent(spec: str, found: Any) -> Agent:

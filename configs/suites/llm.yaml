@@ -1,5 +1,5 @@
-# For language models: a few dollars on a small hosted one. See docs/language-models.md for how
-# wide its intervals are.
+# For language models: a few dollars on a small hosted one. See docs/results/language-models.md
+# for how wide its intervals are.
 split: test
 counts:
   basic_task: 4

@@ -21,9 +21,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from scipy.special import softmax
 
-from workflowbench.documents import parse_json, validate
+from workflowbench.documents import validate
 from workflowbench.errors import WorkflowBenchError, check_choice, check_version
 from workflowbench.storage import write_atomically
+from workflowbench.tensors import read_tensors
 from workflowbench.tools.retrieval.embeddings import Vectors, embed, quantise, similarity, text_key
 from workflowbench.tools.tool import Parameter, in_words
 
@@ -95,13 +96,7 @@ class Span:
 class Matcher:
     def __init__(self, path: Path = SHIPPED_MATCHER) -> None:
         self.path = path
-        try:
-            with safe_open(path, "np") as file:
-                text = (file.metadata() or {}).get(_KEY)
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (SafetensorError, OSError) as error:
-            raise WorkflowBenchError(f"{path} is not a whole safetensors file ({error})") from error
-        found = parse_json(text, str(path)) if text else None
+        found, tensors = read_tensors(path, _KEY, "np")
         if check_version(found, FORMAT_VERSION, path) is None:
             raise WorkflowBenchError(f"{path} does not hold a matcher")
         self.calibration = validate(Calibration, found, str(path))

@@ -57,7 +57,7 @@ def confirm_spending(estimates: Sequence["Estimate"], yes: bool) -> None:
     if yes or not (True in paid or (None in paid and sys.stdin.isatty())):
         return
     if any(estimate.episodes > _MANY_EPISODES for estimate in estimates):
-        print("--suite llm is far smaller.", file=sys.stderr)
+        print("--suite llm and --suite live-llm are far smaller.", file=sys.stderr)
     print("Start the run? [y/N] ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not sys.stdin.isatty() or not answer:
