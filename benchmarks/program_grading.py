@@ -53,10 +53,10 @@ async def main(data: Path) -> None:
 
         # Without its last line, "A: 26", a solution marks no answer.
         unmarked = [(p, s.rpartition("\nA:")[0], verdict) for p, s, verdict in cases if "\nA:" in s]
-        paid = Counter([(v, (await grader.grade_async(p, s)).correct) for p, s, v in unmarked])
+        counts = Counter([(v, (await grader.grade_async(p, s)).correct) for p, s, v in unmarked])
         for verdict, title in ((True, "right"), (False, "wrong")):
-            total = paid[verdict, True] + paid[verdict, False]
-            print(f"GSM8K, unmarked: {paid[verdict, True]} of {total} {title} solutions are paid")
+            total = counts[verdict, True] + counts[verdict, False]
+            print(f"GSM8K, unmarked: {counts[verdict, True]} of {total} {title} solutions pass")
 
         path = data / "aflow_splits/math_validate.jsonl"
         solutions = [json.loads(line)["solution"] for line in path.read_text("utf-8").splitlines()]

@@ -1,4 +1,4 @@
-"""The table and the curves of docs/program-training.md, from the two runs that the page lists.
+"""The table and the curves of docs/results/programs.md, from the two runs that the page lists.
 
 python benchmarks/program_training.py runs/aware runs/plain --plot docs/program_training.png
 """

@@ -38,14 +38,14 @@ def program(body: str) -> str:
 
 JOB = {"source": program("pass"), "prompts": "", "operators": [], "problem": "", "sample": 0}
 JOB |= {"entry_point": "", "dataset": ""}
-SOLVE = f"{SANDBOXED}.solving:solve"
+SOLVE = f"{SANDBOXED}.testing:solve"
 WORK = {
     "a workflow program": (
         [f"{SANDBOXED}.workflow", f"{SANDBOXED}.testing"],
         f"{SANDBOXED}.workflow:run",
     ),
-    "solve(), with SymPy": ([f"{SANDBOXED}.solving", f"{SANDBOXED}.symbolic"], SOLVE),
-    "solve(), with pandas": ([f"{SANDBOXED}.solving", "pandas"], SOLVE),
+    "solve(), with SymPy": ([f"{SANDBOXED}.testing", f"{SANDBOXED}.symbolic"], SOLVE),
+    "solve(), with pandas": ([f"{SANDBOXED}.testing", "pandas"], SOLVE),
 }
 
 # Like the warm process, it skips the package's __init__: Gymnasium would flatter the sandbox.

@@ -25,24 +25,27 @@ from workflowbench.programs.runner import DEFAULT_MODEL
 
 
 class ProgramEnv(gymnasium.Env[str, str]):
-    """Write a whole workflow program for a problem. It is run in a sandbox, and its answer graded.
+    """The agent writes a workflow program for a problem, and is rewarded for the program's answer.
+
+    The program runs in a sandbox, where its operators call a language model, the executor.
 
     ## Actions
-    Python source in the style of AFlow, fenced or not; or a `Program`, which can hold a prompt.py.
+    Python source in the style of AFlow, with or without a Markdown fence. A `Program` is also
+    accepted, and can hold a prompt.py.
 
     ## Observations
-    The text of a math, code or QA problem. After an invalid program, while attempts remain, the
-    problem and then what to change.
+    The text of a math, code or QA problem. After an invalid program, if attempts remain, the
+    problem is followed by the validation errors.
 
     ## Start
-    A problem is drawn by `ratios`. `reset(options={"problem": X})` takes an index, an id or a
-    `Problem` instead.
+    A problem is sampled according to `ratios`. To choose one, pass an index, an id or a `Problem`
+    as `reset(options={"problem": X})`.
 
     ## Rewards
-    1.0 correct, 0.7 equivalent by the judge, 0.4 partly right, 0.2 well-formed but wrong, and 0
-    for a program that is invalid, crashes or gives no answer. A provider error, or a problem
-    whose tests are broken, also returns 0, with `info["scored"]` false: a learner must drop that
-    episode.
+    1.0 for a correct answer, 0.7 if the judge finds it equivalent, 0.4 if it is partly right and
+    0.2 if it is wrong. A program that is invalid, crashes or gives no answer gets 0. A provider
+    error, or a problem whose tests are broken, also returns 0, with `info["scored"]` false. Leave
+    such episodes out of training.
 
     ## Ending
     The episode terminates when a program has run, or after `max_attempts` invalid ones. It is
@@ -53,13 +56,16 @@ class ProgramEnv(gymnasium.Env[str, str]):
     `invalid`, `crashed`, `provider_error` or `problem_error`), `scored`, `correct`, `level`,
     `answer`, `error`, `repairs`, `operators` (those called, in order), `attempt`, `model_calls`,
     `input_tokens`, `output_tokens`, `cost` (dollars, or None if the price is unknown) and
-    `fallback_answer`.
-    `last_result` holds the whole trace.
+    `fallback_answer`. The attribute `last_result` holds the `ProgramResult`, with its trace.
 
     ## Arguments
-    `problems` is a file or several (default: a small built-in set), and `ratios` weighs domains,
-    as in ``{"math": 2, "code": 1}``. `model` stands behind the operators, and is loaded on first
-    use. The others are those of `ProgramRunner`; `limits` may be a dictionary.
+    - `problems`: anything that `load_problems` takes; by default, 96 built-in problems.
+    - `model`: the executor, or its spec. It is loaded on first use.
+    - `ratios`: the sampling weight of each domain, as in `{"math": 2, "code": 1}`.
+    - `max_attempts`: how many programs the agent may submit until one is valid.
+    - `judge`, `extractor`, `fallback`, `allow_unconfined`: as for `ProgramRunner`.
+    - `limits`: a `ProgramLimits`, or a dictionary of its fields.
+    - `render_mode`: "ansi" for the problem, the operator calls and the outcome as text.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012

@@ -31,7 +31,7 @@ def main(
     )
     trainer = GRPOTrainer(
         policy,
-        environment_factory=partial(ToolEnvironment, world=world) if world else ToolEnvironment,
+        environment_factory=partial(ToolEnvironment, world=world),
         args=settings,
         train_dataset=Dataset.from_list(episode_rows(steps)),
         peft_config=LoraConfig(task_type="CAUSAL_LM"),

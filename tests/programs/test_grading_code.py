@@ -105,6 +105,7 @@ def test_an_endless_solution_fails_and_says_why(strict_runner):
         ("a = [2, 1]\nf(a)\nassert a == [1, 2]", "x.sort()", "return sorted(x)"),
         ("assert list(f()) == [1]", "yield 1", "yield 2"),
         ("assert f(lambda n: n + 1) == 3", "return x(2)", "return x"),
+        ("assert list(f()[1:]) == [2]", "return memoryview(b'\\1\\2')", "return [2, 1]"),
         ("assert f() == 10**5000", "return 10**5000", "return 10**5000 + 1"),
         ("assert math.isclose(f(), 0.3)", "return 0.1 + 0.2", "return float('nan')"),
     ],

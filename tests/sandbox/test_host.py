@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from benchmarks.sandbox import JOB, SOLVE, WORK
 from tests.sandbox.conftest import ENTRIES
 from workflowbench import WorkflowBenchError
 from workflowbench.sandbox import Limits, Sandbox
@@ -206,3 +207,11 @@ def test_a_module_that_is_missing_or_not_preloaded_is_named(sandbox):
         Sandbox(["no_such_module"]).start()
     with pytest.raises(WorkflowBenchError, match="not among those preloaded"):
         sandbox.run("json:loads", "1")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("preload", "entry"), WORK.values(), ids=WORK)
+def test_the_work_that_the_benchmark_times_runs(preload, entry):
+    with Sandbox(preload) as sandbox:
+        result = sandbox.run(entry, "def solve(): return 7" if entry == SOLVE else JOB)
+    assert result.value == ("7" if entry == SOLVE else {"answer": "7"})

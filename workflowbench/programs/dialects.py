@@ -1,12 +1,15 @@
 """The modules that a program may import, in AFlow's and MetaGPT's spelling."""
 
 import re
+from typing import Literal
 
 STANDARD_MODULES = frozenset(
     """__future__ abc ast asyncio bisect collections contextlib copy dataclasses datetime decimal
     difflib enum fractions functools heapq itertools json logging math numbers operator random re
     statistics string textwrap time traceback typing unicodedata warnings""".split()  # noqa: SIM905
 )
+
+DatasetType = Literal["HumanEval", "MBPP", "GSM8K", "MATH", "HotpotQA", "DROP"]
 
 OPERATORS, PROMPTS = "operators", "prompts"
 

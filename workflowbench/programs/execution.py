@@ -23,12 +23,12 @@ class ProgramLimits:
     """The limits of one program on one problem.
 
     Attributes:
-        seconds: The program's own time, without its waits for operators.
-        test_seconds: The time of each run of model-written code, and of each comparison by SymPy.
-        memory_mb: The memory of each sandboxed process.
-        output_bytes: The most that is printed, and the size of one operator call.
-        model_calls: The most calls to the model.
-        operator_calls: The most calls to operators.
+        seconds: The program's timeout. Time spent waiting for operators is not counted.
+        test_seconds: The timeout of one run of tests or of `solve()`, or of one SymPy comparison.
+        memory_mb: The memory limit of each sandboxed process, in MiB.
+        output_bytes: The maximum size of the printed output, of an operator call and of the answer.
+        model_calls: The maximum number of model calls.
+        operator_calls: The maximum number of operator calls.
     """
 
     seconds: float = 600.0
@@ -71,7 +71,7 @@ class Execution:
 
     def __init__(self, limits: ProgramLimits, allow_unconfined: bool) -> None:
         self.limits = limits
-        self._sound: set[Problem] = set()
+        self._checked: set[Problem] = set()
         self._has_sympy = importlib.util.find_spec("math_verify") is not None
         short = Limits(limits.test_seconds, limits.memory_mb, limits.output_bytes)
         self._plain = Sandbox([_WORKFLOW, _TESTING], short, allow_unconfined=allow_unconfined)
@@ -106,7 +106,7 @@ class Execution:
 
     async def check_tests(self, problem: Problem) -> None:
         """Raise BrokenTests if the problem's hidden tests would fail whatever the solution."""
-        if problem in self._sound:
+        if problem in self._checked:
             return
         job = {
             "stub": stub_of(problem),
@@ -117,7 +117,7 @@ class Execution:
         result = await self._plain.run_async(f"{_TESTING}:rehearse", job)
         if fault := result.value if result.ok else f"they do not finish ({result.status})":
             raise BrokenTests(f"the tests of {problem.id} are broken: {fault}")
-        self._sound.add(problem)
+        self._checked.add(problem)
 
     async def test(self, problem: Problem, answer: str, script: str) -> TestReport:
         """Run the tests in one child and the solution in another, passing values between them.

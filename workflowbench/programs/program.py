@@ -78,7 +78,7 @@ class Program:
 
 
 def read_program(path: Path | str) -> Program:
-    """Read a program, with the prompt.py that lies beside it.
+    """Read a program, with the prompt.py in the same folder if it uses one.
 
     Args:
         path: A Python file, or a folder with a graph.py.

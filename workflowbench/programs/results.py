@@ -31,15 +31,17 @@ class ProgramResult:
     """The result of one program on one problem.
 
     Attributes:
-        problem_id, domain: The problem's.
+        problem_id: The problem's id.
+        domain: The problem's domain: `math`, `code` or `qa`.
         outcome: `graded`, `invalid`, `crashed`, `provider_error` or `problem_error`.
-        answer, grade: The program's answer and its grade, if it has them.
-        error: Why it has no grade.
+        answer: What the program returned, or None.
+        grade: The answer's `level`, `reward` and `extracted` part, or None if it was not graded.
+        error: Why there is no grade.
         repairs: What validation changed in the program.
-        trace: Its operator calls, in the order in which they began.
-        usage: The host's count of its model calls, cached ones too.
-        fallback_answer: The model's direct answer. It counts in neither `usage` nor `reward`.
-        cut_off: How many replies ended at the model's limit of tokens.
+        trace: The operator calls, in the order in which they began.
+        usage: The calls, tokens and cost of the executor, including cache hits.
+        fallback_answer: The executor's direct answer. It counts in neither `usage` nor `reward`.
+        cut_off: How many replies were truncated at the model's token limit.
     """
 
     problem_id: str
@@ -56,13 +58,14 @@ class ProgramResult:
 
     @property
     def reward(self) -> float | None:
-        """None if the provider or the problem failed, which says nothing about the program."""
+        """The reward, or None after a provider or problem error, which is not scored."""
         if self.outcome in ("provider_error", "problem_error"):
             return None
         return self.grade.reward if self.grade else 0.0
 
     @property
     def correct(self) -> bool:
+        """Whether the answer counts towards accuracy. A judge's verdict does not."""
         return self.grade is not None and self.grade.correct
 
     def to_row(self) -> dict[str, Any]:
@@ -104,7 +107,7 @@ def score(results: Iterable[ProgramResult]) -> Scores:
         results: The episodes. Those with a provider or problem error are not scored.
 
     Returns:
-        The accuracy with its interval, the mean reward, the outcomes' counts and the usage.
+        The accuracy with its interval, the mean reward, the outcome counts and the usage.
     """
     from scipy.stats import binomtest
 

@@ -1,4 +1,4 @@
-"""What `program run --out FILE` keeps beside the file, to go on from, until it has finished."""
+"""Resuming `program run --out FILE` from FILE.unfinished/, which holds the replies so far."""
 
 import contextlib
 import dataclasses
@@ -39,7 +39,7 @@ def storing(
 ) -> Iterator[Callable[[ProgramResult], None]]:
     """Yield a function that stores a result.
 
-    A resumed run plays every problem again from the replies that it kept, and then replaces `out`.
+    A resumed run runs every problem again from its cached replies, and then replaces `out`.
     """
     folder, is_resumed = _folder_of(out), out.exists()
     if folder.exists() and not is_resumed:  # its file was deleted, so this is another run
@@ -73,7 +73,6 @@ def _folder_of(out: Path) -> Path:
 
 
 def _manifest_for(runner: ProgramRunner, program: Program, problems: Sequence[Problem]) -> Manifest:
-
     config = {
         "program": json_digest(vars(program)),
         "problems": json_digest([problem.to_row() for problem in problems]),

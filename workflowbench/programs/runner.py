@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -13,6 +13,7 @@ from workflowbench.concurrency import together
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.llm import Model, ProviderError, load_model, run_sync
 from workflowbench.llm.messages import well_formed
+from workflowbench.programs.dialects import DatasetType
 from workflowbench.programs.execution import BrokenTests, ProgramLimits
 from workflowbench.programs.grading.grader import Grader
 from workflowbench.programs.operators.context import (
@@ -29,9 +30,7 @@ from workflowbench.programs.validation.validate import validate_program
 
 DEFAULT_MODEL = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 _LONGEST_ERROR = 2500
-_DATASETS = {
-    name.lower(): name for name in ("HumanEval", "MBPP", "GSM8K", "MATH", "HotpotQA", "DROP")
-}
+_DATASETS = {name.lower(): name for name in get_args(DatasetType)}
 OnResult = Callable[[ProgramResult], object]
 
 
@@ -56,7 +55,7 @@ class OperatorServer:
 
     async def serve(self, message: Any) -> dict[str, Any]:
         try:
-            request = _Request.model_validate(well_formed(message))  # validation can be dodged
+            request = _Request.model_validate(well_formed(message))  # validation can be evaded
         except (ValidationError, RecursionError):
             return self._reply(None, "that is not an operator call")
         operator = MODEL if request.operator == MODEL.name else OPERATORS.get(request.operator)
@@ -98,7 +97,7 @@ class OperatorServer:
 
 
 def _checked(operator: OperatorSpec, result: Any) -> Any:
-    """A faulty operator is its author's to mend, and must not count against programs."""
+    """Raise if an operator returns the wrong shape, since that is not the program's error."""
     try:
         copy = well_formed(result)
     except (TypeError, ValueError):
@@ -110,18 +109,21 @@ def _checked(operator: OperatorSpec, result: Any) -> Any:
 
 
 class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
-    """Validates, runs and grades programs. Threads and event loops may share one.
+    """Validates workflow programs, runs them in the sandbox and grades their answers.
 
-    A spending cap that is reached raises `SpendingCapReached`.
+    Use it as a context manager. Threads and event loops may share one runner. If a model reaches
+    its spending cap, `SpendingCapReached` is raised.
 
     Args:
-        model: The model behind the operators, or its spec.
-        judge: A model that may find a math or QA answer equivalent to the reference.
-        extractor: A model that reads a math answer where no rule finds one.
-        fallback: Ask the model directly, for no reward, where a program gives no answer.
+        model: The executor, which is the model that the operators call, or its spec.
+        judge: A model that decides whether a wrong math or QA answer means the same as the
+            reference. Such an answer gets a reward of 0.7, and does not count towards accuracy.
+        extractor: A model that extracts a math answer when the rules find none.
+        fallback: If a program gives no answer, ask the executor directly. This earns no reward.
         limits: The limits of one program on one problem.
-        repeat_temperature: The temperature of a greedy model on a prompt that an episode repeats.
-        allow_unconfined: Run even where the kernel cannot confine model-written code.
+        repeat_temperature: The temperature at which a greedy executor is sampled when an episode
+            repeats a prompt, so that an ensemble does not vote on identical replies.
+        allow_unconfined: Run model-written code even if the kernel cannot confine it.
     """
 
     def __init__(
@@ -148,7 +150,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
 
     @property
     def models(self) -> list[Model]:
-        """The model, the judge and the extractor, each once."""
+        """The executor, the judge and the extractor, without duplicates."""
         roles = (self.model, self.grader.judge, self.grader.extractor)
         return list(dict.fromkeys(filter(None, roles)))
 
@@ -158,7 +160,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
         Args:
             program: The program, or its source.
             problem: The problem.
-            sample: Another number gives other draws from a model that samples.
+            sample: The sample's index. With a model that samples, each index gives new replies.
 
         Returns:
             The graded result, or why there is none.
@@ -168,7 +170,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
     async def run_async(
         self, program: Program | str, problem: Problem, *, sample: int = 0
     ) -> ProgramResult:
-        """Do as `run` does, without blocking."""
+        """The asynchronous form of `run`, with the same arguments."""
         validation = validate_program(program, problem.domain)
         result = ProgramResult(
             problem.id,
@@ -204,7 +206,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
         Args:
             program: The program, or its source.
             problems: The problems.
-            concurrency: The most problems at a time.
+            concurrency: The maximum number of problems that run at once.
             on_result: Called with each result as it ends.
 
         Returns:
@@ -222,7 +224,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
         concurrency: int = 32,
         on_result: OnResult | None = None,
     ) -> list[ProgramResult]:
-        """Do as `run_all` does, without blocking."""
+        """The asynchronous form of `run_all`, with the same arguments."""
         if concurrency < 1:
             raise WorkflowBenchError(f"concurrency must be 1 or more, got {concurrency}")
         results: dict[int, ProgramResult] = {}
@@ -239,7 +241,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
         return [results[index] for index in range(len(problems))]
 
     def close(self) -> None:
-        """End the sandbox, and release the models that were named rather than handed in."""
+        """Stop the sandbox, and close the models that were given as specs."""
         self.grader.close()
         for model in self._own_models:
             model.close()
@@ -263,7 +265,7 @@ class ProgramRunner(contextlib.AbstractContextManager["ProgramRunner", None]):
         execution, answer = self.grader.execution, None
         try:
             if problem.domain == "code":
-                await execution.check_tests(problem)  # before any model is paid
+                await execution.check_tests(problem)  # before any model call costs money
             run = await execution.run_workflow(job, server.serve)
             match run.value:
                 case {"answer": str(text)}:

@@ -57,7 +57,7 @@ def definition_of(name: str, body: list[ast.stmt]) -> ast.stmt | None:
 
 
 def after_thinking(reply: str) -> str:
-    """What a reasoning model says once it has finished with its drafts: nothing, if it has not."""
+    """Return the reply without its <think> sections. An unclosed section is dropped too."""
     conclusion = after_thoughts(reply)
     return conclusion.partition("<think>")[0] if conclusion.strip() else reply
 

@@ -18,15 +18,16 @@ Serve = Callable[[Any], Awaitable[Any]]
 
 
 class Sandbox(contextlib.AbstractContextManager["Sandbox", None]):
-    """A warm process that forks a confined child for every run.
+    """Runs Python functions in confined child processes.
 
-    It starts at first use, and again after `close`, a fork or its own death.
+    Each run is a fork of a warm process, which has imported `preload` and nothing secret. The warm
+    process starts on first use, and restarts when needed. Use the sandbox as a context manager.
 
     Args:
-        preload: The modules that it imports. A child can import installed packages too, but nothing
-            else of WorkflowBench.
+        preload: The modules that the warm process imports. A child can also import installed
+            packages, but no other module of WorkflowBench.
         limits: The default limits of a run.
-        allow_unconfined: Start even where the kernel cannot confine a child.
+        allow_unconfined: Start even if the kernel cannot confine a child.
     """
 
     def __init__(
@@ -61,7 +62,7 @@ class Sandbox(contextlib.AbstractContextManager["Sandbox", None]):
             entry: The function, as ``module:function`` of a preloaded module. It returns JSON.
             payload: Its first argument, as JSON.
             data: Its second argument, if given.
-            limits: Limits in place of the sandbox's.
+            limits: The limits of this run; by default, those of the sandbox.
 
         Returns:
             How the run ended. Nothing that the code does raises an exception here.
@@ -78,9 +79,10 @@ class Sandbox(contextlib.AbstractContextManager["Sandbox", None]):
         limits: Limits | None = None,
         serve: Serve | None = None,
     ) -> SandboxResult:
-        """Do as `run` does, without blocking. Cancelling kills the child.
+        """The asynchronous form of `run`. Cancelling it kills the child.
 
         Args:
+            entry, payload, data, limits: As for `run`.
             serve: Answers the child's `messages.call_host`, on the caller's event loop. If it
                 raises, the child is killed without seeing the exception, which is raised here.
         """

@@ -29,15 +29,15 @@ def check_limits(limits: object) -> None:
 
 @dataclass(frozen=True)
 class Limits:
-    """The limits of one run. It may start no process and no thread.
+    """The limits of one sandboxed run.
 
     Attributes:
-        seconds: Its time, not counting waits for the host's answers or for a free core.
-        memory_mb: Its memory, on top of what the warm process holds.
-        output_bytes: The most that it may print.
-        message_bytes: The size of its result, and of each call to the host.
-        disk_mb: The most that it may write in its scratch folder.
-        calls: The most calls to the host.
+        seconds: The timeout. Time spent waiting for the host or for a free core is not counted.
+        memory_mb: The memory limit in MiB, on top of what the warm process uses.
+        output_bytes: The maximum size of the printed output.
+        message_bytes: The maximum size of the result, and of each call to the host.
+        disk_mb: The maximum size of the scratch folder, in MiB.
+        calls: The maximum number of calls to the host.
     """
 
     seconds: float = 15.0
@@ -56,7 +56,8 @@ class SandboxResult:
     """How a run ended.
 
     Attributes:
-        status: `ok`, `error` (it raised), `exited` (without a result), or the limit passed.
+        status: `ok`, `error` (it raised), `exited` (without a result), or the limit that it
+            exceeded: `timeout`, `memory`, `output`, `disk` or `calls`.
         value: What the entry function returned. The code can forge it, so check its shape.
         error: What went wrong, in one line.
         output: What it printed.
@@ -69,6 +70,7 @@ class SandboxResult:
 
     @property
     def ok(self) -> bool:
+        """Whether the function returned a value."""
         return self.status == "ok"
 
 

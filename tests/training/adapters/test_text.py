@@ -29,6 +29,14 @@ def test_exported_chats_replay_word_for_word_and_failures_are_left_out(tmp_path)
         export_chats(tmp_path / "won.jsonl", 1)
 
 
+def test_no_world_means_the_simulator(tmp_path):
+    plain, with_none = tmp_path / "plain.jsonl", tmp_path / "none.jsonl"
+    export_chats(plain, 1, keep_failures=True, **OPTIONS)
+    export_chats(with_none, 1, keep_failures=True, world=None, **OPTIONS)
+    assert with_none.read_text() == plain.read_text() != ""
+    assert isinstance(TextRollouts(world=None, **OPTIONS)._envs[0], TextEnv)
+
+
 def test_an_agent_that_takes_the_graph_is_exported(tmp_path):
     options = OPTIONS | {"flaw": "wrong_wiring", "severity": "severe"}
     flat, graph = (

@@ -96,7 +96,7 @@ def test_the_reward_rises_and_an_executors_death_changes_nothing(settings, execu
     assert not held_out & {row["case"] for row in samples(whole)}
 
     executor.calls_left = len(executor.received) // 2
-    with pytest.raises(WorkflowBenchError, match="samples were lost"):
+    with pytest.raises(WorkflowBenchError, match="samples could not be scored"):
         train(settings, tmp_path / "broken")
     assert 0 < read_progress(tmp_path / "broken/checkpoints/last").step < 12
     assert read_manifest(tmp_path / "broken").status == "stopped"

@@ -118,6 +118,13 @@ def test_a_hybrid_model_is_sampled_and_trained(name, train_words, tmp_path):
     assert not torch.equal(weights(run), weights(run, "start"))
 
 
+def test_the_score_before_the_warm_start_is_logged(train_words, caplog):
+    caplog.set_level("INFO", "workflowbench.training")
+    run = train_words(steps=0, warm_start={"steps": 1})
+    (row, _) = map(json.loads, (run / "evaluations.jsonl").read_text().splitlines())
+    assert f"untrained, held out: reward {row['metrics']['eval/reward']:.3f}" in caplog.text
+
+
 def test_a_second_pass_reuses_the_batch_and_can_clip(train_words):
     run = train_words(steps=2, passes=2, learning_rate=0.1)
     assert {row["step"] for row in samples(run)} == {1}

@@ -113,7 +113,7 @@ def test_a_search_that_is_cut_off_resumes_as_if_it_had_not_been(search, tmp_path
     def dying(request):
         return ProviderError("down") if next(calls, None) is None else add(request)
 
-    with pytest.raises(WorkflowBenchError, match=r"problems were lost .*down.* 1 programs"):
+    with pytest.raises(WorkflowBenchError, match=r"problems went unscored .*down.* 1 programs"):
         search(executor=dying, rounds=2)
     assert read_manifest(tmp_path / "search").status == "stopped"
     assert (tmp_path / "search/best/graph.py").exists()

@@ -16,20 +16,22 @@ Problems = Annotated[
     Option(metavar="FILE", help="A problem file; may be repeated. Default: a built-in set."),
 ]
 PublicTests = Annotated[Path | None, Option(help="AFlow's file of public tests.")]
-Judge = Annotated[str | None, Option(help="A model that may find answers equivalent.")]
-Extractor = Annotated[str | None, Option(help="A model that reads unclear answers.")]
+Judge = Annotated[str | None, Option(help="A model that gives 0.7 to equivalent answers.")]
+Extractor = Annotated[str | None, Option(help="A model that extracts unmarked math answers.")]
 Operators = Annotated[
     list[str] | None,
     Option(metavar="MODULE:FUNCTION", help="Call this first, to register your operators."),
 ]
-Timeout = Annotated[float, Option(help="Seconds of a program's own time.")]
-TestTimeout = Annotated[float, Option(help="Seconds for one run of tests.")]
-MaxCalls = Annotated[int, Option(help="Model calls for one problem.")]
+Timeout = Annotated[float, Option(help="A program's timeout in seconds, not counting model calls.")]
+TestTimeout = Annotated[float, Option(help="The timeout of one run of tests, in seconds.")]
+MaxCalls = Annotated[int, Option(help="The maximum number of model calls per problem.")]
 MaxTokens = Annotated[
     int | None,
-    Option(min=1, help="--model's longest reply. Default: 32,768 (hf: 512), or as in --models."),
+    Option(
+        min=1, help="Tokens per reply of --model. Default: as in --models, or 32,768 (hf: 512)."
+    ),
 ]
-Concurrency = Annotated[int, Option(min=1, help="Problems at a time.")]
+Concurrency = Annotated[int, Option(min=1, help="How many problems run at once.")]
 
 
 def _take_stored_options(context: Context, out: Path | None) -> Path | None:
@@ -61,9 +63,9 @@ def _anchored(value: Any) -> Any:
 @command.command()
 def search(
     context: Context,
-    model: Annotated[str, Option(metavar="SPEC", help="The model behind the operators.")],
+    model: Annotated[str, Option(metavar="SPEC", help="The model that operators call.")],
     optimizer: Annotated[
-        str | None, Option(metavar="SPEC", help="The model that makes changes. Default: --model.")
+        str | None, Option(metavar="SPEC", help="The model that edits programs. Default: --model.")
     ] = None,
     models_file: Annotated[Path | None, Option("--models", help="A models file.")] = None,
     problems: Problems = None,
@@ -71,17 +73,18 @@ def search(
         list[Path] | None, Option(metavar="FILE", help="Default: --test-share of --problems.")
     ] = None,
     test_share: Annotated[float, Option(help="The share of problems kept for the test.")] = 0.5,
-    limit: Annotated[int | None, Option(min=1, help="The most validation problems.")] = None,
-    test_limit: Annotated[int | None, Option(min=1, help="The most test problems.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Cap on validation problems.")] = None,
+    test_limit: Annotated[int | None, Option(min=1, help="Cap on test problems.")] = None,
     start: Annotated[
         list[str] | None,
-        Option(metavar="PROGRAM", help="As for `run`; may be repeated. Default: direct."),
+        Option(metavar="PROGRAM", help="A starting program; may be repeated. Default: direct."),
     ] = None,
-    rounds: Annotated[int, Option(min=0, help="The most changes to try.")] = 20,
-    patience: Annotated[int, Option(min=1, help="Stop after this many without a gain.")] = 5,
+    rounds: Annotated[int, Option(min=0, help="The maximum number of changes to try.")] = 20,
+    patience: Annotated[int, Option(min=1, help="Stop after this many rounds with no gain.")] = 5,
     seed: Annotated[int, Option(min=0, help="Seeds the choice of parents and changes.")] = 0,
     proposal_tokens: Annotated[
-        int | None, Option(min=1, help="The optimizer's longest reply. Default: its own limit.")
+        int | None,
+        Option(min=1, help="Tokens per optimizer reply. Default: its own, at least 4,096."),
     ] = None,
     public_tests: PublicTests = None,
     judge: Judge = None,
@@ -92,7 +95,7 @@ def search(
     max_calls: MaxCalls = 100,
     max_tokens: MaxTokens = None,
     max_cost: Annotated[
-        float | None, Option(help="Dollars, over all resumptions; inf lifts it.")
+        float | None, Option(help="The spending cap in dollars, resumes included; inf removes it.")
     ] = None,
     concurrency: Concurrency = 32,
     share_replies: Annotated[
@@ -181,14 +184,14 @@ def run(
     ],
     problems: Problems = None,
     model: Annotated[
-        str | None, Option(help="The model behind the operators. Default: a small local one.")
+        str | None, Option(help="The model that operators call. Default: SmolLM2-360M, local.")
     ] = None,
     models_file: Annotated[Path | None, Option("--models", help="A models file.")] = None,
-    limit: Annotated[int | None, Option(min=1, help="Draw this many problems.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="Sample this many problems.")] = None,
     ratio: Annotated[
-        list[str] | None, Option(metavar="DOMAIN=WEIGHT", help="Draw --limit by these ratios.")
+        list[str] | None, Option(metavar="DOMAIN=WEIGHT", help="Sample --limit by these ratios.")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="Seeds the draw of problems.")] = 0,
+    seed: Annotated[int, Option(min=0, help="Seeds the sampling of problems.")] = 0,
     public_tests: PublicTests = None,
     judge: Judge = None,
     extractor: Extractor = None,
@@ -204,7 +207,7 @@ def run(
     share_replies: ShareReplies = False,
     concurrency: Concurrency = 32,
     out: Annotated[
-        Path | None, Option(help="A JSON Lines file for the episodes: new, or of a stopped run.")
+        Path | None, Option(help="A JSON Lines file for the episodes. A stopped run resumes.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:

@@ -69,7 +69,7 @@ def summary_as_text(results: Sequence[ProgramResult], shared_replies: int) -> st
     if shared_replies:
         lines.append(f"{shared_replies:,} replies came from other runs")
     lines += [f"{count:,} × {note}" for note, count in _notes(results)]
-    # A program chooses the words of its errors, and must not steer the terminal with them.
+    # A program chooses the words of its errors, so control characters are removed.
     return "\n".join(map(one_line, lines))
 
 

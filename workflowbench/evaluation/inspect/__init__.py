@@ -1,1 +1,1 @@
-"""Suites as tasks of Inspect's, and its logs as benchmark folders."""
+"""Suites as Inspect tasks, and Inspect logs as run folders."""

@@ -59,7 +59,7 @@ class SuiteSamples:
         }
 
     def dataset(self) -> MemoryDataset:
-        """The words of a task come from its open episode, so an input only stands in for them."""
+        """A sample's input is a placeholder, since the prompt comes from the open episode."""
         samples = [
             Sample(
                 input=f"Task {job.episode.task}",
@@ -151,7 +151,7 @@ class OpenEpisode:
         return result
 
     async def play_out(self, state: TaskState, generate: Generate) -> TaskState:
-        """Play to the end. When the context is full, the older half of the exchanges goes."""
+        """Run to the end. When the context is full, the older half of the turns is dropped."""
         assert self._play is not None
         self._dropped_turns = 0
         while not self._play.dialogue.ended:
@@ -217,7 +217,7 @@ def _submitted(replies: list[ModelEvent]) -> str | None:
 
 
 def _how_it_stopped(events: list[Any]) -> tuple[str | None, str | None]:
-    """Return the error that leaves an unfinished episode unscored, and the crash that loses it."""
+    """Return the error that leaves an unfinished episode unscored, and the crash that fails it."""
     kinds = ModelEvent | SampleLimitEvent | ErrorEvent
     *_, before, last = [None, None, *(event for event in events if isinstance(event, kinds))]
     if isinstance(last, SampleLimitEvent):
@@ -261,7 +261,7 @@ def _parameters(function: Function) -> ToolParams:
 def current_episode() -> OpenEpisode:
     """Return the episode of the sample that is being solved."""
     if (episode := _current.get(None)) is None:
-        raise WorkflowBenchError("no episode is in play: the task is not one of WorkflowBench's")
+        raise WorkflowBenchError("no episode is running: the task is not a WorkflowBench task")
     return episode
 
 

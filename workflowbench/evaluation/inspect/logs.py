@@ -71,14 +71,14 @@ class _Log:
 
 
 def run_folders(paths: Iterable[Path], under: Path = Path("results")) -> list[Path]:
-    """Replace each Inspect log, or folder of logs, by the benchmark folders that it makes.
+    """Convert Inspect logs to run folders.
 
-    A folder's logs of one suite and seed make one run, with an agent for each. A log that was
-    retried gives way to its retry, and those of other tasks than ours are passed over.
+    Logs in one folder that share a suite and a seed become one run, with an agent for each log.
+    A retry replaces the log that it retried. Logs of tasks from other packages are skipped.
 
     Args:
-        paths: Logs (.eval or .json) and folders. Any other path is returned as it is.
-        under: Where the folders are made. One that was made from the same logs is used again.
+        paths: Logs (.eval or .json) and folders of logs. Any other path is returned unchanged.
+        under: Where the run folders are written. An earlier conversion of the same logs is reused.
 
     Returns:
         Paths for `write_report`, `compare_runs` or `load_results`.

@@ -44,18 +44,17 @@ def text(
     seed: int = 0,
     **changes: Any,
 ) -> Task:
-    """A suite of `WorkflowBench-Text-v0`. A sample is a task under a plan; an epoch is a trial.
+    """The Inspect task `workflowbench/text`, which runs a suite of `WorkflowBench-Text-v0`.
+
+    A sample is one task under one plan, and an epoch is one trial.
 
     Args:
-        suite: A built-in suite's name, or a file.
-        flaw: Flaws to play in place of the suite's, beside the clean plan that measures them.
-        severity: Severities in place of the suite's.
-        strategy: "optimal", "cot" or "baseline".
-        seed: Decides the faults.
-        **changes: Other keys of the suite to replace, such as `fault_rate`.
-
-    Returns:
-        The task.
+        suite: A built-in suite's name, or a suite file.
+        flaw: One or more flaws, in place of the suite's. The clean plan is always run too.
+        severity: One or more severities, in place of the suite's.
+        strategy: The prompting strategy: "optimal", "cot" or "baseline".
+        seed: The seed of the faults.
+        **changes: Other keys of the suite to override, such as `fault_rate`.
     """
     return _task(False, suite, flaw, severity, strategy, seed, changes)
 
@@ -70,19 +69,12 @@ def live(
     seed: int = 0,
     **changes: Any,
 ) -> Task:
-    """A suite of `WorkflowBench-Live-v0`. A sample is a task under a plan; an epoch is a trial.
+    """The Inspect task `workflowbench/live`, which runs a suite of `WorkflowBench-Live-v0`.
 
     Args:
-        suite: A built-in suite's name, or a file.
         world: In place of the suite's: "office", "bfcl:PATH", a world file or "module:attribute".
-        flaw: Flaws to play in place of the suite's, beside the clean plan that measures them.
-        severity: Severities in place of the suite's.
-        strategy: "optimal", "cot" or "baseline".
-        seed: Decides the faults.
-        **changes: Other keys of the suite to replace, such as `max_tasks`.
-
-    Returns:
-        The task.
+        suite, flaw, severity, strategy, seed: As for `text`.
+        **changes: Other keys of the suite to override, such as `max_tasks`.
     """
     return _task(True, suite, flaw, severity, strategy, seed, changes | {"world": world})
 
@@ -138,7 +130,7 @@ def _task(
 
 @_registered(solver, "play")
 def play() -> Solver:
-    """The default solver, which plays as `workflowbench bench` plays a model with native calls."""
+    """The default solver, which runs a model as `workflowbench bench` does with native calls."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         from workflowbench.evaluation.inspect.episodes import current_episode
@@ -168,7 +160,7 @@ class _EpisodeTools(ToolSource):
 
 
 def episode_tools() -> ToolSource:
-    """Return the tools of whichever episode is in play, as in ``react(tools=[episode_tools()])``.
+    """Return the current episode's tools, for an agent: `react(tools=[episode_tools()])`.
 
     Solvers find them in `state.tools`, which Inspect does not pass on to agents.
     """

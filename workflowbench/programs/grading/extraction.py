@@ -11,7 +11,7 @@ from workflowbench.programs.grading.notation import (
     WORD,
     as_list,
     closing,
-    undress,
+    normalise,
 )
 from workflowbench.programs.grading.numbers import MERIDIEM, NUMBER, read_number
 from workflowbench.programs.syntax import after_thinking
@@ -74,7 +74,7 @@ def extract_answer(solution: str, question: str = "") -> str | None:
     "answer" or "final answer"; the last "answer is" or ``A:``; and without any, the text's
     conclusion. A number that a sentence repeats from `question` is no rival to its answer.
     """
-    solution, given = after_thinking(solution), _values(undress(question[-_TAIL:]))
+    solution, given = after_thinking(solution), _values(normalise(question[-_TAIL:]))
     if not _NUMBERED_HEADING.search(solution) and (marks := [*_after(_HASHES, solution, given)]):
         return _listed(_runs(marks, solution)[0])
     finals = [mark for mark in _after(_FINAL, solution, given) if _has_value(mark.answer)]
@@ -98,8 +98,8 @@ def gold_answer(truth: str) -> str:
 
 
 def bare(answer: str) -> str:
-    """An answer that is known to be nothing else, in the form in which it is compared."""
-    return as_list(undress(answer[:LONGEST_ANSWER]))
+    """Normalise a text that is only an answer into the form in which answers are compared."""
+    return as_list(normalise(answer[:LONGEST_ANSWER]))
 
 
 def _last(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -176,7 +176,7 @@ def _runs(marks: list[_Mark], text: str) -> list[list[_Mark]]:
 
 
 def _joins(between: str) -> bool:
-    plain = undress(re.sub(f"\n{_BULLET}", "\n", f"|{between}|"))
+    plain = normalise(re.sub(f"\n{_BULLET}", "\n", f"|{between}|"))
     if _JOINED.fullmatch(plain) or _HEDGED.fullmatch(plain):
         return True
     return bool(_ALSO.fullmatch(plain)) and not re.search(
@@ -214,7 +214,7 @@ def _value_in(sentence: str, given: _Values = frozenset()) -> str:
 
 def _sole_value(sentence: str, given: _Values, *, marked: bool) -> str | None:
     """All of the sentence, its formula, or the one number that it puts forward."""
-    plain = undress(sentence)
+    plain = normalise(sentence)
     if not re.search(r"[\d\\=+^]", plain):
         return plain
     if not WORD.search(value := as_list(plain)) and "\n" not in value:
@@ -330,12 +330,12 @@ def _are_alternatives(text: str, left: re.Match[str], right: re.Match[str]) -> b
 
 
 def _unmarked(solution: str, given: _Values) -> str | None:
-    lines = [line for line in solution[-_TAIL:].splitlines() if undress(line)]
+    lines = [line for line in solution[-_TAIL:].splitlines() if normalise(line)]
     if not lines:
         return None
     with_digits = [index for index, line in enumerate(lines) if _MATH.search(line)]
     if not with_digits:
-        whole = undress(" ".join(lines))
+        whole = normalise(" ".join(lines))
         return whole if _has_value(whole) else None
     end = with_digits[-1] + 1
     lines = [re.sub(f"^{_BULLET}", "", line) for line in lines[:end]]
@@ -349,7 +349,7 @@ def _unmarked(solution: str, given: _Values) -> str | None:
     while earlier and not _MATH.search(last):
         last = earlier.pop()
     answer = _sole_value(last, given, marked=False)
-    before = undress("\n".join([*lines, *earlier]))
+    before = normalise("\n".join([*lines, *earlier]))
     return answer if answer and _concludes(last, answer, before, given) else None
 
 

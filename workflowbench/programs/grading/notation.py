@@ -92,8 +92,8 @@ _REWRITES = [
 ]
 
 
-def undress(text: str) -> str:
-    """The same words and mathematics, in one spelling."""
+def normalise(text: str) -> str:
+    """Normalise the Markdown, LaTeX, symbols and number words of an answer."""
     text = re.sub(r"[¼-¾⅐-⅞]", lambda found: " " + unicodedata.normalize("NFKC", found[0]), text)
     text = text.translate(str.maketrans(_SYMBOLS))
     for pattern, replacement in _REWRITES:
@@ -115,7 +115,7 @@ def measure_after(value: str, text: str) -> int | None:
     text = re.sub(price, lambda found: f"{found[0]} {_CURRENCIES[found[1]]}", text)
     number = re.escape(value.removesuffix("%"))
     pattern = rf"(?<![\d.]){number}(?!\.?\d)(?:\}}? ?(?i:{_MEASURE})(?![a-z]))?"
-    found = list(re.finditer(pattern, undress(text)))
+    found = list(re.finditer(pattern, normalise(text)))
     return found[-1].lastindex if found else None
 
 

@@ -39,11 +39,12 @@ class Budget:
 
 
 class OperatorContext:
-    """The first argument of every operator.
+    """The first argument of every operator, through which it calls the model and the sandbox.
 
     Attributes:
-        domain, entry_point: The problem's.
-        usage: The model calls of this one operator call.
+        domain: The problem's domain: `math`, `code` or `qa`.
+        entry_point: The name of the function that a code problem asks for.
+        usage: The model usage of this operator call so far.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -53,7 +54,11 @@ class OperatorContext:
         self.usage = Usage()
 
     async def ask(self, prompt: str) -> str:
-        """Return the model's reply to `prompt`. A repeated prompt is sampled anew."""
+        """Return the executor's reply.
+
+        Args:
+            prompt: The user message. If the episode has sent it before, a new reply is sampled.
+        """
         budget = self._budget
         if not prompt.strip():
             raise OperatorRefusal("the prompt is empty")
@@ -78,12 +83,26 @@ class OperatorContext:
         return reply.answer
 
     async def solve(self, code: str) -> SandboxResult:
-        """Run the code's `solve()` in the sandbox. The value is what it returned, as text."""
+        """Run code in the sandbox, and call the `solve()` that it defines.
+
+        Args:
+            code: Python source.
+
+        Returns:
+            How the run ended. Its `value` is what `solve()` returned, as text.
+        """
         async with self._budget.children:
             return await self._budget.execution.solve(code)
 
     async def run_public_tests(self, solution: str) -> TestReport:
-        """Return how `solution` does on the public tests. With none, it is only loaded."""
+        """Run a code problem's public tests. If it has none, the solution is only imported.
+
+        Args:
+            solution: The function's source, or a reply that contains it.
+
+        Returns:
+            A report with `passed`, `total`, `failures` and `all_passed`.
+        """
         problem = self._budget.problem
         async with self._budget.children:
             return await self._budget.execution.test(

@@ -105,18 +105,18 @@ def register_operator(
     domains: Iterable[str] = DOMAINS,
     replace: bool = False,
 ) -> None:
-    """Offer programs ``operator.NAME``, for the rest of this process.
+    """Make an operator available to programs as `operator.NAME`, in this process.
 
     Args:
-        name: The operator's name, written like a class's.
+        name: The operator's name: an identifier that starts with a capital letter.
         function: An ``async def f(context, ...)``, whose keyword-only parameters are given when the
             operator is built. It runs outside the sandbox, on arguments that a model chose.
         returns: The keys of the JSON object that it returns.
         domains: The kinds of problem on which it may be used.
-        replace: Take the place of an existing operator.
+        replace: Whether to replace an existing operator of that name.
     """
     if not (name.isidentifier() and name[0].isupper()):
-        raise WorkflowBenchError(f"an operator is named like a class, which {name!r} is not")
+        raise WorkflowBenchError(f"an operator's name must be a capitalised identifier: {name!r}")
     if name in OPERATORS and not replace:
         raise WorkflowBenchError(f"there is an operator {name} already; pass replace=True")
     if not inspect.iscoroutinefunction(function) or not inspect.signature(function).parameters:

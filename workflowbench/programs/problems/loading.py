@@ -38,7 +38,7 @@ def load_problems(
     Args:
         source: A file, a folder of .json files (as MATH comes), or a list of these, of rows or of
             problems. By default, the built-in set.
-        public_tests: A file of AFlow's that replaces the tests that `Test` runs.
+        public_tests: An AFlow public-test file. It replaces the tests that `Test` runs.
 
     Returns:
         The problems, in the order read.

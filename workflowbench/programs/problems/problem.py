@@ -19,15 +19,19 @@ DOMAINS: tuple[Domain, ...] = ("math", "code", "qa")
 
 @dataclass(frozen=True)
 class Problem:
-    """One problem. A program sees `text`, `entry_point` and, through `Test`, `public_tests`.
+    """A math, code or QA problem.
+
+    A program sees only `text`, `entry_point` and, through the operator `Test`, `public_tests`.
 
     Attributes:
-        id, text: Its name and its statement.
+        id: The problem's name in results.
+        text: The problem statement.
         domain: `math`, `code` or `qa`.
-        answers: Any one of these is right. For code, the reference solution, if there is one.
-        source, meta: Its data set, and whatever else is known of it.
-        entry_point: The function that a code problem asks for.
-        test: The hidden tests, by which alone code is graded.
+        answers: The accepted answers. For code, the reference solution, if there is one.
+        source: The name of its data set.
+        meta: Any other fields, which are kept and not used.
+        entry_point: The name of the function that a code problem asks for.
+        test: The hidden tests that grade a code problem.
         public_tests: The tests that a program may run.
     """
 

@@ -15,13 +15,13 @@ def sample_problems(
     ratios: Mapping[str, float] | None = None,
     seed: int | np.random.Generator = 0,
 ) -> list[Problem]:
-    """Draw problems. None repeats until its domain is used up.
+    """Sample problems. No problem repeats until all those of its domain have been sampled.
 
     Args:
-        problems: What to draw from.
-        count: How many to draw.
-        ratios: Each domain's weight. Shares are rounded at random, so that small draws are right on
-            average. By default, every problem is as likely as any other.
+        problems: The problems to sample from.
+        count: How many to sample.
+        ratios: Each domain's weight. Counts are rounded at random, so that small samples have the
+            right ratios on average. By default, all problems are equally likely.
         seed: A seed, or a NumPy generator.
 
     Returns:
@@ -68,7 +68,7 @@ def pools_of(
 def choose_problems(
     problems: list[Problem], limit: int | None, assignments: Iterable[str], seed: int
 ) -> list[Problem]:
-    """No problem is drawn twice: a repeat would narrow the interval and add nothing."""
+    """Apply --limit and --ratio. Repeats are refused, since they would narrow the interval."""
     ratios = _parse_ratios(assignments)
     if limit is None:
         if ratios:

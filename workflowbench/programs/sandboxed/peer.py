@@ -43,6 +43,7 @@ _SCALARS: list[tuple[type, Callable[[Any], str], Callable[[str], Any]]] = [
 ]
 _RECORDS = {
     range: ("start", "stop", "step"),
+    slice: ("start", "stop", "step"),
     datetime.timedelta: ("days", "seconds", "microseconds"),
 }
 _READERS = {kind.__name__: read for kind, _, read in _SCALARS}
@@ -175,7 +176,6 @@ def _forward(action: str) -> Callable[..., Any]:
 
 for _action in _ACTIONS.keys() - {"call", "getattr", "eq", "isinstance"}:
     setattr(Remote, f"__{_action}__", _forward(_action))
-_RECORDS |= {slice: _RECORDS[range]}
 
 
 def encode(value: Any, other: Callable[[Any], Any]) -> Any:

@@ -1,6 +1,6 @@
-"""Running a model's solution. To test one, a child offers it, and another examines it.
+"""Running a model's solution. One child loads it (`offer`), and another tests it (`examine`).
 
-A rehearsal first finds the tests' own faults, with no solution present to sway the verdict.
+`rehearse` first runs the tests without any solution, to find errors in the tests themselves.
 """
 
 import ast
@@ -51,7 +51,7 @@ def offer(code: str) -> None:
 
 
 def examine(job: dict[str, Any]) -> dict[str, Any]:
-    """Run the steps. A preparation that fails takes the tests after it along."""
+    """Run the steps. If a setup statement fails, the tests after it fail too."""
     random.seed(0)
     peer = Peer(trusting=False)
     passed, ended = 0, False

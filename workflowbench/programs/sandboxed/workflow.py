@@ -1,4 +1,4 @@
-"""Running a workflow program, with AFlow's and MetaGPT's modules stood in for."""
+"""Running a workflow program, with substitutes for AFlow's and MetaGPT's modules."""
 
 import asyncio
 import builtins
@@ -10,7 +10,7 @@ import operator
 import random
 import traceback
 import types
-from typing import Any, Literal
+from typing import Any
 
 from workflowbench.programs import dialects
 from workflowbench.programs.sandboxed import stand_ins
@@ -19,7 +19,7 @@ from workflowbench.sandbox.child import describe
 
 _IN_SCOPE = {
     "create_llm_instance": stand_ins.LanguageModel,
-    "DatasetType": Literal["HumanEval", "MBPP", "GSM8K", "MATH", "HotpotQA", "DROP"],
+    "DatasetType": dialects.DatasetType,
 }
 _MEMBERS = _IN_SCOPE | {"AsyncLLM": stand_ins.LanguageModel}
 

@@ -1,1 +1,1 @@
-"""Checking a program on its syntax tree, and repairing its slips."""
+"""Checking a program on its syntax tree, and repairing small mistakes."""

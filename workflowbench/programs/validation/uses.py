@@ -1,4 +1,4 @@
-"""Where operators are named, built, called and awaited, and whether that is done rightly."""
+"""Checking and repairing how operators are named, built, called and awaited."""
 
 import ast
 import inspect

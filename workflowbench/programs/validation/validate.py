@@ -33,7 +33,7 @@ class ProgramValidation:
 
 
 def validate_program(program: Program | str, domain: str) -> ProgramValidation:
-    """Check a program's shape, imports and operator calls, and repair its slips.
+    """Check a program's shape, imports and operator calls, and repair small mistakes.
 
     Args:
         program: The program, or its source. None of it is run.

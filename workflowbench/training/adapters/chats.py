@@ -1,4 +1,4 @@
-"""An agent's episodes in words, simulated or live, as conversations, for supervised tuning."""
+"""Exporting an agent's episodes as conversations, for supervised fine-tuning."""
 
 import json
 import os
@@ -26,13 +26,14 @@ def export_chats(
     keep_failures: bool = False,
     **env_options: Any,
 ) -> int:
-    """Play episodes, and write each as a line of ``{"messages": [...]}``.
+    """Run episodes, and write each as a conversation: a line of ``{"messages": [...]}``.
 
     Args:
         path: The new JSON Lines file.
-        episodes: How many to play.
+        episodes: How many episodes to run.
         agent: An agent of `WorkflowBench-v0`, or its spec; `expert` by default. Its actions are
-            put into words. In a live world it may be a script, and is `careful` by default.
+            written as tool calls. In a live world it may be a scripted agent, and is `careful`
+            by default.
         seed: The seed of the first episode.
         keep_failures: Whether to write the episodes that failed too.
         **env_options: The environment's options. With `world`, it is `WorkflowBench-Live-v0`. The
@@ -46,10 +47,14 @@ def export_chats(
         raise WorkflowBenchError(f"{path} exists already; choose another file")
     if episodes < 1:
         raise WorkflowBenchError(f"episodes must be 1 or more, got {episodes}")
-    play = _live if "world" in env_options else _simulated
+    world = env_options.pop("world", None)
+    if world is None:
+        chats = _simulated(agent, episodes, seed, env_options)
+    else:
+        chats = _live(agent, episodes, seed, env_options | {"world": world})
     lines = [
         json.dumps({"messages": messages}) + "\n"
-        for messages, success in play(agent, episodes, seed, env_options)
+        for messages, success in chats
         if success or keep_failures
     ]
     write_atomically(path, "".join(lines))
@@ -95,7 +100,7 @@ def _live(
 def _conversation(
     agent: Agent, discrete: WorkflowEnv, text: TextEnv, seed: int | None
 ) -> tuple[list[Message], bool]:
-    """It ends on the agent's last call, as tuning services ask."""
+    """Return an episode's messages and success. Fine-tuning APIs need an assistant turn last."""
     discrete.reset(seed=seed)
     said, outcome = text.reset(seed=seed)
     messages: list[Message] = []

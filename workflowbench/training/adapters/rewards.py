@@ -39,8 +39,8 @@ def program_rows(
     """Turn problems into a data set for a trainer.
 
     Args:
-        problems: Whatever `load_problems` takes.
-        form: The trainer whose column names are used.
+        problems: Anything that `load_problems` takes. None gives the built-in problems.
+        form: The trainer whose column names are used: `trl` or `verl`.
 
     Returns:
         A row for each problem, with its prompt and what the reward needs.
@@ -77,12 +77,15 @@ def program_reward(
 
     Args:
         completions: The policy's programs, as texts or conversations.
-        executor: What the programs call. Bind it with `functools.partial`.
+        executor: The model that the programs call: a spec, a `Model` or a `ProgramRunner`.
+            Bind it with `functools.partial`.
         **columns: The columns of `program_rows`, with a value for each completion.
 
     Returns:
-        The rewards. A sample lost to the provider is None, which TRL leaves out; if the executor
-        is down altogether, ProviderError is raised.
+        The rewards. A sample that cannot be scored gets None, which TRL leaves out.
+
+    Raises:
+        ProviderError: The executor is unreachable.
     """
     given = {name: columns[name] for name in _COLUMNS if name in columns}
     for name, values in given.items():
@@ -121,11 +124,14 @@ def compute_score(
         solution_str: The policy's program.
         ground_truth: The right answer or answers.
         extra_info: Holds the `problem` (or `question`), and any tests.
-        executor: What the program calls.
+        executor: The model that the program calls: a spec, a `Model` or a `ProgramRunner`.
 
     Returns:
-        The reward. verl cannot leave a sample out, and a zero would blame the program for the
-        provider's fault, so a lost sample raises ProviderError.
+        The reward.
+
+    Raises:
+        ProviderError: A model call failed. verl cannot leave a sample out, and a reward of zero
+            would penalise the program for the provider's error.
     """
     row = {"problem": (extra_info or {}).get("question"), **(extra_info or {})}
     name = data_source.rpartition("/")[2].lower()

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
-from workflowbench.envs.text import ConversationEnv, TextEnv
+from workflowbench.envs.text import ConversationEnv
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.training.adapters.environments import env_factory
 
 _PROMPT = "WorkflowBench-Text-v0, seed {}"
 _REPLY = "<<the reply>>"
@@ -38,18 +38,20 @@ class _Episode:
         return result
 
     def give_up(self) -> None:
-        """Take the step penalties that are left, or running out of tokens would be rewarded."""
+        """Apply the remaining step penalties, so that running out of tokens is not rewarded."""
         self.cut_short = True
         while not self.ended:
             self.say("")
 
 
 class TextRollouts:
-    """Multi-turn episodes for a GRPOTrainer: give it `rows(n)`, `rollout` and `reward`.
+    """Multi-turn rollouts for TRL's GRPOTrainer, for a model that writes its tool calls as text.
+
+    Pass `rows(n)` as the data set, `rollout` as `rollout_func` and `reward` as `reward_funcs`.
 
     Args:
-        turn_tokens: The longest reply. A whole episode, results included, may have the trainer's
-            `max_completion_length`.
+        turn_tokens: The token limit of one reply. The trainer's `max_completion_length` limits
+            the whole episode, including tool results.
         **env_options: The options of `WorkflowBench-Text-v0` or, with `world`, of
             `WorkflowBench-Live-v0`.
     """
@@ -57,29 +59,26 @@ class TextRollouts:
     def __init__(self, *, turn_tokens: int = 128, **env_options: Any) -> None:
         if turn_tokens < 1:
             raise WorkflowBenchError(f"turn_tokens must be 1 or more, got {turn_tokens}")
-        if env_options.get("protocol", "text") != "text":
-            raise WorkflowBenchError('TextRollouts plays with protocol="text" alone')
         self._turn_tokens = turn_tokens
-        self._make_env: Callable[[], ConversationEnv[Any]] = partial(TextEnv, **env_options)
-        if "world" in env_options:
-            from workflowbench.envs.live import LiveEnv
-            from workflowbench.live.loading import load_world
-
-            env_options["world"] = load_world(env_options["world"])  # once, for all the envs
-            self._make_env = partial(LiveEnv, **env_options)
+        self._make_env = env_factory("TextRollouts", "text", env_options)
         self._envs: list[ConversationEnv[Any]] = [self._make_env()]
         self._batches = 0
 
     def rows(self, count: int, first_seed: int = 0) -> list[dict[str, str]]:
-        """Return `count` rows, with seeds from `first_seed`. A seed fixes the task and faults."""
+        """Make a data set. A row's seed fixes its task, plan and faults.
+
+        Args:
+            count: How many rows.
+            first_seed: The seed of the first row. The others count up from it.
+        """
         return [{"prompt": _PROMPT.format(first_seed + row)} for row in range(count)]
 
     def rollout(self, prompts: Sequence[Any], trainer: Any) -> dict[str, Any]:
-        """Play an episode for each prompt, as TRL's `rollout_func`.
+        """Run an episode for each prompt, as TRL's `rollout_func`.
 
         Args:
             prompts: Prompts from `rows`.
-            trainer: The GRPOTrainer, whose model plays.
+            trainer: The GRPOTrainer, whose model is sampled.
 
         Returns:
             The tokens, an `env_mask` that keeps results out of the loss, and `reward`'s columns.
@@ -95,14 +94,14 @@ class TextRollouts:
         generator = TokenGenerator(network, tokenizer)
         self._batches += 1
         batch = (trainer.args.seed, trainer.state.global_step, self._batches)
-        while playing := {row: each for row, each in enumerate(episodes) if not each.ended}:
+        while running := {row: each for row, each in enumerate(episodes) if not each.ended}:
             replies = generator.write(
-                [each.prompt + each.tokens for each in playing.values()],
-                [seed_of(batch, trainer.accelerator.process_index, row) for row in playing],
+                [each.prompt + each.tokens for each in running.values()],
+                [seed_of(batch, trainer.accelerator.process_index, row) for row in running],
                 trainer.temperature,
                 self._turn_tokens,
             )
-            for episode, reply in zip(playing.values(), replies, strict=True):
+            for episode, reply in zip(running.values(), replies, strict=True):
                 self._answer(episode, reply, tokenizer)
         return {
             "prompt_ids": [each.prompt for each in episodes],
@@ -177,4 +176,4 @@ def _check_sampling(arguments: Any) -> None:
     neutral = {"use_vllm": False, "top_p": 1, "top_k": 0, "min_p": 0, "repetition_penalty": 1}
     for name, value in neutral.items():
         if getattr(arguments, name, None) not in (value, None):
-            raise WorkflowBenchError(f"TextRollouts samples by temperature alone; leave out {name}")
+            raise WorkflowBenchError(f"TextRollouts samples by temperature only; leave out {name}")

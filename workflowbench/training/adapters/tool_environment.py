@@ -1,11 +1,11 @@
-"""WorkflowBench-Text-v0 and WorkflowBench-Live-v0 as an `environment_factory` of TRL's."""
+"""WorkflowBench-Text-v0 and WorkflowBench-Live-v0 as TRL's `environment_factory`."""
 
 import json
 from typing import Any
 
-from workflowbench.envs.text import ConversationEnv, TextEnv
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.simulator.text.conversation import ENDED
+from workflowbench.training.adapters.environments import env_factory
 
 _HOW_TO_CALL = "Reach each of these functions through `call`, with its name and its arguments:"
 
@@ -25,10 +25,10 @@ def episode_rows(count: int, first_seed: int = 0) -> list[dict[str, Any]]:
 
 
 class ToolEnvironment:
-    """One rollout's environment, which also gives its reward. Train on `episode_rows`.
+    """An `environment_factory` for TRL's GRPOTrainer, which also computes the reward.
 
-    TRL makes a tool of each public method, once, and our tools differ from task to task. So the
-    prompt defines them, and the model reaches them all through `call`.
+    Train on the rows of `episode_rows`. TRL fixes its tools when training starts, but the tools
+    here differ by task. The prompt therefore lists them, and the model uses them through `call`.
 
     Args:
         **env_options: The options of `WorkflowBench-Text-v0` or, with `world`, of
@@ -39,15 +39,7 @@ class ToolEnvironment:
     """
 
     def __init__(self, **env_options: Any) -> None:
-        if env_options.setdefault("protocol", "native") != "native":
-            raise WorkflowBenchError('ToolEnvironment plays with protocol="native" alone')
-        self._env: ConversationEnv[Any]
-        if (world := env_options.pop("world", None)) is not None:
-            from workflowbench.envs.live import LiveEnv
-
-            self._env = LiveEnv(world=world, **env_options)
-        else:
-            self._env = TextEnv(**env_options)
+        self._env = env_factory("ToolEnvironment", "native", env_options)()
         self.info: dict[str, Any] = {}
         self._reward = 0.0
         self._failure: Exception | None = None
@@ -65,7 +57,7 @@ class ToolEnvironment:
         """
         if seed is None:
             raise WorkflowBenchError(
-                "each row needs a seed, or a group's rollouts would play different tasks; pass "
+                "each row needs a seed, or a group's rollouts would get different tasks; pass "
                 "train_dataset=Dataset.from_list(episode_rows(1000))"
             )
         named = {k: row[k] for k in ("task", "flaw", "severity", "trial") if row.get(k) is not None}
@@ -84,11 +76,12 @@ class ToolEnvironment:
         return self._step({"name": str(name), "arguments": arguments})
 
     def get_reward(self) -> float | None:
-        """End the episode, and return its total reward; None if the world itself broke down.
+        """End the episode and return its total reward, or None if the world itself failed.
 
-        A rollout that stops before `finish` is lost, and pays as one that falls silent would.
+        A rollout that stops before `finish` fails. It gets the reward of an agent that sends
+        empty replies until the episode ends.
         """
-        while self._playing:
+        while self._running:
             self._step("")
         self._env.close()
         if self._failure is not None and not isinstance(self._failure, WorkflowBenchError):
@@ -96,11 +89,11 @@ class ToolEnvironment:
         return None if self._failure else self._reward
 
     @property
-    def _playing(self) -> bool:
+    def _running(self) -> bool:
         return self._failure is None and not self._env.dialogue.ended
 
     def _step(self, action: object) -> str:
-        if not self._playing:
+        if not self._running:
             return ENDED
         try:
             result, reward, _, _, self.info = self._env.step(action)

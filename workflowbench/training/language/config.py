@@ -26,6 +26,8 @@ class Temperature(ConfigSection):
 
 
 class TieBreak(ConfigSection):
+    """The scale and the weights of the score by which `wa_grpo` ranks a tied group."""
+
     alpha: Weight = 0.12
     min_spread: Weight = 0.10
     diversity: Weight = 0.35
@@ -36,7 +38,7 @@ class TieBreak(ConfigSection):
 
 
 class Buffer(ConfigSection):
-    """`size` programs a domain are kept, and `share` of the prompts show `examples` of them."""
+    """Keeps `size` good programs per domain. `share` of the prompts show `examples` of them."""
 
     size: int = Field(default=100, ge=0)
     min_reward: float = 0.7
@@ -51,7 +53,7 @@ class WarmStart(ConfigSection):
 
 
 class HeldOutEvaluation(ConfigSection):
-    """`samples` completions for each of at most `cases` held-out cases, `every` so many steps."""
+    """`samples` completions for each of at most `cases` held-out cases, at intervals of `every`."""
 
     every: int = Field(default=50, ge=1)
     cases: int = Field(default=100, ge=0)

@@ -57,7 +57,7 @@ def grade(
             raise result
         samples.append(result)
     if lost := [sample.graded for sample in samples if sample.graded.reward is None]:
-        count = f"{len(lost)} of {len(samples)} samples were lost"
+        count = f"{len(lost)} of {len(samples)} samples could not be scored"
         if len(lost) > run.config.max_lost * len(samples):
             raise GradingStopped(f"{count} ({lost[0].note})")
         # Invalid programs never call the executor, so a dead one may cost only a few samples.
@@ -69,7 +69,7 @@ def grade(
 
 
 def rates(samples: Sequence[Sample], prefix: str) -> dict[str, float]:
-    """A batch's metrics. Lost samples count towards `lost` alone."""
+    """Return a batch's metrics. Unscored samples count only towards `lost`."""
     kept = [sample.graded for sample in samples if sample.graded.reward is not None]
     columns: dict[str, list[float]] = {
         "reward": [graded.reward or 0.0 for graded in kept],

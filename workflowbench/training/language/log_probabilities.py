@@ -2,7 +2,7 @@
 
 A group has one prompt, and its programs mostly open alike. So the rows are merged into a tree of
 tokens, which goes through the network as one sequence in which each token sees only its ancestors.
-On a CPU, an update is 3.7 times as fast as with TRL's own (benchmarks/local_models.py).
+benchmarks/local_models.py compares its speed with TRL's own.
 """
 
 from typing import Any

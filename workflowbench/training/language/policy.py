@@ -73,7 +73,7 @@ def micro_batch_size(samples: int, most: int) -> int:
 
 
 class Policy:
-    """Making one reads only the tokenizer and the model's shape, and checks that it will fit."""
+    """The model to train. The constructor checks that it fits in memory, and loads no weights."""
 
     def __init__(self, config: LanguageConfig, device: torch.device) -> None:
         self._config, self._device = config, device

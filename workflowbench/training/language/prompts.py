@@ -18,7 +18,7 @@ _SHOWN_FROM_BEST = 10
 
 
 class Prompts:
-    """Nothing is cut short: a case whose bare prompt is too long is left out, and counted."""
+    """Prompts are never truncated. A case whose prompt is too long is left out, and counted."""
 
     def __init__(self, task: LanguageTask, tokenizer: Any, config: LanguageConfig) -> None:
         self._task, self.tokenizer, self._limit = task, tokenizer, config.max_prompt_tokens

@@ -59,7 +59,7 @@ class Processes:
 
 @dataclass
 class LanguageRun:
-    """`paid` is what all the processes have been charged so far, `paid_before` a resume too."""
+    """`paid` is the billed usage of all processes, and `paid_before` that before resuming."""
 
     config: LanguageConfig
     folder: Path

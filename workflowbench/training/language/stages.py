@@ -81,7 +81,7 @@ def run_stages(
         except GradingStopped as error:
             manifest.status, manifest.training_details["reason"] = "stopped", str(error)
             raise WorkflowBenchError(
-                f"training stopped: {error}; {out} holds every whole step, and --resume continues"
+                f"training stopped: {error}; {out} holds every finished step; --resume continues"
             ) from error
         except torch.OutOfMemoryError as error:
             raise WorkflowBenchError(
@@ -117,7 +117,9 @@ def _make_start(run: LanguageRun, policy: Policy) -> None:
     """Write checkpoints/start: where GRPO begins, and the reference of its KL term."""
     model = policy.load(Path(run.config.adapter) if run.config.adapter else None)
     if run.config.warm_start.steps:
-        grading.evaluate(run, model, "untrained", 0)
+        if scores := grading.evaluate(run, model, "untrained", 0):
+            _log.info("untrained, held out: %s", _headline(scores, "eval"))
+        _log.info("warm start: %d supervised steps", run.config.warm_start.steps)
         warm_start(run, model)
     progress = Progress(usage=run.paid)
     run.processes.on_main(partial(save_checkpoint, run.folder, "start", model, progress))
@@ -152,7 +154,7 @@ def _reinforce(run: LanguageRun, policy: Policy, progress: Progress, manifest: M
     if not callback.verdict.sound:
         saved = find_checkpoint(run.folder, "last")
         kept = "checkpoints/last is from an earlier step" if saved else "no checkpoint was saved"
-        _log.warning("the last weights look harmed, so %s", kept)
+        _log.warning("the monitor flagged the last weights as unsound, so %s", kept)
     if callback.verdict.stop:
         manifest.status = callback.verdict.status
         manifest.training_details["reason"] = callback.verdict.reason
@@ -161,7 +163,7 @@ def _reinforce(run: LanguageRun, policy: Policy, progress: Progress, manifest: M
 class StepCallback(TrainerCallback):
     """What follows each step: metrics, the monitor's verdict, evaluation and checkpoints.
 
-    `progress` always describes a whole step, so that it can be saved whenever training ends.
+    `progress` always describes a completed step, so that it can be saved whenever training ends.
     """
 
     def __init__(
@@ -201,7 +203,7 @@ class StepCallback(TrainerCallback):
                 self.save()
 
     def save(self) -> None:
-        """Write checkpoints/last, unless the weights are harmed or halfway through an update."""
+        """Write checkpoints/last, unless the monitor flagged the weights or an update runs."""
         if self.verdict.sound and not self._updating:
             self._save("last", self._optimizer)
 

@@ -23,11 +23,12 @@ class SearchResult:
     Attributes:
         folder: The search's folder.
         best: The best program. Its `score` is on the validation problems that picked it.
-        test: Its score on the test problems, which is the one to quote.
+        test: The best program's score on the test problems. Report this one.
         nodes: Every program tried, in order.
         ending: Why the search ended.
-        usage: All that the search has paid for.
-        programs_tested: Above 1 if a finished search was extended, and found another best.
+        usage: The billed calls, tokens and cost of the whole search.
+        programs_tested: How many programs were scored on the test problems. It is above 1 if a
+            finished search was extended and found a new best.
     """
 
     folder: Path

@@ -38,14 +38,15 @@ class SearchSettings(ConfigSection):
     """The settings of a search. A resumed search keeps those that are not given again.
 
     Attributes:
-        rounds: The most proposals to try.
+        rounds: The maximum number of proposals.
         patience: The search ends after this many rounds in a row with no new best.
         seed: Seeds the choice of parents and the proposals.
         test_share: The share of each domain kept for the test, unless test problems are given.
-        limit: The most validation problems that a program is scored on.
-        test_limit: The most test problems.
+        limit: The maximum number of validation problems.
+        test_limit: The maximum number of test problems.
         concurrency: How many problems run at once.
-        proposal_tokens: The longest proposal; by default the optimizer's limit, or 4,096 if more.
+        proposal_tokens: The token limit of a proposal. By default the optimizer's own limit, and
+            at least 4,096.
     """
 
     rounds: int = Field(default=20, ge=0)
@@ -85,10 +86,11 @@ def search_programs(
         starts: The first programs; by default, the example `direct`.
         test_problems: The problems for the final test; by default, a share of `problems`.
         settings: The rounds, the seed and the limits.
-        cap: The spending cap that the models were loaded with. Infinity lifts a stored one.
-        resume: Whether to go on in `out`, with its cap and the settings not given again.
+        cap: The spending cap that the models were loaded with. An infinite cap removes a
+            stored one.
+        resume: Whether to resume the search in `out`. Its cap and settings apply unless given.
         on_node: Called with each program once it is scored.
-        options: The command's options, which the manifest keeps for it.
+        options: Command-line options to store in the manifest, for resuming.
 
     Returns:
         The best program, its test score, and all that was tried.
@@ -213,9 +215,9 @@ class _Search:
         self.on_node(node)
 
     def run(self, program: Program, problems: Sequence[Problem]) -> _Episodes:
-        """The episodes that could be scored. Those lost to the provider get a second try.
+        """Return the episodes that could be scored. An unscored episode is retried once.
 
-        A few may stay lost, so that one problem that a provider refuses does not block the search.
+        A few may stay unscored, so that a problem that a provider refuses cannot block the search.
         """
         run = partial(
             self.runner.run_all,
@@ -227,7 +229,9 @@ class _Search:
         retried = list(zip(again, run(program, again), strict=True))
         lost = [result.error for _, result in retried if result.reward is None]
         if len(lost) > _MOST_LOST * len(problems):
-            raise ProviderError(f"{len(lost)} of {len(problems)} problems were lost ({lost[0]})")
+            raise ProviderError(
+                f"{len(lost)} of {len(problems)} problems went unscored ({lost[0]})"
+            )
         return [pair for pair in episodes + retried if pair[1].reward is not None]
 
     def _random(self) -> np.random.Generator:

@@ -28,9 +28,10 @@ class TrainingCase:
 
 @dataclass(frozen=True)
 class Graded:
-    """What became of one completion.
+    """The grade of one completion.
 
-    `reward` is None if the sample was lost through no fault of its own; `note` then says why.
+    `reward` is None if the sample could not be scored, as after a provider error.
+    `note` then says why.
     `program` is the code in the completion, if it has any. `metrics` are averaged over a step and
     logged as `rollout/NAME` or `eval/NAME`. The last three fields break ties.
     """
