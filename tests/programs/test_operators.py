@@ -197,7 +197,7 @@ def test_a_faulty_operator_is_not_blamed_on_the_program(play):
 
 @pytest.mark.parametrize(
     ("name", "function", "message"),
-    [("Custom", shout, "replace=True"), ("shout", shout, "like a class"), ("Len", len, "async")],
+    [("Custom", shout, "replace=True"), ("shout", shout, "capitalised"), ("Len", len, "async")],
 )
 def test_a_bad_registration_is_refused(name, function, message):
     with pytest.raises(WorkflowBenchError, match=message):
