@@ -5,7 +5,7 @@ import difflib
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -60,6 +60,8 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _COLUMN_CODES = [re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}"), re.compile(r"\d{3}(?: \d{3}){2,}")]
 _MONTHLY = re.compile(r"(?:1[89]|2[01])\d\d\.(?:0?[1-9]|1[0-2])")
 _NUMBERED = re.compile(r"(\d+)(?:\.(0|[1-9]\d*))?")
+# pandas writes 12 as 12.0 in a column with gaps.
+_PRINTS_THE_SAME = re.compile(r"(?:0|-?[1-9][0-9]{0,14})(?:\.0)?")
 _CODE_HEADER = re.compile(
     r"(?!.*\b(?:per|by|of) )(?:.* )?(?:version|release|revision|section|chapter|clause|period|code"
     r"|id|sku|part|serial|ref|reference|ip|address|phone|telephone|zip|postcode)(?: no| number)?"
@@ -75,49 +77,60 @@ def month_number(name: str) -> int | None:
     return _MONTHS.get(name.lower().rstrip("."))
 
 
-def parse_number(text: str, decimal: DecimalMark = ".", exact: bool = False) -> int | float | None:
-    """The number that the whole text spells, thousands separators allowed.
-
-    With `exact`, a number that a float would round gives None.
-    """
+def plain_number(text: str, decimal: DecimalMark) -> str | None:
+    """Return the number that the whole text spells, in Python's notation, or None."""
     if not text.isascii():
         if any(unicodedata.category(letter) == "No" for letter in text):
             return None  # folding would turn 10² into 102
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     if len(text) > 40 or not _NUMBERS[decimal].fullmatch(text):
         return None
-    plain = re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", ".")
-    if exact and (len(plain) > 15 or "e" in plain.lower()) and not fits_float(Decimal(plain)):
+    return re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", ".")
+
+
+def parse_number(text: str, decimal: DecimalMark = ".", exact: bool = False) -> int | float | None:
+    """The number that the whole text spells, thousands separators allowed.
+
+    With `exact`, a number that a float would round gives None.
+    """
+    if (plain := plain_number(text, decimal)) is None or (exact and not fits_float(plain)):
         return None
     return int(plain) if plain.lstrip("+-").isdigit() else float(plain)
 
 
-def fits_float(number: Decimal) -> bool:
-    """Whether a float gives back every digit of the number."""
+def fits_float(plain: str) -> bool:
+    """Whether a float gives back every digit of a number in Python's notation."""
+    if len(plain) <= 15 and "e" not in plain.lower():
+        return True
+    number = Decimal(plain)
     nearest, places = float(number), len(number.as_tuple().digits) - 1
     return number == Decimal(repr(nearest)) or number == Decimal(f"{nearest:.{places}e}")
 
 
-def holds_codes(name: str, texts: Iterable[str]) -> bool:
-    """Whether a column's cells are labels, which would lose something as numbers."""
-    cells = [text for text in texts if not is_placeholder(text)]
-    if not cells:
-        return False
-    if any(map(_CODE.fullmatch, cells)):
+def holds_codes(name: str, cells: Iterable[str], shapes: Collection[str]) -> bool:
+    """Whether a column's cells are labels, which would lose something as numbers.
+
+    Args:
+        name: The column's header.
+        cells: Its cells other than placeholders. They are iterated several times.
+        shapes: Their distinct shapes (see `reading.text_column`), or the cells again.
+    """
+    if any(map(_CODE.fullmatch, shapes)):
         return True
-    if any(all(map(shape.fullmatch, cells)) for shape in _COLUMN_CODES):
+    if any(all(map(pattern.fullmatch, cells)) for pattern in _COLUMN_CODES):
         return True
     if all(map(_MONTHLY.fullmatch, cells)) and any(cell.endswith(".10") for cell in cells):
         return True
-    if _CODE_HEADER.fullmatch(" ".join(words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))):
+    words = " ".join(words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    if _CODE_HEADER.fullmatch(words) and not all(map(_PRINTS_THE_SAME.fullmatch, shapes)):
         spelt = ((cell, any_number(cell)) for cell in cells)
-        # pandas writes 12 as 12.0 in a column with gaps.
         if any(n is not None and cell not in (cell_text(n), f"{n}") for cell, n in spelt):
             return True
-    return _counts_after_the_point(cells)
+    has_tens = any(re.search(r"\.\d+0$", shape) for shape in shapes)
+    return has_tens and all(map(_NUMBERED.fullmatch, shapes)) and _counts_after_the_point(cells)
 
 
-def _counts_after_the_point(cells: list[str]) -> bool:
+def _counts_after_the_point(cells: Iterable[str]) -> bool:
     """Whether 3.10 stands beside 3.9 or 3.1, so that its zero is no padding."""
     shortest: dict[str, int] = {}
     tens = []
@@ -136,6 +149,11 @@ def any_number(text: str) -> int | float | None:
     return parse_number(text, ",") if found is None else found
 
 
+def match_date(text: str) -> re.Match[str] | None:
+    """Return the fields of text that is laid out as a date, whether or not the day exists."""
+    return next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
+
+
 def parse_date(
     text: str, order: DateOrder = "day-first", first_year: int | None = None
 ) -> datetime.datetime | None:
@@ -143,8 +161,7 @@ def parse_date(
 
     A year of two digits falls in the 100 years from `first_year`; without it, it is no date.
     """
-    match = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
-    if match is None:
+    if (match := match_date(text)) is None:
         return None
     parts = match.groupdict()
     if "first" in parts:
@@ -169,10 +186,10 @@ def cell_text(value: Any) -> str:
     """A value as it would be typed: 3 for 3.0, no time of day at midnight, nothing if missing."""
     if isinstance(value, str):
         return value
-    if pd.api.types.is_scalar(value) and pd.isna(value):
+    if isinstance(value, float) and value == value:
+        return str(int(value) if value.is_integer() and abs(value) < 1e16 else value)
+    if not isinstance(value, int) and pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return str(int(value))
     if isinstance(value, datetime.datetime):
         return value.isoformat(sep=" ").removesuffix(" 00:00:00")
     return str(value)

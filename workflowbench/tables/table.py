@@ -86,7 +86,7 @@ class Column:
         def mostly(test: Callable[[str], object]) -> bool:
             return sum(bool(test(text)) for text in sample) >= _USUAL_SHARE * len(sample)
 
-        if holds_codes(self.name, sample):
+        if holds_codes(self.name, sample, sample):
             return "text"
         if mostly(lambda text: parse_date(text) or parse_date(text, "month-first")):
             return "date text"

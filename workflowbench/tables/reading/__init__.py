@@ -8,8 +8,9 @@ import pandas as pd
 from workflowbench.errors import WorkflowBenchError, check_choice
 from workflowbench.tables.cells import DateOrder, DecimalMark
 from workflowbench.tables.reading.columns import typed_frame
-from workflowbench.tables.reading.formats import read_delimited, read_excel, read_json, read_parquet
-from workflowbench.tables.reading.grid import split_header
+from workflowbench.tables.reading.delimited import read_delimited
+from workflowbench.tables.reading.formats import read_excel, read_json, read_parquet
+from workflowbench.tables.reading.headers import split_header
 
 
 def read_table(
@@ -38,6 +39,9 @@ def read_table(
 
     Returns:
         The table, with a unique name for each column.
+
+    Raises:
+        WorkflowBenchError: If the file is unreadable, ambiguous or over the size limits.
     """
     path = Path(path)
     if decimal is not None:
@@ -61,5 +65,5 @@ def read_table(
         grid, header_row = read_json(path, encoding, decimal or "."), 1
     else:
         grid = read_delimited(path, encoding)
-    names, body = split_header(grid, header_row)
-    return typed_frame(names, body, decimal, dates, first_year)
+    columns, body = split_header(grid, header_row)
+    return typed_frame(columns, body, decimal, dates, first_year)

@@ -1,12 +1,11 @@
 """Giving each column of text its type, without guessing where a cell can be read in two ways."""
 
-import functools
 import logging
 import re
-import unicodedata
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar, get_args
+from collections.abc import Iterable, Mapping
+from typing import TypeVar, get_args
 
+import numpy as np
 import pandas as pd
 
 from workflowbench.errors import WorkflowBenchError
@@ -16,36 +15,37 @@ from workflowbench.tables.cells import (
     any_number,
     holds_codes,
     is_placeholder,
-    parse_date,
-    parse_number,
+    match_date,
+    plain_number,
     words_of,
 )
 from workflowbench.tables.reading.grid import Grid
+from workflowbench.tables.reading.text_column import TextColumn
+from workflowbench.tables.reading.values import Values, read_dates, read_numbers
 
 _log = logging.getLogger(__name__)
 
 Convention = TypeVar("Convention", bound=str)
-Reading = dict[str, Any]  # each distinct cell of a column, and its value
 
 # Accountants' negatives. "2010-" is an open span of years, so that form needs a mark in it.
 _DEBIT = re.compile(r"\(([\d.,]+)\)|(\d+[.,][\d.,]+)-")
 _CURRENCY = re.compile(r"\s?([$€£¥₹])\s*")
-_USUAL_YEARS = range(1500, 2200)  # 4711-01-02 is a code, unless it stands among real dates
+# 4711-01-02 is a code, unless it stands among dates of these years.
+_EARLIEST, _TOO_LATE = np.datetime64("1500-01-01"), np.datetime64("2200-01-01")
 _NEVER_DATES = re.compile(r"(?<![a-z])(?:version|sku|part|code)(?:[ _](?:no|number))?$", re.I)
-_TRUTH = {"true": True, "false": False}
+_TRUTH = ("true", "false")
 
 
 def typed_frame(
-    names: list[str],
+    columns: Mapping[str, TextColumn],
     body: Grid,
     decimal: DecimalMark | None,
     dates: DateOrder | None,
     first_year: int | None,
 ) -> pd.DataFrame:
     """The rows as a frame. A column becomes numbers or dates only where that loses nothing."""
-    columns = {name: [row.cells[at] for row in body.rows] for at, name in enumerate(names)}
-    amounts = {name: _without_currency(cells) for name, cells in columns.items()}
-    numbers = {name: _as_numbers(name, cells, amounts[name]) for name, cells in columns.items()}
+    names = list(columns)
+    numbers = {name: _as_numbers(name, cells) for name, cells in columns.items()}
     days = {name: _as_dates(name, cells, first_year) for name, cells in columns.items()}
     dotted = [name for name in names if numbers[name] and _are_dotted_alike(columns[name])]
     shown = _shown_by({name: numbers[name] for name in names if name not in dotted})
@@ -68,148 +68,141 @@ def typed_frame(
     for name, cells in columns.items():
         if numbers[name]:
             _warn_if_overruled(body, name, numbers[name], decimal, "--decimal")
-            usual = mark or _usual_mark(body.separator, amounts[name])
-            reading = _settle(body, name, amounts[name], numbers[name], usual, "--decimal")
-            typed[name] = pd.Series([reading.get(cell) for cell in amounts[name]])
+            usual = mark or _usual_mark(body.separator, _amounts(cells))
+            values = _settle(body, name, cells, numbers.pop(name), usual, "--decimal")
+            typed[name] = pd.Series(values.tolist() if values.dtype == object else values)
             if "date" in words_of(name) and typed[name].dropna().between(10_000, 80_000).all():
                 message = "%s: column %r holds numbers, perhaps Excel's; save them as dates"
                 _log.warning(message, body.path, name)
         elif days[name]:
             _warn_if_overruled(body, name, days[name], dates, "--dates")
-            reading = _settle(body, name, cells, days[name], order, "--dates")
+            typed[name] = pd.Series(_settle(body, name, cells, days.pop(name), order, "--dates"))
             if first_year is None:
-                _check_centuries(body, name, cells, reading)
-            typed[name] = pd.Series([reading.get(cell) for cell in cells], dtype="datetime64[us]")
-        elif any(cells) and all(cell.lower() in _TRUTH for cell in cells if cell):
-            truths = [_TRUTH.get(cell.lower()) for cell in cells]
-            typed[name] = pd.Series(truths, dtype="bool" if all(cells) else "boolean")
+                _check_centuries(body, name, cells)
+        elif cells.lengths.any() and all(s.lower() in _TRUTH for s in cells.shapes() if s):
+            truths = pd.Series(cells.lengths == len("true"))
+            gaps = cells.lengths == 0
+            typed[name] = truths.astype("boolean").mask(gaps) if gaps.any() else truths
         else:
             _warn_of_stray_text(body, name, cells)
-            typed[name] = pd.Series([unicodedata.normalize("NFC", c) or None for c in cells])
+            typed[name] = pd.Series(cells.texts())
     return pd.DataFrame(typed)
 
 
-def _as_numbers(name: str, cells: list[str], amounts: list[str]) -> dict[DecimalMark, Reading]:
-    readings = _readings(amounts, _number, get_args(DecimalMark))
-    all_bracketed = all(cell[0] == "(" for cell in amounts if cell)  # labels, such as (1), (2)
-    if not readings or all_bracketed or holds_codes(name, dict.fromkeys(cells)):
+def _as_numbers(name: str, cells: TextColumn) -> dict[DecimalMark, Values]:
+    """Return the column's numbers under each decimal mark that can read all of it."""
+    marks = [
+        mark
+        for mark in get_args(DecimalMark)
+        if all(plain_number(_bare(shape), mark) for shape in _filled(cells.shapes()))
+    ]
+    if not marks or not (shapes := list(_filled(cells.shapes()))) or len(_currencies(cells)) > 1:
         return {}
-    return readings
+    all_bracketed = all(shape[0] == "(" for shape in _amounts(cells) if shape)  # labels: (1), (2)
+    if all_bracketed or holds_codes(name, cells, shapes):
+        return {}
+    if all(_bare(shape).lstrip("+-").isdigit() for shape in shapes):  # the mark cannot matter
+        whole = read_numbers(cells, ".", _bare)
+        return {} if whole is None else dict.fromkeys(marks, whole)
+    readings = {mark: read_numbers(cells, mark, _bare) for mark in marks}
+    return {mark: values for mark, values in readings.items() if values is not None}
 
 
-def _are_dotted_alike(cells: list[str]) -> bool:
+def _filled(texts: Iterable[str]) -> Iterable[str]:
+    return (text for text in texts if not is_placeholder(text))
+
+
+def _currencies(cells: TextColumn) -> set[str]:
+    return set(_CURRENCY.findall("".join(cells.shapes())))
+
+
+def _bare(cell: str) -> str:
+    """Return an amount without its currency sign, and with a minus sign if it is a debit."""
+    amount = _CURRENCY.sub("", cell, count=1)
+    if amount == "-" != cell:
+        return "0"  # as spreadsheets' accounting format shows it
+    debit = _DEBIT.fullmatch(amount)
+    return f"-{debit[1] or debit[2]}" if debit else amount
+
+
+def _amounts(cells: TextColumn) -> list[str]:
+    """Return the shapes of a column of numbers: bare if it has a currency, and else as typed."""
+    return list(map(_bare, cells.shapes()) if _currencies(cells) else cells.shapes())
+
+
+def _are_dotted_alike(cells: TextColumn) -> bool:
     """Whether all cells are like 120.450.300, which is as likely a code as an amount."""
-    filled = [cell for cell in cells if not is_placeholder(cell)]
-    points = {cell.count(".") for cell in filled}
+    filled = list(_filled(cells.shapes()))
+    points = {shape.count(".") for shape in filled}
     return (
-        len(points) == 1 and min(points) > 1 and all(c.replace(".", "").isdigit() for c in filled)
+        len(points) == 1 and min(points) > 1 and all(s.replace(".", "").isdigit() for s in filled)
     )
 
 
-def _as_dates(name: str, cells: list[str], first_year: int | None) -> dict[DateOrder, Reading]:
+def _as_dates(name: str, cells: TextColumn, first_year: int | None) -> dict[DateOrder, Values]:
+    """Return the column's dates under each order of day and month that can read all of it."""
     if _NEVER_DATES.search(name):
         return {}
-    parse = functools.partial(parse_date, first_year=first_year or 2000)
+    orders = get_args(DateOrder)
+    readings = {order: read_dates(cells, order, first_year or 2000) for order in orders}
     return {
-        order: reading
-        for order, reading in _readings(cells, parse, get_args(DateOrder)).items()
-        if any(date.year in _USUAL_YEARS for date in reading.values())
+        order: dates
+        for order, dates in readings.items()
+        if dates is not None and ((dates >= _EARLIEST) & (dates < _TOO_LATE)).any()
     }
 
 
-def _check_centuries(body: Grid, name: str, cells: list[str], reading: Reading) -> None:
-    for cell in reading:
-        if not any(parse_date(cell, order) for order in get_args(DateOrder)):
-            raise WorkflowBenchError(
-                f"{body.at(body.rows[cells.index(cell)])}, column {name!r}: the century of "
-                f"{cell!r} is ambiguous; pass --first-year 1930 for years from 1930 to 2029, or "
-                "whichever is the earliest"
-            )
+def _check_centuries(body: Grid, name: str, cells: TextColumn) -> None:
+    short = (g for g in cells.groups() if (date := match_date(g.shape)) and len(date["year"]) == 2)
+    if (row := min((int(group.rows[0]) for group in short), default=None)) is not None:
+        raise WorkflowBenchError(
+            f"{body.at(row)}, column {name!r}: the century of {cells[row]!r} is ambiguous; pass "
+            "--first-year 1930 for years from 1930 to 2029, or whichever is the earliest"
+        )
 
 
-def _without_currency(cells: list[str]) -> list[str]:
-    """Amounts in one currency as bare numbers; any other column as it is."""
-    if len(set(_CURRENCY.findall("".join(cells)))) != 1:
-        return cells
-    bare = {}
-    for cell in dict.fromkeys(cells):
-        amount = _CURRENCY.sub("", cell, count=1)
-        if amount == "-" != cell:
-            amount = "0"  # as spreadsheets' accounting format shows it
-        elif amount != cell and is_placeholder(amount):
-            return cells
-        elif debit := _DEBIT.fullmatch(amount):
-            amount = f"-{debit[1] or debit[2]}"
-        bare[cell] = amount
-    if not _readings(list(bare.values()), _number, get_args(DecimalMark)):
-        return cells
-    return [bare[cell] for cell in cells]
-
-
-def _number(cell: str, mark: DecimalMark) -> int | float | None:
-    if debit := _DEBIT.fullmatch(cell):
-        cell = f"-{debit[1] or debit[2]}"
-    return parse_number(cell, mark, exact=True)
-
-
-def _readings(
-    cells: list[str], parse: Callable[[str, Convention], Any], conventions: tuple[Convention, ...]
-) -> dict[Convention, Reading]:
-    """The column's values under each convention that can read all of it."""
-    distinct = [cell for cell in dict.fromkeys(cells) if not is_placeholder(cell)]
-    readings = {}
-    for convention in conventions if distinct else ():
-        reading = {}
-        for cell in distinct:
-            reading[cell] = parse(cell, convention)
-            if reading[cell] is None:
-                break
-        else:
-            readings[convention] = reading
-    return readings
-
-
-def _shown_by(columns: Mapping[str, Mapping[Convention, Reading]]) -> Convention | None:
+def _shown_by(columns: Mapping[str, Mapping[Convention, Values]]) -> Convention | None:
     """The convention of the columns that allow only one, if they agree."""
     shown = {next(iter(readings)) for readings in columns.values() if len(readings) == 1}
     return shown.pop() if len(shown) == 1 else None
 
 
-def _usual_mark(separator: str | None, cells: list[str]) -> DecimalMark | None:
+def _usual_mark(separator: str | None, shapes: list[str]) -> DecimalMark | None:
     """Infer the decimal mark: programs that write decimal commas separate with semicolons."""
     if separator in (",", ";"):
         return "." if separator == "," else None
     # A stored number has no closing zero, and a column shown to three places has a point in all.
-    padded = any(re.search(r"\.\d\d0$", cell) for cell in cells)
-    grouped = padded and (separator is None or any(cell.isdigit() for cell in cells))
-    return None if grouped or any("," in cell for cell in cells) else "."
+    padded = any(re.search(r"\.\d\d0$", shape) for shape in shapes)
+    grouped = padded and (separator is None or any(shape.isdigit() for shape in shapes))
+    return None if grouped or any("," in shape for shape in shapes) else "."
 
 
 def _settle(
     body: Grid,
     name: str,
-    cells: list[str],
-    readings: Mapping[Convention, Reading],
+    cells: TextColumn,
+    readings: Mapping[Convention, Values],
     preferred: Convention | None,
     option: str,
-) -> Reading:
+) -> Values:
+    """Choose among a column's readings, or refuse if they differ and none is preferred."""
     first, *others = readings.values()
-    if not others or others[0] == first:
+    if not others or not (differs := (first != others[0]) & pd.notna(first)).any():
         return first
     if preferred is not None:
         return readings[preferred]
-    cell = next(cell for cell in first if first[cell] != others[0][cell])
+    row = int(differs.argmax())
+    cell = _bare(cells[row]) if _currencies(cells) else cells[row]
     choices = " or ".join(f"{option} {convention!r}" for convention in readings)
     raise WorkflowBenchError(
-        f"{body.at(body.rows[cells.index(cell)])}, column {name!r}: {cell!r} can be read in two "
-        f"ways; pass {choices}"
+        f"{body.at(row)}, column {name!r}: {cell!r} can be read in two ways; pass {choices}"
     )
 
 
 def _warn_if_overruled(
     body: Grid,
     name: str,
-    readings: Mapping[Convention, Reading],
+    readings: Mapping[Convention, Values],
     given: Convention | None,
     option: str,
 ) -> None:
@@ -218,9 +211,10 @@ def _warn_if_overruled(
         _log.warning(message, body.path, name, option, given, next(iter(readings)))
 
 
-def _warn_of_stray_text(body: Grid, name: str, cells: list[str]) -> None:
-    filled = [cell for cell in cells[:1000] if not is_placeholder(cell)]
+def _warn_of_stray_text(body: Grid, name: str, cells: TextColumn) -> None:
+    first = [cells[row] for row in range(min(1000, len(cells)))]
+    filled = list(_filled(first))
     stray = [cell for cell in filled if any_number(cell) is None]
     if stray and len(stray) < len(filled) / 2:
-        where = body.at(body.rows[cells.index(stray[0])])
+        where = body.at(first.index(stray[0]))
         _log.warning("%s: %.40r is not a number, so column %r is text", where, stray[0], name)

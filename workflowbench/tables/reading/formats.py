@@ -1,74 +1,42 @@
-"""A reader for each format: CSV and its relatives, Excel, JSON and Parquet.
+"""Readers for Excel, JSON and Parquet.
 
-All give a grid of text but Parquet, whose columns have their types already.
+The first two give a grid of text, as a CSV file does. Parquet's columns have their types already.
 """
 
-import csv
 import datetime
 import decimal
-import io
+import itertools
+import json
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from workflowbench.documents import MAX_BYTES, find_separator, json_lines, parse_json, read_text
+from workflowbench.documents import MAX_BYTES, json_lines, parse_json, read_text
 from workflowbench.errors import WorkflowBenchError, check_choice, import_extra
-from workflowbench.tables.cells import DecimalMark, any_number, fits_float
-from workflowbench.tables.reading.grid import Grid, SheetRow, check_size, typed_text, unique_names
-
-_MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
+from workflowbench.tables.cells import DecimalMark, cell_text, fits_float
+from workflowbench.tables.reading.grid import Grid, check_size, unique_names
 
 
-def read_delimited(path: Path, encoding: str | None) -> Grid:
-    text = read_text(path, encoding=encoding, has_option=True)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    if text.startswith("```"):
-        text = re.sub(r"(?m)^```\w*$", "", text)
-    if declared := re.match(r'"?sep=(.)"?\n', text):
-        separator, text = declared[1], "\n" + text[declared.end() :]
-    else:  # with no separator there is one column, whose commas belong to its cells
-        separator = find_separator(text[: 2**20], as_number=any_number) or "\0"
-    rows: list[SheetRow] = []
-    cells = 0
-    for row in _delimited_rows(path, text, separator):
-        rows.append(row)
-        cells += len(row.cells) or 1
-        check_size(path, cells)
-    if separator == "|":
-        rows = [row for row in rows if not _MARKDOWN_RULE.fullmatch("|".join(row.cells))]
-    return Grid(path, rows, separator)
-
-
-def _delimited_rows(path: Path, text: str, separator: str) -> Iterator[SheetRow]:
-    # Spaces after a closing quote are harmless, and the strict reader would refuse them.
-    edge = re.escape(separator)
-    text = re.sub(rf'((?:^|{edge}) *"[^"\n]*") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    start = 1
-    try:
-        for cells in reader:
-            yield SheetRow(start, [cell.strip() for cell in cells])
-            start = reader.line_num + 1
-    except csv.Error:
-        raise WorkflowBenchError(
-            f"{path}, line {start}: a quoted cell is not closed where it should be; "
-            'write a quote inside a cell as ""'
-        ) from None
+def _typed_text(value: Any, mark: DecimalMark) -> str:
+    """A typed cell as text that reads back as the same value under the decimal mark."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float):
+        return cell_text(value).replace(".", mark)
+    if isinstance(value, (list, dict)):
+        return json.dumps(value, ensure_ascii=False)
+    return cell_text(value)
 
 
 def read_excel(path: Path, name: str | None, mark: DecimalMark) -> Grid:
     values = _chosen_sheet(path, _workbook(path, data_only=True), name)
     check_size(path, values.max_row * values.max_column)
-    rows = [
-        SheetRow(number, [_excel_text(cell, mark) for cell in cells])
-        for number, cells in enumerate(values.iter_rows(min_row=1, min_col=1), start=1)
-    ]
-    if any("" in row.cells for row in rows):
+    rows = [[_excel_text(c, mark) for c in row] for row in values.iter_rows(min_row=1, min_col=1)]
+    if any("" in row for row in rows):
         for cells in _workbook(path, data_only=False)[values.title].iter_rows():
             for cell in cells:
                 saved = values[cell.coordinate] if cell.data_type == "f" else None
@@ -79,8 +47,8 @@ def read_excel(path: Path, name: str | None, mark: DecimalMark) -> Grid:
                     )
     for merged in values.merged_cells.ranges:  # a cell merged downwards belongs to each row
         for row in rows[merged.min_row : merged.max_row]:
-            row.cells[merged.min_col - 1] = rows[merged.min_row - 1].cells[merged.min_col - 1]
-    return Grid(path, rows)
+            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+    return Grid.of_rows(path, rows)
 
 
 def _workbook(path: Path, *, data_only: bool) -> Any:
@@ -112,7 +80,7 @@ def _chosen_sheet(path: Path, workbook: Any, name: str | None) -> Any:
 
 
 def _excel_text(cell: Any, mark: DecimalMark) -> str:
-    text = typed_text(cell.value, mark)
+    text = _typed_text(cell.value, mark)
     if isinstance(cell.value, int) and re.fullmatch("00+", cell.number_format):
         return text.zfill(len(cell.number_format))  # a code, shown with its leading zeros
     return text
@@ -128,9 +96,7 @@ def read_json(path: Path, encoding: str | None, mark: DecimalMark) -> Grid:
     else:
         document = parse_json(text, str(path))
     rows = _json_rows(path, document)
-    return Grid(
-        path, [SheetRow(n, [typed_text(v, mark) for v in row]) for n, row in enumerate(rows, 1)]
-    )
+    return Grid.of_rows(path, ([_typed_text(value, mark) for value in row] for row in rows))
 
 
 def _json_rows(path: Path, document: Any) -> list[list[Any]]:
@@ -139,9 +105,9 @@ def _json_rows(path: Path, document: Any) -> list[list[Any]]:
         return document
     if isinstance(document, list) and all(isinstance(row, dict) for row in document):
         records = [_flattened(record) for record in document]
-        names = list({name: None for record in records for name in record})
+        names = list(dict.fromkeys(itertools.chain.from_iterable(records)))
         check_size(path, len(names) * len(records))
-        return [names, *([record.get(name) for name in names] for record in records)]
+        return [names, *(list(map(record.get, names)) for record in records)]
     if isinstance(document, dict) and document:
         if all(isinstance(document.get(key), list) for key in ("columns", "data")):
             rows = _json_rows(path, [document["columns"], *document["data"]])
@@ -182,6 +148,8 @@ def _holds_rows(value: Any) -> bool:
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    if not prefix and dict not in map(type, record.values()):
+        return record
     flat: dict[str, Any] = {}
     for key, value in record.items():
         nested = isinstance(value, dict)
@@ -195,7 +163,8 @@ def read_parquet(path: Path) -> pd.DataFrame:
         with path.open("rb") as file:
             parquet = import_extra("pyarrow.parquet", "tables").ParquetFile(file)
             check_size(path, parquet.metadata.num_rows * parquet.metadata.num_columns)
-            frame = parquet.read().to_pandas(integer_object_nulls=True)
+            table = parquet.read()
+            frame = table.to_pandas(integer_object_nulls=any(map(_needs_objects, table.columns)))
     except arrow.ArrowException as error:
         raise WorkflowBenchError(f"{path} is not a readable Parquet file: {error}") from error
     except OSError as error:
@@ -205,10 +174,21 @@ def read_parquet(path: Path) -> pd.DataFrame:
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     frame.columns = unique_names([str(name) for name in frame.columns])
     for name in frame.columns[frame.dtypes == "object"]:
-        first = next(iter(frame[name].dropna()), None)
+        first = next((cell for cell in frame[name] if pd.isna(cell) is not True), None)
         if type(first) in (decimal.Decimal, int):
-            exact = all(fits_float(decimal.Decimal(n)) for n in frame[name].dropna().unique())
-            frame[name] = frame[name].map(float if exact else str, na_action="ignore")
+            texts = frame[name].map(str, na_action="ignore")
+            exact = all(map(fits_float, texts.dropna().tolist()))
+            frame[name] = texts.to_numpy(object, na_value=None).astype(float) if exact else texts
         elif isinstance(first, datetime.date):
             frame[name] = pd.to_datetime(frame[name]).dt.as_unit("us")
     return frame
+
+
+def _needs_objects(column: Any) -> bool:
+    """Whether an Arrow column may have integers with gaps that should not become floats."""
+    if not import_extra("pyarrow", "tables").types.is_integer(column.type):
+        return bool(column.type.num_fields)  # lists and records may hold any
+    if not column.null_count:
+        return False
+    ends = import_extra("pyarrow.compute", "tables").min_max(column).as_py().values()
+    return any(end is None or abs(end) > 2**53 for end in ends)

@@ -1,24 +1,27 @@
-"""A file's cells as text, and which of its rows are the title, header, data and footnotes."""
+"""A file's rows of text cells, stored as arrays so that a cell is not a Python object."""
 
 import itertools
-import json
-import logging
-import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tables.cells import DecimalMark, any_number, cell_text, is_placeholder
+from workflowbench.tables.reading.text_column import (
+    CodePoints,
+    Indexes,
+    TextColumn,
+    code_points,
+    text_of,
+)
 
 MAX_CELLS = 5_000_000
 
-_log = logging.getLogger(__name__)
-_ROWS_EXAMINED = 50
-_NOTE = re.compile(r"(source|note)s?: ", re.IGNORECASE)
+_BLOCK_ROWS = 2**12
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,27 +34,104 @@ class SheetRow:
         return len(self.cells) - self.cells.count("")
 
 
-@dataclass(frozen=True)
-class Grid:
-    path: Path
-    rows: list[SheetRow]
-    separator: str | None = None
+class Block(NamedTuple):
+    """Consecutive rows of a file, with the fields of `Grid`."""
 
-    def at(self, row: SheetRow) -> str:
-        return f"{self.path}, {'line' if self.separator else 'row'} {row.number}"
+    codes: CodePoints
+    starts: Indexes
+    lengths: Indexes
+    widths: Indexes
+    numbers: Indexes
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Rows of cells, which may differ in width. A selection of rows shares the cells' arrays."""
+
+    path: Path
+    separator: str | None
+    codes: CodePoints
+    starts: Indexes  # of each cell, in `codes`
+    lengths: Indexes
+    firsts: Indexes  # of each row, in `starts` and `lengths`
+    widths: Indexes
+    numbers: Indexes  # as in `SheetRow`
+
+    @classmethod
+    def of_blocks(cls, path: Path, blocks: Iterable[Block], separator: str | None = None) -> Self:
+        none = np.zeros(0, np.int32)
+        codes, parts, size = [code_points("")], [[none] * 4], 0
+        for block in blocks:
+            codes.append(block.codes)
+            parts.append([part.astype(np.int32) for part in (block.starts + size, *block[2:])])
+            size += len(block.codes)
+        starts, lengths, widths, numbers = map(np.concatenate, zip(*parts, strict=True))
+        firsts = widths.cumsum(dtype=np.int32) - widths
+        return cls(path, separator, np.concatenate(codes), starts, lengths, firsts, widths, numbers)
+
+    @classmethod
+    def of_rows(cls, path: Path, rows: Iterable[list[str]]) -> Self:
+        def block(number: int, batch: list[list[str]]) -> Block:
+            cells = list(itertools.chain.from_iterable(batch))
+            lengths, widths = (np.fromiter(map(len, items), np.int64) for items in (cells, batch))
+            numbers = np.arange(len(batch)) + number * _BLOCK_ROWS + 1
+            codes = code_points("".join(cells))
+            return Block(codes, lengths.cumsum() - lengths, lengths, widths, numbers)
+
+        remaining = iter(rows)
+        batches = iter(lambda: list(itertools.islice(remaining, _BLOCK_ROWS)), [])
+        return cls.of_blocks(path, itertools.starmap(block, enumerate(batches)))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, row: int) -> SheetRow:
+        cells = slice(self.firsts[row], self.firsts[row] + self.widths[row])
+        spans = zip(self.starts[cells].tolist(), self.lengths[cells].tolist(), strict=True)
+        return SheetRow(int(self.numbers[row]), [text_of(self.codes[a : a + n]) for a, n in spans])
+
+    def head(self, count: int) -> list[SheetRow]:
+        return [self[row] for row in range(min(count, len(self)))]
+
+    def take(self, rows: slice | Indexes | NDArray[np.bool_]) -> Self:
+        firsts, widths, numbers = self.firsts[rows], self.widths[rows], self.numbers[rows]
+        return replace(self, firsts=firsts, widths=widths, numbers=numbers)
+
+    def after(self, row: int) -> Self:
+        return self.take(slice(row + 1, None))
+
+    def column(self, place: int) -> TextColumn:
+        """Return the cells at this place in each row. A row too short for it has an empty one."""
+        cells = self.firsts + place
+        lengths = self.lengths.take(cells, mode="clip") * (place < self.widths)
+        return TextColumn(self.codes, self.starts.take(cells, mode="clip"), lengths)
+
+    def filled(self, skipped: int = 0) -> Indexes:
+        """Count the cells of each row that are not empty, leaving out its first `skipped`."""
+        counts = np.zeros(len(self.lengths) + 1, np.int32)
+        np.cumsum(self.lengths > 0, dtype=np.int32, out=counts[1:])
+        ends = self.firsts + self.widths
+        return counts[ends] - counts[np.minimum(self.firsts + skipped, ends)]
+
+    def rows_with(self, text: str) -> list[int]:
+        """Return the rows of a delimited file in which the text occurs."""
+        places = np.flatnonzero(self.codes == ord(text[0]))
+        for offset, letter in enumerate(text[1:], start=1):
+            places = places[self.codes.take(places + offset, mode="clip") == ord(letter)]
+        rows = np.searchsorted(self.starts[self.firsts], places, side="right") - 1
+        return list(np.unique(rows).tolist())
+
+    def at(self, row: int) -> str:
+        """Name a row, given by its position, for a message."""
+        return self.place(int(self.numbers[row]))
+
+    def place(self, number: int) -> str:
+        return f"{self.path}, {'line' if self.separator else 'row'} {number}"
 
 
 def check_size(path: Path, cells: int) -> None:
     if cells > MAX_CELLS:
         raise WorkflowBenchError(f"{path} is over the limit of {MAX_CELLS:,} cells")
-
-
-def typed_text(value: Any, mark: DecimalMark) -> str:
-    """A typed cell as text that reads back as the same value under the decimal mark."""
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    text = cell_text(value).strip()
-    return text.replace(".", mark) if isinstance(value, float) else text
 
 
 def unique_names(headers: Sequence[str]) -> list[str]:
@@ -67,156 +147,3 @@ def unique_names(headers: Sequence[str]) -> list[str]:
             name = f"{stem}_{repeat}"
         names[name] = None
     return list(names)
-
-
-def split_header(grid: Grid, header_row: int | None) -> tuple[list[str], Grid]:
-    """The column names, and the rows of data, each with one cell a name."""
-    rows = [row for row in grid.rows if row.filled]
-    if not rows:
-        raise WorkflowBenchError(f"{grid.path} is empty")
-    width = max(len(row.cells) for row in rows)
-    check_size(grid.path, width * len(rows))
-    if header_row == 0:
-        header, body = SheetRow(0, [""] * width), rows
-    else:
-        start = _find_header(grid, rows) if header_row is None else _given(grid, rows, header_row)
-        header, body = rows[start], rows[start + 1 :]
-        if header_row is None:
-            for row in rows[:start]:
-                _log.warning("%s: left out, as it stands above the header", grid.at(row))
-            header, body = _join_second_header(grid, header, body)
-    body = _without_footnotes(grid, header, body)
-    if header.filled > 1:  # the header of each printed page; a lone cell may well be a value
-        body = [row for row in body if row.cells != header.cells]
-    if not body:
-        raise WorkflowBenchError(f"{grid.path} has a header and no rows of data")
-    for row in body:
-        if any(row.cells[len(header.cells) :]):
-            raise WorkflowBenchError(
-                f"{grid.at(row)}: {len(row.cells)} cells under a header of {len(header.cells)}; "
-                "put quotes around cells that hold the separator, or give the --header-row"
-            )
-    kept = [
-        column
-        for column, name in enumerate(header.cells)
-        if name or any(_cell(row, column) for row in body)
-    ]
-    data = [SheetRow(row.number, [_cell(row, column) for column in kept]) for row in body]
-    return unique_names([header.cells[c] for c in kept]), Grid(grid.path, data, grid.separator)
-
-
-def _cell(row: SheetRow, column: int) -> str:
-    return row.cells[column] if column < len(row.cells) else ""
-
-
-def _given(grid: Grid, rows: list[SheetRow], number: int) -> int:
-    for position, row in enumerate(rows):
-        if row.number == number:
-            return position
-    raise WorkflowBenchError(f"{grid.path}: row {number} is empty or absent, so it is no header")
-
-
-def _number_columns(rows: list[SheetRow]) -> list[int]:
-    sample = rows[:_ROWS_EXAMINED]
-    columns = []
-    for column in range(max((len(row.cells) for row in sample), default=0)):
-        cells = [cell for row in sample if not is_placeholder(cell := _cell(row, column))]
-        if cells and all(any_number(cell) is not None for cell in cells):
-            columns.append(column)
-    return columns
-
-
-def _is_data(row: SheetRow, below: list[SheetRow]) -> bool:
-    """Numbers above every column of numbers, and not years or a count such as 1, 2, 3."""
-    tops = [any_number(cell) for c in _number_columns(below) if (cell := _cell(row, c))]
-    numbers = [top for top in tops if top is not None]
-    if not numbers or len(numbers) < len(tops):
-        return False
-    years = all(isinstance(number, int) and 1800 <= number <= 2200 for number in numbers)
-    counted = len(numbers) > 2 and all(b - a == 1 for a, b in itertools.pairwise(numbers))
-    return not (years or counted)
-
-
-def _find_header(grid: Grid, rows: list[SheetRow]) -> int:
-    sample = rows[:_ROWS_EXAMINED]
-    fullest = max(row.filled for row in sample)
-    usual_length = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
-
-    def is_preamble(position: int) -> bool:
-        row = rows[position]
-        first = next(cell for cell in row.cells if cell)
-        if row.filled == 1:
-            return fullest > 2 or (fullest == 2 and row.cells[-1] != first) or len(row.cells) == 1
-        gap_follows = any(
-            b.number > a.number + 1 for a, b in itertools.pairwise(sample[position:8])
-        )
-        narrow = row.filled < fullest and (row.filled == 2 or len(row.cells) < usual_length)
-        return first.startswith("# ") or first.endswith(":") or (narrow and gap_follows)
-
-    start = 0
-    if fullest > 1:
-        start = next((at for at in range(len(sample) - 1) if not is_preamble(at)), 0)
-    elif len(rows) > 2 and rows[1].number > rows[0].number + 1:
-        start = int(any_number(rows[1].cells[0]) is None and bool(_number_columns(rows[2:])))
-    if not _is_data(rows[start], rows[start + 1 :]):
-        return start
-    if start and len(rows[start - 1].cells) >= len(rows[start].cells):
-        return start - 1  # not a title after all, but a header with most names missing
-    raise WorkflowBenchError(
-        f"{grid.at(rows[start])}: this looks like data, not a header; "
-        f"pass --header-row 0 if there is none, or --header-row {rows[start].number}"
-    )
-
-
-def _join_second_header(
-    grid: Grid, header: SheetRow, body: list[SheetRow]
-) -> tuple[SheetRow, list[SheetRow]]:
-    """Deal with a row of units below the names, or of group names above them."""
-    numeric = _number_columns(body[1:])
-    if len(body) < 3 or not numeric:
-        return header, body
-    second = body[0]
-    if all(map(is_placeholder, second.cells)):
-        _log.warning("%s: left out, as it holds no values", grid.at(second))
-        return header, body[1:]
-    words = [c for c in numeric if not is_placeholder(_cell(second, c))]
-    if not words or any(any_number(_cell(second, c)) is not None for c in words):
-        return header, body
-    if any(letter.isdigit() for c in words for letter in _cell(second, c)) and len(words) < 2:
-        return header, body  # one dirty cell
-    grouped = header.filled < second.filled and len(words) == len(numeric)
-    if grouped and len(numeric) > 1:  # a single word may be a value, such as "absent"
-        groups = itertools.accumulate(header.cells, lambda last, cell: str(cell or last))
-        repeats = Counter(second.cells)
-        names = [
-            f"{group} {name}".strip() if repeats[name] > 1 or not name else name
-            for group, name in itertools.zip_longest(groups, second.cells, fillvalue="")
-        ]
-        _log.warning("%s: read as group names above the header", grid.at(header))
-        return SheetRow(second.number, names), body[1:]
-    units = [cell for cell in second.cells if cell not in ("", "-")]
-    if len(units) == len(words) or all(cell[0] in "([" for cell in units):
-        _log.warning("%s: left out, as it holds units", grid.at(second))
-        return header, body[1:]
-    if grouped or len(words) == len(numeric) > 1:
-        raise WorkflowBenchError(
-            f"{grid.at(second)}: this looks like a second header; "
-            f"pass --header-row {header.number} or --header-row {second.number}"
-        )
-    return header, body
-
-
-def _without_footnotes(grid: Grid, header: SheetRow, body: list[SheetRow]) -> list[SheetRow]:
-    """Drop closing lines of prose that a blank row, or a label, sets apart from a wider table."""
-    end = len(body)
-    while end > 1 and body[end - 1].filled == 1 and " " in body[end - 1].cells[0]:
-        end -= 1
-    if header.filled < 2 or end == len(body):
-        return body
-    if body[end].number == body[end - 1].number + 1:
-        end = next(
-            (at for at in range(end, len(body)) if _NOTE.match(body[at].cells[0])), len(body)
-        )
-    for row in body[end:]:
-        _log.warning("%s: left out, as it is a note below the table", grid.at(row))
-    return body[:end]

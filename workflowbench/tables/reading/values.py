@@ -1,0 +1,190 @@
+"""The numbers or dates of a whole column, computed from the digits of each shape's cells.
+
+`parse_number` and `parse_date` define what a cell means. Array arithmetic gives the same value for
+ordinary cells, and hands any cell of which it is not sure to those functions.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workflowbench.tables.cells import (
+    DateOrder,
+    DecimalMark,
+    match_date,
+    month_number,
+    parse_date,
+    parse_number,
+    plain_number,
+)
+from workflowbench.tables.reading.text_column import CodePoints, Indexes, TextColumn, strings
+
+Values = NDArray[Any]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_PLAIN = re.compile(r"([-+]?)(\d*)\.?(\d*)(?:[eE]([-+]?)(\d+))?")
+_CLOCK = re.compile(r"(\d+):(\d+):?(\d*)\.?(\d*) ?([ap]?)m?", re.IGNORECASE)
+_FLOAT_DIGITS = 15  # a float keeps any number of this many digits
+_INTEGER_DIGITS = 19  # and an unsigned 64-bit integer, of this many
+_EXACT_POWERS = np.array([float(10**power) for power in range(23)])
+
+
+def read_numbers(
+    column: TextColumn, mark: DecimalMark, bare: Callable[[str], str]
+) -> Values | None:
+    """Return the numbers, or None unless every cell is one that a float keeps, or a placeholder.
+
+    `bare` removes what `parse_number` does not know, such as a currency sign. The result has
+    integers if there is no fraction and no gap, and Python's own numbers if an integer is huge.
+    """
+    parts: list[tuple[Indexes, Values]] = []
+    for group in column.filled_groups():
+        if (plain := plain_number(bare(group.shape), mark)) is None:
+            return None
+        characters = column.characters(group.rows)
+        numbers, sure = _numbers(characters, group.shape, plain)
+        if sure.any():
+            parts.append((group.rows[sure], numbers[sure]))
+        if not sure.all():
+            rest = _parsed(characters[~sure], lambda c: parse_number(bare(c), mark, exact=True))
+            if rest is None:
+                return None
+            huge = any(isinstance(number, int) and abs(number) > 2**53 for number in rest)
+            parts.append((group.rows[~sure], np.array(rest, object if huge else None)))
+    types = {part.dtype for _, part in parts}
+    if np.dtype(object) in types:
+        values = np.full(len(column), None)
+    elif types == {np.dtype(np.int64)} and sum(len(rows) for rows, _ in parts) == len(column):
+        values = np.empty(len(column), np.int64)
+    else:
+        values = np.full(len(column), np.nan)
+    for rows, part in parts:
+        values[rows] = part
+    return values
+
+
+def _parsed(characters: CodePoints, parse: Callable[[str], Any]) -> list[Any] | None:
+    """Parse each distinct cell by itself, and give up at the first that has no value."""
+    cells, values = strings(characters), {}
+    for cell in dict.fromkeys(cells):
+        values[cell] = parse(cell)
+        if values[cell] is None:
+            return None
+    return [values[cell] for cell in cells]
+
+
+def _integers(characters: CodePoints, places: Sequence[int]) -> NDArray[np.uint64]:
+    """Return the integer that the digits at these places spell in each row."""
+    total = np.zeros(len(characters), np.uint64)
+    for place in places:
+        total *= 10
+        total += characters[:, place] - ord("0")
+    return total
+
+
+def _numbers(characters: CodePoints, shape: str, plain: str) -> tuple[Values, Mask]:
+    """Return the cells' numbers, and which of them are sure. `plain` is their shape as a number."""
+    match = _PLAIN.fullmatch(plain)
+    assert match is not None
+    sign, whole, fraction, power_sign, power = match.groups("")
+    places = [place for place, letter in enumerate(shape) if letter in "0123456789"]
+    count, is_integer = len(whole + fraction), not (fraction or power)
+    if len(places) != count + len(power) or (is_integer and count > _FLOAT_DIGITS):
+        return np.zeros(len(characters)), np.zeros(len(characters), bool)
+    extra = max(0, count - _INTEGER_DIGITS)
+    digits = _integers(characters, places[extra:count])
+    sure = (characters[:, places[:extra]] == ord("0")).all(axis=1)
+    numbers: Values = digits.astype(np.int64 if is_integer else np.float64)
+    if not is_integer:
+        exponent = _integers(characters, places[count:]).astype(np.int64)
+        exponent = (-exponent if power_sign == "-" else exponent) - len(fraction)
+        sure &= abs(exponent) < len(_EXACT_POWERS)
+        scale = _EXACT_POWERS.take(abs(exponent), mode="clip")
+        if count > _FLOAT_DIGITS:
+            numbers, kept = _long_quotients(digits, scale)
+            sure &= kept & (exponent <= 0)
+        else:  # both operands are exact, so the result is correctly rounded
+            numbers = np.where(exponent < 0, numbers / scale, numbers * scale)
+    return -numbers if sign == "-" else numbers, sure
+
+
+def _long_quotients(digits: NDArray[np.uint64], scale: Floats) -> tuple[Floats, Mask]:
+    """Divide integers too long for a float, and say where the nearest float keeps every digit.
+
+    The remainder of a first division is found with Dekker's exact product, and corrects it.
+    """
+    rounded = digits.astype(np.float64)
+    first = rounded / scale
+    product = first * scale
+    (a, b), (c, d) = _halves(first), _halves(scale)
+    product_error = a * c - product + a * d + b * c + b * d
+    rounding_error = (digits - rounded.astype(np.uint64)).view(np.int64)
+    remainder = rounded - product - product_error + rounding_error
+    slack = rounded * 1e-24  # far above the remainder's error, and far below a float's spacing
+    low, high = first + (remainder - slack) / scale, first + (remainder + slack) / scale
+    last_digit_error = remainder - (low - first) * scale
+    return low, (low == high) & (abs(last_digit_error) < 0.499)
+
+
+def _halves(numbers: Floats) -> tuple[Floats, Floats]:
+    """Split floats into two parts of 26 bits each, whose products are exact."""
+    spread = numbers * (2**27 + 1)
+    high = spread - (spread - numbers)
+    return high, numbers - high
+
+
+def read_dates(column: TextColumn, order: DateOrder, first_year: int) -> Values | None:
+    """Return the dates, or None unless every cell is a date or a placeholder."""
+    parts = []
+    for group in column.filled_groups():
+        if (match := match_date(group.shape)) is None:
+            return None
+        characters = column.characters(group.rows)
+        dates, sure = _dates(characters, match, order, first_year)
+        if not sure.all():
+            rest = _parsed(characters[~sure], lambda cell: parse_date(cell, order, first_year))
+            if rest is None:
+                return None
+            dates[~sure] = rest
+        parts.append((group.rows, dates))
+    values = np.full(len(column), "NaT", "datetime64[us]")
+    for rows, dates in parts:
+        values[rows] = dates
+    return values
+
+
+def _dates(
+    characters: CodePoints, match: re.Match[str], order: DateOrder, first_year: int
+) -> tuple[Values, Mask]:
+    """Return the cells' dates, and which of them are sure. `match` is that of their shape."""
+    if not match.string.isascii():
+        return np.zeros(len(characters), "datetime64[us]"), np.zeros(len(characters), bool)
+
+    def field(found: re.Match[str], name: str | int) -> NDArray[np.int64]:
+        return _integers(characters, range(*found.span(name))).astype(np.int64)
+
+    names = ("day", "month")
+    if "first" in match.re.groupindex:
+        names = ("first", "second") if order == "day-first" else ("second", "first")
+    year, day, spelt = field(match, "year"), field(match, names[0]), match[names[1]]
+    month = field(match, names[1]) if spelt.isdigit() else month_number(spelt) or 0
+    if len(match["year"]) == 2:
+        year = first_year + (year - first_year) % 100
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    sure = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1)
+    sure &= days < (months + np.timedelta64(1, "M")).astype("datetime64[D]")
+    dates = days.astype("datetime64[us]")
+    if match["clock"] and (clock := _CLOCK.fullmatch(match.string, match.start("clock"))):
+        hour, minute, second, fraction = (field(clock, part) for part in (1, 2, 3, 4))
+        sure &= (hour < 24) & (minute < 60) & (second < 60)
+        if half := clock[5].lower():
+            sure &= (hour >= 1) & (hour <= 12)
+            hour = hour % 12 + 12 * (half == "p")
+        seconds = (hour * 60 + minute) * 60 + second
+        dates += (seconds * 10**6 + fraction * 10 ** (6 - len(clock[4]))).astype("timedelta64[us]")
+    return dates, sure
