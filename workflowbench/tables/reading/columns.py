@@ -1,5 +1,7 @@
 """Giving each column of text its type, without guessing where a cell can be read in two ways."""
 
+import functools
+import itertools
 import logging
 import re
 from collections.abc import Iterable, Mapping
@@ -70,13 +72,16 @@ def typed_frame(
             _warn_if_overruled(body, name, numbers[name], decimal, "--decimal")
             usual = mark or _usual_mark(body.separator, _amounts(cells))
             values = _settle(body, name, cells, numbers.pop(name), usual, "--decimal")
-            typed[name] = pd.Series(values.tolist() if values.dtype == object else values)
+            typed[name] = pd.Series(
+                values.tolist() if values.dtype == object else values, copy=False
+            )
             if "date" in words_of(name) and typed[name].dropna().between(10_000, 80_000).all():
                 message = "%s: column %r holds numbers, perhaps Excel's; save them as dates"
                 _log.warning(message, body.path, name)
         elif days[name]:
             _warn_if_overruled(body, name, days[name], dates, "--dates")
-            typed[name] = pd.Series(_settle(body, name, cells, days.pop(name), order, "--dates"))
+            values = _settle(body, name, cells, days.pop(name), order, "--dates")
+            typed[name] = pd.Series(values, copy=False)
             if first_year is None:
                 _check_centuries(body, name, cells)
         elif cells.lengths.any() and all(s.lower() in _TRUTH for s in cells.shapes() if s):
@@ -85,7 +90,7 @@ def typed_frame(
             typed[name] = truths.astype("boolean").mask(gaps) if gaps.any() else truths
         else:
             _warn_of_stray_text(body, name, cells)
-            typed[name] = pd.Series(cells.texts())
+            typed[name] = cells.series()
     return pd.DataFrame(typed)
 
 
@@ -143,8 +148,12 @@ def _as_dates(name: str, cells: TextColumn, first_year: int | None) -> dict[Date
     """Return the column's dates under each order of day and month that can read all of it."""
     if _NEVER_DATES.search(name):
         return {}
-    orders = get_args(DateOrder)
-    readings = {order: read_dates(cells, order, first_year or 2000) for order in orders}
+    read = functools.partial(read_dates, cells, first_year=first_year or 2000)
+    matches = itertools.takewhile(bool, map(match_date, _filled(cells.shapes())))
+    if any(match and "first" in match.re.groupindex for match in matches):
+        readings = {order: read(order) for order in get_args(DateOrder)}
+    else:  # the order cannot matter
+        readings = dict.fromkeys(get_args(DateOrder), read("day-first"))
     return {
         order: dates
         for order, dates in readings.items()
@@ -187,7 +196,9 @@ def _settle(
 ) -> Values:
     """Choose among a column's readings, or refuse if they differ and none is preferred."""
     first, *others = readings.values()
-    if not others or not (differs := (first != others[0]) & pd.notna(first)).any():
+    if not others or others[0] is first:
+        return first
+    if not (differs := (first != others[0]) & pd.notna(first)).any():
         return first
     if preferred is not None:
         return readings[preferred]
@@ -212,7 +223,7 @@ def _warn_if_overruled(
 
 
 def _warn_of_stray_text(body: Grid, name: str, cells: TextColumn) -> None:
-    first = [cells[row] for row in range(min(1000, len(cells)))]
+    first = cells.texts(slice(1000))
     filled = list(_filled(first))
     stray = [cell for cell in filled if any_number(cell) is None]
     if stray and len(stray) < len(filled) / 2:

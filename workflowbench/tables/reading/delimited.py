@@ -15,14 +15,17 @@ from numpy.typing import NDArray
 from workflowbench.documents import MAX_BYTES, find_separator, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import any_number
-from workflowbench.tables.reading.grid import Block, Grid, check_size
-from workflowbench.tables.reading.text_column import CodePoints, Indexes, code_points
+from workflowbench.tables.reading.grid import Block, Grid, check_size, occurrences
+from workflowbench.tables.reading.text_column import Bytes, Indexes, encoded
 
-_BLOCK_CHARACTERS = 2**18
+Mask = NDArray[np.bool_]
+
+_BLOCK_BYTES = 2**18
 _NEWLINE, _SPACE, _QUOTE = map(ord, '\n "')
 _MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
-# U+3000 is the last white space, so the entry after it stands for every later character.
-_IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
+_SPACES = [encoded(chr(code)) for code in range(0x3001) if chr(code).isspace()]  # U+3000 is last
+_ASCII_SPACES = np.array([bytes([byte]) in _SPACES for byte in range(256)])
+_WIDE_SPACES = [space for space in _SPACES if len(space) > 1]
 
 
 def read_delimited(path: Path, encoding: str | None) -> Grid:
@@ -38,10 +41,10 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
         raise WorkflowBenchError(f"{path}, line 1: a quote cannot be the separator")
     # Spaces after a closing quote are harmless, and the strict dialect would refuse them.
     edge = re.escape(separator)
-    if re.search(rf'"  *(?={edge}|$)', text, flags=re.MULTILINE):
+    if '"' in text and re.search(rf'"  *(?={edge}|$)', text, flags=re.MULTILINE):
         text = re.sub(rf'((?:^|{edge}) *"[^"\n]*") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
     grid = split_cells(path, text, separator)
-    if separator == "|" and "---" in text:
+    if separator == "|":
         kept = np.ones(len(grid), bool)
         for row in grid.rows_with("---"):
             kept[row] = not _MARKDOWN_RULE.fullmatch("|".join(grid[row].cells))
@@ -50,17 +53,19 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
 
 
 def split_cells(path: Path, text: str, separator: str) -> Grid:
-    return Grid.of_blocks(path, _blocks(path, text, ord(separator)), separator)
+    return Grid.of_blocks(path, _blocks(path, encoded(text), encoded(separator)), separator)
 
 
-def _blocks(path: Path, text: str, separator: int) -> Iterator[Block]:
-    start, size, line, cells = 0, _BLOCK_CHARACTERS, 1, 0
+def _blocks(path: Path, text: bytes, separator: bytes) -> Iterator[Block]:
+    start, size, line, cells = 0, _BLOCK_BYTES, 1, 0
     while start < len(text):
-        end = text.find("\n", start + size) + 1 or len(text)
-        codes = code_points(text[start:end].removesuffix("\n") + "\n")
-        ends, quotes, is_malformed = _cell_ends(codes, separator)
-        last_cells = np.flatnonzero(codes[ends] == _NEWLINE)
-        if not len(last_cells):
+        end = text.find(b"\n", start + size) + 1 or len(text)
+        data = np.frombuffer(text, np.uint8, end - start, start)
+        if data[-1] != _NEWLINE:
+            data = np.append(data, np.uint8(_NEWLINE))
+        ends, is_quote, escapes, is_malformed = _cell_ends(data, separator)
+        ends_row = data.take(ends) == _NEWLINE
+        if not len(last_cells := np.flatnonzero(ends_row)):
             if is_malformed or end == len(text):
                 raise WorkflowBenchError(
                     f"{path}, line {line}: a quoted cell is not closed where it should be; "
@@ -69,67 +74,107 @@ def _blocks(path: Path, text: str, separator: int) -> Iterator[Block]:
             size *= 2  # a quoted cell goes on beyond the block
             continue
         ends = ends[: last_cells[-1] + 1]  # an unfinished row is left for the next block
-        codes = codes[: ends[-1] + 1]
-        start, size, cells = start + len(codes), _BLOCK_CHARACTERS, cells + len(ends)
+        data = data[: ends[-1] + 1]
+        start, size, cells = start + len(data), _BLOCK_BYTES, cells + len(ends)
         check_size(path, cells)
-        lines = line + 1 + np.searchsorted(np.flatnonzero(codes == _NEWLINE), ends[last_cells])
-        if len(quotes):
-            codes = np.delete(codes, quotes[quotes < len(codes)])
-            ends = ends - np.searchsorted(quotes, ends)
-        starts, ends = _stripped(codes, np.append(0, ends[:-1] + 1), ends)
-        widths = np.diff(last_cells, prepend=-1)
-        yield Block(codes, starts, ends - starts, widths, np.append(line, lines[:-1]))
-        line = int(lines[-1])
+        numbers = line + np.arange(len(last_cells))
+        line += int(np.count_nonzero(data == _NEWLINE))
+        if line > numbers[-1] + 1:  # some cells span lines
+            newlines = np.flatnonzero(data == _NEWLINE)
+            numbers[1:] = numbers[0] + 1 + np.searchsorted(newlines, ends[last_cells[:-1]])
+        starts = np.append(0, ends[:-1] + 1)
+        if len(separator) > 1:
+            starts[1:] += (len(separator) - 1) * ~ends_row[: len(ends) - 1]
+        if is_quote.any():
+            data, starts, ends = _unquoted(
+                data, starts, ends, is_quote, escapes[escapes < len(data)]
+            )
+        starts, ends = _stripped(data, starts, ends)
+        yield Block(data, starts, ends - starts, np.diff(last_cells, prepend=-1), numbers)
 
 
-def _cell_ends(codes: CodePoints, separator: int) -> tuple[Indexes, Indexes, bool]:
-    """Find where cells end, and the quotes that are only syntax, up to any misplaced quote.
+def _cell_ends(data: Bytes, separator: bytes) -> tuple[Indexes, Mask, Indexes, bool]:
+    """Find where the cells end, up to any misplaced quote. Position -1 is always a newline.
 
     Returns:
-        Both sets of positions, and whether a misplaced quote cut them short.
+        The ends, the quotes of quoted cells, the first quote of each `""` within them, and whether
+        a misplaced quote cut the ends short.
     """
-    is_edge = (codes == separator) | (codes == _NEWLINE)
-    ends = np.flatnonzero(is_edge)
-    if separator == _SPACE:  # a run of spaces is one separator
-        ends = ends[(codes[ends] == _NEWLINE) | ~is_edge[ends - 1]]
-    quotes = np.flatnonzero(codes == _QUOTE)
+    is_edge = is_end = (data == separator[0]) | (data == _NEWLINE)
+    if len(separator) > 1:
+        is_end = (data == _NEWLINE) | _covered(data, [separator], first_only=True)
+        is_edge = is_end | _covered(data, [separator])
+    elif separator == b" ":  # a run of spaces is one separator
+        is_end = (data == _NEWLINE) | (is_edge & ~np.roll(is_edge, 1))
+    is_quote = data == _QUOTE
+    quotes = np.flatnonzero(is_quote)
     if not len(quotes):
-        return ends, quotes, False
-    runs = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
-    firsts, lengths = quotes[runs], np.diff(runs, append=len(quotes))
-    before = firsts - 1  # -1 is the block's last character, a newline
-    if separator != _SPACE and (codes[before] == _SPACE).any():
-        solid = np.flatnonzero(codes != _SPACE)
-        before = solid[np.searchsorted(solid, firsts) - 1]
-    may_open = is_edge[before]
-    inside = _inside_quotes(may_open, lengths % 2 == 1)
-    was_inside, opens = inside[:-1], may_open & ~inside[:-1]
-    misplaced = firsts[(was_inside | opens) & ~inside[1:] & ~is_edge[firsts + lengths]]
-    ends = ends[~inside[np.searchsorted(firsts, ends)]]
-    if len(misplaced):
+        return np.flatnonzero(is_end), is_quote, quotes, False
+    is_mark = is_edge | is_quote
+    if not is_mark.take(quotes[::2] - 1).all():
+        is_quote[_plain_quotes(data, quotes, is_edge)] = False
+        quotes = np.flatnonzero(is_quote)
+    # The remaining quotes open and close in turn, if `""` counts as closing and opening again.
+    marks = np.flatnonzero(is_end | is_quote)
+    switches = is_quote.take(marks)
+    ends = marks.compress(~(np.logical_xor.accumulate(switches) | switches))
+    closing = quotes[1::2]
+    if len(misplaced := closing[~is_mark.take(closing + 1)]):
         ends = ends[ends < misplaced[0]]
-    syntax = np.where(opens, lengths // 2 + 1, was_inside * ((lengths + 1) // 2))
-    is_syntax = np.arange(len(quotes)) < np.repeat(runs + syntax, lengths)
-    return ends, quotes[is_syntax], bool(len(misplaced))
+    return ends, is_quote, closing[is_quote.take(closing + 1)], bool(len(misplaced))
 
 
-def _inside_quotes(may_open: NDArray[np.bool_], is_odd: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Return whether a quoted cell is open before each run of quotes, and after the last run.
+def _plain_quotes(data: Bytes, quotes: Indexes, is_edge: Mask) -> Indexes:
+    """Return the quotes that are plain text in a cell without quotes around it, as in `5" nail`.
 
-    An even run changes nothing. An odd run where a cell may start opens a cell or closes one. Any
-    other odd run leaves none open: it closes a cell, or is plain text, as in `5" nail`.
+    An even run of quotes neither opens nor closes a cell. An odd run where a cell may start does
+    one or the other. Any other odd run leaves no cell open: it closes one, or is plain text.
     """
+    runs = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
+    lengths = np.diff(runs, append=len(quotes))
+    solid = np.flatnonzero((data != _SPACE) | is_edge)
+    may_open = is_edge[solid[np.searchsorted(solid, quotes[runs]) - 1]]
+    is_odd = lengths % 2 == 1
     switches = np.cumsum(is_odd & may_open)
     since_closed = switches - np.maximum.accumulate(switches * (is_odd & ~may_open))
-    return np.append(False, since_closed % 2 == 1)
+    was_open = np.append(False, since_closed[:-1] % 2 == 1)
+    return quotes[np.repeat(~was_open & ~may_open, lengths)]
 
 
-def _stripped(codes: CodePoints, starts: Indexes, ends: Indexes) -> tuple[Indexes, Indexes]:
-    at_edge = _IS_SPACE.take(codes[starts], mode="clip")
-    at_edge |= _IS_SPACE.take(codes[ends - 1], mode="clip")
-    if len(padded := np.flatnonzero(at_edge & (starts < ends))):
-        solid = np.append(np.flatnonzero(~_IS_SPACE.take(codes, mode="clip")), len(codes))
+def _unquoted(
+    data: Bytes, starts: Indexes, ends: Indexes, is_quote: Mask, escapes: Indexes
+) -> tuple[Bytes, Indexes, Indexes]:
+    """Leave out the quotes around cells, and one of each doubled quote within them."""
+    is_quoted, opens = is_quote.take(ends - 1), is_quote.take(starts)
+    if len(indented := np.flatnonzero(is_quoted & ~opens)):
+        quotes = np.flatnonzero(is_quote)
+        starts[indented] = quotes[np.searchsorted(quotes, starts[indented])]
+    starts, ends = starts + is_quoted, ends - is_quoted
+    if not len(escapes):
+        return data, starts, ends
+    own = np.bincount(np.searchsorted(ends, escapes), minlength=len(ends))
+    removed = own.cumsum()
+    return np.delete(data, escapes), starts - removed + own, ends - removed
+
+
+def _stripped(data: Bytes, starts: Indexes, ends: Indexes) -> tuple[Indexes, Indexes]:
+    is_wide_space = _covered(data, _WIDE_SPACES)
+    suspect = (data <= _SPACE) | is_wide_space
+    padded = np.flatnonzero((suspect.take(starts) | suspect.take(ends - 1)) & (starts < ends))
+    if len(padded):
+        solid = np.append(np.flatnonzero(~(_ASCII_SPACES[data] | is_wide_space)), len(data))
         first, last = np.searchsorted(solid, starts[padded]), np.searchsorted(solid, ends[padded])
         starts[padded] = np.minimum(solid[first], ends[padded])
         ends[padded] = np.where(first < last, solid[last - 1] + 1, starts[padded])
     return starts, ends
+
+
+def _covered(data: Bytes, letters: list[bytes], first_only: bool = False) -> Mask:
+    """Mark the bytes, or only the first, of each occurrence of these characters beyond ASCII."""
+    covered = np.zeros(len(data), bool)
+    if data.max() > 0x7F:
+        text = data.tobytes()
+        for letter in (letter for letter in letters if letter[:1] in text and letter[-1:] in text):
+            places = occurrences(data, letter)
+            covered[places[:, None] + np.arange(1 if first_only else len(letter))] = True
+    return covered

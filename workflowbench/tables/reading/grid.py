@@ -11,13 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tables.reading.text_column import (
-    CodePoints,
-    Indexes,
-    TextColumn,
-    code_points,
-    text_of,
-)
+from workflowbench.tables.reading.text_column import WIDEST, Bytes, Indexes, TextColumn, encoded
 
 MAX_CELLS = 5_000_000
 
@@ -37,7 +31,7 @@ class SheetRow:
 class Block(NamedTuple):
     """Consecutive rows of a file, with the fields of `Grid`."""
 
-    codes: CodePoints
+    data: Bytes
     starts: Indexes
     lengths: Indexes
     widths: Indexes
@@ -50,8 +44,8 @@ class Grid:
 
     path: Path
     separator: str | None
-    codes: CodePoints
-    starts: Indexes  # of each cell, in `codes`
+    data: Bytes
+    starts: Indexes  # of each cell, in `data`
     lengths: Indexes
     firsts: Indexes  # of each row, in `starts` and `lengths`
     widths: Indexes
@@ -59,24 +53,26 @@ class Grid:
 
     @classmethod
     def of_blocks(cls, path: Path, blocks: Iterable[Block], separator: str | None = None) -> Self:
-        none = np.zeros(0, np.int32)
-        codes, parts, size = [code_points("")], [[none] * 4], 0
+        data, parts, size = [], [[np.zeros(0, np.int32)] * 4], 0
         for block in blocks:
-            codes.append(block.codes)
+            data.append(block.data)
             parts.append([part.astype(np.int32) for part in (block.starts + size, *block[2:])])
-            size += len(block.codes)
+            size += len(block.data)
         starts, lengths, widths, numbers = map(np.concatenate, zip(*parts, strict=True))
         firsts = widths.cumsum(dtype=np.int32) - widths
-        return cls(path, separator, np.concatenate(codes), starts, lengths, firsts, widths, numbers)
+        padded = np.concatenate([*data, np.zeros(WIDEST, np.uint8)])
+        return cls(path, separator, padded, starts, lengths, firsts, widths, numbers)
 
     @classmethod
     def of_rows(cls, path: Path, rows: Iterable[list[str]]) -> Self:
         def block(number: int, batch: list[list[str]]) -> Block:
             cells = list(itertools.chain.from_iterable(batch))
-            lengths, widths = (np.fromiter(map(len, items), np.int64) for items in (cells, batch))
+            text = "".join(cells)
+            sized = cells if text.isascii() else map(encoded, cells)
+            lengths, widths = (np.fromiter(map(len, items), np.int64) for items in (sized, batch))
             numbers = np.arange(len(batch)) + number * _BLOCK_ROWS + 1
-            codes = code_points("".join(cells))
-            return Block(codes, lengths.cumsum() - lengths, lengths, widths, numbers)
+            data = np.frombuffer(encoded(text), np.uint8)
+            return Block(data, lengths.cumsum() - lengths, lengths, widths, numbers)
 
         remaining = iter(rows)
         batches = iter(lambda: list(itertools.islice(remaining, _BLOCK_ROWS)), [])
@@ -87,8 +83,8 @@ class Grid:
 
     def __getitem__(self, row: int) -> SheetRow:
         cells = slice(self.firsts[row], self.firsts[row] + self.widths[row])
-        spans = zip(self.starts[cells].tolist(), self.lengths[cells].tolist(), strict=True)
-        return SheetRow(int(self.numbers[row]), [text_of(self.codes[a : a + n]) for a, n in spans])
+        texts = TextColumn(self.data, self.starts[cells], self.lengths[cells]).texts()
+        return SheetRow(int(self.numbers[row]), texts)
 
     def head(self, count: int) -> list[SheetRow]:
         return [self[row] for row in range(min(count, len(self)))]
@@ -102,9 +98,14 @@ class Grid:
 
     def column(self, place: int) -> TextColumn:
         """Return the cells at this place in each row. A row too short for it has an empty one."""
-        cells = self.firsts + place
-        lengths = self.lengths.take(cells, mode="clip") * (place < self.widths)
-        return TextColumn(self.codes, self.starts.take(cells, mode="clip"), lengths)
+        cells = self.firsts + np.minimum(place, self.widths - 1, dtype=np.intp)
+        lengths = self.lengths.take(cells) * (place < self.widths)
+        return TextColumn(self.data, self.starts.take(cells), lengths)
+
+    def without_empty_rows(self) -> Self:
+        if self.widths.all() and self.lengths.take(self.firsts).all():
+            return self
+        return self.take(self.filled() > 0)
 
     def filled(self, skipped: int = 0) -> Indexes:
         """Count the cells of each row that are not empty, leaving out its first `skipped`."""
@@ -115,9 +116,7 @@ class Grid:
 
     def rows_with(self, text: str) -> list[int]:
         """Return the rows of a delimited file in which the text occurs."""
-        places = np.flatnonzero(self.codes == ord(text[0]))
-        for offset, letter in enumerate(text[1:], start=1):
-            places = places[self.codes.take(places + offset, mode="clip") == ord(letter)]
+        places = occurrences(self.data, encoded(text))
         rows = np.searchsorted(self.starts[self.firsts], places, side="right") - 1
         return list(np.unique(rows).tolist())
 
@@ -127,6 +126,14 @@ class Grid:
 
     def place(self, number: int) -> str:
         return f"{self.path}, {'line' if self.separator else 'row'} {number}"
+
+
+def occurrences(data: Bytes, text: bytes) -> Indexes:
+    """Return the positions at which the text starts."""
+    places = np.flatnonzero(data[: max(0, len(data) - len(text) + 1)] == text[0])
+    for offset, byte in enumerate(text[1:], start=1):
+        places = places[data[places + offset] == byte]
+    return places
 
 
 def check_size(path: Path, cells: int) -> None:

@@ -19,7 +19,7 @@ _NOTE = re.compile(r"(source|note)s?: ", re.IGNORECASE)
 
 def split_header(grid: Grid, header_row: int | None) -> tuple[dict[str, TextColumn], Grid]:
     """Return the columns by name, and the rows of data that they cover."""
-    rows = grid.take(grid.filled() > 0)
+    rows = grid.without_empty_rows()
     if not rows:
         raise WorkflowBenchError(f"{grid.path} is empty")
     width = int(rows.widths.max())
@@ -52,11 +52,12 @@ def _without_repeats(header: SheetRow, body: Grid) -> Grid:
     """Drop the header of each printed page. A lone cell that repeats it may well be a value."""
     if header.filled < 2:
         return body
-    repeats = np.flatnonzero(body.widths == len(header.cells))
+    repeats = body.column(0).rows_equal_to(header.cells[0])
+    repeats = repeats[body.widths[repeats] == len(header.cells)]
     for place, name in enumerate(header.cells):
-        repeats = repeats[body.take(repeats).column(place).equals(name)]
         if not len(repeats):
             return body
+        repeats = repeats[body.take(repeats).column(place).rows_equal_to(name)]
     return body.take(np.delete(np.arange(len(body)), repeats))
 
 
@@ -165,7 +166,7 @@ def _without_footnotes(header: SheetRow, body: Grid) -> Grid:
     if header.filled < 2 or len(body) < 2 or body[-1].filled > 1:
         return body
     start = int(np.flatnonzero(body.filled() > 1).max(initial=0)) + 1
-    lone = [cell or "" for cell in body.after(start - 1).column(0).texts()]
+    lone = body.after(start - 1).column(0).texts()
     prose = list(itertools.takewhile(lambda cell: " " in cell, reversed(lone)))[::-1]
     end = len(body) - len(prose)
     if prose and body.numbers[end] == body.numbers[end - 1] + 1:

@@ -4,6 +4,7 @@
 ordinary cells, and hands any cell of which it is not sure to those functions.
 """
 
+import functools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,7 +21,14 @@ from workflowbench.tables.cells import (
     parse_number,
     plain_number,
 )
-from workflowbench.tables.reading.text_column import CodePoints, Indexes, TextColumn, strings
+from workflowbench.tables.reading.text_column import (
+    Bytes,
+    Indexes,
+    TextColumn,
+    decoded,
+    encoded,
+    rows_of,
+)
 
 Values = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -45,12 +53,12 @@ def read_numbers(
     for group in column.filled_groups():
         if (plain := plain_number(bare(group.shape), mark)) is None:
             return None
-        characters = column.characters(group.rows)
-        numbers, sure = _numbers(characters, group.shape, plain)
-        if sure.any():
-            parts.append((group.rows[sure], numbers[sure]))
-        if not sure.all():
-            rest = _parsed(characters[~sure], lambda c: parse_number(bare(c), mark, exact=True))
+        numbers, sure = _numbers(group.cells, group.shape, plain)
+        if sure.all():
+            parts.append((group.rows, numbers))
+        else:
+            parts += [(group.rows[sure], numbers[sure])] if sure.any() else []
+            rest = _parsed(group.cells[~sure], lambda c: parse_number(bare(c), mark, exact=True))
             if rest is None:
                 return None
             huge = any(isinstance(number, int) and abs(number) > 2**53 for number in rest)
@@ -67,40 +75,42 @@ def read_numbers(
     return values
 
 
-def _parsed(characters: CodePoints, parse: Callable[[str], Any]) -> list[Any] | None:
+def _parsed(cells: Bytes, parse: Callable[[str], Any]) -> list[Any] | None:
     """Parse each distinct cell by itself, and give up at the first that has no value."""
-    cells, values = strings(characters), {}
-    for cell in dict.fromkeys(cells):
-        values[cell] = parse(cell)
-        if values[cell] is None:
+    texts, values = rows_of(cells), {}
+    for text in dict.fromkeys(texts):
+        values[text] = parse(decoded(text))
+        if values[text] is None:
             return None
-    return [values[cell] for cell in cells]
+    return [values[text] for text in texts]
 
 
-def _integers(characters: CodePoints, places: Sequence[int]) -> NDArray[np.uint64]:
+def _integers(cells: Bytes, places: Sequence[int]) -> NDArray[np.uint64]:
     """Return the integer that the digits at these places spell in each row."""
-    total = np.zeros(len(characters), np.uint64)
+    if len(places) > 9:  # nine digits fit 32 bits, which are quicker to work with
+        return _integers(cells, places[:-9]) * 10**9 + _integers(cells, places[-9:])
+    total = np.zeros(len(cells), np.uint32)
     for place in places:
         total *= 10
-        total += characters[:, place] - ord("0")
-    return total
+        total += cells[:, place] - ord("0")
+    return total.astype(np.uint64)
 
 
-def _numbers(characters: CodePoints, shape: str, plain: str) -> tuple[Values, Mask]:
+def _numbers(cells: Bytes, shape: str, plain: str) -> tuple[Values, Mask]:
     """Return the cells' numbers, and which of them are sure. `plain` is their shape as a number."""
     match = _PLAIN.fullmatch(plain)
     assert match is not None
     sign, whole, fraction, power_sign, power = match.groups("")
-    places = [place for place, letter in enumerate(shape) if letter in "0123456789"]
+    places = [place for place, letter in enumerate(encoded(shape)) if letter in b"0123456789"]
     count, is_integer = len(whole + fraction), not (fraction or power)
     if len(places) != count + len(power) or (is_integer and count > _FLOAT_DIGITS):
-        return np.zeros(len(characters)), np.zeros(len(characters), bool)
+        return np.zeros(len(cells)), np.zeros(len(cells), bool)
     extra = max(0, count - _INTEGER_DIGITS)
-    digits = _integers(characters, places[extra:count])
-    sure = (characters[:, places[:extra]] == ord("0")).all(axis=1)
+    digits = _integers(cells, places[extra:count])
+    sure = (cells[:, places[:extra]] == ord("0")).all(axis=1)
     numbers: Values = digits.astype(np.int64 if is_integer else np.float64)
     if not is_integer:
-        exponent = _integers(characters, places[count:]).astype(np.int64)
+        exponent = _integers(cells if power else cells[:1], places[count:]).view(np.int64)
         exponent = (-exponent if power_sign == "-" else exponent) - len(fraction)
         sure &= abs(exponent) < len(_EXACT_POWERS)
         scale = _EXACT_POWERS.take(abs(exponent), mode="clip")
@@ -143,10 +153,9 @@ def read_dates(column: TextColumn, order: DateOrder, first_year: int) -> Values 
     for group in column.filled_groups():
         if (match := match_date(group.shape)) is None:
             return None
-        characters = column.characters(group.rows)
-        dates, sure = _dates(characters, match, order, first_year)
+        dates, sure = _dates(group.cells, match, order, first_year)
         if not sure.all():
-            rest = _parsed(characters[~sure], lambda cell: parse_date(cell, order, first_year))
+            rest = _parsed(group.cells[~sure], lambda cell: parse_date(cell, order, first_year))
             if rest is None:
                 return None
             dates[~sure] = rest
@@ -158,14 +167,14 @@ def read_dates(column: TextColumn, order: DateOrder, first_year: int) -> Values 
 
 
 def _dates(
-    characters: CodePoints, match: re.Match[str], order: DateOrder, first_year: int
+    cells: Bytes, match: re.Match[str], order: DateOrder, first_year: int
 ) -> tuple[Values, Mask]:
     """Return the cells' dates, and which of them are sure. `match` is that of their shape."""
     if not match.string.isascii():
-        return np.zeros(len(characters), "datetime64[us]"), np.zeros(len(characters), bool)
+        return np.zeros(len(cells), "datetime64[us]"), np.zeros(len(cells), bool)
 
     def field(found: re.Match[str], name: str | int) -> NDArray[np.int64]:
-        return _integers(characters, range(*found.span(name))).astype(np.int64)
+        return _integers(cells, range(*found.span(name))).view(np.int64)
 
     names = ("day", "month")
     if "first" in match.re.groupindex:
@@ -174,11 +183,11 @@ def _dates(
     month = field(match, names[1]) if spelt.isdigit() else month_number(spelt) or 0
     if len(match["year"]) == 2:
         year = first_year + (year - first_year) % 100
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    months = year * 12 + month - 1
+    days = _month_starts().take(months, mode="clip") + day - 1
     sure = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1)
-    sure &= days < (months + np.timedelta64(1, "M")).astype("datetime64[D]")
-    dates = days.astype("datetime64[us]")
+    sure &= days < _month_starts().take(months + 1, mode="clip")
+    microseconds = days * (86_400 * 10**6)
     if match["clock"] and (clock := _CLOCK.fullmatch(match.string, match.start("clock"))):
         hour, minute, second, fraction = (field(clock, part) for part in (1, 2, 3, 4))
         sure &= (hour < 24) & (minute < 60) & (second < 60)
@@ -186,5 +195,12 @@ def _dates(
             sure &= (hour >= 1) & (hour <= 12)
             hour = hour % 12 + 12 * (half == "p")
         seconds = (hour * 60 + minute) * 60 + second
-        dates += (seconds * 10**6 + fraction * 10 ** (6 - len(clock[4]))).astype("timedelta64[us]")
-    return dates, sure
+        microseconds += seconds * 10**6 + fraction * 10 ** (6 - len(clock[4]))
+    return microseconds.view("datetime64[us]"), sure
+
+
+@functools.cache
+def _month_starts() -> NDArray[np.int64]:
+    """Return the first day of each month from the year 0 on, counted from 1970."""
+    months = np.arange("0000-01", "10000-02", dtype="datetime64[M]")
+    return months.astype("datetime64[D]").view(np.int64)
