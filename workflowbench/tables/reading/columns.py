@@ -1,10 +1,10 @@
 """Giving each column of text its type, without guessing where a cell can be read in two ways."""
 
 import functools
-import itertools
 import logging
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -22,6 +22,7 @@ from workflowbench.tables.cells import (
     words_of,
 )
 from workflowbench.tables.reading.grid import Grid
+from workflowbench.tables.reading.shapes import ShapedColumn
 from workflowbench.tables.reading.text_column import TextColumn
 from workflowbench.tables.reading.values import Values, read_dates, read_numbers
 
@@ -38,6 +39,17 @@ _NEVER_DATES = re.compile(r"(?<![a-z])(?:version|sku|part|code)(?:[ _](?:no|numb
 _TRUTH = ("true", "false")
 
 
+@dataclass(frozen=True)
+class _Readings:
+    """What a column could hold, before the rest of the file has settled its conventions."""
+
+    shapes: list[str] = field(default_factory=list)  # all of them, unless the column is text
+    numbers: dict[DecimalMark, Values] = field(default_factory=dict)
+    dates: dict[DateOrder, Values] = field(default_factory=dict)
+    short_year: int | None = None  # the first row whose year has two digits
+    are_truths: bool = False
+
+
 def typed_frame(
     columns: Mapping[str, TextColumn],
     body: Grid,
@@ -47,9 +59,10 @@ def typed_frame(
 ) -> pd.DataFrame:
     """The rows as a frame. A column becomes numbers or dates only where that loses nothing."""
     names = list(columns)
-    numbers = {name: _as_numbers(name, cells) for name, cells in columns.items()}
-    days = {name: _as_dates(name, cells, first_year) for name, cells in columns.items()}
-    dotted = [name for name in names if numbers[name] and _are_dotted_alike(columns[name])]
+    found = {name: _readings(name, cells, first_year) for name, cells in columns.items()}
+    numbers = {name: found[name].numbers for name in names}
+    days = {name: found[name].dates for name in names}
+    dotted = [name for name in names if numbers[name] and _are_dotted_alike(found[name].shapes)]
     shown = _shown_by({name: numbers[name] for name in names if name not in dotted})
     mark = decimal or (shown if body.separator else None)
     if (mark or ("," if body.separator == ";" else ".")) == ".":
@@ -68,10 +81,11 @@ def typed_frame(
     order = dates or _shown_by(days)
     typed = {}
     for name, cells in columns.items():
+        readings = found[name]
         if numbers[name]:
             _warn_if_overruled(body, name, numbers[name], decimal, "--decimal")
-            usual = mark or _usual_mark(body.separator, _amounts(cells))
-            values = _settle(body, name, cells, numbers.pop(name), usual, "--decimal")
+            usual = mark or _usual_mark(body.separator, _amounts(readings.shapes))
+            values = _settle(body, name, cells, numbers[name], usual, "--decimal", readings.shapes)
             typed[name] = pd.Series(
                 values.tolist() if values.dtype == object else values, copy=False
             )
@@ -80,30 +94,47 @@ def typed_frame(
                 _log.warning(message, body.path, name)
         elif days[name]:
             _warn_if_overruled(body, name, days[name], dates, "--dates")
-            values = _settle(body, name, cells, days.pop(name), order, "--dates")
+            values = _settle(body, name, cells, days[name], order, "--dates", readings.shapes)
             typed[name] = pd.Series(values, copy=False)
-            if first_year is None:
-                _check_centuries(body, name, cells)
-        elif cells.lengths.any() and all(s.lower() in _TRUTH for s in cells.shapes() if s):
+            if first_year is None and (row := readings.short_year) is not None:
+                raise WorkflowBenchError(
+                    f"{body.at(row)}, column {name!r}: the century of {cells[row]!r} is ambiguous; "
+                    "pass --first-year 1930 for years from 1930 to 2029, or whichever is the "
+                    "earliest"
+                )
+        elif readings.are_truths:
             truths = pd.Series(cells.lengths == len("true"))
             gaps = cells.lengths == 0
             typed[name] = truths.astype("boolean").mask(gaps) if gaps.any() else truths
         else:
             _warn_of_stray_text(body, name, cells)
             typed[name] = cells.series()
-    return pd.DataFrame(typed)
+    return pd.DataFrame(typed, copy=False)
 
 
-def _as_numbers(name: str, cells: TextColumn) -> dict[DecimalMark, Values]:
+def _readings(name: str, column: TextColumn, first_year: int | None) -> _Readings:
+    cells = ShapedColumn(column)
+    if numbers := _as_numbers(name, cells):
+        return _Readings(list(cells.shapes()), numbers)
+    if dates := _as_dates(name, cells, first_year):
+        short = {s for s in cells.shapes() if (date := match_date(s)) and len(date["year"]) == 2}
+        row = min((int(g.rows[0]) for g in cells.groups() if g.shape in short), default=None)
+        return _Readings(list(cells.shapes()), dates=dates, short_year=row)
+    are_truths = all(shape.lower() in _TRUTH for shape in cells.shapes() if shape)
+    return _Readings(are_truths=are_truths and any(cells.shapes()))
+
+
+def _as_numbers(name: str, cells: ShapedColumn) -> dict[DecimalMark, Values]:
     """Return the column's numbers under each decimal mark that can read all of it."""
     marks = [
         mark
         for mark in get_args(DecimalMark)
         if all(plain_number(_bare(shape), mark) for shape in _filled(cells.shapes()))
     ]
-    if not marks or not (shapes := list(_filled(cells.shapes()))) or len(_currencies(cells)) > 1:
+    if not marks or not (shapes := list(_filled(cells.shapes()))) or len(_currencies(shapes)) > 1:
         return {}
-    all_bracketed = all(shape[0] == "(" for shape in _amounts(cells) if shape)  # labels: (1), (2)
+    amounts = _amounts(list(cells.shapes()))
+    all_bracketed = all(shape[0] == "(" for shape in amounts if shape)  # labels, such as (1), (2)
     if all_bracketed or holds_codes(name, cells, shapes):
         return {}
     if all(_bare(shape).lstrip("+-").isdigit() for shape in shapes):  # the mark cannot matter
@@ -117,8 +148,8 @@ def _filled(texts: Iterable[str]) -> Iterable[str]:
     return (text for text in texts if not is_placeholder(text))
 
 
-def _currencies(cells: TextColumn) -> set[str]:
-    return set(_CURRENCY.findall("".join(cells.shapes())))
+def _currencies(shapes: list[str]) -> set[str]:
+    return set(_CURRENCY.findall("".join(shapes)))
 
 
 def _bare(cell: str) -> str:
@@ -130,27 +161,26 @@ def _bare(cell: str) -> str:
     return f"-{debit[1] or debit[2]}" if debit else amount
 
 
-def _amounts(cells: TextColumn) -> list[str]:
+def _amounts(shapes: list[str]) -> list[str]:
     """Return the shapes of a column of numbers: bare if it has a currency, and else as typed."""
-    return list(map(_bare, cells.shapes()) if _currencies(cells) else cells.shapes())
+    return list(map(_bare, shapes)) if _currencies(shapes) else shapes
 
 
-def _are_dotted_alike(cells: TextColumn) -> bool:
+def _are_dotted_alike(shapes: list[str]) -> bool:
     """Whether all cells are like 120.450.300, which is as likely a code as an amount."""
-    filled = list(_filled(cells.shapes()))
+    filled = list(_filled(shapes))
     points = {shape.count(".") for shape in filled}
     return (
         len(points) == 1 and min(points) > 1 and all(s.replace(".", "").isdigit() for s in filled)
     )
 
 
-def _as_dates(name: str, cells: TextColumn, first_year: int | None) -> dict[DateOrder, Values]:
+def _as_dates(name: str, cells: ShapedColumn, first_year: int | None) -> dict[DateOrder, Values]:
     """Return the column's dates under each order of day and month that can read all of it."""
-    if _NEVER_DATES.search(name):
+    if _NEVER_DATES.search(name) or not all(map(match_date, _filled(cells.shapes()))):
         return {}
     read = functools.partial(read_dates, cells, first_year=first_year or 2000)
-    matches = itertools.takewhile(bool, map(match_date, _filled(cells.shapes())))
-    if any(match and "first" in match.re.groupindex for match in matches):
+    if any(date and "first" in date.re.groupindex for date in map(match_date, cells.shapes())):
         readings = {order: read(order) for order in get_args(DateOrder)}
     else:  # the order cannot matter
         readings = dict.fromkeys(get_args(DateOrder), read("day-first"))
@@ -159,15 +189,6 @@ def _as_dates(name: str, cells: TextColumn, first_year: int | None) -> dict[Date
         for order, dates in readings.items()
         if dates is not None and ((dates >= _EARLIEST) & (dates < _TOO_LATE)).any()
     }
-
-
-def _check_centuries(body: Grid, name: str, cells: TextColumn) -> None:
-    short = (g for g in cells.groups() if (date := match_date(g.shape)) and len(date["year"]) == 2)
-    if (row := min((int(group.rows[0]) for group in short), default=None)) is not None:
-        raise WorkflowBenchError(
-            f"{body.at(row)}, column {name!r}: the century of {cells[row]!r} is ambiguous; pass "
-            "--first-year 1930 for years from 1930 to 2029, or whichever is the earliest"
-        )
 
 
 def _shown_by(columns: Mapping[str, Mapping[Convention, Values]]) -> Convention | None:
@@ -193,6 +214,7 @@ def _settle(
     readings: Mapping[Convention, Values],
     preferred: Convention | None,
     option: str,
+    shapes: list[str],
 ) -> Values:
     """Choose among a column's readings, or refuse if they differ and none is preferred."""
     first, *others = readings.values()
@@ -203,7 +225,7 @@ def _settle(
     if preferred is not None:
         return readings[preferred]
     row = int(differs.argmax())
-    cell = _bare(cells[row]) if _currencies(cells) else cells[row]
+    cell = _bare(cells[row]) if _currencies(shapes) else cells[row]
     choices = " or ".join(f"{option} {convention!r}" for convention in readings)
     raise WorkflowBenchError(
         f"{body.at(row)}, column {name!r}: {cell!r} can be read in two ways; pass {choices}"

@@ -6,7 +6,6 @@ string of every cell. Each cell is stripped of the white space around it.
 
 import csv
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from workflowbench.documents import MAX_BYTES, find_separator, read_text
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.tables.cells import any_number
-from workflowbench.tables.reading.grid import Block, Grid, check_size, occurrences
+from workflowbench.tables.reading.grid import MAX_CELLS, Grid, check_size, occurrences, starts_of
 from workflowbench.tables.reading.text_column import Bytes, Indexes, encoded
 
 Mask = NDArray[np.bool_]
@@ -29,6 +28,16 @@ _WIDE_SPACES = [space for space in _SPACES if len(space) > 1]
 
 
 def read_delimited(path: Path, encoding: str | None) -> Grid:
+    grid = split_cells(path, *_text_and_separator(path, encoding))
+    if grid.separator != "|":
+        return grid
+    kept = np.ones(len(grid), bool)
+    for row in grid.rows_with("---"):
+        kept[row] = not _MARKDOWN_RULE.fullmatch("|".join(grid[row].cells))
+    return grid.take(kept)
+
+
+def _text_and_separator(path: Path, encoding: str | None) -> tuple[bytes, str]:
     text = read_text(path, encoding=encoding, has_option=True)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))  # for `find_separator`
     if text.startswith("```"):
@@ -43,30 +52,23 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
     edge = re.escape(separator)
     if '"' in text and re.search(rf'"  *(?={edge}|$)', text, flags=re.MULTILINE):
         text = re.sub(rf'((?:^|{edge}) *"[^"\n]*") +(?={edge}|$)', r"\1", text, flags=re.MULTILINE)
-    grid = split_cells(path, text, separator)
-    if separator == "|":
-        kept = np.ones(len(grid), bool)
-        for row in grid.rows_with("---"):
-            kept[row] = not _MARKDOWN_RULE.fullmatch("|".join(grid[row].cells))
-        return grid.take(kept)
-    return grid
+    return encoded(text), separator
 
 
-def split_cells(path: Path, text: str, separator: str) -> Grid:
-    return Grid.of_blocks(path, _blocks(path, encoded(text), encoded(separator)), separator)
-
-
-def _blocks(path: Path, text: bytes, separator: bytes) -> Iterator[Block]:
-    start, size, line, cells = 0, _BLOCK_BYTES, 1, 0
-    while start < len(text):
-        end = text.find(b"\n", start + size) + 1 or len(text)
-        data = np.frombuffer(text, np.uint8, end - start, start)
-        if data[-1] != _NEWLINE:
-            data = np.append(data, np.uint8(_NEWLINE))
-        ends, is_quote, escapes, is_malformed = _cell_ends(data, separator)
-        ends_row = data.take(ends) == _NEWLINE
+def split_cells(path: Path, text: bytes, separator: str) -> Grid:
+    """Split UTF-8 text into rows of cells."""
+    data, mark = np.frombuffer(text, np.uint8), encoded(separator)
+    starts, lengths, widths, numbers = np.empty((4, min(len(text) + 1, MAX_CELLS)), np.int32)
+    at, size, line, cells, rows = 0, _BLOCK_BYTES, 1, 0, 0
+    while at < len(text):
+        stop = text.find(b"\n", at + size) + 1 or len(text)
+        block = data[at:stop]
+        if block[-1] != _NEWLINE:
+            block = np.append(block, np.uint8(_NEWLINE))
+        ends, is_quote, escapes, is_malformed = _cell_ends(block, mark)
+        ends_row = block.take(ends) == _NEWLINE
         if not len(last_cells := np.flatnonzero(ends_row)):
-            if is_malformed or end == len(text):
+            if is_malformed or stop == len(text):
                 raise WorkflowBenchError(
                     f"{path}, line {line}: a quoted cell is not closed where it should be; "
                     'write a quote inside a cell as ""'
@@ -74,23 +76,35 @@ def _blocks(path: Path, text: bytes, separator: bytes) -> Iterator[Block]:
             size *= 2  # a quoted cell goes on beyond the block
             continue
         ends = ends[: last_cells[-1] + 1]  # an unfinished row is left for the next block
-        data = data[: ends[-1] + 1]
-        start, size, cells = start + len(data), _BLOCK_BYTES, cells + len(ends)
-        check_size(path, cells)
-        numbers = line + np.arange(len(last_cells))
-        line += int(np.count_nonzero(data == _NEWLINE))
-        if line > numbers[-1] + 1:  # some cells span lines
-            newlines = np.flatnonzero(data == _NEWLINE)
-            numbers[1:] = numbers[0] + 1 + np.searchsorted(newlines, ends[last_cells[:-1]])
-        starts = np.append(0, ends[:-1] + 1)
-        if len(separator) > 1:
-            starts[1:] += (len(separator) - 1) * ~ends_row[: len(ends) - 1]
+        block = block[: ends[-1] + 1]
+        new_cells, new_rows = slice(cells, cells + len(ends)), slice(rows, rows + len(last_cells))
+        check_size(path, new_cells.stop)
+        lines = _lines_before(block, ends[last_cells])
+        numbers[new_rows], widths[new_rows] = line + lines[:-1], np.diff(last_cells, prepend=-1)
+        firsts = np.append(0, ends[:-1] + 1)
+        if len(mark) > 1:
+            firsts[1:] += (len(mark) - 1) * ~ends_row[: len(ends) - 1]
+        following, escapes = at + len(block), escapes[escapes < len(block)]
         if is_quote.any():
-            data, starts, ends = _unquoted(
-                data, starts, ends, is_quote, escapes[escapes < len(data)]
-            )
-        starts, ends = _stripped(data, starts, ends)
-        yield Block(data, starts, ends - starts, np.diff(last_cells, prepend=-1), numbers)
+            firsts, ends = _unquoted(firsts, ends, is_quote, escapes)
+        if len(escapes):
+            data = data if data.flags.writeable else data.copy()
+            block = np.delete(block, escapes)
+            data[at : at + len(block)], data[at + len(block) : following] = block, _SPACE
+        firsts, ends = _stripped(block, firsts, ends)
+        starts[new_cells], lengths[new_cells] = at + firsts, ends - firsts
+        at, size, line = following, _BLOCK_BYTES, line + int(lines[-1])
+        cells, rows = new_cells.stop, new_rows.stop
+    cells_at, widths = (data, starts[:cells], lengths[:cells]), widths[:rows]
+    return Grid(path, separator, *cells_at, starts_of(widths), widths, numbers[:rows])
+
+
+def _lines_before(data: Bytes, row_ends: Indexes) -> Indexes:
+    """Count the lines before each row, and before the end. A quoted cell may span several."""
+    is_newline = data == _NEWLINE
+    if np.count_nonzero(is_newline) == len(row_ends):
+        return np.arange(len(row_ends) + 1)
+    return np.append(0, np.searchsorted(np.flatnonzero(is_newline), row_ends) + 1)
 
 
 def _cell_ends(data: Bytes, separator: bytes) -> tuple[Indexes, Mask, Indexes, bool]:
@@ -142,19 +156,19 @@ def _plain_quotes(data: Bytes, quotes: Indexes, is_edge: Mask) -> Indexes:
 
 
 def _unquoted(
-    data: Bytes, starts: Indexes, ends: Indexes, is_quote: Mask, escapes: Indexes
-) -> tuple[Bytes, Indexes, Indexes]:
-    """Leave out the quotes around cells, and one of each doubled quote within them."""
+    starts: Indexes, ends: Indexes, is_quote: Mask, escapes: Indexes
+) -> tuple[Indexes, Indexes]:
+    """Return the cells' bounds within their quotes, once the `escapes` have been deleted."""
     is_quoted, opens = is_quote.take(ends - 1), is_quote.take(starts)
     if len(indented := np.flatnonzero(is_quoted & ~opens)):
         quotes = np.flatnonzero(is_quote)
         starts[indented] = quotes[np.searchsorted(quotes, starts[indented])]
     starts, ends = starts + is_quoted, ends - is_quoted
     if not len(escapes):
-        return data, starts, ends
+        return starts, ends
     own = np.bincount(np.searchsorted(ends, escapes), minlength=len(ends))
     removed = own.cumsum()
-    return np.delete(data, escapes), starts - removed + own, ends - removed
+    return starts - removed + own, ends - removed
 
 
 def _stripped(data: Bytes, starts: Indexes, ends: Indexes) -> tuple[Indexes, Indexes]:
@@ -174,7 +188,7 @@ def _covered(data: Bytes, letters: list[bytes], first_only: bool = False) -> Mas
     covered = np.zeros(len(data), bool)
     if data.max() > 0x7F:
         text = data.tobytes()
-        for letter in (letter for letter in letters if letter[:1] in text and letter[-1:] in text):
+        for letter in (letter for letter in letters if all(byte in text for byte in letter)):
             places = occurrences(data, letter)
             covered[places[:, None] + np.arange(1 if first_only else len(letter))] = True
     return covered

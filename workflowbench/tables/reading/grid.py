@@ -2,16 +2,18 @@
 
 import itertools
 import unicodedata
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.errors import WorkflowBenchError
-from workflowbench.tables.reading.text_column import WIDEST, Bytes, Indexes, TextColumn, encoded
+from workflowbench.tables.reading.text_column import Bytes, Indexes, TextColumn, encoded
 
 MAX_CELLS = 5_000_000
 
@@ -28,16 +30,6 @@ class SheetRow:
         return len(self.cells) - self.cells.count("")
 
 
-class Block(NamedTuple):
-    """Consecutive rows of a file, with the fields of `Grid`."""
-
-    data: Bytes
-    starts: Indexes
-    lengths: Indexes
-    widths: Indexes
-    numbers: Indexes
-
-
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Rows of cells, which may differ in width. A selection of rows shares the cells' arrays."""
@@ -52,31 +44,17 @@ class Grid:
     numbers: Indexes  # as in `SheetRow`
 
     @classmethod
-    def of_blocks(cls, path: Path, blocks: Iterable[Block], separator: str | None = None) -> Self:
-        data, parts, size = [], [[np.zeros(0, np.int32)] * 4], 0
-        for block in blocks:
-            data.append(block.data)
-            parts.append([part.astype(np.int32) for part in (block.starts + size, *block[2:])])
-            size += len(block.data)
-        starts, lengths, widths, numbers = map(np.concatenate, zip(*parts, strict=True))
-        firsts = widths.cumsum(dtype=np.int32) - widths
-        padded = np.concatenate([*data, np.zeros(WIDEST, np.uint8)])
-        return cls(path, separator, padded, starts, lengths, firsts, widths, numbers)
-
-    @classmethod
     def of_rows(cls, path: Path, rows: Iterable[list[str]]) -> Self:
-        def block(number: int, batch: list[list[str]]) -> Block:
-            cells = list(itertools.chain.from_iterable(batch))
+        data, lengths, widths, remaining = bytearray(), array("i"), array("i"), iter(rows)
+        while block := list(itertools.islice(remaining, _BLOCK_ROWS)):
+            cells = list(itertools.chain.from_iterable(block))
             text = "".join(cells)
-            sized = cells if text.isascii() else map(encoded, cells)
-            lengths, widths = (np.fromiter(map(len, items), np.int64) for items in (sized, batch))
-            numbers = np.arange(len(batch)) + number * _BLOCK_ROWS + 1
-            data = np.frombuffer(encoded(text), np.uint8)
-            return Block(data, lengths.cumsum() - lengths, lengths, widths, numbers)
-
-        remaining = iter(rows)
-        batches = iter(lambda: list(itertools.islice(remaining, _BLOCK_ROWS)), [])
-        return cls.of_blocks(path, itertools.starmap(block, enumerate(batches)))
+            data += encoded(text)
+            lengths.extend(map(len, cells) if text.isascii() else map(len, map(encoded, cells)))
+            widths.extend(map(len, block))
+        sizes, counts = np.array(lengths, np.int32), np.array(widths, np.int32)
+        cells_at = np.frombuffer(data, np.uint8), starts_of(sizes), sizes
+        return cls(path, None, *cells_at, starts_of(counts), counts, np.arange(len(counts)) + 1)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -98,14 +76,25 @@ class Grid:
 
     def column(self, place: int) -> TextColumn:
         """Return the cells at this place in each row. A row too short for it has an empty one."""
+        if place < (width := self._common_width):
+            column = slice(self.firsts[0] + place, self.firsts[-1] + width, width)
+            return TextColumn(self.data, self.starts[column], self.lengths[column])
         cells = self.firsts + np.minimum(place, self.widths - 1, dtype=np.intp)
         lengths = self.lengths.take(cells) * (place < self.widths)
         return TextColumn(self.data, self.starts.take(cells), lengths)
 
+    @cached_property
+    def _common_width(self) -> int:
+        """The rows' width if they are alike and adjacent, which makes a column a view; else 0."""
+        if not len(self) or (self.widths != (width := int(self.widths[0]))).any():
+            return 0
+        return width if self.firsts[-1] - self.firsts[0] == (len(self) - 1) * width else 0
+
     def without_empty_rows(self) -> Self:
-        if self.widths.all() and self.lengths.take(self.firsts).all():
-            return self
-        return self.take(self.filled() > 0)
+        filled = np.zeros(len(self), bool)
+        for place in range(min(self._common_width, 4)):  # these nearly always settle it
+            filled |= self.column(place).lengths > 0
+        return self if filled.all() else self.take(self.filled() > 0)
 
     def filled(self, skipped: int = 0) -> Indexes:
         """Count the cells of each row that are not empty, leaving out its first `skipped`."""
@@ -126,6 +115,13 @@ class Grid:
 
     def place(self, number: int) -> str:
         return f"{self.path}, {'line' if self.separator else 'row'} {number}"
+
+
+def starts_of(sizes: Indexes) -> Indexes:
+    """Return where each of these consecutive spans starts."""
+    starts: Indexes = sizes.cumsum(dtype=np.int32)
+    starts -= sizes
+    return starts
 
 
 def occurrences(data: Bytes, text: bytes) -> Indexes:

@@ -21,14 +21,8 @@ from workflowbench.tables.cells import (
     parse_number,
     plain_number,
 )
-from workflowbench.tables.reading.text_column import (
-    Bytes,
-    Indexes,
-    TextColumn,
-    decoded,
-    encoded,
-    rows_of,
-)
+from workflowbench.tables.reading.shapes import ShapedColumn
+from workflowbench.tables.reading.text_column import Bytes, Indexes, decoded, encoded, rows_of
 
 Values = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -42,7 +36,7 @@ _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 
 
 def read_numbers(
-    column: TextColumn, mark: DecimalMark, bare: Callable[[str], str]
+    column: ShapedColumn, mark: DecimalMark, bare: Callable[[str], str]
 ) -> Values | None:
     """Return the numbers, or None unless every cell is one that a float keeps, or a placeholder.
 
@@ -50,8 +44,9 @@ def read_numbers(
     integers if there is no fraction and no gap, and Python's own numbers if an integer is huge.
     """
     parts: list[tuple[Indexes, Values]] = []
-    for group in column.filled_groups():
-        if (plain := plain_number(bare(group.shape), mark)) is None:
+    plains = {shape: plain_number(bare(shape), mark) for shape in column.shapes()}
+    for group in column.batches():
+        if (plain := plains[group.shape]) is None:
             return None
         numbers, sure = _numbers(group.cells, group.shape, plain)
         if sure.all():
@@ -85,15 +80,19 @@ def _parsed(cells: Bytes, parse: Callable[[str], Any]) -> list[Any] | None:
     return [values[text] for text in texts]
 
 
-def _integers(cells: Bytes, places: Sequence[int]) -> NDArray[np.uint64]:
+def _integers(cells: Bytes, places: Sequence[int]) -> Values:
     """Return the integer that the digits at these places spell in each row."""
     if len(places) > 9:  # nine digits fit 32 bits, which are quicker to work with
-        return _integers(cells, places[:-9]) * 10**9 + _integers(cells, places[-9:])
-    total = np.zeros(len(cells), np.uint32)
+        high, low = (
+            _integers(cells, part).astype(np.uint64) for part in (places[:-9], places[-9:])
+        )
+        return high * 10**9 + low
+    total = np.zeros(len(cells), np.int32)
     for place in places:
         total *= 10
-        total += cells[:, place] - ord("0")
-    return total.astype(np.uint64)
+        total += cells[:, place]
+    total -= np.array(ord("0") * (10 ** len(places) // 9)).astype(np.int32)  # both wrap around
+    return total
 
 
 def _numbers(cells: Bytes, shape: str, plain: str) -> tuple[Values, Mask]:
@@ -107,10 +106,14 @@ def _numbers(cells: Bytes, shape: str, plain: str) -> tuple[Values, Mask]:
         return np.zeros(len(cells)), np.zeros(len(cells), bool)
     extra = max(0, count - _INTEGER_DIGITS)
     digits = _integers(cells, places[extra:count])
-    sure = (cells[:, places[:extra]] == ord("0")).all(axis=1)
-    numbers: Values = digits.astype(np.int64 if is_integer else np.float64)
-    if not is_integer:
-        exponent = _integers(cells if power else cells[:1], places[count:]).view(np.int64)
+    sure = np.ones(len(cells), bool)
+    for place in places[:extra]:
+        sure &= cells[:, place] == ord("0")
+    numbers: Values
+    if is_integer:
+        numbers = digits.astype(np.int64)
+    else:
+        exponent = _integers(cells if power else cells[:1], places[count:])
         exponent = (-exponent if power_sign == "-" else exponent) - len(fraction)
         sure &= abs(exponent) < len(_EXACT_POWERS)
         scale = _EXACT_POWERS.take(abs(exponent), mode="clip")
@@ -118,7 +121,9 @@ def _numbers(cells: Bytes, shape: str, plain: str) -> tuple[Values, Mask]:
             numbers, kept = _long_quotients(digits, scale)
             sure &= kept & (exponent <= 0)
         else:  # both operands are exact, so the result is correctly rounded
-            numbers = np.where(exponent < 0, numbers / scale, numbers * scale)
+            numbers = (
+                np.where(exponent < 0, digits / scale, digits * scale) if power else digits / scale
+            )
     return -numbers if sign == "-" else numbers, sure
 
 
@@ -134,10 +139,11 @@ def _long_quotients(digits: NDArray[np.uint64], scale: Floats) -> tuple[Floats, 
     product_error = a * c - product + a * d + b * c + b * d
     rounding_error = (digits - rounded.astype(np.uint64)).view(np.int64)
     remainder = rounded - product - product_error + rounding_error
-    slack = rounded * 1e-24  # far above the remainder's error, and far below a float's spacing
-    low, high = first + (remainder - slack) / scale, first + (remainder + slack) / scale
+    correction = remainder / scale
+    slack = first * 1e-24  # far above the correction's error, and far below a float's spacing
+    low, high = first + (correction - slack), first + (correction + slack)
     last_digit_error = remainder - (low - first) * scale
-    return low, (low == high) & (abs(last_digit_error) < 0.499)
+    return low, (low == high) & (abs(last_digit_error) < 0.499999)
 
 
 def _halves(numbers: Floats) -> tuple[Floats, Floats]:
@@ -147,10 +153,10 @@ def _halves(numbers: Floats) -> tuple[Floats, Floats]:
     return high, numbers - high
 
 
-def read_dates(column: TextColumn, order: DateOrder, first_year: int) -> Values | None:
+def read_dates(column: ShapedColumn, order: DateOrder, first_year: int) -> Values | None:
     """Return the dates, or None unless every cell is a date or a placeholder."""
     parts = []
-    for group in column.filled_groups():
+    for group in column.batches():
         if (match := match_date(group.shape)) is None:
             return None
         dates, sure = _dates(group.cells, match, order, first_year)
@@ -173,8 +179,8 @@ def _dates(
     if not match.string.isascii():
         return np.zeros(len(cells), "datetime64[us]"), np.zeros(len(cells), bool)
 
-    def field(found: re.Match[str], name: str | int) -> NDArray[np.int64]:
-        return _integers(cells, range(*found.span(name))).view(np.int64)
+    def field(found: re.Match[str], name: str | int) -> NDArray[np.int32]:
+        return _integers(cells, range(*found.span(name)))
 
     names = ("day", "month")
     if "first" in match.re.groupindex:
@@ -194,7 +200,7 @@ def _dates(
         if half := clock[5].lower():
             sure &= (hour >= 1) & (hour <= 12)
             hour = hour % 12 + 12 * (half == "p")
-        seconds = (hour * 60 + minute) * 60 + second
+        seconds = ((hour * 60 + minute) * 60 + second).astype(np.int64)
         microseconds += seconds * 10**6 + fraction * 10 ** (6 - len(clock[4]))
     return microseconds.view("datetime64[us]"), sure
 
