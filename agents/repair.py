@@ -18,7 +18,8 @@ def load_selector(spec: str | Path = "trained") -> Selector:
     """Load a selector of repair strategies, for `workflowbench.tables.ask`.
 
     Args:
-        spec: `rules`, `retry`, `trained` (the shipped weights), or a training folder.
+        spec: `rules` (fixed priorities), `retry` (show the model its error and ask again),
+            `trained` (the shipped weights), or the folder of a training run.
 
     Returns:
         A function from the features and the action mask to an action.
@@ -33,9 +34,9 @@ def load_selector(spec: str | Path = "trained") -> Selector:
 
 
 class _TrainedSelector:
-    """A policy trained with no model has only ever chosen among rewrites.
+    """A trained policy. If it was trained without a model, it has only chosen among rewrites.
 
-    So regeneration is its last resort, and the rules decide which doubts go to the model.
+    Regeneration is then its last resort, and the rules decide which doubts go to the model.
     """
 
     def __init__(self, spec: str | Path) -> None:

@@ -1,10 +1,10 @@
-"""Put right programs through `ask` under every selector, and list the answers that change.
+"""Put correct programs through `ask` under every selector, and list the answers that change.
 
 python -m benchmarks.repair_right_programs [FILE ...]
 
 A file maps each question to its code, which runs on `tests.tables.samples.sales()`. For another
 table, give `code` and `table` in place of the code: a table is a mapping of columns to their cells,
-or a path from the file's folder. The model is scripted to stand by its code, so every change is
+or a path from the file's folder. The model is scripted to repeat its code, so every change is
 the library's own. The exit status is 1 if an answer changes, or a program gives none.
 """
 
@@ -82,8 +82,8 @@ def check(path, selectors):
         was = first.final.outcome.value
         if spoilt := next((s for s in later if s.final.outcome.value != was), None):
             print(f"CHANGED: {question}\n    {was!r} became {spoilt.final.outcome.value!r}")
-            for attempt, action in zip(spoilt.attempts, spoilt.actions, strict=False):
-                print(f"    because {attempt.rewrites[action][0].detail}")
+            for *_, cause in spoilt.repairs():
+                print(f"    because {cause.detail}")
             changed += 1
     for name, selector in selectors.items():
         results = [asked_with(selector, *program) for program in programs]

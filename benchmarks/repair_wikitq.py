@@ -39,8 +39,7 @@ async def sessions_of(dataset, analyst, selectors):
 
 def model_calls(session):
     """The repairs that were asked of the model, and not rewritten."""
-    steps = zip(session.attempts, session.actions, session.attempts[1:], strict=False)
-    return sum(old.rewrites.get(action, ("", ""))[1] != new.code for old, action, new in steps)
+    return sum(rewritten is None for *_, rewritten in session.repairs())
 
 
 def row(name, questions, sessions):
@@ -53,9 +52,9 @@ def row(name, questions, sessions):
     ran = sum(session.final.outcome.ran for session in sessions) / len(sessions)
     interval = binomtest(sum(after), len(after)).proportion_ci(method="wilson")
     accuracy = f"{sum(after) / len(after):.1%} ({interval.low:.1%} to {interval.high:.1%})"
-    chance = f"{binomtest(gained, gained + lost).pvalue:.2g}" if gained + lost else ""
+    p_value = f"{binomtest(gained, gained + lost).pvalue:.2g}" if gained + lost else ""
     calls = sum(map(model_calls, sessions))
-    return f"| {name} | {ran:.1%} | {accuracy} | {gained} | {lost} | {chance} | {calls} |"
+    return f"| {name} | {ran:.1%} | {accuracy} | {gained} | {lost} | {p_value} | {calls} |"
 
 
 def main():
@@ -72,7 +71,7 @@ def main():
     model = load_model(options.model, cache=True)
     analyst = Analyst(model, Limits(), options.max_tokens, stop=("\n```",))
     results = run_sync(sessions_of(dataset, analyst, list(map(load_selector, options.selectors))))
-    print("| Repair | Executes | Accuracy (95%) | Mended | Broken | p | Further calls |")
+    print("| Repair | Executes | Accuracy (95%) | Fixed | Broken | p | Further calls |")
     print("| --- " * 7 + "|")
     for place, name in enumerate(["none", *options.selectors]):
         print(row(name, dataset.questions, [sessions[place] for sessions in results]))

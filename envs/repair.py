@@ -20,35 +20,39 @@ Observation = NDArray[np.float32]
 
 
 class RepairEnv(gymnasium.Env[Observation, int]):
-    """A program has been run on a table. Accept its answer, or repair it, at most three times.
+    """Choose how to repair a pandas program that answers a question about a table.
 
-    Actions: 0 accepts; 1 to 19 are the strategies in `action_names`. The repaired code is run.
-    With no model a strategy is a mechanical rewrite, and one that has nothing to rewrite is masked
-    and wastes a round. Once a program has given an answer, only certain defects are rewritten.
-    With a model, a strategy is its prompt.
+    The program has already run once. The agent accepts its answer or repairs it, at most three
+    times, and the repaired program is run after each step.
 
-    Observation: 64 numbers from 0 to 1, named in `feature_names`: the failure's class, its causes,
-    the outcome, the question, the code and the history. None depends on the gold answer or on the
-    injected faults.
+    Actions: `Discrete(20)`. Action 0 accepts, and 1 to 19 are the strategies in `action_names`.
+    Without a model, a strategy is a mechanical rewrite. One with nothing to rewrite is masked, and
+    wastes a round if it is taken. Once a program has given an answer, only proven defects are
+    rewritten. With a model, a strategy sends its repair prompt to the model.
 
-    Start: a case of the split, drawn by the seed, or ``options={"case": number}``.
+    Observation: `Box(0, 1, (64,))`, named in `feature_names`. The features describe the class and
+    causes of the failure, the outcome, the question, the code and the earlier rounds. None depends
+    on the gold answer or on the injected faults.
 
-    Reward: 0 until the end. Then, for the last program that gave an answer, 0.4 accuracy + 0.3
-    execution + 0.1 brevity + 0.1 progress + 0.1 quality.
+    Start: a case drawn from the split by the seed, or chosen with ``options={"case": number}``.
+
+    Reward: 0 until the last step. Then, for the last program that gave an answer, 0.4 accuracy +
+    0.3 execution + 0.1 brevity + 0.1 progress + 0.1 quality.
 
     Ending: terminates on acceptance or after the third repair, and is never truncated.
 
-    Info: `action_mask`, `case` and `code`. At the end also `is_success` (a strict match),
-    `executed`, `was_right`, and the case's labels `kind` and `cause`.
+    Info: `action_mask`, `case` and `code`. The last step adds `is_success` (a strict match with the
+    gold answer), `executed`, `was_right` (whether the first program was correct), and the labels
+    `kind` and `cause` of the case's first fault.
 
     Args:
-        split: `train`, `validation` or `test`.
+        split: `train`, `validation` or `test`. A case file also has the split `all`.
         cases: A file from `workflowbench collect`, in place of the built-in cases.
-        model: The model that writes repairs, or its spec.
-        max_tokens: The limit on each of its replies.
-        rewrite_first: Whether to spare it the repairs that a rewrite can make.
-        seconds: The time limit of each sandboxed run.
-        render_mode: `ansi` for the question, the code and its diagnosis as text.
+        model: The language model that writes repairs, or its spec.
+        max_tokens: The token limit for each reply of the model.
+        rewrite_first: Whether to use a mechanical rewrite, where there is one, before the model.
+        seconds: The timeout for each sandboxed run.
+        render_mode: `ansi` renders the question, the code and its diagnosis as text.
     """
 
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
@@ -117,6 +121,7 @@ class RepairEnv(gymnasium.Env[Observation, int]):
         return features_of(session), scored.total, True, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Return which actions are allowed, under the name that MaskablePPO looks for."""
         if self._session is None:
             raise gymnasium.error.ResetNeeded("call reset() before action_masks()")
         return self._session.mask()

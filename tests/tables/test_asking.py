@@ -220,3 +220,9 @@ def test_an_answer_that_is_only_stated_is_doubted():
 def test_a_function_named_answer_is_called(code):
     result = ask(cities(), TOTAL, scripted_model([code]), rounds=0)
     assert (result.answer, result.doubts) == (16890, ())
+
+
+def test_a_total_of_numbers_that_print_with_an_exponent_is_left_out():
+    frame = pd.DataFrame({"Sample": ["a", "b", "c", "Total"], "Mass": [1e-5, 2e-5, 4e-5, 7e-5]})
+    result = ask(frame, "What do the samples weigh?", scripted_model("answer = df['Mass'].sum()"))
+    assert result.answer == pytest.approx(7e-5)

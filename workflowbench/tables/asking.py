@@ -1,6 +1,7 @@
 """A model writes pandas code for a question; the code is run, diagnosed and repaired."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,7 +31,15 @@ _RETRY_TEMPERATURE = 0.7  # asked greedily to start again, a model tends to repe
 
 @dataclass(frozen=True)
 class Repair:
-    """One round of repair: the failure's class and cause, the strategy, and the new code."""
+    """One round of repair.
+
+    Attributes:
+        kind: The class of the failure: `syntax`, `runtime`, `timeout`, `logic` or `semantic`.
+        cause: What was wrong, in words.
+        strategy: The name of the repair strategy.
+        by_model: Whether the model wrote the new code, as opposed to a mechanical rewrite.
+        code: The new code.
+    """
 
     kind: str | None
     cause: str
@@ -44,12 +53,12 @@ class TableAnswer:
     """The answer to a question on a table, and how it was reached.
 
     Attributes:
-        answer: A value, a list, labelled values or records, as JSON; None on failure.
+        answer: A scalar, a list, a dict or a list of records, in JSON types. None on failure.
         code: The program that gave it.
         first_code: The model's program before any repair.
-        first_answer: What `first_code` gave.
+        first_answer: The answer of `first_code`, or None if it gave none.
         repairs: The rounds of repair, in order.
-        doubts: The remaining symptoms of a silent failure, and the guesses behind a repair.
+        doubts: Warnings that the answer may be wrong, such as a repair that was a guess.
         error: Why there is no answer, or None.
     """
 
@@ -79,21 +88,23 @@ def ask(
 ) -> TableAnswer:
     """Answer a question on a table with pandas code that a model writes, repairing it if need be.
 
-    Whatever the selector, an answer is changed only for a certain defect, or by the model once it
-    has been shown the doubts.
+    Under any selector, code that gave an answer is rewritten only for a proven defect. For a mere
+    suspicion, only the model may change the answer, after it has been shown the evidence.
 
     Args:
         frame: The table. The code runs on a copy, in the sandbox.
         question: The question, in English.
-        model: A model, or a spec for `load_model`.
-        selector: What chooses each round's repair strategy; see `load_selector`.
-        rounds: The most rounds of repair.
-        seconds: The time limit of each run of the code.
-        max_tokens: The limit on each of the model's replies.
+        model: A model, or a spec for `load_model` such as `openai:gpt-4o-mini`.
+        selector: The policy that chooses each round's repair strategy; see `load_selector`.
+        rounds: The maximum number of repair rounds. With 0, the code is only diagnosed.
+        seconds: The timeout for each run of the code.
+        max_tokens: The token limit for each reply of the model.
 
     Returns:
-        The answer, or the code's failure. A failure of the model is raised as `ProviderError`,
-        unless there is an answer already.
+        The answer, or the error of the code, with the repairs that were made.
+
+    Raises:
+        ProviderError: If the model fails before any code has given an answer.
     """
     if not question.strip():
         raise WorkflowBenchError("the question is empty")
@@ -170,14 +181,13 @@ def _code_of(reply: Reply) -> str:
 
 def _summary(session: RepairSession) -> TableAnswer:
     repairs = []
-    for place, action in enumerate(session.actions):
-        before, after = session.attempts[place : place + 2]
-        cause, rewritten = before.rewrites.get(action, (None, None))
+    for before, action, after, rewritten in session.repairs():
+        cause, _ = before.rewrites.get(action, (None, None))
         cause = cause or next((c for c in before.causes if c.action == action), None)
         kind = cause.kind if cause and not cause.raised else before.kind
         detail = cause.detail if cause else before.outcome.problem
         name = STRATEGIES[action].name
-        repairs.append(Repair(kind, detail, name, after.code != rewritten, after.code))
+        repairs.append(Repair(kind, detail, name, rewritten is None, after.code))
     first, final = session.attempts[0], session.final
     error = final.outcome.problem or ("the answer is NaN" if final.outcome.value is None else None)
     return TableAnswer(
@@ -199,11 +209,10 @@ def _doubts(session: RepairSession) -> Iterator[str]:
         return
     if program.tree.body and not reads_table(program):
         yield "the code does not read the table"
-    for place, action in enumerate(session.actions[: session.attempts.index(final)]):
-        before, after = session.attempts[place : place + 2]
-        cause, rewritten = before.rewrites.get(action, (None, None))
-        if cause and after.code == rewritten:
+    rounds = itertools.islice(session.repairs(), session.attempts.index(final))
+    for number, (before, _, _, cause) in enumerate(rounds, start=1):
+        if cause:
             if not cause.certain:
-                yield f"repair {place + 1} is a guess: {cause.detail}"
+                yield f"repair {number} is a guess: {cause.detail}"
         elif before.outcome.ran and before.outcome.value not in (None, final.outcome.value):
-            yield f"in repair {place + 1} the model gave up the answer {before.outcome.value!r}"
+            yield f"in repair {number} the model gave up the answer {before.outcome.value!r}"

@@ -97,7 +97,7 @@ def run_confined(code: str, frame: pd.DataFrame, limits: Limits | None = None) -
 
 
 class Timeout(Exception):
-    """The built-in programs' stand-in for the sandbox's clock."""
+    """A built-in program's loop ran too long. The name matches the sandbox's `TIMEOUT`."""
 
 
 def run_built_in(code: str, frame: pd.DataFrame) -> CodeOutcome:

@@ -52,16 +52,35 @@ class Column:
     def cells(self) -> list[Any]:
         return list(self._series.tolist())
 
+    def head(self, count: int) -> list[Any]:
+        return list(self._series.iloc[:count].tolist())
+
+    def cell(self, row: int) -> Any:
+        """Return one cell, as `cells` has it, without converting the rest of a long column."""
+        return self._series.iloc[row : row + 1 or None].tolist()[0]
+
+    def is_sum_at(self, row: int) -> bool:
+        """Whether this row's cell is the sum of the others, to within half a percent."""
+        if self.content == "number":
+            total, everything = self.cell(row), self._series.astype(float).sum()
+        else:
+            digits = (re.sub(r"[^-\d.]", "", cell_text(cell)) for cell in self.cells)
+            numbers = [parse_number(text) or 0 for text in digits]
+            total, everything = numbers[row], sum(numbers)
+        return bool(total != 0 and abs(everything - 2 * total) <= 0.005 * abs(total))
+
     @cached_property
     def texts(self) -> dict[str, None]:
         """The distinct cells that are text, in order."""
+        if self._series.dtype.kind in "biufmM":
+            return {}
         return dict.fromkeys(cell for cell in self.cells if isinstance(cell, str))
 
     @cached_property
     def by_words(self) -> dict[str, str | int]:
         """The names and years that a question could spell out, by their plain words."""
         # One gap makes floats of a column's years.
-        first = self.cells[:_CELLS_NAMED]
+        first = self.head(_CELLS_NAMED)
         whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in first)
         cells = dict.fromkeys(c for c in whole if isinstance(c, str | int))
         spelt = {" ".join(words_of(normalise(str(cell)[:200]))): cell for cell in reversed(cells)}
@@ -149,6 +168,8 @@ def _amounts(texts: list[str]) -> dict[str, float] | None:
 
 @dataclass(frozen=True)
 class TotalRow:
+    """A first or last row whose `label` in `column` calls it a total."""
+
     column: str
     label: str
     adds_up: bool  # in at least half of the columns of numbers
@@ -157,6 +178,8 @@ class TotalRow:
 
 
 class DataTable:
+    """A frame as the model's code gets it: with text labels, a plain index and no Arrow arrays."""
+
     def __init__(self, frame: pd.DataFrame) -> None:
         if not isinstance(frame, pd.DataFrame):
             raise WorkflowBenchError(f"expected a DataFrame, got {type(frame).__name__}")
@@ -173,25 +196,19 @@ class DataTable:
         """The first or last row, if it is labelled as a total."""
         for at in (-1, 0) if len(self.frame) > 2 else ():
             for column in list(self.columns.values())[:3]:
-                label = column.cells[at]
+                label = column.cell(at)
                 if isinstance(label, str) and _TOTAL.fullmatch(label.strip()):
-                    measures = [c.cells for c in self.columns.values() if c.holds_numbers]
-                    sums = [_is_sum(cells, at) for cells in measures if cell_text(cells[at])]
+                    measures = [c for c in self.columns.values() if c.holds_numbers]
+                    sums = [c.is_sum_at(at) for c in measures if cell_text(c.cell(at))]
                     adds_up = any(sums) and 2 * sum(sums) >= len(sums)
                     # "Total Eclipse" is a title, if its row is as full as any other.
                     bare = len(label.split()) == 1 or self.frame.iloc[at].isna().sum() > 1
                     if adds_up or bare or label.lower().startswith(("grand", "sub")):
                         is_plain = len(self.frame) > 3 and _PLAIN_TOTAL.fullmatch(label.strip())
-                        has_blank = not all(cell_text(c.cells[at]) for c in self.columns.values())
+                        has_blank = not all(cell_text(c.cell(at)) for c in self.columns.values())
                         sure = adds_up and bool(is_plain or has_blank or sum(sums) > 1)
                         return TotalRow(column.name, label, adds_up, sure, at)
         return None
-
-
-def _is_sum(cells: list[Any], at: int) -> bool:
-    numbers = [parse_number(re.sub(r"[^-\d.]", "", cell_text(cell))) or 0 for cell in cells]
-    total = numbers[at]
-    return total != 0 and abs(sum(numbers) - 2 * total) <= 0.005 * abs(total)
 
 
 def _without_arrow(frame: pd.DataFrame) -> pd.DataFrame:

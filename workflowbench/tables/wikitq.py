@@ -24,6 +24,8 @@ _ESCAPES = {"n": "\n", "p": "|", "\\": "\\"}
 
 @dataclass(frozen=True)
 class TableQuestion:
+    """A question, the file of its table, and its right answer."""
+
     id: str
     question: str
     table_path: Path

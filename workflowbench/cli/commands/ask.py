@@ -12,11 +12,14 @@ def command(
     model: Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     selector: Annotated[
-        str, typer.Option(help="What chooses repairs: rules, trained, retry or a training folder.")
+        str,
+        typer.Option(help="The repair policy: rules, trained, retry or a training run's folder."),
     ] = "rules",
-    rounds: Annotated[int, typer.Option(min=0, help="The most repairs.")] = 3,
-    seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
-    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
+    rounds: Annotated[int, typer.Option(min=0, help="The maximum number of repairs.")] = 3,
+    seconds: Annotated[float, typer.Option(help="The timeout for each run of the code.")] = 15.0,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, help="The token limit for each reply.")
+    ] = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,

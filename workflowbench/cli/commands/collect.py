@@ -16,11 +16,15 @@ def command(
     ],
     model: Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")],
     out: Annotated[Path, typer.Option(help="The case file to write.")],
-    split: Annotated[str, typer.Option(help="Of WikiTableQuestions.")] = "train",
+    split: Annotated[
+        str, typer.Option(help="The split of WikiTableQuestions: train, validation or test.")
+    ] = "train",
     limit: Annotated[int | None, typer.Option(min=1, help="Take this many questions.")] = None,
-    seed: Annotated[int, typer.Option(help="Decides which questions.")] = 0,
-    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply.")] = None,
-    seconds: Annotated[float, typer.Option(help="The time limit of each run.")] = 15.0,
+    seed: Annotated[int, typer.Option(help="Seeds the choice of questions.")] = 0,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, help="The token limit for each reply.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="The timeout for each run of the code.")] = 15.0,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
@@ -29,8 +33,9 @@ def command(
     encoding: options.Encoding = None,
     share_replies: options.ShareReplies = False,
 ) -> None:
-    """Collect a model's failures on table questions, as cases for WorkflowBench-Repair-v0."""
+    """Collect a model's programs for table questions, as cases for WorkflowBench-Repair-v0."""
     from collections import Counter
+    from contextlib import closing
 
     from workflowbench.cli.output.progress import progress_bar
     from workflowbench.llm import load_model, run_sync
@@ -46,7 +51,7 @@ def command(
     questions = read_dataset(dataset, split, limit, seed, layout | conventions)
     writer = load_model(model, cache=share_replies or None)
     analyst = Analyst(writer, Limits(seconds=seconds), max_tokens)
-    with progress_bar("Questions") as progress:
+    with closing(writer), progress_bar("Questions") as progress:
         cases = run_sync(collect_cases(questions, analyst, progress))
     if not cases:
         raise WorkflowBenchError(f"every prompt is too long for {model}")
@@ -54,4 +59,4 @@ def command(
     kinds = Counter[str](case.kind or "right" for case in cases)
     kinds["left out as too long"] = len(questions.questions) - len(cases)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common() if count)
-    print(f"Wrote {len(cases):,} cases to {out}: {counts}.\nModel: {analyst.model.usage}")
+    print(f"Wrote {len(cases):,} cases to {out}: {counts}.\nModel: {writer.usage}")

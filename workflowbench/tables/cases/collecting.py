@@ -50,7 +50,7 @@ def read_dataset(
     seed: int = 0,
     options: Mapping[str, Any] | None = None,
 ) -> Dataset:
-    """A WikiTableQuestions folder, or JSON Lines of `table` (a path), `question` and `answer`.
+    """Read a WikiTableQuestions folder, or JSON Lines of `table`, `question` and `answer`.
 
     `options` are those of `read_table`, for each table that the lines name.
     """
@@ -83,9 +83,10 @@ def _read_questions(path: Path) -> list[TableQuestion]:
 async def collect_cases(
     dataset: Dataset, analyst: Analyst, progress: Callable[[int, int], None] = lambda *_: None
 ) -> list[RepairCase]:
-    """Right programs are kept too, since a selector must learn when to accept.
+    """Ask the model each question, and return its first programs as cases.
 
-    A question whose prompt is too long for the model is left out.
+    Correct programs are kept too, since a selector must learn when to accept. A question whose
+    prompt is too long for the model is left out.
     """
     for question in dataset.questions:  # a bad table shows before anything is paid for
         dataset.table(question.table_path)

@@ -1,7 +1,7 @@
 """Cells that are not what the code takes them for: text for numbers or dates, gaps and totals.
 
-These are the defects that are repaired in code that ran, so each is proven only for code that is
-plain enough to be sure of. The question's words can withhold that proof, and never supply it.
+These defects are repaired even in code that gave an answer, so each counts as proven only in code
+simple enough to be sure of. The question's wording can rule a proof out, but cannot establish one.
 """
 
 import ast
@@ -226,7 +226,7 @@ def _is_unaware(total: TotalRow, evidence: Evidence) -> bool:
     after_str = (b for use in program.uses for a, b in itertools.pairwise(use.steps) if a == "str")
     if any(map(_TESTING_TEXT.fullmatch, after_str)):
         return False
-    cells = {cell_text(column.cells[total.place]) for column in evidence.table.columns.values()}
+    cells = {cell_text(column.cell(total.place)) for column in evidence.table.columns.values()}
     cells -= {""}
     if cells & {cell_text(node.value) for node in program.nodes(ast.Constant)}:
         return False

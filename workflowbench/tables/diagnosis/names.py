@@ -192,7 +192,7 @@ def ignores_table(program: ParsedCode, table: DataTable, question: Question) -> 
         return False
     typed = {literal(node) for node in program.nodes(ast.Constant)} - {None}
     typed = {value for value in typed if isinstance(value, str) or not question.mentions(value)}
-    first_cells = (column.cells[:1000] for column in table.columns.values())
+    first_cells = (column.head(1000) for column in table.columns.values())
     return bool(program.calls(*_BUILDING)) or any(
         len(typed & {cell for cell in cells if isinstance(cell, str | int | float)}) > 1
         for cells in first_cells

@@ -19,7 +19,7 @@ from workflowbench.tables.reading.text_column import Bytes, Indexes, encoded
 
 Mask = NDArray[np.bool_]
 
-_BLOCK_BYTES = 2**18
+_BLOCK_BYTES = 2**19
 _NEWLINE, _SPACE, _QUOTE = map(ord, '\n "')
 _MARKDOWN_RULE = re.compile(r"\|?:?-{3,}:?(\|:?-+:?)+\|?")
 _SPACES = [encoded(chr(code)) for code in range(0x3001) if chr(code).isspace()]  # U+3000 is last
@@ -121,16 +121,16 @@ def _cell_ends(data: Bytes, separator: bytes) -> tuple[Indexes, Mask, Indexes, b
     elif separator == b" ":  # a run of spaces is one separator
         is_end = (data == _NEWLINE) | (is_edge & ~np.roll(is_edge, 1))
     is_quote = data == _QUOTE
-    quotes = np.flatnonzero(is_quote)
-    if not len(quotes):
-        return np.flatnonzero(is_end), is_quote, quotes, False
-    is_mark = is_edge | is_quote
+    if not is_quote.any():
+        return np.flatnonzero(is_end), is_quote, np.zeros(0, np.intp), False
+    is_mark, marks = is_edge | is_quote, np.flatnonzero(is_end | is_quote)
+    switches = is_quote.take(marks)
+    quotes = marks.compress(switches)
     if not is_mark.take(quotes[::2] - 1).all():
         is_quote[_plain_quotes(data, quotes, is_edge)] = False
-        quotes = np.flatnonzero(is_quote)
+        marks, quotes = np.flatnonzero(is_end | is_quote), np.flatnonzero(is_quote)
+        switches = is_quote.take(marks)
     # The remaining quotes open and close in turn, if `""` counts as closing and opening again.
-    marks = np.flatnonzero(is_end | is_quote)
-    switches = is_quote.take(marks)
     ends = marks.compress(~(np.logical_xor.accumulate(switches) | switches))
     closing = quotes[1::2]
     if len(misplaced := closing[~is_mark.take(closing + 1)]):

@@ -18,7 +18,7 @@ WIDEST = 64  # row of a matrix of cells, in bytes
 FILLER = 0xFF  # pads the rows of such a matrix, and is no byte of UTF-8
 
 _FIRST_BLOCK_ROWS = 2**8  # few, as the first cells of most text rule out every other type
-_BLOCK_ROWS = 2**16  # the most whose labels fit the 16 bits that NumPy sorts in linear time
+_BLOCK_ROWS = 2**15  # a block's labels fit the 16 bits that NumPy sorts in linear time
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _FILLERS = np.triu(np.full((WIDEST, WIDEST), FILLER, np.uint8))  # row n pads a cell of n bytes
 
@@ -90,8 +90,8 @@ class TextColumn:
         edges[::2], edges[1::2] = self._starts, self._starts + self.lengths
         buffers = arrow.py_buffer(edges), arrow.py_buffer(self._data)
         cells_and_gaps = arrow.LargeStringArray.from_buffers(len(edges) - 1, *buffers)
-        cells = np.arange(0, len(edges), 2, np.int32)
-        return cells_and_gaps.take(arrow.array(cells, mask=self.lengths == 0))
+        cells, empty = np.arange(0, len(edges), 2, np.int32), self.lengths == 0
+        return cells_and_gaps.take(arrow.array(cells, mask=empty if empty.any() else None))
 
     def bytes_of(self, row: int) -> Bytes:
         return self._data[self._starts[row] :][: self.lengths[row]]

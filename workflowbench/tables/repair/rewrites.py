@@ -246,7 +246,7 @@ def set_answer(evidence: Evidence, findings: list[Finding]) -> str:
     program = evidence.program
     if evidence.outcome.shape == "object":
         if not isinstance(program.answer, ast.Attribute):
-            return program.replaced({})
+            return program.code
         return program.replaced({program.answer: f"{program.source(program.answer)}()"})
     last: Any = program.tree.body[-1] if program.tree.body else None
     if isinstance(last, ast.Expr):

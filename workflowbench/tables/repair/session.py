@@ -1,7 +1,7 @@
 """One repair: each attempt with its diagnosis, the actions open next, and the final reward."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -95,9 +95,9 @@ class RepairSession:
 
     @property
     def final(self) -> Attempt:
-        """What is handed in: the last program that gave an answer, if any did.
+        """The attempt that counts: the last one that gave an answer, or else the latest.
 
-        If that only spells the first answer anew, as 300 for '$300', the first is kept.
+        If its answer only respells the first answer, as 300 for '$300', the first is kept.
         """
         answered = [attempt for attempt in self.attempts if attempt.outcome.ran] or [self.latest]
         was, now = answered[0].outcome.value, answered[-1].outcome.number
@@ -122,6 +122,17 @@ class RepairSession:
             return None
         return None if any(code == attempt.code for attempt in self.attempts) else code
 
+    def repairs(self) -> Iterator[tuple[Attempt, int, Attempt, RootCause | None]]:
+        """Yield each round's first attempt, action and result, and the cause that was rewritten.
+
+        The cause is None if the model wrote the new code.
+        """
+        for before, action, after in zip(
+            self.attempts, self.actions, self.attempts[1:], strict=False
+        ):
+            cause, code = before.rewrites.get(action, (None, None))
+            yield before, action, after, cause if code == after.code else None
+
     def mask(self) -> NDArray[np.bool_]:
         """The actions that can change something. An error cannot be accepted while one can."""
         mask = np.zeros(len(STRATEGIES), dtype=bool)
@@ -136,7 +147,7 @@ class RepairSession:
         return mask
 
     def prompt(self, action: int) -> list[Message]:
-        """The strategy's repair prompt. Of code that ran, the model is shown every doubt."""
+        """The strategy's repair prompt. If the code gave an answer, it lists every doubt."""
         latest, advice = self.latest, f"{STRATEGIES[action].advice} Write the corrected code."
         if latest.outcome.ran:
             opening, causes = f"It gave {latest.outcome.value!r:.200}.", list(latest.causes)
@@ -170,7 +181,7 @@ class RepairScore:
 
 
 def score(code: str, outcome: CodeOutcome, first: CodeOutcome, gold: Gold) -> RepairScore:
-    """Score the final code. Progress is from the first outcome, so break-and-mend earns nothing."""
+    """Score the final code. Progress counts from the first outcome, so a detour earns nothing."""
     lines = sum(bool(line.strip()) for line in code.split("\n"))
     return RepairScore(
         correct=outcome.ran and gold.matches(outcome.items),
@@ -184,7 +195,7 @@ def score(code: str, outcome: CodeOutcome, first: CodeOutcome, gold: Gold) -> Re
 
 def _stage(outcome: CodeOutcome) -> float:
     if outcome.error:
-        return 0.0 if outcome.error in ("SyntaxError", "IndentationError", "TabError") else 0.25
+        return 0.0 if outcome.error in SYMPTOMS["invalid_syntax"].explains else 0.25
     if not outcome.ran:
         return 0.5
     return 0.75 if outcome.empty else 1.0
