@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import io
 import itertools
 import pickle
 from collections.abc import Iterator
@@ -78,10 +79,19 @@ def _sandbox() -> Sandbox:
     return Sandbox([sandboxed.__name__])
 
 
+def _pickled(frame: pd.DataFrame) -> bytes:
+    pickler = pickle.Pickler(file := io.BytesIO())
+    # Noting each object, as only cyclic ones need, takes most of the time for columns of text.
+    objects = (series for _, series in frame.items() if series.dtype.kind == "O")
+    pickler.fast = all(pd.api.types.infer_dtype(series) == "string" for series in objects)
+    pickler.dump(frame)
+    return file.getvalue()
+
+
 def run_confined(code: str, frame: pd.DataFrame, limits: Limits | None = None) -> CodeOutcome:
     """Run code of any origin in the sandbox."""
     try:
-        table = pickle.dumps(frame)
+        table = _pickled(frame)
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise WorkflowBenchError(f"the table cannot be copied: {error}") from error
     result = _sandbox().run(f"{sandboxed.__name__}:run_pickled", code, data=table, limits=limits)

@@ -1,6 +1,7 @@
 """A table, with the facts about its columns that a diagnosis needs. Each is worked out once."""
 
 import datetime
+import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -97,7 +98,9 @@ class Column:
             return "number"
         if kind == "M":
             return "date"
-        sample = [text.strip() for text in list(self.texts)[:_CELLS_SAMPLED]]
+        first = dict.fromkeys(cell for cell in self.head(_CELLS_NAMED) if isinstance(cell, str))
+        distinct = first if len(first) >= _CELLS_SAMPLED else self.texts
+        sample = [text.strip() for text in itertools.islice(distinct, _CELLS_SAMPLED)]
         sample = [text for text in sample if not is_placeholder(text)]
         if not sample:
             return "other"
