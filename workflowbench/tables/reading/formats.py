@@ -25,6 +25,8 @@ def _typed_text(value: Any, mark: DecimalMark) -> str:
     """A typed cell as text that reads back as the same value under the decimal mark."""
     if isinstance(value, str):
         return value.strip()
+    if isinstance(value, int):
+        return str(value)
     if isinstance(value, float):
         return cell_text(value).replace(".", mark)
     if isinstance(value, (list, dict)):
