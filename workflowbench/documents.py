@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import functools
 import io
 import itertools
 import json
@@ -84,7 +85,7 @@ def decode_text(
         raise refusal(
             f"{source} holds NUL bytes, so it is not {name} text", "try utf-16le or utf-16be"
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def find_separator(
@@ -131,8 +132,9 @@ def read_document(path: Path) -> Any:
     return parse_yaml(text, str(path))
 
 
-def parse_json(text: str, source: str) -> Any:
-    """Parse JSON within the nesting limit; `source` names it in errors."""
+@functools.lru_cache(maxsize=1)
+def _decoder(source: str) -> json.JSONDecoder:
+    """The lines of a file share one, as making it takes longer than parsing a line."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -142,8 +144,14 @@ def parse_json(text: str, source: str) -> Any:
             mapping[key] = value
         return mapping
 
+    return json.JSONDecoder(object_pairs_hook=without_repeats)
+
+
+def parse_json(text: str, source: str) -> Any:
+    """Parse JSON within the nesting limit; `source` names it in errors."""
     try:
-        document = json.loads(text, object_pairs_hook=without_repeats)
+        # `json.loads` names a byte-order mark in its error.
+        document = json.loads(text) if text[:1] == "\ufeff" else _decoder(source).decode(text)
     except json.JSONDecodeError as error:
         cause = _named(text[error.pos : error.pos + 1])
         if text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos):
@@ -155,6 +163,8 @@ def parse_json(text: str, source: str) -> Any:
         raise
     except ValueError as error:  # a number of thousands of digits
         raise WorkflowBenchError(f"{source}: {error}") from error
+    if text.count("[") + text.count("{") <= MAX_DEPTH:  # too few to nest that deep
+        return document
     level = [document]
     for _ in range(MAX_DEPTH + 1):
         level = [

@@ -94,7 +94,10 @@ MaxCost = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Start a paid run without asking.")]
 
 
-# How a table's file is read
+# Questions on tables
+CodeModel = Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")]
+CodeSeconds = Annotated[float, typer.Option(help="The timeout for each run of the code.")]
+CodeTokens = Annotated[int | None, typer.Option(min=1, help="The token limit for each reply.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 HeaderRow = Annotated[
     int | None, typer.Option(min=0, help="The header's row, from 1; 0 if there is none.")

@@ -9,17 +9,15 @@ from workflowbench.cli import options
 def command(
     table: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel, Parquet or JSON file.")],
     question: Annotated[str, typer.Argument(help="The question, in English.")],
-    model: Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")],
+    model: options.CodeModel,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     selector: Annotated[
         str,
         typer.Option(help="The repair policy: rules, trained, retry or a training run's folder."),
     ] = "rules",
     rounds: Annotated[int, typer.Option(min=0, help="The maximum number of repairs.")] = 3,
-    seconds: Annotated[float, typer.Option(help="The timeout for each run of the code.")] = 15.0,
-    max_tokens: Annotated[
-        int | None, typer.Option(min=1, help="The token limit for each reply.")
-    ] = None,
+    seconds: options.CodeSeconds = 15.0,
+    max_tokens: options.CodeTokens = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,

@@ -14,17 +14,15 @@ def command(
             help="A WikiTableQuestions folder, or JSON Lines of table, question, answer."
         ),
     ],
-    model: Annotated[str, typer.Option(metavar="SPEC", help="The model that writes the code.")],
+    model: options.CodeModel,
     out: Annotated[Path, typer.Option(help="The case file to write.")],
     split: Annotated[
         str, typer.Option(help="The split of WikiTableQuestions: train, validation or test.")
     ] = "train",
     limit: Annotated[int | None, typer.Option(min=1, help="Take this many questions.")] = None,
     seed: Annotated[int, typer.Option(help="Seeds the choice of questions.")] = 0,
-    max_tokens: Annotated[
-        int | None, typer.Option(min=1, help="The token limit for each reply.")
-    ] = None,
-    seconds: Annotated[float, typer.Option(help="The timeout for each run of the code.")] = 15.0,
+    max_tokens: options.CodeTokens = None,
+    seconds: options.CodeSeconds = 15.0,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
