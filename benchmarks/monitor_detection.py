@@ -20,8 +20,8 @@ from pathlib import Path
 
 from workflowbench.monitor import Anomaly, MonitorSettings, logs, metrics
 from workflowbench.monitor.anomalies import rank
-from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.diagnosis import MetricHistory, read_rows
+from workflowbench.monitor.findings import cleared, detect
 from workflowbench.monitor.metrics import Row
 
 DEADLINE = 20  # logged steps after the damage

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from workflowbench.monitor import MonitorSettings, metrics
 from workflowbench.monitor.anomalies import health_of
-from workflowbench.monitor.detectors import cleared, detect
 from workflowbench.monitor.diagnosis import MetricHistory
+from workflowbench.monitor.findings import cleared, detect
 
 DEFAULTS = MonitorSettings()
 

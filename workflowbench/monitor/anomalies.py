@@ -19,6 +19,8 @@ AnomalyType = Literal[
     "tied_groups",
 ]
 Severity = Literal["low", "medium", "high", "critical"]
+SEVERITIES = get_args(Severity)
+Ranges = tuple[tuple[str, float, float], ...]
 HealthStatus = Literal["healthy", "warning", "critical", "unknown"]
 
 # The worst anomaly picks the band, and each further one costs a few points within it.
@@ -43,7 +45,7 @@ class Detection:
     severity: Severity
     step: int
     message: str
-    lasts_while: tuple[tuple[str, float, float], ...] = ()
+    lasts_while: Ranges = ()
     snapshot: dict[str, JsonValue] | None = None
     last_seen: int = -1
 
@@ -103,7 +105,7 @@ class Health(BaseModel):
 
 
 def rank(severity: str) -> int:
-    return get_args(Severity).index(severity)
+    return SEVERITIES.index(severity)
 
 
 def harmed_from(anomalies: Iterable[Anomaly]) -> int | None:

@@ -1,8 +1,7 @@
 """Judging a run with no server: from its files, or from rows as they arrive in any batches."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from workflowbench.monitor import logs, signals
+from workflowbench.monitor import log_columns, logs, signals
 from workflowbench.monitor.anomalies import (
     AnomalyType,
     Detection,
@@ -19,13 +18,14 @@ from workflowbench.monitor.anomalies import (
     MonitorSettings,
     health_of,
 )
-from workflowbench.monitor.detectors import cleared, detect, present_findings, worst_harms
-from workflowbench.monitor.metrics import WATCHED, Row, settle
-from workflowbench.monitor.tracks import BLOCK, REVIEW_ROWS, Track, Window
+from workflowbench.monitor.curves import Curves
+from workflowbench.monitor.findings import cleared, detect
+from workflowbench.monitor.metrics import WATCHED, Points, Row, settle, to_points
+from workflowbench.monitor.reviews import review
+from workflowbench.monitor.tracks import Track, Window
 from workflowbench.printable import one_line
 from workflowbench.runs.lines import METRICS_FILE
 
-_LEAST_KEPT = 200
 _FINDINGS = TypeAdapter(
     list[dict[AnomalyType, Detection]], config={"ser_json_inf_nan": "constants"}
 )
@@ -40,29 +40,16 @@ class MetricHistory(Window):
 
     def extended(self, rows: Sequence[Row], settings: MonitorSettings) -> "MetricHistory":
         """Return a copy with these ordered rows added, the first of which it `accepts`."""
-        rows = [row for row in rows if any(row.metrics.get(name) is not None for name in WATCHED)]
-        history, start = self, 0
-        while start < len(rows):
-            # A review waits for the next step, since more may be logged at the last one.
-            repeats = rows[start].step in history.recent_steps[-1:]
-            if history.since_review == REVIEW_ROWS and not repeats:
-                reviewed = history.reviewed | present_findings(history, settings)
-                harms = worst_harms(history, settings)
-                history = replace(history, since_review=0, reviewed=reviewed, harms=harms)
-            end = start + repeats + REVIEW_ROWS - history.since_review
-            history, start = history._with(rows[start:end], settings), end
-        return history
+        return self.with_points(to_points(rows), settings)
 
-    def _with(self, rows: Sequence[Row], settings: MonitorSettings) -> "MetricHistory":
-        patience = max(settings.loss_patience, settings.stall_patience + BLOCK)
-        kept, tracks = max(_LEAST_KEPT, patience + REVIEW_ROWS), dict(self.tracks)
-        for name in WATCHED:
-            points = [(step, got) for step, row in rows if (got := row.get(name)) is not None]
-            if points:
-                tracks[name] = tracks.get(name, Track()).extended(points, kept)
-        new = [step for step, _ in rows if step not in self.recent_steps[-1:]]
-        steps = (*self.recent_steps, *new)[-REVIEW_ROWS - BLOCK :]
-        return MetricHistory(tracks, steps, self.since_review + len(new), self.reviewed, self.harms)
+    def with_points(
+        self, points: Mapping[str, Points], settings: MonitorSettings
+    ) -> "MetricHistory":
+        """Return a copy with these points added. How points are batched makes no difference."""
+        if not points:
+            return self
+        curves = Curves(self, points, settings)
+        return MetricHistory(**vars(curves.window(len(curves.steps), *review(curves, settings))))
 
     def health(self, job_id: str, job_status: str, settings: MonitorSettings) -> Health:
         anomalies = detect(self, settings)
@@ -104,11 +91,11 @@ def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = No
     run = logs.find_log(Path(path))
     state = state_of(run)
     settings = settings or (state.settings if state else MonitorSettings())
-    rows, cursor = _read_to_end(run, growing=False)
+    points, finished = read_points(run)
     folder = folder_of(run) or run
-    by_log = "finished" if cursor.finished else "unknown"
+    by_log = "finished" if finished else "unknown"
     status = signals.status_of(folder, state) if state else by_log
-    history = MetricHistory().extended(rows, settings)
+    history = MetricHistory().with_points(points, settings)
     return history.health(one_line(folder.resolve().name, "?"), status, settings)
 
 
@@ -127,6 +114,15 @@ def state_of(run: Path) -> signals.RunState | None:
 def read_rows(run: Path, *, growing: bool = False) -> list[Row]:
     """Read a run's watched metrics, from its first step to its last."""
     return _read_to_end(run, growing)[0]
+
+
+def read_points(run: Path) -> tuple[dict[str, Points], bool]:
+    """Read a run's watched metrics by column, and whether its log says that training has ended."""
+    files = logs.log_in(run)
+    if files and (plain := log_columns.read_plain(files[0])):
+        return plain
+    rows, cursor = _read_to_end(run, growing=False)
+    return to_points(rows), cursor.finished
 
 
 def _read_to_end(run: Path, growing: bool) -> tuple[list[Row], logs.Cursor]:

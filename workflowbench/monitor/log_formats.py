@@ -13,6 +13,8 @@ from workflowbench.errors import WorkflowBenchError, import_extra
 
 Record = tuple[str, Any]
 
+SNIFFED_CHARACTERS = 2**16  # within the csv module's limit on a cell
+
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _CONSOLE_ROW = re.compile(rb"step:(?<![_/]step:)(\d+)( - [^\r\n]*)")
 _CONSOLE_PAIR = re.compile(
@@ -28,15 +30,14 @@ def csv_records(path: Path, growing: bool) -> Iterator[Record]:
     text = read_text(path)
     if growing:  # cut short, 2.5e-05 would read as 2.5
         text = text[: text.rfind("\n") + 1]
-    uncommented = re.sub(r"(?m)^#.*", "", text)[: 2**16]  # within the csv module's limit on a cell
-    delimiter = find_separator(uncommented, ragged=True) or ","
+    delimiter = delimiter_of(text)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     last_line = text.count("\n") + 1
     header: list[str] = []
     try:
         for row in reader:
             cells, place = [cell.strip().lower() for cell in row], f"line {reader.line_num}"
-            names = [cell.replace(" ", "_") for cell in cells]
+            names = column_names(row)
             if not any(cells) or cells[0].startswith(("#", "sep=")) or names == header:
                 continue
             if not header:
@@ -51,6 +52,15 @@ def csv_records(path: Path, growing: bool) -> Iterator[Record]:
                 yield place, {name: cell for name, cell in zip(header, cells, strict=False) if cell}
     except csv.Error as error:
         raise WorkflowBenchError(f"{path}, line {reader.line_num}: {error}") from error
+
+
+def delimiter_of(text: str) -> str:
+    uncommented = re.sub(r"(?m)^#.*", "", text)[:SNIFFED_CHARACTERS]
+    return find_separator(uncommented, ragged=True) or ","
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    return [cell.strip().lower().replace(" ", "_") for cell in cells]
 
 
 def _with_decimal_point(cell: str) -> str:

@@ -26,6 +26,7 @@ from workflowbench.runs.manifest import MANIFEST_FILE
 
 TRAINER_STATE_FILE = "trainer_state.json"
 MAX_DEPTH = 4
+CSV_SUFFIXES = (".csv", ".tsv")
 
 _NAMED_LOGS = (METRICS_FILE, "progress.json", "progress.csv")
 _CONSOLE_SUFFIXES = (".log", ".out", ".txt")
@@ -35,11 +36,11 @@ _VERL_LINE = re.compile(rb'\s*\{\s*"step"\s*:\s*\d+\s*,\s*"data"\s*:')
 
 MAX_LINE_BYTES = 2**20
 
-_STEP_NAMES = ("step", "time/total_timesteps", "global_step", "_step", "Step")
-_CHUNK_BYTES = 4 * 2**20
+STEP_NAMES = ("step", "time/total_timesteps", "global_step", "_step", "Step")
+CHUNK_BYTES = 4 * 2**20
 _FINGERPRINT_BYTES = 512
-_HEAD_BYTES = 2**16
-_SUMMARY = "train_runtime"  # Transformers logs it once, when training ends
+HEAD_BYTES = 2**16
+SUMMARY = "train_runtime"  # Transformers logs it once, when training ends
 
 
 def is_event_file(path: Path) -> bool:
@@ -161,23 +162,26 @@ def read_log(files: Sequence[Path], cursor: Cursor, *, growing: bool = False) ->
             return Reading([], cursor)
         if is_event_file(path):
             return _whole(path, log_formats.event_records(files), cursor, stamp)
-        if path.suffix.lower() in (".csv", ".tsv"):
+        if path.suffix.lower() in CSV_SUFFIXES:
             return _whole(path, log_formats.csv_records(path, growing), cursor, stamp)
         with path.open("rb") as file:
-            head, encoding = webencodings.decode(file.read(_HEAD_BYTES), "utf-8")
+            head, encoding = webencodings.decode(file.read(HEAD_BYTES), "utf-8")
             head = head.lstrip()
-            if _is_document(path, head):
+            if is_document(path, head):
                 found, finished = log_formats.document_records(path)
                 return _whole(path, found, cursor, stamp, finished)
             # Only UTF-8 can be followed by its bytes.
             source = file if encoding.name == "utf-8" else io.BytesIO(read_text(path).encode())
-            is_json = path.suffix.lower() in (".json", ".jsonl") or head.startswith('{"')
-            return _lines(path, source, cursor, stamp, not is_json, growing)
+            return _lines(path, source, cursor, stamp, not is_json(path, head), growing)
     except OSError as error:
         raise WorkflowBenchError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _is_document(path: Path, head: str) -> bool:
+def is_json(path: Path, head: str) -> bool:
+    return path.suffix.lower() in (".json", ".jsonl") or head.startswith('{"')
+
+
+def is_document(path: Path, head: str) -> bool:
     """Stable-Baselines3's progress.json is JSON Lines, whatever its name says."""
     if path.suffix.lower() != ".json":
         return False
@@ -196,7 +200,7 @@ def _whole(
     rows, _ = _to_rows(path, found, Cursor())
     known = cursor.position
     continues = _digest(rows[:known]) == cursor.fingerprint
-    finished |= bool(rows) and _SUMMARY in rows[-1].metrics
+    finished |= bool(rows) and SUMMARY in rows[-1].metrics
     moved = Cursor(stamp, len(rows), _digest(rows), finished=finished)
     return Reading(rows[known:], moved) if continues else Reading(rows, moved, undoes_from=0)
 
@@ -212,7 +216,7 @@ def _lines(
     start = Cursor() if replaced else cursor
     position, lines = file.seek(start.position), start.lines
     found: list[log_formats.Record] = []
-    while position - start.position < _CHUNK_BYTES and (line := file.readline(MAX_LINE_BYTES + 1)):
+    while position - start.position < CHUNK_BYTES and (line := file.readline(MAX_LINE_BYTES + 1)):
         place = f"line {lines + 1}"
         if is_console:
             # Progress bars make long lines, and cut short, 2.5e-05 would read as 2.5.
@@ -221,14 +225,14 @@ def _lines(
             found += [(place, record) for record in log_formats.console_records(line)]
         elif len(line) > MAX_LINE_BYTES:
             raise WorkflowBenchError(f"{path}, {place}: over the limit of 1 MiB a line")
-        elif parsed := next(parse_lines([line], path, _parse, lines + 1), None):
+        elif parsed := next(parse_lines([line], path, parse_line, lines + 1), None):
             found.append((place, parsed[1]))
         elif line.strip() and not line.endswith(b"\n"):
             break  # it is still being written
         position += len(line)
         lines += line.endswith(b"\n")
     rows, moved = _to_rows(path, found, start)
-    more = position - start.position >= _CHUNK_BYTES
+    more = position - start.position >= CHUNK_BYTES
     if is_console and not (growing or more) and moved.last_step < 0:
         raise WorkflowBenchError(
             f"{path} is not a training log: it is not JSON Lines, and no line has verl's "
@@ -245,7 +249,7 @@ def _lines(
     return Reading(rows, moved, 0 if replaced else rows[0].step + 1 if restarted else None, more)
 
 
-def _parse(line: bytes) -> Any:
+def parse_line(line: bytes) -> Any:
     try:
         return pydantic_core.from_json(line)
     except ValueError:
@@ -266,8 +270,8 @@ def _to_rows(
     rows, step, counts_rows = [], cursor.last_step, cursor.counts_rows
     for place, record in found:
         try:
-            logged = _flattened(record)
-            name = next((name for name in _STEP_NAMES if name in logged), None)
+            logged = flattened(record)
+            name = next((name for name in STEP_NAMES if name in logged), None)
             counts_rows |= name is None and step < 0
             if counts_rows:
                 step = max(step, 0) + 1
@@ -279,14 +283,19 @@ def _to_rows(
         except WorkflowBenchError as error:
             raise WorkflowBenchError(f"{path}, {place}: {error}") from None
     restarts = sum(later.step < row.step for row, later in itertools.pairwise(rows))
-    if restarts > 2 and restarts > len(rows) / 4:
+    if is_unsorted(restarts, len(rows)):
         raise WorkflowBenchError(
             f"{path}: the step goes back {restarts} times in {len(rows)} rows; sort them by step"
         )
     return settle(rows), replace(cursor, last_step=step, counts_rows=counts_rows)
 
 
-def _flattened(record: Any) -> dict[str, Any]:
+def is_unsorted(restarts: int, rows: int) -> bool:
+    """Whether the step goes back too often to be explained by restarts of training."""
+    return restarts > 2 and restarts > rows / 4
+
+
+def flattened(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise WorkflowBenchError("not a JSON object")
     data = record.get("data")  # verl nests its metrics

@@ -1,9 +1,12 @@
 """Metric names and values: other trainers' names become ours, and NaN survives strict JSON."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from workflowbench.documents import read_document
 from workflowbench.errors import WorkflowBenchError
@@ -29,7 +32,7 @@ Metrics = dict[str, float | None]
 _OTHER_NAMES: dict[str, list[str]] = read_document(Path(__file__).with_name("metric_names.yaml"))
 WATCHED = tuple(_OTHER_NAMES)
 _FOREIGN = frozenset(name for names in _OTHER_NAMES.values() for name in names)
-_READ = _FOREIGN | {*WATCHED, "train/entropy_loss", "train/loss"}
+READ_NAMES = _FOREIGN | {*WATCHED, "train/entropy_loss", "train/loss"}
 _NO_VALUE = ("", "null", "none")
 
 
@@ -38,6 +41,22 @@ class Row(NamedTuple):
 
     step: int
     metrics: Metrics
+
+
+class Points(NamedTuple):
+    """The steps at which one metric has a value, in rising order, and those values."""
+
+    steps: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+
+def to_points(rows: Sequence[Row]) -> dict[str, Points]:
+    """Return the points of each watched metric that has a value in these ordered rows."""
+    found = {}
+    for name in WATCHED:
+        if pairs := [(step, got) for step, row in rows if (got := row.get(name)) is not None]:
+            found[name] = Points(*np.array(pairs, dtype=np.float64).T)
+    return found
 
 
 def to_metrics(logged: Mapping[str, Any]) -> Metrics:
@@ -52,7 +71,7 @@ def to_metrics(logged: Mapping[str, Any]) -> Metrics:
             try:
                 metrics[name] = float(value)
             except (TypeError, ValueError, OverflowError, RuntimeError):
-                if name in _READ:
+                if name in READ_NAMES:
                     raise WorkflowBenchError(f"{name} is {value!r:.40}, not a number") from None
     return _renamed(metrics)
 

@@ -1,9 +1,13 @@
-"""A bounded window on a run's curves, and telling a real change in one from its noise."""
+"""A bounded window on a run's curves, and telling a real change in one from its noise.
+
+A function that returns `Each` works along the last axis. It takes one track, or many of one length
+stacked in rows, and gives each row the result that it would have alone.
+"""
 
 import functools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +16,17 @@ from scipy.special import stdtrit
 from workflowbench.monitor.anomalies import AnomalyType, Detection
 
 Floats = NDArray[np.float64]
+Each: TypeAlias = Any  # a number or a flag, or an array of one for each stacked track
 
 BLOCK = 10  # a metric's level is the mean of this many values
 REVIEW_ROWS = 50
 _nothing = functools.partial(np.empty, 0)
 
 FALL_WINDOW = 20
+FALL_WIDTHS = (3, 5, BLOCK)  # short ones see a deep fall early, long ones a fall in a noisy curve
+NOISE_WINDOW = 50
 
 _FALSE_ALARM_RATE = 1e-5  # for one look at one curve; a run is looked at after every row
-_NOISE_WINDOW = 50
 _CLEAR = 3.0  # standard errors
 
 
@@ -31,15 +37,15 @@ class Track:
     steps: Floats = field(default_factory=_nothing)
     values: Floats = field(default_factory=_nothing)
     first: Floats = field(default_factory=_nothing)  # the opening block, once it has left `values`
-    lowest: float = math.inf  # the extreme levels among the blocks that have left
-    highest: float = -math.inf
+    lowest: Each = math.inf  # the extreme levels among the blocks that have left
+    highest: Each = -math.inf
 
     def __len__(self) -> int:
-        return len(self.values)
+        return int(self.values.shape[-1])
 
     @property
     def opening(self) -> Floats:
-        return self.first if len(self.first) else self.values[:BLOCK]
+        return self.first if self.first.size else self.values[:BLOCK]
 
     def finite(self) -> "Track":
         keep = np.isfinite(self.values)
@@ -51,23 +57,16 @@ class Track:
         end = self.steps.searchsorted(step, side="right")
         return Track(self.steps[:end], self.values[:end], self.first, self.lowest, self.highest)
 
-    def extended(self, points: Sequence[tuple[int, float]], kept: int) -> "Track":
-        """With later points added. One at the last step replaces the value there."""
-        added = np.array(points, dtype=np.float64)
-        end = -1 if len(self) and self.steps[-1] == added[0, 0] else None
-        steps = np.concatenate([self.steps[:end], added[:, 0]])
-        values = np.concatenate([self.values[:end], added[:, 1]])
-        # Whole blocks leave, so the result does not depend on how the rows were batched.
-        leaving = max(0, len(values) - kept) // BLOCK * BLOCK
-        first, lowest, highest = self.first, self.lowest, self.highest
-        if leaving:
-            blocks = values[:leaving].reshape(-1, BLOCK)
-            blocks = blocks[np.isfinite(blocks).all(axis=1)]
-            if len(blocks):
-                levels = (blocks / BLOCK).sum(axis=1)
-                first = first if len(first) else blocks[0].copy()
-                lowest, highest = min(lowest, levels.min()), max(highest, levels.max())
-        return Track(steps[leaving:].copy(), values[leaving:].copy(), first, lowest, highest)
+    def extended(self, steps: Floats, values: Floats) -> "Track":
+        """Return it with later points added. One at the last step replaces the value there."""
+        if len(self):
+            end = -1 if self.steps[-1] == steps[0] else None
+            steps = np.concatenate([self.steps[:end], steps])
+            values = np.concatenate([self.values[:end], values])
+        return Track(steps, values, self.first, self.lowest, self.highest)
+
+
+EMPTY = Track()
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class Window:
 
     def __getitem__(self, name: str) -> Track:
         """A metric's finite values; empty if it has none."""
-        return self.tracks[name].finite() if name in self.tracks else Track()
+        return self.tracks[name].finite() if name in self.tracks else EMPTY
 
     def before(self, rows: int) -> "Window":
         """Return the window as it was `rows` rows ago, which is no earlier than the last review."""
@@ -100,16 +99,16 @@ class Window:
 class Fit:
     """A straight line through some values, and how they scatter about it."""
 
-    change: float  # along the line, from the first value to the last
-    scatter: float
-    memory: float  # how many successive values carry the information of one
+    change: Each  # along the line, from the first value to the last
+    scatter: Each
+    memory: Each  # how many successive values carry the information of one
     count: int
 
-    def error_of_mean(self, count: int) -> float:
-        return self.scatter * math.sqrt(min(1.0, self.memory / count))
+    def error_of_mean(self, count: int) -> Each:
+        return self.scatter * np.sqrt(np.fmin(1.0, self.memory / count))
 
     @property
-    def error_of_change(self) -> float:
+    def error_of_change(self) -> Each:
         return math.sqrt(12) * self.error_of_mean(self.count)
 
 
@@ -126,73 +125,132 @@ class Fall:
 
 
 def fit(values: Floats) -> Fit:
-    count = len(values)
+    count = values.shape[-1]
     if count < 3:
         return Fit(0.0, math.inf, 1.0, max(count, 1))
-    position = np.arange(count) - (count - 1) / 2
-    centred = values - values.sum() / count
-    slope = float(position @ centred / (position @ position))
-    residuals = centred - slope * position
-    energy = float(residuals @ residuals)
+    position, spread = _positions(count)
+    centred = values - values.sum(axis=-1, keepdims=True) / count
+    slope = np.vecdot(position, centred) / spread
+    residuals = centred - slope[..., None] * position
+    energy = np.vecdot(residuals, residuals)
     # Loggers often report a running mean, whose successive values are far from independent.
-    correlation = min(max(residuals[1:] @ residuals[:-1] / energy, 0), 0.99) if energy else 0
-    memory = float((1 + correlation) / (1 - correlation))
-    return Fit(slope * (count - 1), math.sqrt(energy / (count - 2)), memory, count)
+    lagged = np.vecdot(residuals[..., 1:], residuals[..., :-1])
+    correlation = np.minimum(np.maximum(lagged / (energy + (energy == 0)), 0.0), 0.99)
+    memory = (1 + correlation) / (1 - correlation)
+    return Fit(slope * (count - 1), np.sqrt(energy / (count - 2)), memory, count)
 
 
-def is_rising(values: Floats) -> bool:
+@functools.lru_cache(maxsize=512)
+def _positions(count: int) -> tuple[Floats, float]:
+    position = np.arange(count) - (count - 1) / 2
+    return position, float(position @ position)
+
+
+def mean(values: Floats) -> Each:
+    return values.sum(axis=-1) / values.shape[-1]  # on so few values, quicker than NumPy's
+
+
+def median(values: Floats) -> Each:
+    count = values.shape[-1]
+    return mean(np.sort(values)[..., (count - 1) // 2 : count // 2 + 1])
+
+
+def is_rising(values: Floats) -> Each:
     line = fit(values)
     return line.change > _CLEAR * line.error_of_change + _rounding(values)
 
 
-def has_risen(track: Track) -> bool:
+def has_stalled(loss: Floats) -> Each:
+    """Whether a loss has improved by under 1%, or by no more than its noise explains."""
+    line = fit(loss)
+    start = abs(mean(loss) - line.change / 2)
+    return ~((-line.change > 0.01 * start) & ~(-line.change <= 2 * line.error_of_change))
+
+
+def has_risen(track: Track) -> Each:
     """Whether the curve stands clearly above where it began, or above its lowest level."""
     if len(track) < 2 * BLOCK:
         return is_rising(track.values)
-    latest = track.values[-BLOCK:]
-    noise = _jitter(track.values[-_NOISE_WINDOW:]) * math.sqrt(2 / BLOCK)
-    start = float(track.opening[: BLOCK // 2].mean())
-    lowest = min(track.lowest, float(levels(track.values).min()))
+    latest = track.values[..., -BLOCK:]
+    noise = _jitter(track.values[..., -NOISE_WINDOW:]) * math.sqrt(2 / BLOCK)
+    start = mean(track.opening[..., : BLOCK // 2])
     margin = _CLEAR * noise + _rounding(latest)
     # The lowest of many levels is low by luck as well, so it takes a wider margin.
-    return bool(latest.mean() > min(start + 1.25 * margin, lowest + 2 * margin))
+    return mean(latest) > np.minimum(start + 1.25 * margin, lowest_level(track) + 2 * margin)
 
 
-def is_near_best(track: Track) -> bool:
+def is_near_best(track: Track) -> Each:
     """Whether the curve keeps three quarters of its climb, give or take its noise."""
     if len(track) < BLOCK:
         return True
     reached = levels(track.values)
-    best = max(track.highest, float(reached.max()))
-    lowest = min(track.lowest, float(reached.min()), float(track.opening[0]))
-    noise = _jitter(track.values[-_NOISE_WINDOW:]) / math.sqrt(BLOCK)
-    return bool(reached[-1] >= best - 0.25 * (best - lowest) - _CLEAR * noise)
+    best = np.maximum(track.highest, reached.max(axis=-1))
+    lowest = np.minimum(np.minimum(track.lowest, reached.min(axis=-1)), track.opening[..., 0])
+    noise = _jitter(track.values[..., -NOISE_WINDOW:]) / math.sqrt(BLOCK)
+    return reached[..., -1] >= best - 0.25 * (best - lowest) - _CLEAR * noise
 
 
 def levels(values: Floats, width: int = BLOCK) -> Floats:
-    """The mean of every run of `width` successive values."""
-    return np.convolve(values, np.full(width, 1 / width), mode="valid")
+    """Return the mean of every run of `width` successive values."""
+    means = np.convolve(values.ravel(), np.full(width, 1 / width))[width - 1 :]
+    return means.reshape(values.shape)[..., : values.shape[-1] - width + 1]
+
+
+def lowest_level(track: Track) -> Each:
+    return np.minimum(track.lowest, levels(track.values).min(axis=-1))
+
+
+def has_dipped(track: Track, threshold: float, last: int = BLOCK) -> Each:
+    """Whether one of the `last` values lies over `threshold` below the best, as in any fall."""
+    if not len(track):
+        return False
+    best = np.maximum(track.highest, track.values.max(axis=-1))
+    return ~(track.values[..., -last:].min(axis=-1) >= best - threshold * abs(best))
+
+
+def present_level(values: Floats, width: int) -> Each:
+    """Return the mean of the last values, or of three the median: one bad batch is no collapse."""
+    latest = values[..., -width:]
+    return np.sort(latest, kind="stable")[..., 1] if width == 3 else mean(latest)
+
+
+def error_of_fall(noise: Fit, width: int) -> Each:
+    return np.hypot(noise.error_of_mean(2 if width == 3 else width), noise.error_of_mean(BLOCK))
+
+
+def errors_needed(noise: Fit) -> float:
+    """Return how many standard errors make a fall real."""
+    return float(-stdtrit(noise.count - 2, _FALSE_ALARM_RATE))
+
+
+def is_real_fall(drop: Each, least: Each, noise: Fit, width: int, values: Floats) -> Each:
+    """Whether `drop` is more than the noise explains, and over `least` by a standard error."""
+    error = error_of_fall(noise, width)
+    return (drop > errors_needed(noise) * error + _rounding(values)) & ~(drop - error <= least)
 
 
 def find_fall(track: Track, threshold: float) -> Fall | None:
-    """The fall of over `threshold` from which the curve has not recovered, if it is real."""
-    best = max(track.highest, track.values.max(initial=-math.inf))
-    if not len(track) or track.values[-BLOCK:].min() >= best - threshold * abs(best):
-        return None  # most looks end here, which is quick
-    falls = [_fall_to_latest(track, threshold, width) for width in (3, 5, BLOCK)]
+    """Return the fall of over `threshold` from which the curve has not recovered, if it is real."""
+    if not has_dipped(track, threshold):
+        return None  # most checks end here, which is quick
+    falls = [_fall_to_latest(track, threshold, width) for width in FALL_WIDTHS]
     return max(filter(None, falls), key=lambda fall: (fall.sudden, fall.share), default=None)
 
 
+def earlier_levels(track: Track, width: int) -> tuple[Floats, Floats]:
+    """Return the levels before the last `width` values, and what a fall from each is a share of."""
+    before = levels(track.values[..., :-width])
+    start = np.minimum(track.lowest, mean(track.opening[..., :3]))
+    floor = np.minimum(np.minimum.accumulate(before, axis=-1), start[..., None])
+    return before, np.maximum(np.abs(before), before - floor)
+
+
 def _fall_to_latest(track: Track, threshold: float, width: int) -> Fall | None:
-    """Short widths see a deep fall early; long ones see a fall in a noisy curve."""
     values = track.values
     if len(values) < BLOCK + width:
         return None
-    # A median for the shortest width, so that one bad batch is not a collapse.
-    now = sorted(values[-3:])[1] if width == 3 else values[-width:].sum() / width
-    before = levels(values[:-width])
-    floor = np.minimum(np.minimum.accumulate(before), min(track.lowest, track.opening[:3].mean()))
-    scale = np.maximum(np.abs(before), before - floor)
+    now = present_level(values, width)
+    before, scale = earlier_levels(track, width)
     fallen = before - now > threshold * scale
     if fallen.any():
         later = np.append(levels(values, width)[BLOCK:-1], now)
@@ -208,12 +266,9 @@ def _fall_to_latest(track: Track, threshold: float, width: int) -> Fall | None:
         size = max(abs(level), level - track.lowest)
         if not level - now > threshold * size:
             return None
-    noise = fit(values[max(0, end - _NOISE_WINDOW) : end] if end else values[-_NOISE_WINDOW:])
-    error = math.hypot(noise.error_of_mean(2 if width == 3 else width), noise.error_of_mean(BLOCK))
+    noise = fit(values[max(0, end - NOISE_WINDOW) : end] if end else values[-NOISE_WINDOW:])
     drop = level - float(now)
-    if not drop > -stdtrit(noise.count - 2, _FALSE_ALARM_RATE) * error + _rounding(values):
-        return None
-    if drop - error <= threshold * size:
+    if not is_real_fall(drop, threshold * size, noise, width, values):
         return None
     share = drop / size if size else math.inf
     # The fall is dated where the values pass from mostly above its midpoint to mostly below.
@@ -224,16 +279,18 @@ def _fall_to_latest(track: Track, threshold: float, width: int) -> Fall | None:
 
 def usual_range(track: Track) -> tuple[float, float]:
     """Return the range that the curve's level stays in unless it really moves."""
-    latest = track.values[-_NOISE_WINDOW:]
-    level = float(np.median(latest[-2 * BLOCK :]))
-    margin = max(1.5 * _jitter(latest) if len(latest) > 1 else 0, 0.01 * abs(level), 1e-12)
+    latest = track.values[-NOISE_WINDOW:]
+    level = float(median(latest[-2 * BLOCK :]))
+    margin = max(1.5 * float(_jitter(latest)) if len(latest) > 1 else 0, 0.01 * abs(level), 1e-12)
     return level - margin, level + margin
 
 
-def _jitter(values: Floats) -> float:
-    """The noise of one value, from successive differences, which a trend hardly touches."""
-    return float(np.diff(values).std()) / math.sqrt(2)
+def _jitter(values: Floats) -> Each:
+    """Return the noise of one value, from successive differences, which a trend hardly touches."""
+    changes = values[..., 1:] - values[..., :-1]
+    changes -= mean(changes)[..., None]
+    return np.sqrt(mean(changes * changes)) / math.sqrt(2)
 
 
-def _rounding(values: Floats) -> float:
-    return 1e-9 * float(np.abs(values).max(initial=0))
+def _rounding(values: Floats) -> Each:
+    return 1e-9 * np.abs(values).max(axis=-1, initial=0)

@@ -10,8 +10,8 @@ from typing import Any
 
 from workflowbench.monitor import signals
 from workflowbench.monitor.anomalies import Anomaly, MonitorSettings, harmed_from, rank
-from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.diagnosis import MetricHistory
+from workflowbench.monitor.findings import detect
 from workflowbench.monitor.metrics import GRAD_NORM, Row, settle, to_metrics, to_step
 from workflowbench.runs.lines import (
     METRICS_FILE,

@@ -13,8 +13,8 @@ from sqlmodel import Session, col, select
 from workflowbench.errors import WorkflowBenchError
 from workflowbench.monitor import signals
 from workflowbench.monitor.anomalies import Anomaly, Health, MonitorSettings, health_of, rank
-from workflowbench.monitor.detectors import detect
 from workflowbench.monitor.diagnosis import MetricHistory, read_rows
+from workflowbench.monitor.findings import detect
 from workflowbench.monitor.server import following, rows, schemas
 from workflowbench.monitor.server.alerts import Channel
 from workflowbench.monitor.server.database import (

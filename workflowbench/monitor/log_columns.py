@@ -1,0 +1,265 @@
+"""Reading a plain CSV or JSON Lines log by column, which is far quicker than `logs.read_log`.
+
+Whatever is unusual or wrong in a file is left to `read_log`, which also words the errors.
+"""
+
+import contextlib
+import csv
+import functools
+import io
+import itertools
+import operator
+import re
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pydantic_core
+from numpy.typing import NDArray
+
+from workflowbench.documents import MAX_BYTES, decode_text, parse_lines
+from workflowbench.errors import WorkflowBenchError
+from workflowbench.monitor import log_formats, logs
+from workflowbench.monitor.metrics import MAX_STEP, READ_NAMES, WATCHED, Points, to_metrics
+from workflowbench.monitor.tracks import Floats
+
+Flags = NDArray[np.bool_]
+
+_NAMES = READ_NAMES | {*logs.STEP_NAMES, logs.SUMMARY}
+_KEPT = (*WATCHED, logs.SUMMARY)
+_CSV_CHUNK_BYTES = 2**19
+_NEWLINE, _COMMA, _QUOTE, _MINUS, _TILDE = b'\n,"-~'
+
+
+class _NotPlain(ValueError):
+    """The file needs the reader that takes one row at a time."""
+
+
+@dataclass(frozen=True)
+class _Table:
+    """Some rows of a log. The arrays have a row for each of them, and a column for each name."""
+
+    names: tuple[str, ...]
+    values: Floats
+    is_logged: Flags
+    is_null: Flags
+
+
+def read_plain(path: Path) -> tuple[dict[str, Points], bool] | None:
+    """Return the watched metrics and whether training has ended, or None for a log not plain."""
+    is_csv = path.suffix.lower() in logs.CSV_SUFFIXES
+    if logs.is_event_file(path):
+        return None
+    try:
+        with path.open("rb") as file:
+            return _gathered(_csv_tables(file) if is_csv else _json_tables(file, path), is_csv)
+    except OSError:
+        return None
+    except (ValueError, TypeError, OverflowError, csv.Error) as error:
+        if is_csv and path.stat().st_size > MAX_BYTES:
+            raise WorkflowBenchError(
+                f"{path} is over the limit of {MAX_BYTES // 2**20} MiB for a CSV log that is not "
+                f"a header followed by rows of plain numbers ({error})"
+            ) from error
+        return None
+
+
+def _chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """Yield whole lines, until they reach `size` bytes each time."""
+    while start := file.read(size - 1):
+        if len(rest := file.readline(logs.MAX_LINE_BYTES + 1)) > logs.MAX_LINE_BYTES:
+            raise _NotPlain("a line is too long")
+        yield start + rest
+
+
+def _json_tables(file: BinaryIO, path: Path) -> Iterator[_Table]:
+    head = file.read(logs.HEAD_BYTES).decode("utf-8-sig", errors="replace").lstrip()
+    if not head.startswith("{") or logs.is_document(path, head) or not logs.is_json(path, head):
+        raise _NotPlain("it is not JSON Lines")
+    file.seek(0)
+    for chunk in _chunks(file, logs.CHUNK_BYTES):
+        lines = io.BytesIO(chunk).readlines()
+        if max(map(len, lines)) > logs.MAX_LINE_BYTES:
+            raise _NotPlain("a line is too long")
+        rows = [logs.flattened(row) for _, row in parse_lines(lines, path, logs.parse_line)]
+        names = tuple(sorted(_NAMES & set().union(*rows)))
+        values = np.empty((len(rows), len(names)))
+        is_logged, is_null = np.ones(values.shape, dtype=bool), np.zeros(values.shape, dtype=bool)
+        for column, name in enumerate(names):
+            cells = list(map(dict.get, rows, itertools.repeat(name)))
+            types = set(map(type, cells))
+            if not types <= {float, int, str, type(None)}:
+                raise _NotPlain(f"{name} is not a number")
+            values[:, column] = np.fromiter(cells, np.float64, len(cells))
+            if type(None) in types:
+                is_logged[:, column] = _each(operator.contains, rows, name)
+                is_null[:, column] = _each(operator.is_, cells, None)
+        yield _Table(names, values, is_logged, is_null)
+
+
+def _each(test: Callable[[Any, Any], bool], items: list[Any], other: object) -> Flags:
+    return np.fromiter(map(test, items, itertools.repeat(other)), bool, len(items))
+
+
+def _csv_tables(file: BinaryIO) -> Iterator[_Table]:
+    # A character takes up to four bytes, so this holds all that the delimiter is found from.
+    head = file.read(4 * log_formats.SNIFFED_CHARACTERS) + file.readline(logs.MAX_LINE_BYTES)
+    delimiter = log_formats.delimiter_of(decode_text(head, "it"))
+    file.seek(0)
+    line = file.readline(logs.MAX_LINE_BYTES).decode("utf-8-sig")
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True), [])
+    header = log_formats.column_names(cells)
+    named = [name for name in header if name]
+    if len(set(named)) < max(2, len(named)) or header[0].startswith(("#", "sep=")):
+        raise _NotPlain("its first line is not a header")
+    comment = re.compile(rb"(?im)^[^%b\n]*(#|sep=)" % delimiter.encode())
+    for chunk in _chunks(file, _CSV_CHUNK_BYTES):
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not chunk.isascii():
+            chunk.decode()  # it must be UTF-8
+        if b"\0" in chunk or ((b"#" in chunk or b"=" in chunk) and comment.search(chunk)):
+            raise _NotPlain("it holds a comment or a NUL byte")
+        if not chunk.endswith(b"\n"):  # a last row that lacks cells is still being written
+            whole, _, last = chunk.rpartition(b"\n")
+            cells = next(csv.reader([last.decode()], delimiter=delimiter, skipinitialspace=True))
+            chunk = (whole if len(cells) < len(header) else chunk) + b"\n"
+        yield _csv_table(chunk, header, ord(delimiter))
+
+
+def _csv_table(lines: bytes, header: list[str], delimiter: int) -> _Table:
+    text = np.frombuffer(lines, np.uint8)
+    ends = np.flatnonzero((text == delimiter) | (text == _NEWLINE))
+    lengths, ends_row = np.diff(ends, prepend=-1) - 1, text[ends] == _NEWLINE
+    if (ends_row & (lengths == 0) & np.append(True, ends_row[:-1])).any():
+        return _csv_table(re.sub(rb"\n\n+", b"\n", lines).lstrip(b"\n"), header, delimiter)
+    if (
+        len(ends) != ends_row.sum() * len(header)
+        or not ends_row[len(header) - 1 :: len(header)].all()
+    ):
+        raise _NotPlain("a row has more or fewer cells than the header")
+    if b'"' in lines and (np.flatnonzero(text == _QUOTE).searchsorted(ends) % 2).any():
+        raise _NotPlain("a quoted cell holds a separator")
+    if lengths.max(initial=0) > csv.field_size_limit():
+        raise _NotPlain("a cell is too long")
+    is_read = np.array([name in _NAMES for name in header])
+    is_filled = lengths.reshape(-1, len(header)) > 0
+    # Each number is kept with its separator, which becomes a comma.
+    listed = text.copy()
+    listed[ends] = _COMMA
+    nans = ends[lengths == len("nan")]
+    nans = nans[(text[nans - 3] == ord("n")) & (text[nans - 1] == ord("n"))]
+    listed[nans - 3] = listed[nans - 1] = ord("N")  # as JSON spells it
+    pairs = ends[lengths == len("-0")]
+    has_minus_zero = ((text[pairs - 2] == _MINUS) & (text[pairs - 1] == ord("0"))).any()
+    is_logged = is_filled.compress(is_read, axis=1)
+    if (count := np.count_nonzero(is_logged)) < len(ends):
+        listed = listed[(is_filled & is_read).ravel().repeat(lengths + 1)]
+    values = _numbers(listed[:-1].tobytes(), count, has_minus_zero)
+    if count < is_logged.size:
+        numbers, values = values, np.zeros(is_logged.size)
+        values[is_logged.ravel()] = numbers
+    values = values.reshape(is_logged.shape)
+    if not any(column.all() for column in is_logged.T):
+        initials = text[ends - lengths].reshape(is_filled.shape)
+        is_row = (is_filled & (is_read | ((initials > _QUOTE) & (initials <= _TILDE)))).any(axis=1)
+        if is_filled[~is_row].any():
+            raise _NotPlain("a row may be blank")
+        values, is_logged = values[is_row], is_logged[is_row]
+    names = tuple(itertools.compress(header, is_read))
+    return _Table(names, values, is_logged, np.zeros_like(is_logged))
+
+
+def _numbers(listed: bytes, count: int, has_minus_zero: bool) -> Floats:
+    """Parse numbers between commas. The JSON parser is as exact as `float`, and much quicker."""
+    # It would also take `true` and `false` for numbers, and -0 for the integer.
+    if not has_minus_zero and not any(character in listed for character in b"rs \t"):
+        spelled = listed.replace(b"inf", b"Infinity") if b"i" in listed else listed
+        with contextlib.suppress(ValueError, struct.error):
+            numbers = pydantic_core.from_json(b"[%b]" % spelled)
+            return np.frombuffer(struct.Struct(f"{count}d").pack(*numbers))
+    if len(cells := listed.split(b",")) != count:
+        raise _NotPlain("a number holds a comma")
+    return np.fromiter(map(float, cells), np.float64)
+
+
+def _gathered(tables: Iterable[_Table], is_csv: bool) -> tuple[dict[str, Points], bool]:
+    """Number, rename and settle the rows, as `logs.read_log` and `metrics.settle` do."""
+    numbered: list[Floats] = []
+    cells: dict[str, list[tuple[NDArray[np.intp], Floats, Flags]]] = {}
+    count, counts_rows = 0, False
+    for table in (table for table in tables if len(table.values)):
+        columns = [table.names.index(name) for name in logs.STEP_NAMES if name in table.names]
+        counts_rows |= not count and not table.is_logged[0, columns].any()
+        rows = np.arange(count, count := count + len(table.values))
+        numbered.append(rows + 1.0 if counts_rows else _steps(table, columns))
+        if not is_csv:  # JSON Lines is checked a chunk at a time
+            _check_order(numbered[-1])
+        for name, logged, values, is_null in _renamed(table):
+            cells.setdefault(name, []).append((rows[logged], values, is_null))
+    steps = np.concatenate([[], *numbered])
+    if is_csv:
+        _check_order(steps)
+    is_settled = (steps[1:] > steps[:-1]).all()
+    # A step that goes back undoes the rows after it.
+    stands = steps <= np.minimum.accumulate(steps[::-1])[::-1]
+    points, finished = {}, False
+    for name in list(cells):
+        rows, values, is_null = map(np.concatenate, zip(*cells.pop(name), strict=True))
+        if not is_settled or is_null.any():
+            kept = np.flatnonzero(stands[rows])
+            kept = kept[np.diff(steps[rows[kept]], append=np.inf) > 0]  # each step's last value
+            kept = kept[~is_null[kept]]
+            rows, values = rows[kept], values[kept]
+        if name == logs.SUMMARY:
+            finished = is_csv and steps[-1] in steps[rows]
+        elif len(rows):
+            points[name] = Points(steps if len(rows) == count else steps[rows], values)
+    return points, finished
+
+
+def _steps(table: _Table, columns: list[int]) -> Floats:
+    steps = np.full(len(table.values), np.nan)
+    for column in reversed(columns):
+        steps = np.where(table.is_logged[:, column], table.values[:, column], steps)
+    if not ((steps >= 0) & (steps <= MAX_STEP) & (steps == np.floor(steps))).all():
+        raise _NotPlain("a step is missing, or is not a whole number from 0 to 2^53")
+    return np.abs(steps)  # of -0
+
+
+def _check_order(steps: Floats) -> None:
+    if logs.is_unsorted(int((steps[1:] < steps[:-1]).sum()), len(steps)):
+        raise _NotPlain("its rows are not sorted by step")
+
+
+def _renamed(table: _Table) -> Iterator[tuple[str, Any, Floats, Flags]]:
+    """Yield each kept name, an index of the rows that log it, their values and which are null."""
+    is_dense = table.is_logged.all()
+    of_row = table.is_logged[: 1 if is_dense else None] @ 2 ** np.arange(len(table.names))
+    patterns, of_row = np.unique(of_row, return_inverse=True)
+    sources = np.array([_sources(table.names, pattern) for pattern in patterns.tolist()])
+    for name, source in zip(_KEPT, sources.T, strict=True):
+        if not source.any():
+            continue
+        rows: Any = slice(None)
+        if (source == source[0]).all():
+            source = source[0]
+        else:
+            rows = np.flatnonzero(source[of_row])
+            source = source[of_row[rows]]
+        at = rows, abs(source) - 1
+        yield name, rows, table.values[at] * np.sign(source), table.is_null[at]
+
+
+@functools.lru_cache(maxsize=2**14)
+def _sources(names: tuple[str, ...], pattern: int) -> tuple[int, ...]:
+    """Return the column, counted from 1, that gives each kept name; negative if it is negated.
+
+    Bit i of `pattern` says whether a row logs `names[i]`. Renaming a row of column numbers shows
+    where each value goes.
+    """
+    renamed = to_metrics({name: i + 1.0 for i, name in enumerate(names) if pattern >> i & 1})
+    return tuple(int(renamed.get(name) or 0) for name in _KEPT)
