@@ -18,7 +18,7 @@ from workflowbench import load_suite, run_suite, write_report
 from workflowbench.runs.cluster import LOCAL, connected, map_on_ray
 from workflowbench.runs.lines import append_text
 
-WORKERS, POINTS, SHARE = 100, 20, 1024
+WORKERS, POINTS, SHARD = 100, 20, 1024
 WARM_UP = "import workflowbench as wb; wb.run_suite(wb.load_suite('smoke', trials=1), {!r}, {!r})"
 
 
@@ -40,11 +40,11 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def ray_cost(size, shares=200):
-    """The driver's time to send out a share and take in its result."""
+def ray_cost(size, shards=200):
+    """The driver's time to send out a shard and take in its result."""
     with connected(LOCAL, 2):
         list(map_on_ray("x".__mul__, [size] * 8))
-        return seconds(lambda: sum(map(len, map_on_ray("x".__mul__, [size] * shares)))) / shares
+        return seconds(lambda: sum(map(len, map_on_ray("x".__mul__, [size] * shards)))) / shards
 
 
 def main(folder):
@@ -58,9 +58,9 @@ def main(folder):
 
     starting = start_up(agents, folder / "start")
     run_suite(load_suite("smoke", trials=1), agents, folder / "warm")
-    playing = {a: seconds(run_suite, few, [a], folder / f"few-{a}") / each for a in agents}
+    running = {a: seconds(run_suite, few, [a], folder / f"few-{a}") / each for a in agents}
     last = agents[-1]
-    tenfold = seconds(run_suite, many, [last], folder / "many") / (playing[last] * each)
+    tenfold = seconds(run_suite, many, [last], folder / "many") / (running[last] * each)
     lines = (folder / f"few-{last}/episodes.jsonl").read_text()
     size = len(lines) / each
     writing = seconds(append_text, folder / "copy", lines) / each
@@ -71,11 +71,11 @@ def main(folder):
     reporting, memory = (
         (large - small) / (9 * each) for small, large in zip(*reports, strict=True)
     )
-    sending = ray_cost(round(size * SHARE)) / SHARE if options.ray else 0
+    sending = ray_cost(round(size * SHARD)) / SHARD if options.ray else 0
 
     print(f"a worker's start: {starting:.1f} s")
-    for agent, cost in playing.items():
-        print(f"playing, {agent}: {1e6 * cost:.0f} µs an episode")
+    for agent, cost in running.items():
+        print(f"running, {agent}: {1e6 * cost:.0f} µs an episode")
     print(f"ten times the episodes of {last}: {tenfold:.1f} times the time")
     print(f"stored: {size:.0f} bytes an episode")
     print(f"driver: {1e6 * writing:.2f} µs an episode to write, {1e6 * sending:.2f} µs in Ray")
@@ -84,10 +84,10 @@ def main(folder):
         f"{2**20 * memory:.0f} bytes of memory an episode"
     )
     per_agent = POINTS * 4 * each
-    episodes, work = per_agent * len(agents), per_agent * sum(playing.values())
+    episodes, work = per_agent * len(agents), per_agent * sum(running.values())
     driving = episodes * (writing + sending)
     print(f"\nstandard × {POINTS} points × {len(agents)} agents: {episodes:,} episodes")
-    print(f"one worker plays them in {work:.0f} s, {WORKERS} in {starting + work / WORKERS:.0f} s")
+    print(f"one worker runs them in {work:.0f} s, {WORKERS} in {starting + work / WORKERS:.0f} s")
     print(f"the driver takes in {episodes * size / 1e9:.1f} GB in {driving:.0f} s")
     gigabytes = episodes * memory * 2**20 / 1e9
     print(f"the report takes {episodes * reporting:.0f} s and {gigabytes:.1f} GB")

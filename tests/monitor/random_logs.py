@@ -49,7 +49,7 @@ def random_curve(random, name, length):
 
 
 def random_run(seed, length):
-    """Return rows whose curves drift, jump, break and fall silent, and settings to judge them by."""
+    """Return rows whose curves drift, jump, break and fall silent, and settings for them."""
     random = np.random.default_rng(seed)
     names = [name for name in LEVELS if random.random() < 0.55]
     curves = {name: random_curve(random, name, length) for name in names}

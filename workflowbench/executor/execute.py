@@ -63,29 +63,34 @@ async def execute_workflow(
     watch: Callable[[StepReport], None] | None = None,
     settings: ExecuteSettings | None = None,
 ) -> ExecutionReport:
-    """Run a workflow on real tools. If they do not fit it, raise before anything is called.
+    """Run a workflow on real tools. It is checked against them before any is called.
 
     Args:
         workflow: A file, a mapping of the same form, or a `Workflow`.
         tools: A function, a `Plugin`, a module, a spec as for ``--tools``, a mapping from names to
             functions, or a list of these.
-        given: The values of the workflow's given artifacts.
-        arguments: Values for stand-ins or other arguments, by ``ARGUMENT`` or ``STEP.ARGUMENT``.
-        picks: For arguments named likewise, the part of a result to take, as in ``base.*.id``.
+        given: The workflow's inputs, by name.
+        arguments: Values for the steps' arguments, by ``ARGUMENT`` or ``STEP.ARGUMENT``.
+        picks: The part of a result to pass as an argument, such as ``{"id": "base.*.id"}``.
         choose: For a result with several items, `first`, `each`, or the fields of the one to use.
         agent: An agent that chooses the calls, in place of the workflow's own rules.
         faults: Faults to inject.
-        concurrency: The most calls at a time.
-        out: A folder for the journal of calls and the report.
-        resume: Go on from the journal in `out`.
+        concurrency: The maximum number of concurrent calls.
+        out: A folder for the journal of calls and the report. Without it, nothing is written.
+        resume: Whether to resume from the journal in `out`.
         redo: On resuming, the steps to call again.
-        assume_done: On resuming, the steps that did happen, each with its output or ``...``.
-        approve: Asked before each call, one at a time. It returns `run`, `skip` or `stop`.
-        watch: Called with every change to a step.
+        assume_done: On resuming, the steps whose side effects did happen, each with its output,
+            or with ``...`` if that is unknown.
+        approve: Called before each call, with its `step`, `tool`, `arguments`, `side_effect` and
+            `last_error`. It returns `run`, `skip` or `stop`. Calls are then made one at a time.
+        watch: Called with a step's report whenever its status changes.
         settings: The command line's options, which the manifest keeps for a resume.
 
     Returns:
         The report. A step that fails is reported there, and raises nothing.
+
+    Raises:
+        WorkflowBenchError: The workflow is invalid, does not fit the tools, or cannot be resumed.
     """
     folder = None if out is None else Path(out)
     redo = [redo] if isinstance(redo, str) else redo

@@ -19,7 +19,7 @@ ExecutionStatus = Literal["succeeded", "failed", "in_doubt", "stopped"]
 
 @dataclass(frozen=True)
 class CallReport:
-    """`outcome` is an `Outcome` in lower case, or `interrupted` if none was ever seen."""
+    """One call. `outcome` is an `Outcome` in lower case, or `interrupted` if it never ended."""
 
     tool: str
     outcome: str
@@ -29,7 +29,7 @@ class CallReport:
 
 @dataclass(frozen=True)
 class StepReport:
-    """`resumed` means that an earlier run settled the step, and this one did not call it."""
+    """One step. `resumed` means that an earlier run finished it, and this one did not call it."""
 
     name: str
     tool: str
@@ -42,16 +42,16 @@ class StepReport:
 
 @dataclass(frozen=True)
 class ExecutionReport:
-    """What became of a run.
+    """The result of `execute_workflow`.
 
     Attributes:
         workflow: The workflow's name.
         status: `succeeded`, `failed`, `in_doubt` or `stopped`.
         seconds: How long it took.
-        outputs: The goals that were made, by name.
+        outputs: The value of each of the workflow's goals that was reached, by name.
         steps: Each step's status and calls, by name.
         notes: Warnings, and what a resume decided.
-        state: The agent's last state, if one steered.
+        state: The agent's last `TaskState`, if an agent chose the calls.
     """
 
     workflow: str
@@ -70,10 +70,11 @@ class ExecutionReport:
 
     @property
     def success(self) -> bool:
+        """Whether every step is done or skipped."""
         return self.status == "succeeded"
 
     def to_json(self) -> dict[str, Any]:
-        """The content of report.json. An output that is not JSON appears as its `repr`."""
+        """Return the content of report.json. An output that is not JSON appears as its `repr`."""
         return {
             "format_version": FORMAT_VERSION,
             "workflow": self.workflow,

@@ -55,7 +55,7 @@ class Anomaly(BaseModel):
 
     Attributes:
         anomaly_type: The detector that found it.
-        severity: The worst that it has been.
+        severity: The highest so far: `low`, `medium`, `high` or `critical`.
         message: What was seen.
         step: The step at which it first shows.
         metrics_snapshot: The watched metrics at that step.
@@ -87,7 +87,7 @@ class Health(BaseModel):
         anomalies_count: The number of `anomalies`.
         anomalies: The present anomalies, worst first.
         suggestions: What to do about each.
-        past_anomalies: Harm that has cleared.
+        past_anomalies: Anomalies that may have damaged the weights, but are no longer present.
     """
 
     job_id: str
@@ -100,7 +100,7 @@ class Health(BaseModel):
     past_anomalies: list[Anomaly] = Field(
         default=[],
         exclude_if=lambda past: not past,
-        description="Harm that has cleared, and does not count in the score. Left out if none.",
+        description="Serious anomalies that have cleared, and do not count in the score.",
     )
 
 
@@ -150,17 +150,19 @@ def _status(score: int | None) -> HealthStatus:
 
 
 class MonitorSettings(BaseModel):
-    """Thresholds and switches of one job. Lengths count logged steps, not environment steps.
+    """The detectors' thresholds and switches. Lengths count logged rows, not training steps.
 
     Attributes:
-        kl_threshold: The KL to the last policy above which it has exploded.
-        kl_reference_threshold: The same for the reference policy; if None, only a leap counts.
-        loss_patience: How long the policy loss may go without improving.
-        reward_drop_threshold: The share of the reward whose loss is a collapse.
-        gradient_threshold: The gradient norm that counts as zero.
-        entropy_threshold: The share of the first entropy below which it has collapsed.
-        tie_threshold: The share of groups with equal rewards that is an anomaly.
-        stall_patience: How long a zero gradient or tied groups may last.
+        kl_threshold: The KL to the previous policy above which `kl_explosion` is reported.
+        kl_reference_threshold: The same for the KL to the reference policy. If None, only a sudden
+            rise without a gain in reward is reported.
+        loss_patience: For how many rows the policy loss may fail to improve.
+        reward_drop_threshold: The fraction by which the reward must fall to count as a collapse.
+        gradient_threshold: The gradient norm at or below which it counts as zero.
+        entropy_threshold: The fraction of the initial entropy below which it has collapsed.
+        tie_threshold: The fraction of groups with equal rewards from which `tied_groups` is
+            reported.
+        stall_patience: For how many rows a zero gradient or tied groups are tolerated.
         disabled: The anomaly types that are not looked for.
         stop_on_critical: Whether a critical anomaly stops the run.
     """

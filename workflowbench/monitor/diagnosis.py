@@ -32,7 +32,7 @@ _FINDINGS = TypeAdapter(
 
 
 class MetricHistory(Window):
-    """A window that takes in rows, and is reviewed before an anomaly's start can leave it."""
+    """A run's latest metrics, reviewed regularly so that no anomaly's start is forgotten."""
 
     def accepts(self, step: int) -> bool:
         """Whether a row at `step` continues this history, and does not rewrite it."""
@@ -79,14 +79,17 @@ class MetricHistory(Window):
 
 
 def diagnose(path: str | os.PathLike[str], settings: MonitorSettings | None = None) -> Health:
-    """Judge a training run from its log.
+    """Check a training run's log for anomalies, such as NaN, a KL explosion or a reward collapse.
 
     Args:
         path: A run folder or a log file.
-        settings: The thresholds; by default, the run's own.
+        settings: The detectors' thresholds. By default, those that the run was started with.
 
     Returns:
         The run's health, with its anomalies.
+
+    Raises:
+        WorkflowBenchError: The path holds no log, several logs, or one that cannot be read.
     """
     run = logs.find_log(Path(path))
     state = state_of(run)

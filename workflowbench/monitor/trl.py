@@ -15,8 +15,8 @@ __all__ = ["MonitorCallback"]
 class MonitorCallback(TrainerCallback):
     """Records what the trainer logs, and ends `train` on a critical anomaly or on request.
 
-    No checkpoint is saved while the run is unsound, so the newest one stays a good one. The main
-    process has the `watcher`; every process has its `verdict`.
+    No checkpoint is saved while `verdict.sound` is false, so the newest one stays a good one. Only
+    the main process has a `watcher`. Every process has the same `verdict`.
 
     Args:
         folder: Where the metrics are written.

@@ -56,7 +56,7 @@ class Verdict:
 
     @property
     def harmed_from(self) -> int | None:
-        """The step at which harm to the weights first shows, which may be some rows back."""
+        """The step from which the weights may be damaged, or None. Resume from before it."""
         return harmed_from(self.anomalies)
 
 
@@ -91,14 +91,14 @@ class Watcher:
         self._publish("running")
 
     def log(self, step: int, metrics: Mapping[str, Any]) -> Verdict:
-        """Write one row and judge the run.
+        """Append one row to metrics.jsonl, and run the detectors.
 
         Args:
             step: The training step.
             metrics: What the trainer logged there, by name.
 
         Returns:
-            The verdict. Once it is to stop, it stays so.
+            The verdict. After one that says to stop, every later one says so too.
         """
         row = Row(to_step(step), to_metrics(metrics))
         row.metrics.pop("step", None)

@@ -8,20 +8,20 @@ from workflowbench.errors import WorkflowBenchError
 
 def command(
     path: Annotated[Path, typer.Argument(help="A run folder, or a log file.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the health reply.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     assignments: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change a threshold or a switch."),
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a detector's setting. Repeatable."),
     ] = None,
     apply: Annotated[
         str | None,
         typer.Option(
             metavar="ANOMALY_TYPE",
-            help="Write the config with this anomaly's suggestion, and print how to train on.",
+            help="Write a config with this anomaly's suggested fix, and print its command.",
         ),
     ] = None,
 ) -> None:
-    """Judge a training run from its log. Exits with 1 on a critical anomaly."""
+    """Check a training log for anomalies. The exit code is 1 if one is critical."""
     from workflowbench.cli.output.health import health_text, suggestion_text
     from workflowbench.documents import validate
     from workflowbench.monitor import MonitorSettings, diagnosis, logs, remedies

@@ -16,14 +16,14 @@ def command(
     tools: options.RealTools = None,
     given: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A given artifact, as JSON or text."),
+        typer.Option(metavar="NAME=VALUE", help="An input of the workflow, as JSON or text."),
     ] = None,
     arguments: Annotated[
         list[str] | None,
         typer.Option(
             "--set",
             metavar="[STEP.]ARGUMENT=VALUE",
-            help="A value for a stand-in or another argument, as JSON or text.",
+            help="The value of a step's argument, as JSON or text.",
         ),
     ] = None,
     pick: Annotated[
@@ -37,48 +37,57 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="CHOICE",
-            help="Among a result's items: ARTIFACT.FIELD=VALUE, ARTIFACT=first or ARTIFACT=each.",
+            help="Which item of a result to use: ARTIFACT.FIELD=VALUE, or ARTIFACT=first or =each.",
         ),
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(metavar="SPEC", help="Let an agent, such as expert or ppo, steer; or none."),
+        typer.Option(
+            metavar="SPEC", help="An agent that chooses the calls, such as expert; or none."
+        ),
     ] = None,
     inject: Annotated[
         list[str] | None,
         typer.Option(
             metavar="[TOOL:]FAULT=RATE",
-            help="Rehearse with faults, or none. Side effects are still real.",
+            help="Inject a fault at this rate; or none. Side effects are still real.",
         ),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(min=0, help="Decides the injected faults.", show_default="0")
+        int | None, typer.Option(min=0, help="The seed of the injected faults.", show_default="0")
     ] = None,
     concurrency: Annotated[
-        int | None, typer.Option(min=1, help="The most calls at a time.", show_default="64")
+        int | None,
+        typer.Option(min=1, help="The maximum number of concurrent calls.", show_default="64"),
     ] = None,
     interactive: Annotated[bool | None, typer.Option(help="Ask before each call.")] = None,
-    check: Annotated[bool, typer.Option("--check", help="Validate it, and call nothing.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Validate the workflow, and call no tool.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="For checkpoints and the report. By default, new under results/."
+            metavar="DIR",
+            help="The folder for the journal and the report. By default, a new one in results/.",
         ),
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run in --out, and its settings.")
+        bool, typer.Option("--resume", help="Resume the run in --out, with its options.")
     ] = False,
     redo: Annotated[
         list[str] | None,
-        typer.Option(metavar="STEP", help="On resuming, call it again, even if a side effect."),
+        typer.Option(metavar="STEP", help="On resuming, run this step again, even a side effect."),
     ] = None,
     assume_done: Annotated[
         list[str] | None,
-        typer.Option(metavar="STEP[=OUTPUT]", help="On resuming: its side effect did happen."),
+        typer.Option(
+            metavar="STEP[=OUTPUT]",
+            help="On resuming, confirm that this step's side effect happened.",
+        ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> int:
-    """Run a workflow on real tools. The exit status is 1 unless every step is done or skipped."""
+    """Run a workflow on real tools. The exit code is 1 unless every step is done or skipped."""
     from workflowbench.cli.output import execution
     from workflowbench.cli.output.progress import resume_hint
     from workflowbench.executor.definition.supplying import Supplied

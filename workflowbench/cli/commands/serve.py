@@ -11,24 +11,32 @@ def command(
     runs: Runs = DEFAULT_RUNS,
     database: DatabaseLocation = None,
     host: Annotated[
-        str, typer.Option(help="Any but a loopback address needs tokens.")
+        str, typer.Option(help="The address to listen on. Any but loopback needs access tokens.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    scan_seconds: Annotated[int, typer.Option(min=0, max=86400, help="0 never scans.")] = 2,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")
+    ] = 8000,
+    scan_seconds: Annotated[
+        int,
+        typer.Option(min=0, max=86400, help="Seconds between scans of the runs. 0 turns them off."),
+    ] = 2,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate chain.")] = None,
-    tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(help="The certificate's private key.")] = None,
     webhook: Annotated[
         str | None, typer.Option(envvar="WORKFLOWBENCH_WEBHOOK", help="A URL to post alerts to.")
     ] = None,
     smtp: Annotated[
         str | None,
-        typer.Option(envvar="WORKFLOWBENCH_SMTP", help="smtp[s]://[USER:PASSWORD@]HOST[:PORT]"),
+        typer.Option(
+            envvar="WORKFLOWBENCH_SMTP",
+            help="The mail server for alerts: smtp[s]://[USER:PASSWORD@]HOST[:PORT]",
+        ),
     ] = None,
     email_to: Annotated[
-        list[str] | None, typer.Option(metavar="ADDRESS", help="Whom to alert. Repeatable.")
+        list[str] | None, typer.Option(metavar="ADDRESS", help="A recipient of alerts. Repeatable.")
     ] = None,
     email_from: Annotated[
-        str | None, typer.Option(help="By default, the first --email-to.")
+        str | None, typer.Option(help="The sender of alerts. By default, the first --email-to.")
     ] = None,
 ) -> None:
     """Watch many training runs, with an HTTP API, a dashboard and alerts."""

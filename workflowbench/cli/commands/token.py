@@ -23,11 +23,13 @@ def _open(runs: Path, location: str | None, *, new: bool = False) -> tuple[Modul
 @command.command()
 def create(
     name: str,
-    role: Annotated[str, typer.Option(help="viewer or operator.")] = "viewer",
+    role: Annotated[
+        str, typer.Option(help="viewer (can read) or operator (can also change).")
+    ] = "viewer",
     runs: Runs = DEFAULT_RUNS,
     database: DatabaseLocation = None,
 ) -> None:
-    """Print a new token, once. From the first one on, every request needs a token."""
+    """Create a token and print it, only this once. From then on, every request needs a token."""
     tokens, opened = _open(runs, database, new=True)
     print(tokens.create(opened, name, role))
     if not database:
@@ -45,6 +47,6 @@ def list_tokens(runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) ->
 
 @command.command()
 def revoke(name: str, runs: Runs = DEFAULT_RUNS, database: DatabaseLocation = None) -> None:
-    """Withdraw a token, at once."""
+    """Revoke a token, with immediate effect."""
     tokens, opened = _open(runs, database)
     tokens.revoke(opened, name)

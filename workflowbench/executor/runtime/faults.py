@@ -1,4 +1,4 @@
-"""Faults injected around real tools, to rehearse."""
+"""Faults injected around real tools, to test how a workflow copes."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Faults:
 
     Attributes:
         rates: Each fault's probability on a call, by ``FAULT`` or, for one tool, ``TOOL:FAULT``.
-        seed: Runs with the same seed meet the same faults, whoever steers them.
+        seed: Runs with the same seed get the same faults, with or without an agent.
     """
 
     rates: Mapping[str, float]

@@ -276,12 +276,8 @@ class WorkflowRun:
         return arguments
 
     async def _call(self, name: str, tool: str, arguments: dict[str, Any], part: str) -> Outcome:
-        step, efforts, effect = (
-            self.spec.steps[name],
-            self.efforts[name],
-            self.is_effect(name, tool),
-        )
-        real = self.toolset.tools[tool]
+        step, efforts = self.spec.steps[name], self.efforts[name]
+        real, effect = self.toolset.tools[tool], self.is_effect(name, tool)
         attempt = sum(call.tool == tool for call in self.journal[name].calls)
         about = partial(Entry, step=name, tool=tool, side_effect=effect)
         about = partial(about, part=part) if part else about

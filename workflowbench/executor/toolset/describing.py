@@ -30,7 +30,7 @@ async def describe_tools(
 
     Args:
         tools: Anything that `execute_workflow` takes as its tools.
-        overlay: A file that corrects what is guessed of them.
+        overlay: A file that corrects what is inferred from their names and schemas.
 
     Returns:
         The `catalog`, the tools that were `skipped`, and the `assumptions` that were made.

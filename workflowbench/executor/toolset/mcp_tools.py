@@ -34,7 +34,7 @@ class HttpError(Exception):
 
 
 class McpServer(Plugin):
-    """The tools of an MCP server. A lost connection or an expired session is made again.
+    """The tools of an MCP server. It reconnects after a lost connection or an expired session.
 
     Args:
         server: Its command line, which is run without a shell, or its URL.
@@ -62,6 +62,7 @@ class McpServer(Plugin):
         self._listed: list[dict[str, Any]] = []
 
     async def initialise(self) -> None:
+        """Connect to the server, starting it if it is a command, and list its tools."""
         self._mcp = import_extra("mcp", "mcp")
         self._command = [] if self._endpoint else self._parsed_command()
         self._connecting = asyncio.Lock()
@@ -127,6 +128,7 @@ class McpServer(Plugin):
             self._client = None
 
     def tools(self) -> Iterable[RealTool]:
+        """Return the tools that the server lists."""
         return map(_described, self._listed)
 
     @property
@@ -135,10 +137,11 @@ class McpServer(Plugin):
         return self._endpoint is not None
 
     def declaration(self, name: str) -> dict[str, Any]:
-        """A tool as the server lists it, with its schemas unchanged."""
+        """Return the tool `name` as the server lists it, with its schemas unchanged."""
         return next((entry for entry in self._listed if entry["name"] == name), {})
 
     async def execute(self, tool: RealTool, arguments: Mapping[str, Any]) -> Any:
+        """Call `tool` on the server with `arguments`, and return its output."""
         # A server turns away a call in an expired session unread, so it is safe to send again.
         for _ in range(2):
             result = await self._call(tool.name, arguments)
@@ -182,10 +185,12 @@ class McpServer(Plugin):
             raise
 
     async def renew(self) -> None:
+        """Connect again, reading the credentials from the environment anew."""
         self._client = None
         await self._connected()
 
     async def clean_up(self) -> None:
+        """Close the connection, and stop the server if it is a command."""
         closing, self._keepers = set(self._keepers), []
         while closing:  # cancelled again if the server does not answer the goodbye
             for keeper in closing:

@@ -26,9 +26,12 @@ class RealTool:
     """A tool that can be called.
 
     Attributes:
-        name, description: What workflows call it, and what it does.
+        name: The name by which workflows refer to it.
+        description: What it does.
         function: What is called, unless its plugin overrides `execute`.
-        side_effect, idempotent, validate: As for `tool`.
+        side_effect: Whether it changes anything. None is treated as true.
+        idempotent: Whether a repeated call is harmless.
+        validate: Called with the output, and must return true.
         parameters: The arguments that it takes, or None if they are not known.
         takes_more: Whether it takes other arguments too.
     """
@@ -44,6 +47,7 @@ class RealTool:
 
     @property
     def takes_key(self) -> bool:
+        """Whether it has an `idempotency_key` parameter, which the executor fills."""
         return any(parameter.name == KEY_PARAMETER for parameter in self.parameters or ())
 
 
@@ -71,7 +75,7 @@ def tool(
     Args:
         function: The function.
         name: The tool's name. By default, the function's.
-        side_effect: Whether it changes anything. A tool that does not say is taken to.
+        side_effect: Whether it changes anything. If this is left out, it is assumed to.
         idempotent: Whether a repeated call is harmless.
         validate: Called with the output, and must return true.
 
