@@ -83,3 +83,11 @@ def test_a_plan_object_runs_and_may_use_a_tool_twice(agent):
     plan = Workflow((Step("add", "x.1", {"a": "n"}), Step("add", "y", {"a": "x.1", "b": "x.1"})))
     report = asyncio.run(execute_workflow(plan, [add], given={"n": 2}, agent=agent))
     assert report.outputs == {"y": 6}
+
+
+def test_a_whole_number_with_a_point_reaches_an_integer_parameter_as_an_integer():
+    def head(limit: int, scale: float):
+        return ["abc"[:limit], repr(scale)]
+
+    report = run([step("head", "out", arguments={"limit": 2.0, "scale": 2.0})], [head])
+    assert report.outputs == {"out": ["ab", "2.0"]}

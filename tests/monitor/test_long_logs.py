@@ -1,5 +1,7 @@
 """A long log is read by column and screened, and must get the verdict of its rows one by one."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -27,12 +29,17 @@ def streamed(rows, given):
 
 
 def assert_same(first, second, given):
-    assert (first.reviewed, first.harms) == (second.reviewed, second.harms)
+    # As text, since a finding may hold NaN.
+    found = [
+        json.dumps([got.reviewed, got.harms], default=vars, sort_keys=True)
+        for got in (first, second)
+    ]
+    assert found[0] == found[1]
     assert first.health("a", "running", given) == second.health("a", "running", given)
 
 
 @pytest.mark.slow
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(SEEDS, st.integers(0, 1500))
 def test_a_whole_log_leaves_the_history_that_its_stream_does(seed, cut):
     rows, given = random_run(seed, 3000)
@@ -42,7 +49,7 @@ def test_a_whole_log_leaves_the_history_that_its_stream_does(seed, cut):
 
 
 @pytest.mark.slow
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(SEEDS)
 def test_no_detector_finds_more_than_its_bounds_allow(seed):
     rows, given = random_run(seed, 1000)

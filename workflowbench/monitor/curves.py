@@ -54,8 +54,10 @@ class Curve:
     @functools.cached_property
     def finite(self) -> tuple[Floats, Integers]:
         """The finite values followed by `first`, and how many of them precede each point."""
+        values = np.append(self.track.finite().values, self.first)
+        if len(values) == len(self.track) + len(self.first):
+            return values, np.arange(len(self.track) + 1)
         is_finite = np.isfinite(self.track.values)
-        values = np.append(self.track.values[is_finite], self.first)
         return values, np.append(0, is_finite.cumsum())
 
     def blocks_left(self, count: Each) -> Each:

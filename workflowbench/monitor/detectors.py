@@ -47,7 +47,7 @@ def _nan_inf(window: Window, settings: MonitorSettings) -> Detection | None:
     began, is_broken = {}, False
     for name in (*MUST_BE_FINITE, metrics.GRAD_NORM):
         track = window.tracks.get(name)
-        if not track or np.isfinite(track.values).all():
+        if not track or track.is_finite:
             continue
         broken = ~np.isfinite(track.values)
         recent = np.flatnonzero(broken & (track.steps >= window.recent_steps[-NAN_WINDOW:][0]))

@@ -86,7 +86,7 @@ class Screen:
         may_fire, fires = np.zeros((2, *steps.shape), dtype=bool)
         for name in curves.by_name.keys() & {*detectors.MUST_BE_FINITE, metrics.GRAD_NORM}:
             track = curves.by_name[name].track
-            if np.isfinite(track.values).all():
+            if track.is_finite:
                 continue
             broken = np.append(0, np.cumsum(~np.isfinite(track.values)))
             end = self.checks.logged(track.steps)

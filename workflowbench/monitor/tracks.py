@@ -47,10 +47,14 @@ class Track:
     def opening(self) -> Floats:
         return self.first if self.first.size else self.values[:BLOCK]
 
+    @functools.cached_property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.values).all())
+
     def finite(self) -> "Track":
-        keep = np.isfinite(self.values)
-        if keep.all():
+        if self.is_finite:
             return self
+        keep = np.isfinite(self.values)
         return Track(self.steps[keep], self.values[keep], self.first, self.lowest, self.highest)
 
     def until(self, step: int) -> "Track":

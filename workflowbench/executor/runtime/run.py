@@ -240,7 +240,7 @@ class WorkflowRun:
         efforts, effect = self.efforts[name], self.is_effect(name, tool)
         await asyncio.sleep(efforts.not_before.get(tool, 0) - time.monotonic())
         async with self.places:
-            arguments = self._keyed(name, tool, own_copy(asked), part)
+            arguments = self._prepared(name, tool, own_copy(asked), part)
             if not self._approved(Proposal(name, tool, arguments, effect, efforts.error)):
                 if part and not self.journal[name].doubt:
                     efforts.declined.add(part)
@@ -267,8 +267,16 @@ class WorkflowRun:
             raise StoppedByUser
         return decision == "run"
 
-    def _keyed(self, name: str, tool: str, arguments: dict[str, Any], part: str) -> dict[str, Any]:
-        if self.toolset.tools[tool].takes_key:
+    def _prepared(
+        self, name: str, tool: str, arguments: dict[str, Any], part: str
+    ) -> dict[str, Any]:
+        real = self.toolset.tools[tool]
+        for parameter in real.parameters or ():
+            value = arguments.get(parameter.name)
+            # JSON Schema counts 2.0 as an integer, and Python does not.
+            if parameter.type == "integer" and type(value) is float and value.is_integer():
+                arguments[parameter.name] = int(value)
+        if real.takes_key:
             generation = self.journal[name].generation
             about = f"{self.identity} {name} {generation} {part}".rstrip()
             key = uuid.uuid5(uuid.NAMESPACE_OID, about)
