@@ -73,7 +73,7 @@ def test_however_a_log_arrives_the_server_agrees_with_diagnose(client, root, lin
 
 
 def test_a_long_log_is_judged_only_once_all_of_it_is_in(client, root, monkeypatch):
-    monkeypatch.setattr(reading, "_CHUNK_BYTES", 100)
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 100)
     write_run(root / "a", [1.0, float("nan")] + [1.0] * 30)
     (result,) = client.post("/diagnose-all").json()["results"]
     assert (result["status"], result["health_score"]) == ("running", 100)
