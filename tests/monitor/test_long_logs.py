@@ -111,5 +111,5 @@ def test_only_a_plain_csv_log_may_be_over_the_size_limit(tmp_path, monkeypatch):
     path.write_text("step,approx_kl\n1,0.01\n2,3\n")
     assert diagnose(path).anomalies[0].step == 2
     path.write_text("step,approx_kl\n1,0.01\n2,high\n")
-    with pytest.raises(WorkflowBenchError, match=r"over the limit .* plain numbers .*high"):
+    with pytest.raises(WorkflowBenchError, match=r"over the limit .* plain numbers .*approx_kl"):
         diagnose(path)

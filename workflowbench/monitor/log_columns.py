@@ -3,21 +3,18 @@
 Whatever is unusual or wrong in a file is left to `read_log`, which also words the errors.
 """
 
-import contextlib
 import csv
 import functools
 import io
 import itertools
 import operator
 import re
-import struct
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pydantic_core
 from numpy.typing import NDArray
 
 from workflowbench.documents import MAX_BYTES, decode_text, parse_lines
@@ -30,8 +27,8 @@ Flags = NDArray[np.bool_]
 
 _NAMES = READ_NAMES | {*logs.STEP_NAMES, logs.SUMMARY}
 _KEPT = (*WATCHED, logs.SUMMARY)
-_CSV_CHUNK_BYTES = 2**19
-_NEWLINE, _COMMA, _QUOTE, _MINUS, _TILDE = b'\n,"-~'
+_CSV_CHUNK_BYTES = 2**22
+_NAN = 1.2345678987654321e307  # stands for "nan" while parsing
 
 
 class _NotPlain(ValueError):
@@ -127,63 +124,51 @@ def _csv_tables(file: BinaryIO) -> Iterator[_Table]:
             whole, _, last = chunk.rpartition(b"\n")
             cells = next(csv.reader([last.decode()], delimiter=delimiter, skipinitialspace=True))
             chunk = (whole if len(cells) < len(header) else chunk) + b"\n"
-        yield _csv_table(chunk, header, ord(delimiter))
+        if chunk.lstrip(b"\n"):
+            yield _csv_table(chunk, header, delimiter)
 
 
-def _csv_table(lines: bytes, header: list[str], delimiter: int) -> _Table:
-    text = np.frombuffer(lines, np.uint8)
-    ends = np.flatnonzero((text == delimiter) | (text == _NEWLINE))
-    lengths, ends_row = np.diff(ends, prepend=-1) - 1, text[ends] == _NEWLINE
-    if (ends_row & (lengths == 0) & np.append(True, ends_row[:-1])).any():
-        return _csv_table(re.sub(rb"\n\n+", b"\n", lines).lstrip(b"\n"), header, delimiter)
-    if (
-        len(ends) != ends_row.sum() * len(header)
-        or not ends_row[len(header) - 1 :: len(header)].all()
-    ):
+def _csv_table(lines: bytes, header: list[str], delimiter: str) -> _Table:
+    import pandas as pd  # a training process or the server may never need it
+
+    # pandas would read both an empty cell and "nan" as NaN, but only the second was logged. The
+    # sign and the space keep a longer word from becoming a number.
+    for nan in (b"nan", b"NaN"):
+        if nan[:1] in lines:
+            lines = re.sub(nan, b"+%r " % _NAN, lines)  # several times faster than `replace`
+    is_exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+    frame = pd.read_csv(
+        io.BytesIO(lines),
+        sep=delimiter,
+        header=None,
+        quoting=csv.QUOTE_NONE,
+        skipinitialspace=True,
+        keep_default_na=False,
+        na_values=[""],
+        low_memory=False,
+        **({} if is_exact else {"float_precision": "round_trip"}),
+    )
+    # It would also fill in the cells that a row lacks.
+    separators = np.count_nonzero(np.frombuffer(lines, np.uint8) == ord(delimiter))
+    if frame.shape[1] != len(header) or separators != len(frame) * (len(header) - 1):
         raise _NotPlain("a row has more or fewer cells than the header")
-    if b'"' in lines and (np.flatnonzero(text == _QUOTE).searchsorted(ends) % 2).any():
-        raise _NotPlain("a quoted cell holds a separator")
-    if lengths.max(initial=0) > csv.field_size_limit():
-        raise _NotPlain("a cell is too long")
+    is_number = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
     is_read = np.array([name in _NAMES for name in header])
-    is_filled = lengths.reshape(-1, len(header)) > 0
-    # Each number is kept with its separator, which becomes a comma.
-    listed = text.copy()
-    listed[ends] = _COMMA
-    nans = ends[lengths == len("nan")]
-    nans = nans[(text[nans - 3] == ord("n")) & (text[nans - 1] == ord("n"))]
-    listed[nans - 3] = listed[nans - 1] = ord("N")  # as JSON spells it
-    pairs = ends[lengths == len("-0")]
-    has_minus_zero = ((text[pairs - 2] == _MINUS) & (text[pairs - 1] == ord("0"))).any()
-    is_logged = is_filled.compress(is_read, axis=1)
-    if (count := np.count_nonzero(is_logged)) < len(ends):
-        listed = listed[(is_filled & is_read).ravel().repeat(lengths + 1)]
-    values = _numbers(listed[:-1].tobytes(), count, has_minus_zero)
-    if count < is_logged.size:
-        numbers, values = values, np.zeros(is_logged.size)
-        values[is_logged.ravel()] = numbers
-    values = values.reshape(is_logged.shape)
-    if not any(column.all() for column in is_logged.T):
-        initials = text[ends - lengths].reshape(is_filled.shape)
-        is_row = (is_filled & (is_read | ((initials > _QUOTE) & (initials <= _TILDE)))).any(axis=1)
-        if is_filled[~is_row].any():
+    if (is_text := is_read & ~is_number).any():
+        raise _NotPlain(f"{header[is_text.argmax()]} is not always a number")
+    texts = (frame[at].astype(str) for at in frame.columns[~is_number])
+    if b'"' in lines and any((cells.str.count('"') % 2).any() for cells in texts):
+        raise _NotPlain("a quoted cell holds a separator")
+    values = frame.loc[:, is_read].to_numpy(np.float64, copy=True)
+    is_logged = ~np.isnan(values)
+    values[values == _NAN] = np.nan
+    if not (is_row := is_logged.any(axis=1)).all():
+        is_row = frame.loc[:, is_number].notna().any(axis=1).to_numpy()
+        if frame[~is_row].notna().any(axis=None):
             raise _NotPlain("a row may be blank")
         values, is_logged = values[is_row], is_logged[is_row]
     names = tuple(itertools.compress(header, is_read))
     return _Table(names, values, is_logged, np.zeros_like(is_logged))
-
-
-def _numbers(listed: bytes, count: int, has_minus_zero: bool) -> Floats:
-    """Parse numbers between commas. The JSON parser is as exact as `float`, and much quicker."""
-    # It would also take `true` and `false` for numbers, and -0 for the integer.
-    if not has_minus_zero and not any(character in listed for character in b"rs \t"):
-        spelled = listed.replace(b"inf", b"Infinity") if b"i" in listed else listed
-        with contextlib.suppress(ValueError, struct.error):
-            numbers = pydantic_core.from_json(b"[%b]" % spelled)
-            return np.frombuffer(struct.Struct(f"{count}d").pack(*numbers))
-    if len(cells := listed.split(b",")) != count:
-        raise _NotPlain("a number holds a comma")
-    return np.fromiter(map(float, cells), np.float64)
 
 
 def _gathered(tables: Iterable[_Table], is_csv: bool) -> tuple[dict[str, Points], bool]:
