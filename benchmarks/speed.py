@@ -1,13 +1,16 @@
 """How fast the environments are, as ratios to others measured in turn, resets included.
 
     pip install ".[speed]"
-    python benchmarks/speed.py [envs|observations|start|bench]...
+    python benchmarks/speed.py [envs|observations|start|cold|bench]...
+    python benchmarks/speed.py cold --checkout PATH_OF_ANOTHER_VERSION
 
 Our environments replay the expert's recorded actions: masked ones would be cheaper to step. Each
-rate is the median of five rounds.
+rate is the median of five rounds. `cold` gives every run empty caches, and with `--checkout` it
+runs the two versions in turn.
 """
 
 import argparse
+import functools
 import itertools
 import os
 import statistics
@@ -16,6 +19,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -24,6 +28,16 @@ from workflowbench import load_agent
 
 ID = "WorkflowBench-v0"
 ENVS, BATCH_STEPS, SINGLE_STEPS, ROUNDS = 1024, 300, 40_000, 5
+
+_MAKE = "import gymnasium as gym, workflowbench; env = gym.make"
+_STEP = "env.reset(seed=0); env.step(env.action_space.sample())"
+COLD_STARTS = {
+    "default": ("-c", f"{_MAKE}('{ID}'); {_STEP}"),
+    "readme": ("-c", f"{_MAKE}('{ID}', flaw='semantic_mismatch', severity='medium'); {_STEP}"),
+    "test": ("-c", f"{_MAKE}('{ID}', split='test'); {_STEP}"),
+    "vector": ("-c", f"{_MAKE}_vec('{ID}', 8); {_STEP}"),
+    "smoke": ("-m", "workflowbench", "bench", "--suite", "smoke", "--agent", "expert"),
+}
 
 
 def recorded(num_envs, steps, **options):
@@ -132,14 +146,21 @@ def observations():
     print(f"single: the graph runs at {graph / flat:.2f}× the flat observation's rate")
 
 
-def cost(*arguments):
-    """The seconds and peak megabytes of a fresh interpreter."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    cpu_seconds: float
+
+
+def cost(*arguments, **options):
+    """What a fresh interpreter takes, with the processes that it waits for."""
+    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def start():
@@ -153,6 +174,28 @@ def start():
     ):
         seconds = statistics.median(cost(*arguments)[0] for _ in range(ROUNDS))
         print(f"{name}, interpreter included: {seconds:.2f} s")
+
+
+def cold_cost(checkout, arguments):
+    with tempfile.TemporaryDirectory() as scratch:
+        caches = {
+            name: str(Path(scratch, name)) for name in ("WORKFLOWBENCH_CACHE", "NUMBA_CACHE_DIR")
+        }
+        variables = os.environ | caches | {"PYTHONPATH": str(checkout)}
+        return cost(*arguments, cwd=scratch, env=variables)
+
+
+def cold(other=None, cases=COLD_STARTS, rounds=3):
+    """Start to finish with empty caches, in this checkout and in turn in another."""
+    checkouts = [Path(__file__).resolve().parents[1], *([other.resolve()] if other else [])]
+    for name in cases:
+        runs = [[cold_cost(each, COLD_STARTS[name]) for each in checkouts] for _ in range(rounds)]
+        medians = [Cost(*np.median(own, axis=0)) for own in zip(*runs, strict=True)]
+        for checkout, median in zip(checkouts, medians, strict=True):
+            print(f"{name}: {median.seconds:.1f} s, {median.cpu_seconds:.1f} CPU s in {checkout}")
+        if other:
+            wall, _, cpu = np.divide(*medians)
+            print(f"{name}: {wall:.2f}× the wall time, {cpu:.2f}× the CPU time", flush=True)
 
 
 def bench():
@@ -169,8 +212,16 @@ def bench():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (envs, observations, start, bench)}
+    parts = {part.__name__: part for part in (envs, observations, start, cold, bench)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
-    for name in parser.parse_args().parts or parts:
+    parser.add_argument("--checkout", type=Path, help="for cold: another version to compare with")
+    parser.add_argument("--case", action="append", choices=COLD_STARTS, help="for cold: only this")
+    parser.add_argument("--rounds", type=int, default=3, help="for cold: runs of each case")
+    given = parser.parse_args()
+    # Without this, the installed version would be compared with itself.
+    if given.checkout and not (given.checkout / "workflowbench" / "__init__.py").is_file():
+        parser.error(f"{given.checkout} is not a checkout of WorkflowBench")
+    parts["cold"] = functools.partial(cold, given.checkout, given.case or COLD_STARTS, given.rounds)
+    for name in given.parts or parts:
         parts[name]()

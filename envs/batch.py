@@ -44,12 +44,21 @@ Seeds = int | Sequence[int | None] | Array | None
 
 @dataclass(eq=False, repr=False)
 class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
-    """Row i, after `reset(seed=s)`, plays as a `WorkflowEnv` does after `reset(seed=s + i)`.
+    """`WorkflowBench-v0` as a Gymnasium vector environment, which `gym.make_vec` returns.
 
-    It takes that environment's arguments, `autoreset_mode` (any of Gymnasium's three) and `threads`
-    (by default one for each 512 rows), which changes the speed alone. `info` holds `action_mask`,
-    `is_success`, `progress`, `task`, `condition`, `severity` and `trial`. In same-step mode the
-    last four are the new episode's, and `final_obs` and `final_info` describe the one that ended.
+    After `reset(seed=s)`, row i behaves as a `WorkflowEnv` does after `reset(seed=s + i)`. It takes
+    the arguments of `WorkflowEnv` as well as those below.
+
+    `info` holds `action_mask`, `is_success`, `progress`, `task`, `condition`, `severity` and
+    `trial`. In same-step mode the last four describe the new episode, and `final_obs` and
+    `final_info` describe the one that ended.
+
+    Args:
+        num_envs: The number of episodes that run at once.
+        autoreset_mode: "NextStep", "SameStep" or "Disabled", as Gymnasium defines them.
+        threads: The number of threads, which changes only the speed. The default is one for each
+            512 rows, up to the number of cores.
+        render_mode: "ansi" or "rgb_array".
     """
 
     num_envs: int = 1
@@ -91,7 +100,7 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
     def reset(
         self, *, seed: Seeds = None, options: Mapping[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start new episodes. Rows with the same seed play the same tasks with the same faults.
+        """Start new episodes. Rows with the same seed get the same tasks with the same faults.
 
         Args:
             seed: The first row's, or one for each row. A row with None goes on with its last seed.
@@ -149,6 +158,7 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
         self._check(start_rows(self._arrays, *episodes, rows, flat, masks))
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        """Take `actions`, one for each row, and return Gymnasium's five batched results."""
         actions = self._checked(np.asarray(actions))
         count, same_step = self.num_envs, self._mode == AutoresetMode.SAME_STEP
         flat, masks = self._new_arrays()
@@ -213,10 +223,11 @@ class WorkflowBatchEnv(DiscreteOptions, VectorEnv[Any, Array, Array]):
         }
 
     def action_masks(self) -> Array:
+        """Return whether each action is allowed, with a row for each episode."""
         return self._current_masks().astype(bool)
 
     def render(self) -> Any:
-        """Return each row's text or image. A row keeps no words, so its episode is played again."""
+        """Return each row's text or image. Rows store no text, so each episode is replayed."""
         if self.render_mode is None:
             return (None,) * self.num_envs
         self._current_masks()

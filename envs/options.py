@@ -114,15 +114,16 @@ class DiscreteOptions(EnvOptions):
     def set_weights(
         self, *, flaw: Weights = None, severity: Weights = None, difficulty: Weights = None
     ) -> None:
-        """Set how often each kind of episode is sampled, from the next one on.
+        """Set how often each kind of episode is sampled, from the next episode on.
 
         Each argument maps names to weights, and a name that it leaves out is never sampled. An
         argument that is left out returns to the default mix.
 
         Args:
-            flaw: Among the flaws, "clean" and "no_plan" that the environment was made with.
-            severity: Among those that the sampled flaw has.
-            difficulty: Among those with a task that the sampled flaw and severity fit.
+            flaw: Weights of the flaws, "clean" and "no_plan" that the environment was made with.
+            severity: Weights of the severities, among those that the sampled flaw has.
+            difficulty: Weights of the difficulties, among those with a task that the sampled flaw
+                and severity apply to.
         """
         self._sampler: Any = tuple(self._pool.sampler(flaw, severity, difficulty))
 

@@ -26,15 +26,18 @@ _ENDING = ("is_success", "progress", "task", "condition", "severity", "trial")
 
 @dataclass(eq=False, repr=False)
 class WorkflowVecEnv(EnvOptions, VecEnv):
-    """WorkflowBench-v0 on the compiled kernel. It takes that environment's arguments.
+    """`WorkflowBench-v0` as a Stable-Baselines3 `VecEnv`, stepped in compiled code.
 
-    It plays as a `DummyVecEnv` of `num_envs` single environments under `Monitor` does. An episode's
-    last `info` has `terminal_observation`, `episode`, `is_success`, `progress`, `task`,
-    `condition`, `severity` and `trial`; the others are empty.
+    It behaves as a `DummyVecEnv` of `num_envs` environments, each wrapped in `Monitor`. It takes
+    the arguments of `WorkflowEnv` as well as those below.
 
-    Attributes:
-        num_envs: The number of episodes played at once.
-        threads: The threads that step them; by default one for each 512 episodes.
+    An episode's last `info` has `terminal_observation`, `episode`, `is_success`, `progress`,
+    `task`, `condition`, `severity` and `trial`. The `info` of every other step is empty.
+
+    Args:
+        num_envs: The number of episodes that run at once.
+        threads: The number of threads, which changes only the speed. The default is one for each
+            512 episodes, up to the number of cores.
         observation: "flat" or "graph".
         render_mode: "ansi" or "rgb_array".
     """
@@ -56,6 +59,7 @@ class WorkflowVecEnv(EnvOptions, VecEnv):
         VecEnv.__init__(self, count, batch.single_observation_space, batch.single_action_space)
 
     def reset(self) -> Observation:
+        """Start an episode in every row, with the seeds and options that were set beforehand."""
         given = [each or {} for each in self._options]
         if any(each and "task" not in each for each in given):
             raise WorkflowBenchError("the options of reset must name a task")
@@ -69,9 +73,11 @@ class WorkflowVecEnv(EnvOptions, VecEnv):
         return observations
 
     def step_async(self, actions: Array) -> None:
+        """Store `actions`, one for each row, for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Take the stored actions, and return the observations, rewards, dones and infos."""
         observations, rewards, ended, _, batched = self._batch.step(self._actions)
         self._returns += rewards
         self._lengths += 1
@@ -89,32 +95,38 @@ class WorkflowVecEnv(EnvOptions, VecEnv):
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Array:
+        """Return whether each action is allowed, with a row for each episode."""
         return self._batch.action_masks()
 
     def set_weights(
         self, *, flaw: Weights = None, severity: Weights = None, difficulty: Weights = None
     ) -> None:
-        """Set how often each kind of episode is sampled, in every row, as `WorkflowEnv` does."""
+        """Set how often each kind of episode is sampled, as `WorkflowEnv.set_weights` does."""
         self._batch.set_weights(flaw=flaw, severity=severity, difficulty=difficulty)
 
     def get_images(self) -> Sequence[Array | None]:
+        """Return an image of each row, or None for each unless the mode is "rgb_array"."""
         is_drawn = self.render_mode == "rgb_array"
         return list(self._batch.render()) if is_drawn else [None] * self.num_envs
 
     def close(self) -> None:
+        """Close the underlying batch environment."""
         self._batch.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Return the batch's attribute `attr_name`, once for each row in `indices`."""
         is_space = attr_name in ("observation_space", "action_space")
         value = getattr(self._batch, f"single_{attr_name}" if is_space else attr_name)
         return [value] * len(self._rows(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Raise `AttributeError`, because rows have no attributes of their own."""
         raise AttributeError("the rows of a batch environment have no attributes of their own")
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """Call "action_masks", "render" or "set_weights" for the rows in `indices`."""
         rows = self._rows(indices)
         if method_name in ("action_masks", "render"):
             results = getattr(self._batch, method_name)()
@@ -129,6 +141,7 @@ class WorkflowVecEnv(EnvOptions, VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: Any = None
     ) -> list[bool]:
+        """Return False for each row in `indices`, because rows have no wrappers."""
         return [False] * len(self._rows(indices))
 
     def _rows(self, indices: VecEnvIndices) -> Sequence[int]:

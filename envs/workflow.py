@@ -68,49 +68,49 @@ def render_state(state: TaskState, render_mode: str) -> Any:
 
 @dataclass(eq=False, repr=False)
 class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]):
-    """Do a task with a toolbox whose tools fail, given a plan that may be flawed.
+    """`WorkflowBench-v0`: complete a task with tools that fail, given a plan that may be flawed.
 
-    ## Actions
-    `Discrete(64)`. 0-18 invoke the tool in that slot, 19-37 validate its output and 38-56 check
-    its dependencies; then 57 retry, 58 recover, 59 checkpoint, 60 restore, 61 parallel, 62 branch
-    and 63 finish. A masked action wastes a step.
+    **Actions.** `Discrete(64)`. Actions 0-18 invoke the tool in that slot, 19-37 validate its
+    output and 38-56 check its dependencies. The rest are 57 retry, 58 recover, 59 checkpoint, 60
+    restore, 61 parallel, 62 branch and 63 finish; see `ActionType`. A masked action wastes a step.
 
-    ## Observations
-    `Box(-1, 1, (512,))`: 24 features for each of 19 slots, then 56 global ones, as named by `Slot`
-    and `Global`. They hold only what the agent has been told; `task_state` is the same in words.
-    With `observation="graph"`, a `Dict` adds the plan's wiring and the request to these: see
-    `ToolFeature`, `StepFeature` and `Summary`.
+    **Observations.** `Box(-1, 1, (512,))`: 24 features for each of 19 tool slots (`Slot`), then 56
+    global features (`Global`). They hold only what the agent has been told, and `task_state` is the
+    same in readable form. With `observation="graph"`, a `Dict` adds the plan's wiring and the
+    request: see `ToolFeature`, `StepFeature` and `Summary`.
 
-    ## Start
-    `reset` samples a task and a condition: clean 30% of the time, no plan 10%, and a flaw 60%.
-    `options={"task": id, "flaw": name, "severity": name, "trial": n}` picks one, and with
-    `seed=S` it has the faults of that episode in `workflowbench bench --seed S`. `set_weights`
-    changes the mix.
+    **Start.** `reset` samples a task and a condition: the clean plan 30% of the time, no plan 10%,
+    and a flawed plan 60%. `set_weights` changes this mix.
 
-    ## Rewards
-    +1 the first time a needed stage is done right, -0.1 a step, -0.1 an error; on success +5, and
-    0.5 times `oracle_calls / calls`.
+    **Rewards.** +1 the first time that a stage of the task is done right, -0.1 for each step and
+    -0.1 for each error. Success adds 5, and 0.5 times `oracle_calls / calls`.
 
-    ## Ending
-    It terminates on finishing, on a repeated side effect, or when the budget runs out. It never
-    truncates: the budget is part of the task, and is observed.
+    **Episode end.** An episode terminates when the agent finishes, repeats a side effect, or uses
+    up its budget. It is never truncated, because the budget is part of the task and is observed.
 
-    ## Info
-    Always the same keys: `action_mask` (int8); `task`, `condition`, `severity` ("" if there is no
-    flaw) and `trial`; and `is_success`, `progress`, `calls` and `oracle_calls`, which are 0 until
-    the last step. All but the mask are for the experimenter, and no benchmarked agent sees them.
+    **Info.** Every step has the same keys. `action_mask` (int8) marks the allowed actions. `task`,
+    `condition`, `severity` ("" without a flaw) and `trial` identify the episode. `is_success`,
+    `progress`, `calls` and `oracle_calls` are 0 until the last step. All keys but the mask are for
+    the experimenter, and no benchmarked agent sees them.
 
-    ## Arguments
-    - `task_type`, `difficulty`, `flaw`, `severity`: a name or a list; all by default. `flaw` also
-      takes "clean", "no_plan" and a user's own flaw.
-    - `observation`: "flat" or "graph".
-    - `split`: "train", "validation", "test", or "reworded" for the test tasks in other words.
-    - `fault_rate`: replaces each task's own. `fault_rates`: does so for the faults it names.
-    - `slack`: scales the budget's spare steps.
-    - `reward`: "default", "classic", or weights for `stage`, `step`, `error`, `quality`, `success`.
-    - `toolbox_size`: 19; with n slots the spaces are `Box(24n + 56)` and `Discrete(3n + 7)`.
-    - `catalog`, `tasks`, `overlay`: a user's own files.
-    - `render_mode`: "ansi" or "rgb_array".
+    Args:
+        split: "train", "validation", "test", or "reworded" for the test tasks in other words.
+        task_type: A task type or a list of them; all by default.
+        difficulty: "easy", "medium", "hard" or a list; all by default.
+        flaw: A flaw's name, "clean", "no_plan", a flaw of your own, or a list; all by default.
+        severity: "light", "medium", "severe" or a list; all by default.
+        observation: "flat" or "graph".
+        fault_rate: A fault rate from 0 to 1 that replaces each task's own.
+        fault_rates: The same for single faults, as in `{"timeout": 0.5}`.
+        slack: A factor from 0 to 10 on the spare steps in each budget.
+        reward: "default", "classic", or weights for `stage`, `step`, `error`, `quality` and
+            `success`.
+        toolbox_size: The number n of tool slots. The spaces are `Box(24n + 56)` and
+            `Discrete(3n + 7)`.
+        catalog: Your own tools: a file, a folder or a `Catalog`.
+        tasks: A file or a folder of your own tasks.
+        overlay: A file that corrects the catalog.
+        render_mode: "ansi" or "rgb_array".
     """
 
     metadata = {  # noqa: RUF012
@@ -132,6 +132,14 @@ class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Start an episode, and return its first observation and info.
+
+        Args:
+            seed: Seeds the sequence of episodes and their faults.
+            options: `{"task": id, "flaw": name, "severity": name, "trial": n}` picks an episode,
+                where only `task` is required. With `seed=S`, the episode has the same faults as in
+                `workflowbench bench --seed S`.
+        """
         super().reset(seed=int(seed) if isinstance(seed, np.integer) else seed)
         simulation, packed = self._simulation, self._simulation.packed
         episode_key = simulation.episode_keys[0]
@@ -154,6 +162,7 @@ class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]
         return simulation.observe(self.observation), {"action_mask": simulation.mask, **self._info}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Take `action`, and return the observation, reward, terminated, truncated and info."""
         simulation = self._simulation
         reward = simulation.step(action)
         info = (self._result() if simulation.ended else self._info).copy()
@@ -170,13 +179,13 @@ class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]
         }
 
     def fork(self, seed: int | None = None) -> Self:
-        """Return a copy with the same past, whose faults from here on are drawn afresh.
+        """Return a copy in the same state, whose future faults are drawn afresh.
 
-        It still knows all that is not chance, and all that has happened unseen: which tools are
-        right, what each needs, and which outputs are wrong.
+        The copy keeps the hidden state: which tools are right, what each needs, and which outputs
+        are wrong. A search on forks therefore has more information than an agent does.
 
         Args:
-            seed: Decides the copy's faults, and its later episodes. None takes one at random.
+            seed: Seeds the copy's faults and its later episodes. None picks a seed at random.
         """
         self._check_started()
         fork = copy.copy(self)
@@ -187,10 +196,12 @@ class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]
         return fork
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Return whether each action is allowed, as `MaskablePPO` expects."""
         return self._simulation.mask.astype(bool)
 
     @property
     def task_state(self) -> TaskState:
+        """Everything that the agent has been told in this episode, in readable form."""
         self._check_started()
         return self._simulation.state()
 
@@ -199,4 +210,5 @@ class WorkflowEnv(_Replaceable, DiscreteOptions, gymnasium.Env[Observation, Any]
             raise WorkflowBenchError("there is no episode yet; call reset first")
 
     def render(self) -> Any:
+        """Return the state as text ("ansi"), as an image ("rgb_array"), or None with no mode."""
         return self.render_mode and render_state(self.task_state, self.render_mode)

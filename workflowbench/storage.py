@@ -4,7 +4,9 @@ import contextlib
 import functools
 import hashlib
 import json
+import multiprocessing
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +24,15 @@ def cache_folder(name: str) -> Path:
     """The folder of one kind of cache, under WORKFLOWBENCH_CACHE or the user's cache folder."""
     root = os.environ.get("WORKFLOWBENCH_CACHE")
     return (Path(root) if root else user_cache_path("workflowbench")) / name
+
+
+@functools.cache
+def announce(work: str) -> None:
+    """Say, once and only on a terminal, what slow work is being done because no cache holds it."""
+    is_worker = multiprocessing.parent_process() is not None  # each would say the same
+    with contextlib.suppress(AttributeError, OSError, ValueError):  # stderr is missing or closed
+        if sys.stderr.isatty() and not is_worker:
+            print(f"workflowbench: {work}...", file=sys.stderr, flush=True)  # noqa: T201
 
 
 def json_digest(data: object, *, sort_keys: bool = False) -> str:
@@ -77,10 +88,13 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 @functools.cache
 def source_digest(*names: str) -> str:
-    """Return a hash of these files and whole folders of the package, as the key of a cache."""
+    """Return a hash of these files and whole folders of the package, as the key of a cache.
+
+    Hidden files, such as those that a file manager or an editor leaves, do not count.
+    """
     package, digest = Path(__file__).parent, hashlib.sha256()
     roots = [package / name for name in names]
     for path in sorted(path for root in roots for path in (root, *root.rglob("*"))):
-        if path.is_file() and "__pycache__" not in path.parts:
+        if path.is_file() and "__pycache__" not in path.parts and not path.name.startswith("."):
             digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()

@@ -32,7 +32,10 @@ _ONLY_ROW = np.zeros(1, np.int64)
 
 
 class Simulation:
-    """`observation` and `mask` are new arrays after every step, so callers may keep them."""
+    """Runs one episode at a time on the kernel.
+
+    `observation` and `mask` are new arrays after every step, so callers may keep them.
+    """
 
     def __init__(self, packed: PackedTasks) -> None:
         self.packed = packed

@@ -58,16 +58,24 @@ class Event:
 
 @dataclass(frozen=True)
 class TaskState:
-    """All that the agent has been told in an episode, and nothing else.
+    """Everything that the agent has been told in an episode, in readable form.
+
+    `env.unwrapped.task_state` returns one, and `str` formats it. It holds no hidden state.
 
     Attributes:
-        task_id, request, goals: The task, its wording, and the artifacts that it must end with.
-        toolbox: What is known of each tool, by slot.
-        plan, pending: The plan that was given, and the indexes of its steps that are still to do.
-        budget, step: The steps allowed, and those taken.
-        phase: "start", "execution", "recovery", "ready" or "ended".
-        context: The artifacts held, by name.
-        trace: Every outcome so far.
+        task_id: The task's id.
+        request: The task in words.
+        goals: The artifacts that the agent must hold when it finishes.
+        toolbox: What is known of each tool, in the order of the slots.
+        plan: The plan that the agent was given, which may be flawed or empty.
+        pending: The indexes of the plan's steps that are still to be done.
+        budget: The number of steps allowed.
+        step: The number of steps taken.
+        phase: "start", "execution", "recovery" (after an error or a failed validation), "ready"
+            (every goal is held) or "ended".
+        context: The artifacts held, by name. Each has the tool that it was `made_by`, and a
+            `verdict` of "right", "wrong" or "unvalidated".
+        trace: Every event so far. Each has a `step`, an `action`, a `tool` and an `outcome`.
     """
 
     task_id: str
@@ -89,7 +97,7 @@ class TaskState:
 
     @property
     def dependencies(self) -> dict[str, tuple[str, ...]]:
-        """The needs learnt so far, for each tool of which any are."""
+        """The artifacts that each tool is known to need, for the tools with anything known."""
         return {tool.name: tool.needs for tool in self.toolbox if tool.needs or tool.needs_known}
 
     def __str__(self) -> str:

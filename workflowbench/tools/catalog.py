@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 
 
 class Catalog:
-    """Tools by name. Iteration and every answer of the graph are sorted by name.
+    """A set of tools, and the dependency graph that their inputs and outputs form.
+
+    `catalog[name]` returns a tool, and `len`, `in` and iteration work as for a collection.
+    Iteration and the queries of the graph give tools in the order of their names.
 
     Args:
-        tools: The tools, each with a name of its own.
-        artifacts: For each artifact, the noun phrase by which requests speak of it.
-        signatures: For each imported tool, how it is really called.
+        tools: The tools, each with a unique name.
+        artifacts: For each artifact, the noun phrase that generated requests use for it.
+        signatures: For each imported tool, the name and parameters with which it is really called.
     """
 
     def __init__(
@@ -63,7 +66,12 @@ class Catalog:
         return {**vars(self), "_index": None}
 
     def register(self, tool: Tool) -> None:
-        """Add a tool. One that is refused leaves the catalog as it was."""
+        """Add `tool` to the catalog.
+
+        Raises:
+            WorkflowBenchError: If its name is taken, its reliability is not in (0, 1], or it needs
+                or gives other artifacts than its alternatives. The catalog is then unchanged.
+        """
         self._check(tool)
         if self._index is not None:
             self._index.add([tool])
@@ -93,11 +101,12 @@ class Catalog:
 
     @property
     def domains(self) -> tuple[str, ...]:
+        """The domains of the tools, sorted."""
         return tuple(sorted({tool.domain for tool in self._sorted}))
 
     @property
     def artifacts(self) -> Mapping[str, str]:
-        """The artifacts that have a noun phrase of their own."""
+        """The noun phrase of each artifact that was given one."""
         return MappingProxyType(self._artifacts)
 
     @property
@@ -106,41 +115,44 @@ class Catalog:
         return MappingProxyType(self._signatures)
 
     def describe_artifact(self, name: str) -> str:
-        """The artifact's noun phrase, or else its name in words."""
+        """Return the noun phrase of the artifact `name`, or else that name in words."""
         return self._artifacts.get(name) or in_words(name)
 
     def digest(self) -> str:
-        """A hash of the tools and artifacts, whatever order they were given in."""
+        """Return a hash of the tools and artifacts, which does not depend on their order."""
         content = [[dataclasses.astuple(tool) for tool in self], sorted(self._artifacts.items())]
         return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
 
     def givers(self, artifact: str) -> tuple[Tool, ...]:
-        """The tools that give `artifact`."""
+        """Return the tools that give `artifact`."""
         return tuple(self._givers.get(artifact, ()))
 
     def consumers(self, artifact: str) -> tuple[Tool, ...]:
-        """The tools that need `artifact`."""
+        """Return the tools that need `artifact`."""
         return tuple(self._consumers.get(artifact, ()))
 
     def needs(self, name: str) -> tuple[str, ...]:
-        """The artifacts that a tool needs."""
+        """Return the artifacts that the tool `name` needs."""
         return self[name].needs
 
     def alternatives(self, name: str) -> tuple[Tool, ...]:
-        """The other tools that can replace this one."""
+        """Return the other tools with the capability of the tool `name`, which can replace it."""
         same = self._capabilities[self[name].capability]
         return tuple(other for other in same if other.name != name)
 
     def look_alikes(self, name: str) -> tuple[Tool, ...]:
-        """The tools that give the same kind of artifact as this one, with other content."""
+        """Return the tools that give the same artifact as the tool `name`, but do another job."""
         tool = self[name]
         givers = self._givers[tool.gives]
         return tuple(other for other in givers if other.capability != tool.capability)
 
     def recommend(self, need: str, k: int = 5) -> tuple[Tool, ...]:
-        """Up to `k` tools for a need, best first.
+        """Return the tools that best meet a need, best first.
 
-        For an artifact's name these are its givers, by reliability. Other words are searched for.
+        Args:
+            need: An artifact's name, whose givers are then ranked by reliability. Any other text
+                is a query for `ToolIndex.search`.
+            k: The most tools to return.
         """
         if k < 1:
             raise WorkflowBenchError(f"k must be at least 1, got {k}")

@@ -38,8 +38,11 @@ class Parameter:
     """A literal argument of a tool.
 
     Attributes:
-        type: Its JSON type, such as "string" or "integer".
-        examples: The values from which a task takes one, and states it in the request.
+        name: The argument's name.
+        type: Its JSON type: "string", "integer", "number", "boolean", "array" or "object".
+        description: What it means.
+        required: Whether a call without it is refused.
+        examples: Possible values. A generated task picks one, and states it in the request.
     """
 
     name: str
@@ -49,7 +52,7 @@ class Parameter:
     examples: tuple[Any, ...] = ()
 
     def admits(self, value: object) -> bool:
-        """Whether `value` has this parameter's JSON type."""
+        """Return whether `value` has this parameter's JSON type."""
         if isinstance(value, bool):
             return self.type == "boolean"
         if isinstance(value, int | float):
@@ -60,17 +63,24 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Tool:
-    """A tool turns the artifacts it `needs` into the one it `gives`.
+    """The description of a tool, which turns the artifacts that it needs into the one it gives.
 
     Attributes:
-        parameters: A call has an argument for each of these, and one named after each need.
-        capability: By default its name. Tools of one capability are alternatives, and need and
-            give the same. One that gives the same under another is a look-alike: the right kind
-            of thing with the wrong content.
+        name: A name that is unique in its catalog.
+        description: What the tool does. Agents read it, and search embeds it.
+        gives: The artifact that a call produces.
+        needs: The artifacts that a call requires. A call has an argument named after each.
+        parameters: Its literal arguments.
+        capability: The job that it does; by default its name. Tools with the same capability are
+            *alternatives*, and must need and give the same artifacts. A tool that gives the same
+            artifact under another capability is a *look-alike*, whose output has the wrong content.
+        domain: The group of tools that it belongs to, such as "finance".
         operation: The kind of thing that it does, such as "fetch" or "send".
         side_effect: Whether a call changes the world, and so must not be repeated.
-        reliability, error_codes: The stated chance that a call succeeds, and how one can fail.
-        requests: The ways in which a user asks for the capability.
+        reliability: The stated probability that a call succeeds.
+        error_codes: The ways in which a call can fail. By default all of "timeout",
+            "rate_limited", "unavailable", "credentials_expired" and "crashed".
+        requests: Phrases with which a user asks for the capability.
     """
 
     name: str

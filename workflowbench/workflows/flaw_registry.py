@@ -1,4 +1,4 @@
-"""Conditions: the plans that a task can be played under, by name."""
+"""Conditions: the clean plan, no plan and the flaws, by name."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -70,16 +70,18 @@ _registered: dict[str, OwnFlaw] = {}
 
 
 def register_flaw(function: Flaw) -> OwnFlaw:
-    """Decorate ``flaw(plan, task, level, rng)`` to make it a condition under its own name.
+    """Register a flaw of your own under its function's name. Use it as a decorator.
 
     Registering a name again replaces the flaw, as when a notebook's cell is run twice.
 
     Args:
-        function: It edits and returns the plan at a level from 1 to 3, or returns None if the flaw
+        function: Called as `function(plan, task, level, rng)`, with a draft of the clean plan, the
+            `Task`, a severity level from 1 to 3 and a seeded `random.Random`. It returns the draft
+            as edited with `drop`, `replace`, `insert_after` and `move_before`, or None if the flaw
             does not apply to the task.
 
     Returns:
-        The flaw, which can be called as before and stands for its name in a suite.
+        The flaw. It can be called as before, and can be passed wherever its name can.
     """
     name = getattr(function, "__name__", "")
     if not callable(function) or not name.isidentifier():

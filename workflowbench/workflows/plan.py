@@ -13,13 +13,14 @@ _TRUSTED_RELIABILITY = 0.95
 
 @dataclass(frozen=True)
 class Step:
-    """One call in a plan.
+    """One tool call in a plan.
 
     Attributes:
-        tool, gives: The tool's name, and the artifact that the call makes.
-        inputs: For each of the tool's needs, the artifact that is fed to it.
+        tool: The tool's name.
+        gives: The artifact that the call produces.
+        inputs: For each artifact that the tool needs, the artifact that is passed to it.
         arguments: The literal arguments, by name.
-        validate: Whether the output is to be validated.
+        validate: Whether the plan asks to validate the output.
     """
 
     tool: str
@@ -37,16 +38,16 @@ class Step:
 
 @dataclass(frozen=True)
 class Workflow:
-    """A plan.
+    """A plan: a sequence of tool calls. `str` formats it as a numbered list.
 
     Attributes:
-        steps: The calls, in the order they are to run. With none, it is the absence of a plan.
+        steps: The calls, in the order in which they run. An empty tuple stands for no plan.
     """
 
     steps: tuple[Step, ...] = ()
 
     def dependencies(self) -> tuple[tuple[int, ...], ...]:
-        """For each step, the earlier steps that give its inputs."""
+        """Return, for each step, the indexes of the earlier steps that give its inputs."""
         latest: dict[str, int] = {}
         found = []
         for index, step in enumerate(self.steps):
@@ -106,7 +107,7 @@ class Edit:
 
 @dataclass(frozen=True)
 class PlanDraft:
-    """What a flaw takes and returns. Each method gives a new draft.
+    """A plan that a flaw is editing. Each method returns a new draft.
 
     Methods name a step by its index in the clean plan, so one edit never shifts another's target.
     """
@@ -125,10 +126,12 @@ class PlanDraft:
         return Workflow(self.steps)
 
     def drop(self, at: int) -> Self:
+        """Remove step `at`."""
         place = self._place_of(at)
         return self._spliced(place, place + 1)._noting("drop", at, self.steps[place].tool)
 
     def replace(self, at: int, step: Step) -> Self:
+        """Put `step` in the place of step `at`."""
         place = self._place_of(at)
         return self._spliced(place, place + 1, step, at)._noting("replace", at, str(step))
 
@@ -140,6 +143,7 @@ class PlanDraft:
         return self._spliced(place, place, step)._noting("insert", at, str(step))
 
     def move_before(self, at: int, other: int) -> Self:
+        """Move step `at` to just before step `other`."""
         place = self._place_of(at)
         without = self._spliced(place, place + 1)
         target = without._place_of(other)

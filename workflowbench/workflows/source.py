@@ -1,4 +1,4 @@
-"""Which tasks to play: the one place where options turn into `Task`s."""
+"""Which tasks to run: the one place where options turn into `Task`s."""
 
 import contextlib
 import functools

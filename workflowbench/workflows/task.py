@@ -24,18 +24,28 @@ SPLITS = ("train", "validation", "test", REWORDED)
 
 @dataclass(frozen=True)
 class Task:
-    """A request, with the truth about it. Agents see a `TaskState`, never this.
+    """A request with its toolbox and its solution. Agents see only a `TaskState`, never this.
 
-    Each step of the clean `plan` is a *stage*: an artifact that the goals need, which is right only
-    if that step's tool or an alternative made it, from right inputs and with that step's arguments.
+    Each step of the clean plan is a *stage*: an artifact that the goals depend on. That artifact is
+    right only if the step's tool or an alternative made it, from right inputs and with the step's
+    arguments.
 
     Attributes:
-        given, goals: The artifacts that it starts with, and those that it must end with.
-        relevance: Each tool's similarity to the request, in thousandths, in the toolbox's order.
-        likeness: The same for each pair of tools.
+        id: A unique name, from which the task's random draws are seeded.
+        request: The task in words.
+        given: The artifacts that the agent starts with.
+        goals: The artifacts that the agent must hold when it finishes.
+        plan: The clean plan, which solves the task.
+        toolbox: The tools that the agent can call, in the order of the slots.
+        relevance: Each tool's cosine similarity to the request, in thousandths.
+        likeness: The cosine similarity of each pair of tools, in thousandths.
         budget: The most steps that an episode may take.
-        fault_rate: The chance that a call to a tool of reliability 0.9 meets a fault.
+        fault_rate: The probability that a call to a tool of reliability 0.9 meets a fault.
+        task_type: The shape of its plan, such as "data_pipeline".
+        difficulty: "easy", "medium" or "hard".
+        domain: The domain of the plan's last tool.
         unseen_domain: Whether it uses a domain that no training task does.
+        clauses: The separate things that the request asks for.
         reworded_from: In the split `reworded`, the id of the test task that it rewords.
     """
 
@@ -53,17 +63,17 @@ class Task:
     difficulty: str
     domain: str
     unseen_domain: bool = False
-    clauses: tuple[str, ...] = ()  # the separate things that the request asks for
+    clauses: tuple[str, ...] = ()
     reworded_from: str | None = None
 
     @cached_property
     def slots(self) -> Mapping[str, int]:
-        """Each tool's place in the toolbox."""
+        """Each tool's index in the toolbox, by name."""
         return {tool.name: slot for slot, tool in enumerate(self.toolbox)}
 
     @cached_property
     def stages(self) -> Mapping[str, int]:
-        """Each needed capability's place in the clean plan."""
+        """The index in the clean plan of each capability that the task needs."""
         return {self.tool(step.tool).capability: at for at, step in enumerate(self.plan.steps)}
 
     @cached_property

@@ -4,22 +4,22 @@ from enum import IntEnum
 
 
 class ActionType(IntEnum):
-    """The kinds of action. The first three name a tool, and have one action for each slot."""
+    """The kinds of action. The first three name a tool, and have one action for each tool slot."""
 
-    INVOKE_TOOL = 0
-    VALIDATE_OUTPUT = 1
-    CHECK_DEPENDENCIES = 2
-    RETRY_TOOL = 3
-    RECOVER_ERROR = 4
-    CREATE_CHECKPOINT = 5
-    RESTORE_CHECKPOINT = 6
-    PARALLEL_EXECUTE = 7
-    CONDITIONAL_BRANCH = 8
-    FINISH = 9
+    INVOKE_TOOL = 0  #: Call a tool.
+    VALIDATE_OUTPUT = 1  #: Learn whether a tool's output is right.
+    CHECK_DEPENDENCIES = 2  #: Learn a tool's inputs. Later calls ignore the plan's arguments.
+    RETRY_TOOL = 3  #: Repeat the last failed call, without repeating its side effect.
+    RECOVER_ERROR = 4  #: Renew the session that expired last.
+    CREATE_CHECKPOINT = 5  #: Save the artifacts that a crash would destroy.
+    RESTORE_CHECKPOINT = 6  #: Bring back the saved artifacts.
+    PARALLEL_EXECUTE = 7  #: Run the plan's next independent steps in one action.
+    CONDITIONAL_BRANCH = 8  #: Run the plan's next step and, if it fails, the most similar tool.
+    FINISH = 9  #: Submit the goal artifacts and end the episode.
 
 
 class Fault(IntEnum):
-    """The ways in which a call can fail. Each has an id in `FAULT_STREAMS`."""
+    """The ways in which a call can fail. Each but the last has the `Outcome` of its number."""
 
     TIMEOUT = 0
     RATE_LIMITED = 1
@@ -30,21 +30,21 @@ class Fault(IntEnum):
 
 
 class Outcome(IntEnum):
-    """What an agent is told of an action. The first five are the faults of the same number."""
+    """The result of an action, as the agent sees it. Values up to `REPEATED_EFFECT` are errors."""
 
-    TIMEOUT = 0
-    RATE_LIMITED = 1
-    UNAVAILABLE = 2
-    CREDENTIALS_EXPIRED = 3
-    CRASHED = 4
-    MISSING_INPUT = 5
-    BAD_ARGUMENTS = 6
-    NOT_ALLOWED = 7  # a masked action
-    REPEATED_EFFECT = 8
-    DELIVERED = 9
-    VALID = 10
-    INVALID = 11
-    DONE = 12  # a check, a renewal, a checkpoint, a restore or finishing
+    TIMEOUT = 0  #: The call timed out. Its side effect may have happened.
+    RATE_LIMITED = 1  #: The tool refuses new calls for a few steps, but can be retried.
+    UNAVAILABLE = 2  #: The tool is down for the rest of the episode.
+    CREDENTIALS_EXPIRED = 3  #: The tool refuses calls until its session is renewed.
+    CRASHED = 4  #: The call crashed, and unsaved artifacts were destroyed.
+    MISSING_INPUT = 5  #: The tool needs an artifact that the agent does not hold.
+    BAD_ARGUMENTS = 6  #: The arguments do not fit the tool's schema.
+    NOT_ALLOWED = 7  #: The action was masked, and the step was wasted.
+    REPEATED_EFFECT = 8  #: A side effect happened twice, which fails the episode.
+    DELIVERED = 9  #: The call returned an artifact, which may still be wrong.
+    VALID = 10  #: The validated output is right.
+    INVALID = 11  #: The validated output is wrong.
+    DONE = 12  #: A dependency check, a renewal, a checkpoint, a restore or `FINISH` completed.
 
 
 class Arguments(IntEnum):
@@ -56,6 +56,7 @@ class Arguments(IntEnum):
 
 
 MAX_PLAN_STEPS = 24
+MAX_NEEDS = 8  # the artifacts that one tool can need
 SLOT_ACTIONS = 3
 PLAIN_ACTIONS = len(ActionType) - SLOT_ACTIONS
 FAULTS = tuple(fault.name.lower() for fault in Fault)

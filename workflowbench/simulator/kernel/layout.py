@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workflowbench.simulator.kernel.codes import FAULT_COUNT, MAX_PLAN_STEPS, action_count
+from workflowbench.simulator.kernel.codes import MAX_NEEDS as MAX_NEEDS
 from workflowbench.simulator.kernel.features import FIXED_FEATURES
 
 World: TypeAlias = Any
@@ -20,7 +21,6 @@ Array: TypeAlias = NDArray[Any]
 
 GIVEN, ABSENT, FIRST_KIND = 0, 1, 2
 NONE = -1
-MAX_NEEDS = 8
 MAX_SIBLINGS = 8
 TRACE_LENGTH = 32
 MAX_STEPS_AGO = 63  # a traced event keeps its step in six bits

@@ -76,7 +76,7 @@ def draw_fault_seed(world: World, seed_key: int, trial: int) -> bool:
 
 @compiled
 def faults_in_store(world: World) -> int:
-    """Return a bit for each fault that is drawn for the clean plan's tools, whoever plays."""
+    """Return a bit for each fault that is drawn for the clean plan's tools, for any agent."""
     faults = 0
     for stage in range(world.stages):
         slot = world.planned[stage]

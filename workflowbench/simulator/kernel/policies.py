@@ -2,7 +2,7 @@
 
 The expert goes by the plan where the request bears it out, and else chains backwards from the goal.
 It validates before a side effect and before finishing, and traces a wrong artifact to its source.
-Its constants won a coordinate search on the validation split.
+Its constants come from a coordinate search on the validation split.
 """
 
 from workflowbench.simulator.kernel.codes import PLAIN_ACTIONS, SLOT_ACTIONS, ActionType

@@ -1,26 +1,33 @@
-"""The built-in tasks, packed and kept on disk: generating a split takes many seconds."""
+"""The built-in tasks, packed and kept on disk: generating a split takes many seconds.
+
+The default splits come with the package. Others are generated on first use, and cached.
+"""
 
 import contextlib
 import functools
 import hashlib
 import io
 import zipfile
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from workflowbench.simulator.kernel.layout import (
+    LENGTH,
     PLAN_STEP,
     Array,
     agent_state_type,
     capacity_for,
     world_type,
 )
+from workflowbench.simulator.tasks import shipped
 from workflowbench.simulator.tasks.graph_tables import GraphTables, as_wirings
 from workflowbench.simulator.tasks.packed_tasks import PackedTasks, pack_tasks
-from workflowbench.storage import cache_folder, source_digest, write_atomically
+from workflowbench.storage import announce, cache_folder, source_digest, write_atomically
 from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, CONTROLS, Condition, conditions_for
 from workflowbench.workflows.source import TaskSource, builtin_generator, load_tasks
 from workflowbench.workflows.task import Task
@@ -32,18 +39,26 @@ _SOURCES = (
     *("tools", "workflows", "simulator"),
     *("command_lines.py", "documents.py", "errors.py", "plugins.py", "printable.py", "storage.py"),
 )
-_UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile)
+_UNREADABLE = (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
 def load_packed_tasks(source: TaskSource, conditions: Sequence[Condition]) -> PackedTasks:
-    """The source's tasks under these conditions. Call `under` before playing them."""
+    """The source's tasks under these conditions. Call `under` before running them."""
     if not source.is_builtin or not set(conditions) <= set(BUILTIN_CONDITIONS):
-        return pack_tasks(load_tasks(source), conditions, source.toolbox_size)
+        return generate(source, conditions)
     key = (source.split, tuple(source.sizes().items()), source.toolbox_size)
     packed, graphs = _builtin_tasks(*key), functools.partial(_builtin_graphs, *key)
     columns = [BUILTIN_CONDITIONS.index(condition) for condition in conditions]
     plans = np.ascontiguousarray(packed.plans[:, columns])
     return replace(packed, conditions=tuple(conditions), plans=plans, stored_graphs=graphs)
+
+
+def generate(
+    source: TaskSource, conditions: Sequence[Condition] = BUILTIN_CONDITIONS
+) -> PackedTasks:
+    """Make and pack the source's tasks, whatever is on disk."""
+    announce("generating tasks")
+    return pack_tasks(load_tasks(source), conditions, source.toolbox_size)
 
 
 def _path_for(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> Path:
@@ -53,14 +68,12 @@ def _path_for(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> Pat
 
 @functools.lru_cache(maxsize=4)
 def _builtin_tasks(split: str, sizes: tuple[tuple[str, int], ...], width: int) -> PackedTasks:
-    path = _path_for(split, sizes, width)
-    with contextlib.suppress(*_UNREADABLE):
-        return _read(path, width)
-    packed = pack_tasks(
-        load_tasks(TaskSource(split, dict(sizes), width)), BUILTIN_CONDITIONS, width
-    )
-    with contextlib.suppress(OSError):  # without a cache, it is only slower
-        _write(path, packed)
+    source, path = TaskSource(split, dict(sizes), width), _path_for(split, sizes, width)
+    for stored in filter(None, [shipped.file_for(source), path]):
+        with contextlib.suppress(*_UNREADABLE):
+            return _read(stored, width)
+    packed = generate(source)
+    _save(path, as_columns(packed))
     return replace(packed, task_at=functools.partial(_task_at, packed.labels, width))
 
 
@@ -70,41 +83,54 @@ def _builtin_graphs(split: str, sizes: tuple[tuple[str, int], ...], width: int) 
     with contextlib.suppress(*_UNREADABLE), path.open("rb") as file, np.load(file) as stored:
         tables = GraphTables(*(stored[name] for name in GraphTables._fields))
         return tables._replace(wirings=as_wirings(tables.wirings, width))
-    tables, content = _builtin_tasks(split, sizes, width).graph_tables(), io.BytesIO()
-    np.savez(content, **tables._replace(wirings=tables.wirings.view(np.uint8))._asdict())
-    with contextlib.suppress(OSError):
-        write_atomically(path, content.getvalue())
+    packed = _builtin_tasks(split, sizes, width)
+    announce("reading the plans for the graph observation")
+    tables = packed.graph_tables()
+    _save(path, tables._replace(wirings=tables.wirings.view(np.uint8))._asdict())
     return tables
 
 
-def _write(path: Path, packed: PackedTasks) -> None:
+def _save(path: Path, arrays: Mapping[str, Any]) -> None:
     content = io.BytesIO()
-    np.savez(
-        content,
-        labels=packed.labels,
-        plans=packed.plans,
-        worlds=packed.worlds.view(np.uint8),
-        agent_states=packed.agent_states.view(np.uint8),
-        steps=packed.steps.view(np.uint8),
-    )
-    write_atomically(path, content.getvalue())
+    np.savez(content, **arrays)
+    with contextlib.suppress(OSError):  # without a cache, it is only slower
+        write_atomically(path, content.getvalue())
+
+
+def as_columns(packed: PackedTasks) -> dict[str, Array]:
+    """Return the arrays to store, with one for each field of a table that is not all zero.
+
+    Columns compress well, and stay the same when the kernel's layout gains a field.
+    """
+    columns = {"labels": packed.labels, "plans": packed.plans}
+    for name in ("worlds", "agent_states", "steps"):
+        table = getattr(packed, name)
+        columns |= {f"{name}.{key}": table[key] for key in table.dtype.names if table[key].any()}
+    return columns
 
 
 def _read(path: Path, width: int) -> PackedTasks:
     with path.open("rb") as file, np.load(file) as stored:
-        labels = stored["labels"]
-        agent_states = stored["agent_states"].view(agent_state_type(capacity_for(width)))
-        return PackedTasks(
-            width=width,
-            conditions=BUILTIN_CONDITIONS,
-            labels=labels,
-            worlds=stored["worlds"].view(world_type(capacity_for(width))),
-            agent_states=agent_states,
-            shares=agent_states["risk"],
-            plans=stored["plans"],
-            steps=stored["steps"].view(PLAN_STEP),
-            task_at=functools.partial(_task_at, labels, width),
-        )
+        labels, plans = stored["labels"], stored["plans"]
+        tables = {
+            "worlds": np.zeros(len(labels), world_type(capacity_for(width))),
+            "agent_states": np.zeros(len(labels), agent_state_type(capacity_for(width))),
+            "steps": np.zeros(plans[:, :, LENGTH].clip(min=0).sum(), PLAN_STEP),
+        }
+        for column in stored.keys() - {"labels", "plans"}:
+            name, key = column.split(".")
+            tables[name][key] = stored[column]
+    return PackedTasks(
+        width=width,
+        conditions=BUILTIN_CONDITIONS,
+        labels=labels,
+        worlds=tables["worlds"],
+        agent_states=tables["agent_states"],
+        shares=tables["agent_states"]["risk"],
+        plans=plans,
+        steps=tables["steps"],
+        task_at=functools.partial(_task_at, labels, width),
+    )
 
 
 def _task_at(labels: Array, width: int, index: int) -> Task:

@@ -41,7 +41,7 @@ from workflowbench.workflows.task import Task, judge_arguments
 
 MAX_BUDGET = 1000
 
-# A task's fault rate is the chance that a call to a tool of this reliability meets a fault.
+# A task's fault rate is the probability that a call to a tool of this reliability faults.
 _TYPICAL_RELIABILITY = 0.9
 _LEAD_SCALE = 4
 
@@ -71,7 +71,7 @@ def need_kinds(task: Task, tool: Tool, kinds: dict[str, int]) -> list[int]:
 
 
 def fault_shares(tool: Tool) -> list[float]:
-    """For each fault, the multiple of the fault rate that is its chance on a call."""
+    """For each fault, the multiple of the fault rate that is its probability on a call."""
     possible = {*tool.error_codes, *(() if tool.side_effect else ("corrupted",))}
     share = (1 - tool.reliability) / (1 - _TYPICAL_RELIABILITY) / max(1, len(possible))
     return [share if fault in possible else 0 for fault in FAULTS]
@@ -163,7 +163,7 @@ class PackedTasks:
     labels: Array  # id, task_type, difficulty, domain, unseen_domain and fault_rate of each task
     worlds: Array
     agent_states: Array
-    shares: Array
+    shares: Array  # each tool's risks at a fault rate of 1
     plans: Array
     steps: Array
     task_at: Callable[[int], Task]
@@ -190,14 +190,14 @@ class PackedTasks:
         return self._places[task_id]
 
     def applies(self) -> Array:
-        """Whether each condition can be had on each task."""
+        """Whether each condition applies to each task, indexed by task and then by condition."""
         return np.not_equal(self.plans[:, :, LENGTH], NONE)
 
     def plan_at(self, task: int, condition: int) -> Workflow:
         return self.planner(self.task_at(task), self.conditions[condition]) or Workflow()
 
     def graph_tables(self) -> GraphTables:
-        """Read every task and plan again, for the graph observation. No other use pays for it."""
+        """Read every task and plan again, for the graph observation. Nothing else needs this."""
         columns = [np.flatnonzero(row).tolist() for row in self.applies()]
         planned = (
             (task, [self.planner(task, self.conditions[at]) or Workflow() for at in own])
@@ -241,8 +241,8 @@ class PackedTasks:
 
     def unwinnable(self, task: int) -> WorkflowBenchError:
         return WorkflowBenchError(
-            f"task {self.labels['id'][task]} could not be won in {MAX_REDRAWS:,} fault draws; "
-            "lower the fault rate or allow more slack"
+            f"task {self.labels['id'][task]} cannot be solved within its budget under any of "
+            f"{MAX_REDRAWS:,} fault draws; lower the fault rate or allow more slack"
         )
 
 
@@ -252,7 +252,7 @@ def pack_tasks(
     width: int = 0,
     planner: Planner = plan_for,
 ) -> PackedTasks:
-    """Pack tasks for spaces of at least `width` slots. Call `under` before playing them."""
+    """Pack tasks for spaces of at least `width` slots. Call `under` before running them."""
     width = max(width, *(len(task.toolbox) for task in tasks))
     worlds = np.zeros(len(tasks), world_type(capacity_for(width)))
     agent_states = np.zeros(len(tasks), agent_state_type(capacity_for(width)))

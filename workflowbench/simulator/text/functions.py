@@ -79,7 +79,7 @@ def is_called_directly(tool: Tool) -> bool:
 
 
 def reliabilities(task: Task, agent_state: AgentState) -> dict[str, float]:
-    """Return each tool's chance that a call meets no fault, from the risks that agents are told.
+    """Return each tool's probability that a call meets no fault, from its stated risks.
 
     An outage strikes only a tool that has an alternative, and which of the tools that give one
     artifact are alternatives is for the agent to work out. So it counts for all of them.
@@ -213,9 +213,10 @@ def _can_nest(tool: Tool) -> bool:
 
 
 def call_for(simulation: Simulation, action: int) -> Call:
-    """It has the plan's arguments where the discrete action would, and else the right ones.
+    """Return the text call that does what a discrete action does.
 
-    Those come from the task, so this makes demonstrations; it is no fair player.
+    It has the plan's arguments where the action would, and else the right ones. Those come from
+    the hidden task, so this is for demonstrations, and never for an agent that is scored.
     """
     task = simulation.task
     action_type, slot = action_parts(int(action), simulation.packed.width)

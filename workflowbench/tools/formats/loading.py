@@ -44,14 +44,22 @@ class _Contents:
 def load_catalog(
     source: FilePath | Catalog | None = None, overlay: FilePath | None = None
 ) -> LoadedCatalog:
-    """Read a catalog. A file that gives no tool at all is an error.
+    """Read a catalog of tools.
+
+    The formats are WorkflowBench's own, an MCP `tools/list` dump, OpenAI functions, OpenAPI 3,
+    TaskBench and NESTFUL. The format is detected from the content.
 
     Args:
-        source: A file of any known format, a folder of them, or None for the built-in catalog.
-        overlay: A file that corrects what the source leaves out.
+        source: A file, a folder of files, a `Catalog`, or None for the built-in catalog.
+        overlay: A file that corrects or completes the tools, as `workflowbench tools scaffold`
+            writes it.
 
     Returns:
-        The `catalog`, the entries that were `skipped`, and the `assumptions` that were made.
+        An object with the `catalog`, the entries that were `skipped`, and the `assumptions` made
+        where a file was silent.
+
+    Raises:
+        WorkflowBenchError: If the source cannot be read, or holds no usable tool.
     """
     if source is None or isinstance(source, Catalog):
         catalog = builtin_catalog() if source is None else source

@@ -202,14 +202,16 @@ class OperationMatch:
 
 
 class ToolIndex:
-    """A FAISS index of tools. Those registered in the catalog later come in through `add`.
+    """A search index over the names and descriptions of tools.
+
+    The index does not follow its catalog: pass tools that are registered later to `add`.
 
     Args:
         catalog: The first tools to index.
-        model: The embedding model: a sentence-transformers name or folder, or ``openai:NAME``.
-        exact: Keep search exact past 20,000 tools, where it otherwise turns approximate.
-        use_faiss: If false, NumPy makes the exact scan, as it always does on macOS and Windows. The
-            results are the same. An approximate scan is always FAISS's.
+        model: The embedding model: a sentence-transformers name or folder, or `openai:NAME`.
+        exact: Keep search exact past 20,000 tools, where it otherwise becomes approximate.
+        use_faiss: If false, NumPy does the exact search, as it always does on macOS and Windows.
+            The results are the same. Approximate search always uses FAISS.
     """
 
     def __init__(
@@ -231,7 +233,12 @@ class ToolIndex:
         return len(self._tools)
 
     def add(self, tools: Iterable[Tool], vectors: Vectors | None = None) -> None:
-        """Index more tools, with their `vectors` if you have them. If one is refused, none is."""
+        """Index more tools. If one is refused, none is added.
+
+        Args:
+            tools: Tools whose names are not yet in the index.
+            vectors: Their embeddings as rows of int8, if you have them.
+        """
         tools = list(tools)
         names: set[str] = set()
         for tool in tools:
@@ -250,9 +257,17 @@ class ToolIndex:
     def search(
         self, query: str, k: int = 5, *, spelling_share: float = SPELLING_SHARE
     ) -> list[Match]:
-        """Return the `k` tools that best fit `query`, with their scores, best first.
+        """Find the tools that best fit a query.
 
-        The nearest in meaning are reranked by spelling, which makes `spelling_share` of a score.
+        The tools that are nearest by embedding are reranked by TF-IDF over character trigrams.
+
+        Args:
+            query: What is needed, in words.
+            k: The most matches to return.
+            spelling_share: The weight of the trigram similarity in a score, from 0 to 1.
+
+        Returns:
+            The matches, best first. Each has a `tool` and a `score` in thousandths.
         """
         _check(k, query)
         if not 0 <= spelling_share <= 1:
@@ -268,14 +283,30 @@ class ToolIndex:
         return self._best(mixed, k)
 
     def search_vectors(self, vectors: Vectors, k: int = 5) -> list[list[Match]]:
-        """For each row of `embed`'s result, the `k` tools of highest `similarity`."""
+        """Find the tools that are nearest to each of some embeddings, by cosine similarity.
+
+        Args:
+            vectors: Rows of int8 from the index's model.
+            k: The most matches to return for each row.
+
+        Returns:
+            For each row, its matches as `search` returns them.
+        """
         _check(k)
         return [self._best(found, k) for found in self._neighbours.nearest(vectors, k)]
 
     def search_operations(self, query: str, k: int = 3) -> list[OperationMatch]:
-        """The `k` operations that a verb or a request most likely asks for.
+        """Find the operations, such as "fetch" or "send", that a query most likely asks for.
 
-        Half of a score is for the request's verb, and half for the operation's best-fitting tool.
+        Half of a score is for the query's verb, and half for the operation's best-fitting tool.
+
+        Args:
+            query: A verb or a request.
+            k: The most matches to return.
+
+        Returns:
+            The matches, best first. Each has an `operation`, a `score` in thousandths, and the
+            indexed `tools` that perform the operation.
         """
         _check(k, query)
         by_verb = self._score_verbs(query)

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from workflowbench.errors import unknown_name
-from workflowbench.simulator.kernel.codes import MAX_PLAN_STEPS
+from workflowbench.simulator.kernel.codes import MAX_NEEDS, MAX_PLAN_STEPS
 from workflowbench.tools.formats.declared import Assumption, LoadedCatalog, Unusable
 from workflowbench.tools.formats.guesses import literal_parameters, thing_named
 from workflowbench.tools.formats.schema import type_of
 from workflowbench.tools.tool import Parameter, Tool
 from workflowbench.workflows.imported.sketch import (
-    MAX_NEEDS,
     Given,
     Sketch,
     SketchedCall,

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 from workflowbench.tools.tool import Parameter, Tool, in_words
 
-MAX_NEEDS = 8
-
 _GROWN_ID = re.compile(r"(own-[a-z]+-[a-z_]+)-[a-z]+(-\d{4,})")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from workflowbench.errors import WorkflowBenchError
+from workflowbench.simulator.kernel.codes import MAX_NEEDS
 from workflowbench.tools.catalog import Catalog
 from workflowbench.tools.formats import Assumption, LoadedCatalog, SkippedTool
 from workflowbench.tools.formats.declared import Accounted, Unusable
@@ -13,7 +14,7 @@ from workflowbench.tools.formats.detect import files_at
 from workflowbench.workflows.imported.files import read_references
 from workflowbench.workflows.imported.growth import FEWEST_PLANS_TO_SPLIT, Grower
 from workflowbench.workflows.imported.references import sketch_of
-from workflowbench.workflows.imported.sketch import MAX_NEEDS, Sketch, task_type_of
+from workflowbench.workflows.imported.sketch import Sketch, task_type_of
 from workflowbench.workflows.routes import signature
 from workflowbench.workflows.task import TASK_TYPES
 

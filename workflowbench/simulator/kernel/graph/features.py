@@ -1,8 +1,4 @@
-"""The layout of the graph observation, and of the tables that it is written from.
-
-A tool's *believed needs* are those that a check or a call revealed. Until then they are the inputs
-that its step of the plan names, or else a sibling's. Counts are in eighths, up to 1.
-"""
+"""The layout of the graph observation, and of the tables that it is written from."""
 
 import functools
 from enum import IntEnum
@@ -14,74 +10,96 @@ from workflowbench.simulator.kernel.layout import FIRST_KIND, MAX_NEEDS, index_t
 
 
 class ToolFeature(IntEnum):
-    """The columns of `tools`, which has a row for each slot. Leads are cosines times 4."""
+    """The columns of the graph observation's `tools`, which has a row for each tool slot.
 
-    UNRELIABILITY = 0  # the square root of 1 less its stated reliability
-    RANK = 1  # 1/n if it is the nth most relevant tool of its kind
-    SIBLINGS = 2
-    CLAUSE_LEAD = 3  # over its siblings, on the clause that best fits its kind; 1 if it has none
-    KIND_LEAD = 4  # of its kind over all others, on the clause where that is greatest
-    FAVOURITE_KINSHIP = 5  # similarity to the most relevant tool of its kind; 1 for that tool
-    NEAREST_KINSHIP = 6  # similarity to its nearest sibling
-    ERROR_RISK = 7  # the stated chance of an announced error, times 2
-    IN_PLAN = 8  # 1 if a step names it, 0.5 a sibling
-    DEAD_END = 9  # its kind is planned, is no goal, and no step asks for it
-    ON_ROUTE = 10  # its kind leads to a goal, by believed needs
-    NEEDED = 11  # so, and it is lacking or wrong, as is all that lies between it and the goal
-    DEPTH = 12  # the kinds on the shortest such route, with itself and the goal
-    BEFORE_EFFECT = 13  # its kind is a believed need of a side effect that is needed
-    SAVED = 14  # a checkpoint holds its kind
-    INPUTS_HELD = 15  # its believed needs: 1 all there, -1 one is lacking or wrong, 0 none known
-    INPUT_DOUBT = 16  # the sum of their `Slot.DOUBT`
-    MISWIRED = 17  # a call would take a step's crossed or missing input, or a value not asked for
-    VALUES = 18  # its step's: 1 the request states them, -1 not one of them, -0.5 it cannot tell
-    CALLS = 19  # these two count what `trace` holds
-    ERRORS = 20
-    CAN_CALL = 21  # these three repeat the mask
-    CAN_VALIDATE = 22
-    CAN_CHECK = 23
+    A tool's *output* is the artifact that it gives, and its *siblings* give the same artifact. Its
+    *believed inputs* are those that a dependency check or a call revealed. Until then they are the
+    inputs that its step of the plan names, or else a sibling's. A *lead* is 4 times a difference of
+    cosine similarities. Counts are divided by 8. Every feature is clipped to [-1, 1].
+    """
+
+    UNRELIABILITY = 0  #: The square root of 1 minus its stated reliability.
+    RANK = 1  #: 1/n if it is the nth most relevant of the tools that give its output.
+    SIBLINGS = 2  #: The count of its siblings.
+    #: Its lead over its siblings, on the request's clause that fits one of them best. 1 if it has
+    #: no sibling.
+    CLAUSE_LEAD = 3
+    KIND_LEAD = 4  #: The largest lead, on any clause, of it and its siblings over all other tools.
+    FAVOURITE_KINSHIP = 5  #: Its similarity to the most relevant tool that gives its output.
+    NEAREST_KINSHIP = 6  #: Its similarity to its most similar sibling.
+    ERROR_RISK = 7  #: 2 times the stated probability that a call returns an error.
+    IN_PLAN = 8  #: 1 if a step of the plan names it, and 0.5 if one names a sibling.
+    DEAD_END = 9  #: 1 if the plan makes its output, which is neither a goal nor a step's input.
+    ON_ROUTE = 10  #: 1 if its output leads to a goal through believed inputs.
+    NEEDED = 11  #: 1 if its output, and every artifact from there to a goal, is missing or wrong.
+    #: The count of artifacts on the shortest route from its output to a goal, inclusive.
+    DEPTH = 12
+    BEFORE_EFFECT = 13  #: 1 if its output is a believed input of a needed side effect.
+    SAVED = 14  #: 1 if a checkpoint holds its output.
+    #: 1 if its believed inputs are held, -1 if one is missing or wrong, and 0 if nothing is known
+    #: of them.
+    INPUTS_HELD = 15
+    INPUT_DOUBT = 16  #: The sum of `Slot.DOUBT` over its believed inputs.
+    #: 1 if a call would take from the plan a wrong or missing input, or a value that the request
+    #: does not ask for.
+    MISWIRED = 17
+    #: 1 if the request states its step's values, -1 if one of them disagrees, and -0.5 if that
+    #: cannot be told.
+    VALUES = 18
+    CALLS = 19  #: The count of its calls in the observation's `trace`.
+    ERRORS = 20  #: The count of its failed calls in the observation's `trace`.
+    CAN_CALL = 21  #: The action mask's entry for calling it.
+    CAN_VALIDATE = 22  #: The action mask's entry for validating its output.
+    CAN_CHECK = 23  #: The action mask's entry for checking its dependencies.
 
 
 class StepFeature(IntEnum):
-    """The columns of `plan`, which has a row for each step."""
+    """The columns of the graph observation's `plan`, which has a row for each step of the plan."""
 
-    EXISTS = 0
-    VALIDATE = 1
-    CROSSED = 2  # an input is fed another artifact than the one that it asks for
-    VALUES_AGREE = 3  # 1 the request states its values, -1 one is another or is not there
-    VALUES_UNSTATED = 4  # the request has neither the name nor the value of an argument
-    REPEAT = 5  # an earlier step gives the same kind
-    EARLY = 6  # it asks for an artifact that only a later step gives
-    UNFED = 7  # it asks for one that no step gives
-    PENDING = 8
-    IS_NEXT = 9
-    IN_BATCH = 10  # a parallel step would run it
-    WIRES_CALL = 11  # a call of its tool would take its arguments
-    FITS_NEEDS = 12  # 1 it is fed all that its tool needs, -1 it lacks a need that was learnt
-    INPUTS_HELD = 13  # these three are its tool's
-    ON_ROUTE = 14
-    NEEDED = 15
+    EXISTS = 0  #: 1 for a step, and 0 for padding.
+    VALIDATE = 1  #: 1 if the plan asks to validate the step's output.
+    CROSSED = 2  #: 1 if an input is fed another artifact than the one that it asks for.
+    VALUES_AGREE = 3  #: 1 if the request states its values, and -1 if one differs or is absent.
+    VALUES_UNSTATED = 4  #: 1 if the request has neither the name nor the value of an argument.
+    REPEAT = 5  #: 1 if an earlier step gives the same artifact.
+    EARLY = 6  #: 1 if it asks for an artifact that only a later step gives.
+    UNFED = 7  #: 1 if it asks for an artifact that neither the task nor any step gives.
+    PENDING = 8  #: 1 if it is still to be done.
+    IS_NEXT = 9  #: 1 if it is the first pending step that is not known to lack an input.
+    IN_BATCH = 10  #: 1 if `ActionType.PARALLEL_EXECUTE` would run it.
+    WIRES_CALL = 11  #: 1 if a call to its tool would take this step's arguments.
+    FITS_NEEDS = 12  #: 1 if it is fed all that its tool needs, and -1 if it lacks a known input.
+    INPUTS_HELD = 13  #: `ToolFeature.INPUTS_HELD` of its tool.
+    ON_ROUTE = 14  #: `ToolFeature.ON_ROUTE` of its tool.
+    NEEDED = 15  #: `ToolFeature.NEEDED` of its tool.
 
 
 class Summary(IntEnum):
-    """The entries of `summary`. A step is *sound* if needed, well wired, and its inputs held."""
+    """The entries of the graph observation's `summary`, in the terms of `ToolFeature`.
 
-    BUDGET = 0  # these two are in 32nds
-    STEP = 1
-    NEEDED = 2  # kinds
-    SPARE_STEPS = 3  # beyond one for each of those, one for each that is miswired and one to finish
-    UNEXPLORED = 4  # needed kinds with no believed needs
-    GAPS = 5  # kinds on the route that the plan, if there is one, leaves out
-    DEAD_ENDS = 6
-    MISWIRED = 7  # steps, checked or not
-    UNUSED_VALUES = 8  # quotations and numbers in the request that no step passes
-    CLAUSES = 9
-    PLAN_LEAD = 10  # the least `CLAUSE_LEAD` of the plan's tools
-    NEXT_SOUND = 11  # 1 or -1; 0 if there is no next step
-    BATCH_SOUND = 12  # the same for all the steps that would run in parallel
-    NEXT_MISWIRED = 13
-    BATCH_MISWIRED = 14
-    RETRY_MISWIRED = 15  # a retry would repeat a miswired call
+    A step is *sound* if it is needed, is not miswired, and its inputs are held. The *batch* is the
+    steps that `ActionType.PARALLEL_EXECUTE` would run. Counts are divided by 8. Every entry is
+    clipped to [-1, 1].
+    """
+
+    BUDGET = 0  #: The episode's budget of steps, divided by 32.
+    STEP = 1  #: The steps taken, divided by 32.
+    NEEDED = 2  #: The count of needed artifacts.
+    #: The count of steps left beyond one for each needed artifact, one for each miswired step that
+    #: is needed, and one to finish.
+    SPARE_STEPS = 3
+    UNEXPLORED = 4  #: The count of needed artifacts whose inputs are unknown.
+    GAPS = 5  #: The count of artifacts on the route that the plan leaves out, or 0 with no plan.
+    DEAD_ENDS = 6  #: The count of artifacts with `ToolFeature.DEAD_END`.
+    MISWIRED = 7  #: The count of miswired steps, whether or not their tools were checked.
+    UNUSED_VALUES = 8  #: The count of quotations and numbers in the request that no step passes.
+    CLAUSES = 9  #: The count of the request's clauses.
+    PLAN_LEAD = 10  #: The lowest `ToolFeature.CLAUSE_LEAD` of the plan's tools.
+    NEXT_SOUND = 11  #: 1 if the next step is sound, -1 if not, and 0 if there is none.
+    BATCH_SOUND = 12  #: 1 if every step of the batch is sound, -1 if not, and 0 with no batch.
+    NEXT_MISWIRED = 13  #: 1 if the next step is miswired.
+    BATCH_MISWIRED = 14  #: 1 if a step of the batch is miswired.
+    RETRY_MISWIRED = 15  #: 1 if a retry would repeat a miswired call.
 
 
 TOOL_FEATURES, STEP_FEATURES, SUMMARY_FEATURES = len(ToolFeature), len(StepFeature), len(Summary)
