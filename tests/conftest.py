@@ -3,9 +3,15 @@ import signal
 import sys
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],  # the first text strategy builds a Unicode table
+)
 settings.load_profile("seeded")
 
 # Tests run side by side; a thread pool in each would only fight over the cores.
