@@ -43,7 +43,7 @@ class Curve:
         self.lowest, self.highest = np.array([[track.lowest], [track.highest]])
         if left := self.blocks_left(len(track)):
             blocks = track.values[: left * BLOCK].reshape(-1, BLOCK)
-            is_whole = np.isfinite(blocks).all(axis=1)
+            is_whole = np.asarray(np.isfinite(blocks).all(axis=1))
             means = (np.where(is_whole[:, None], blocks, np.nan) / BLOCK).sum(axis=1)
             self.lowest = np.fmin.accumulate(np.append(self.lowest, means))
             self.highest = np.fmax.accumulate(np.append(self.highest, means))
@@ -182,8 +182,8 @@ class Checks:
     def logged(self, steps: Floats) -> Integers:
         """Return how many of a metric's steps come no later than each check."""
         if np.array_equal(steps, self.curves.steps):
-            return self.rows + 1
-        return steps.searchsorted(self.steps, side="right")
+            return np.asarray(self.rows + 1)
+        return np.asarray(steps.searchsorted(self.steps, side="right"))
 
     def _find_spans(self, name: str) -> _Spans:
         curve = self.curves.by_name.get(name) or Curve(EMPTY, _LEAST_KEPT)

@@ -180,7 +180,7 @@ def _gathered(tables: Iterable[_Table], is_csv: bool) -> tuple[dict[str, Points]
         columns = [table.names.index(name) for name in logs.STEP_NAMES if name in table.names]
         counts_rows |= not count and not table.is_logged[0, columns].any()
         rows = np.arange(count, count := count + len(table.values))
-        numbered.append(rows + 1.0 if counts_rows else _steps(table, columns))
+        numbered.append(rows.astype(np.float64) + 1 if counts_rows else _steps(table, columns))
         if not is_csv:  # JSON Lines is checked a chunk at a time
             _check_order(numbered[-1])
         for name, logged, values, is_null in _renamed(table):
@@ -212,7 +212,7 @@ def _steps(table: _Table, columns: list[int]) -> Floats:
         steps = np.where(table.is_logged[:, column], table.values[:, column], steps)
     if not ((steps >= 0) & (steps <= MAX_STEP) & (steps == np.floor(steps))).all():
         raise _NotPlain("a step is missing, or is not a whole number from 0 to 2^53")
-    return np.abs(steps)  # of -0
+    return np.asarray(np.abs(steps))  # of -0
 
 
 def _check_order(steps: Floats) -> None:

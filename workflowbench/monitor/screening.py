@@ -44,7 +44,7 @@ class Bounds:
 
 
 def _bounds(may_fire: Flags, worst: Each, fires: Flags, can_last: bool = False) -> Bounds:
-    return Bounds(np.where(may_fire, worst, SILENT), fires.all(axis=1), can_last)
+    return Bounds(np.where(may_fire, worst, SILENT), np.asarray(fires.all(axis=1)), can_last)
 
 
 class Screen:
@@ -146,7 +146,7 @@ class Screen:
         last = BLOCK + max(tracks.FALL_WIDTHS)
         unknown = np.full(_WIDTHS, math.inf)
         now = self.measure(_REWARD, _present_levels, near[:, -1:], last=last, otherwise=unknown)
-        return may_fall | ~(now >= limits[:, -1:]).all(axis=2)
+        return np.asarray(may_fall | ~(now >= limits[:, -1:]).all(axis=2))
 
     def _falls(self, where: Flags) -> tuple[Flags, Flags]:
         """Whether the reward may have fallen, and whether it surely has."""
@@ -324,7 +324,7 @@ class Screen:
         solved = self._is_solved(where)
         risen = self._has_risen(where & ~solved)
         best = self.measure(_REWARD, tracks.is_near_best, risen, last=NOISE_WINDOW, outlined=True)
-        return solved | best
+        return np.asarray(solved | best)
 
 
 def _present_levels(reward: Track) -> Each:

@@ -146,7 +146,7 @@ def fit(values: Floats) -> Fit:
 
 @functools.lru_cache(maxsize=512)
 def _positions(count: int) -> tuple[Floats, float]:
-    position = np.arange(count) - (count - 1) / 2
+    position = np.arange(count, dtype=np.float64) - (count - 1) / 2
     return position, float(position @ position)
 
 

@@ -152,7 +152,7 @@ def _plain_quotes(data: Bytes, quotes: Indexes, is_edge: Mask) -> Indexes:
     switches = np.cumsum(is_odd & may_open)
     since_closed = switches - np.maximum.accumulate(switches * (is_odd & ~may_open))
     was_open = np.append(False, since_closed[:-1] % 2 == 1)
-    return quotes[np.repeat(~was_open & ~may_open, lengths)]
+    return np.asarray(quotes[np.repeat(~was_open & ~may_open, lengths)])
 
 
 def _unquoted(

@@ -101,7 +101,7 @@ class Grid:
         counts = np.zeros(len(self.lengths) + 1, np.int32)
         np.cumsum(self.lengths > 0, dtype=np.int32, out=counts[1:])
         ends = self.firsts + self.widths
-        return counts[ends] - counts[np.minimum(self.firsts + skipped, ends)]
+        return np.asarray(counts[ends] - counts[np.minimum(self.firsts + skipped, ends)])
 
     def rows_with(self, text: str) -> list[int]:
         """Return the rows of a delimited file in which the text occurs."""

@@ -90,7 +90,7 @@ class TextColumn:
         edges[::2], edges[1::2] = self._starts, self._starts + self.lengths
         buffers = arrow.py_buffer(edges), arrow.py_buffer(self._data)
         cells_and_gaps = arrow.LargeStringArray.from_buffers(len(edges) - 1, *buffers)
-        cells, empty = np.arange(0, len(edges), 2, np.int32), self.lengths == 0
+        cells, empty = np.arange(0, len(edges), 2, dtype=np.int32), self.lengths == 0
         return cells_and_gaps.take(arrow.array(cells, mask=empty if empty.any() else None))
 
     def bytes_of(self, row: int) -> Bytes:

@@ -116,7 +116,7 @@ def _numbers(cells: Bytes, shape: str, plain: str) -> tuple[Values, Mask]:
         exponent = _integers(cells if power else cells[:1], places[count:])
         exponent = (-exponent if power_sign == "-" else exponent) - len(fraction)
         sure &= abs(exponent) < len(_EXACT_POWERS)
-        scale = _EXACT_POWERS.take(abs(exponent), mode="clip")
+        scale = _EXACT_POWERS.take(np.abs(exponent), mode="clip")
         if count > _FLOAT_DIGITS:
             numbers, kept = _long_quotients(digits, scale)
             sure &= kept & (exponent <= 0)
