@@ -170,4 +170,4 @@ def test_what_is_said_of_a_tiny_suite_agrees_with_the_verdict(folders, trials):
     found = compare_runs(*folders(lost, won))
     overall = found.changes[0]
     assert overall.regressed == (overall.drop_low >= 0) == (trials == 4)
-    assert ("could be told from noise" in found.notes[0]) == overall.regressed
+    assert ("may pass as noise" in found.notes[0]) == overall.regressed

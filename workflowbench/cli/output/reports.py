@@ -16,6 +16,7 @@ from workflowbench.evaluation.analysis.gate import Comparison
 from workflowbench.evaluation.report.files import Report
 from workflowbench.evaluation.report.tables import Table, count, percent, with_interval
 from workflowbench.evaluation.run.episode import Episode
+from workflowbench.evaluation.run.trace import pointer
 from workflowbench.printable import one_line
 
 _RISKS = {"harmed": "harm", "false_claim": "false claims"}
@@ -69,14 +70,15 @@ def _changes_table(comparison: Comparison, metric: str) -> Table:
 
 def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
     """What got worse, with commands to copy, and last the verdict."""
-    lines = []
+    lines: list[str] = []
     for change in comparison.changes:
         if change.regressed:
             went = f"rose in {_RISKS[change.metric]} by" if change.metric in _RISKS else "lost"
             lines.append(f"{change.agent} {went} {percent(change.drop)} points: {change.condition}")
             for episode in change.replay:
                 command = ["workflowbench", "replay", str(new), episode, "--agent", change.agent]
-                lines.append(f"  {command_line(*command)}")
+                if (line := f"  {command_line(*command)}") not in lines:
+                    lines.append(line)
     limit = f"{100 * comparison.max_drop:g} points"
     has_risks = any(change.metric in _RISKS for change in comparison.changes)
     worse = "drop, or rise in harm or false claims," if has_risks else "drop"
@@ -102,7 +104,7 @@ def episode_list(episodes: Sequence[Episode], limit: int) -> list[str]:
     counts = ", ".join(f"{name} {n:,}" for name, n in Counter(map(ending, episodes)).most_common())
     lines = [f"{len(episodes):,} episode{'s' * (len(episodes) > 1)}: {counts}"]
     for episode in episodes[:limit]:
-        step = f" at step {episode.cause_step}" if episode.cause_step else ""
+        step = f"  ({pointer(episode.cause)}: step {episode.cause_step})" * bool(episode.cause_step)
         lines.append(f"  {episode.agent}  {episode.id}  {ending(episode)}{step}")
     if len(episodes) > limit:
         lines.append(f"  and {len(episodes) - limit:,} more; --limit lists more")

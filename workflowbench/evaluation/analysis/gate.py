@@ -308,8 +308,8 @@ def _blind_spots(blind: list[AgentChange], max_drop: float) -> list[str]:
             notes.append(f"The suite is too small to see {asked}, or to be sure of seeing any.")
         elif own[0].condition == OVERALL:
             notes.append(
-                f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, only "
-                f"{100 * own[0].visible_drop:.1f} points or more could be told from noise."
+                f"The suite is too small to see {asked}: in its {own[0].episodes:,} episodes, a "
+                f"drop of less than {100 * own[0].visible_drop:.1f} points may pass as noise."
             )
         else:
             each = ", ".join(f"{row.condition} {100 * row.visible_drop:.1f}" for row in own)

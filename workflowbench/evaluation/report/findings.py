@@ -54,12 +54,16 @@ def finding(results: pd.DataFrame, figures: Mapping[str, pd.DataFrame]) -> tuple
     ]
     if is_live(plans):
         sentences.append(
-            f"It does harm in {percent(best['harmed'])}% of those episodes "
+            f"It does harm in {percent(best['harmed'])}% of its episodes {_under(plan)} "
             f"({_span(best, 'harmed')}), and falsely claims success in "
             f"{percent(best['false_claim'])}% ({_span(best, 'false_claim')})."
         )
-    if level:
-        sentences.append(f"These tasks do not show it to be ahead of {_listed(level)}.")
+    if level:  # said at once, or the headline would read as a win
+        nearest = contest[contest["other"] == level[0]].iloc[0]
+        sentences[1:1] = [
+            f"These tasks do not show it to be ahead of {_listed(level)}.",
+            f"Its lead over {level[0]} is {_points(nearest, 'difference')}.",
+        ]
     elif len(contest):
         second = contest.iloc[0]
         sentences.append(f"It is ahead of {second['other']} by {_points(second, 'difference')}.")
