@@ -1,4 +1,4 @@
-# The model of program_gsm8k.py: SmolLM2-1.7B-Instruct, served by llama.cpp.
+# The model of program_gsm8k.py. docs/results/programs.md has the commands that serve it.
 models:
   smollm2:
     endpoints:
