@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from workflowbench.evaluation.report.files import write_report
 from workflowbench.evaluation.training_curves import load_training, mean_curve, plot_training
-from workflowbench.runs.lines import append_metrics
+from workflowbench.runs.lines import EVALUATIONS_FILE, append_lines, append_metrics
 from workflowbench.runs.manifest import Manifest, write_manifest
 
 
@@ -47,6 +47,20 @@ def test_the_report_gives_the_end_and_warns_of_broken_values(tmp_path):
     assert section.finding[0] == "ppo ends at 50.0% success in evaluation, after 3 steps."
     assert "not finite, from step 1" in section.warnings[0]
     assert (folder / "training_eval_success.png").exists()
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_language_models_report_shows_its_scores_before_and_after(tmp_path):
+    folder = write_training(tmp_path / "run", [(0, 0.0), (6, 0.0)])
+    untrained = {"stage": "untrained", "step": 0, "metrics": {"eval/valid": 0}, "intervals": {}}
+    trained = {"stage": "trained", "step": 6, "metrics": {"eval/valid": 1, "eval/reward": 0.2}}
+    trained["intervals"] = {"eval/valid": [0.689, 1]}
+    append_lines(folder / EVALUATIONS_FILE, [untrained, trained])
+    (section,) = write_report([folder], folder).sections
+    assert section.blocks[0].tables["held_out"].rows == (
+        ("run", "untrained", "0", "–", "0%", "–"),
+        ("run", "RL", "6", "0.200", "100% [69%, 100%]", "–"),
+    )
 
 
 def test_a_run_that_has_logged_nothing_gets_a_report(tmp_path):

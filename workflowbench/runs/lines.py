@@ -13,6 +13,7 @@ from workflowbench.documents import parse_lines
 from workflowbench.errors import WorkflowBenchError
 
 METRICS_FILE = "metrics.jsonl"
+EVALUATIONS_FILE = "evaluations.jsonl"  # of a language model, on held-out problems
 
 Record = TypeVar("Record")
 

@@ -63,7 +63,7 @@ def describe_run(folder: Path) -> str:
     manifest = read_manifest(folder, "training")
     details, line = manifest.training_details, f"{folder}: {manifest.status}"
     if "time/elapsed" in details:
-        line += f" after {details['step']:,} steps and {details['time/elapsed']:.0f} s"
+        line += f" after {details['step']:,} steps and {details['time/elapsed']:.0f} s of RL"
     if details.get("reason"):
         line += f" ({details['reason']})"
     if best := details.get("best"):

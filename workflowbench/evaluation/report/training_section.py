@@ -20,7 +20,10 @@ from workflowbench.evaluation.training_curves import (
     plot_training,
     seed_curves,
 )
+from workflowbench.runs.lines import EVALUATIONS_FILE, read_lines
 from workflowbench.runs.manifest import Manifest, read_manifest
+
+_STAGES = {"untrained": "untrained", "start": "before RL", "trained": "RL"}
 
 
 def training_section(folders: Sequence[Path]) -> ReportSection:
@@ -29,7 +32,14 @@ def training_section(folders: Sequence[Path]) -> ReportSection:
     lead = next((metric for metric in LEARNING if metric in logged), None)
     ends = _ends(training, lead) if lead else pd.DataFrame()
     overview = _overview(ends, lead)
+    held_out = _held_out(folders)
     blocks = (
+        Block(
+            "Held-out problems",
+            "A language model before any training, after the supervised warm start and during RL. "
+            "An output is valid if it has the required form. Brackets are 95% intervals.",
+            tables={"held_out": held_out} if held_out.rows else {},
+        ),
         Block(
             "Learning",
             "Runs whose configs differ only in the seed share a curve: their mean, with Student's "
@@ -48,7 +58,7 @@ def training_section(folders: Sequence[Path]) -> ReportSection:
         finding=_finding(overview, lead),
         warnings=(*_warnings(training, folders), *_unlike_evaluations(folders)),
         overview=overview,
-        blocks=tuple(block for block in blocks if block.plots),
+        blocks=tuple(block for block in blocks if block.plots or "held_out" in block.tables),
         data={"training": ends} if len(ends) else {},
     )
 
@@ -82,6 +92,23 @@ def _overview(ends: pd.DataFrame, metric: str | None) -> Table:
     )
     columns = ("family", metric or "result", "95% interval", "seeds", "step")
     return Table("At the last step that all seeds of a config (a family) reached", columns, rows)
+
+
+def _held_out(folders: Sequence[Path]) -> Table:
+    def shown(row: dict[str, Any], metric: str, form: str) -> str:
+        if (value := row["metrics"].get(metric)) is None:
+            return ABSENT
+        ends = [format(end, form) for end in row["intervals"].get(metric, ())]
+        return format(value, form) + f" [{', '.join(ends)}]" * bool(ends)
+
+    forms = {"eval/reward": ".3f", "eval/valid": ".0%", "eval/success": ".0%"}
+    rows = tuple(
+        (name, _STAGES[row["stage"]], count(row["step"]), *(shown(row, *f) for f in forms.items()))
+        for folder, name in zip(folders, folder_names(folders), strict=True)
+        for row in read_lines(folder / EVALUATIONS_FILE, missing_ok=True)
+    )
+    columns = ("run", "stage", "step", "reward", "valid", "success")
+    return Table("Scores on held-out problems", columns, rows, 2)
 
 
 def _finding(overview: Table, metric: str | None) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from workflowbench.errors import WorkflowBenchError
 from workflowbench.evaluation.analysis.intervals import Groups, rate, t_quantile
 from workflowbench.llm import SpendingCapReached, run_sync
 from workflowbench.llm.providers.generation import TokenGenerator
-from workflowbench.runs.lines import append_lines, read_lines
+from workflowbench.runs.lines import EVALUATIONS_FILE, append_lines, read_lines
 from workflowbench.storage import write_atomically
 from workflowbench.training.language.prompts import seed_of
 from workflowbench.training.language.run import LanguageRun
@@ -22,7 +22,6 @@ from workflowbench.training.tasks.similarity import canonical
 from workflowbench.training.tasks.task import Graded, TrainingCase
 
 SAMPLES_FILE = "samples.jsonl"
-EVALUATIONS_FILE = "evaluations.jsonl"
 
 
 class GradingStopped(WorkflowBenchError):

@@ -115,6 +115,7 @@ def _describe(run: LanguageRun, manifest: Manifest, step: int) -> None:
 
 def _make_start(run: LanguageRun, policy: Policy) -> None:
     """Write checkpoints/start: where GRPO begins, and the reference of its KL term."""
+    _log.info("loading %s, and evaluating it on held-out problems", run.config.policy)
     model = policy.load(Path(run.config.adapter) if run.config.adapter else None)
     if run.config.warm_start.steps:
         if scores := grading.evaluate(run, model, "untrained", 0):
