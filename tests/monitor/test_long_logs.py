@@ -87,7 +87,11 @@ def test_a_long_anomaly_takes_few_calls_of_its_detector(monkeypatch):
 
 
 def spelled(points):
-    return {name: repr([got.steps.tolist(), got.values.tolist()]) for name, got in points.items()}
+    # As text, for NaN's sake. Adding zero makes -0.0 the 0.0 that it equals.
+    return {
+        name: repr([got.steps.tolist(), (got.values + 0.0).tolist()])
+        for name, got in points.items()
+    }
 
 
 @pytest.mark.parametrize("chunk_bytes", [150, 2**20])

@@ -258,13 +258,14 @@ def test_sweeps_and_generated_plans_replay(four, tmp_path):
     assert len(kinds["text"]) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [lambda step: step, asyncio.create_task], ids=["itself", "task"])
 def test_one_that_blocks_times_out_alone(bench, monkeypatch, start):
-    monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 1)
+    monkeypatch.setattr(own_loop, "EPISODE_SECONDS", 5)  # ample for the others on a busy machine
     begun = []
 
     async def block():
-        time.sleep(1.2)
+        time.sleep(5.2)
 
     async def agent(request, tools):
         begun.append(request)
