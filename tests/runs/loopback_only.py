@@ -23,7 +23,10 @@ def run_isolated(arguments, trace, **options):
         pytest.skip("needs unshare, and the right to make a network namespace")
     watch = ["strace", "-f", "-qq", "--seccomp-bpf", "-s0", "-e", _CALLS, "-o", trace]
     command = [*(watch if shutil.which("strace") else []), sys.executable, *arguments]
-    subprocess.run([*_UNSHARE, sys.executable, __file__, *command], check=True, **options)
+    isolated = [*_UNSHARE, sys.executable, __file__, *command]
+    ended = subprocess.run(isolated, stderr=subprocess.PIPE, errors="replace", **options)
+    if ended.returncode:
+        pytest.fail(f"exit code {ended.returncode}: {ended.stderr[-8000:]}", pytrace=False)
 
 
 def addresses_in(trace):

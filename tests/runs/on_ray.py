@@ -1,5 +1,6 @@
 """What test_cluster.py runs in its namespace. It leaves run folders and found.json."""
 
+import fcntl
 import json
 import os
 import signal
@@ -8,6 +9,9 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
+
+import ray
 
 from tests.evaluation.plugins import HERE, cut_short
 from workflowbench import WorkflowBenchError, cli, register_flaw
@@ -33,11 +37,34 @@ def die(share):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def error_of(function, address=LOCAL):
+def refuse_while_another_runs(share):
+    """Share 1 never ends, and holds a lock until it is stopped. Share 0 fails once it does."""
+    if share:
+        with Path("lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            Path("locked").touch()
+            while True:
+                time.sleep(0.05)
+    while not Path("locked").exists():
+        time.sleep(0.05)
+    refuse(share)
+
+
+def error_of(function, address=LOCAL, shares=1):
     try:
-        list(map_on_ray(function, [0], address))
+        list(map_on_ray(function, range(shares), address))
     except WorkflowBenchError as error:
         return str(error)
+
+
+def cancelled_after_a_failure(address=LOCAL):
+    """Returns how many shards were cancelled, once the endless one has stopped."""
+    Path("locked").unlink(missing_ok=True)
+    with patch.object(ray, "cancel", wraps=ray.cancel) as cancel:
+        assert error_of(refuse_while_another_runs, address, shares=2) == "share 0 is wrong"
+    with Path("lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    return cancel.call_count
 
 
 def bench(out, *options):
@@ -63,9 +90,10 @@ def main():
     bench("private", "--ray", "--workers", "2")
     found["worker killed"] = mark.exists()
     train("trained-here")
-    with connected(LOCAL, 2) as ray:
+    with connected(LOCAL, 2):
         found["met"] = list(map_on_ray(meet, range(4)))
         found["raised"] = error_of(refuse)
+        found["cancelled"] = cancelled_after_a_failure()
         train("trained-there", "--ray")
         address = ray.get_runtime_context().gcs_address
         # Without the settings of this connection, as a user's own shell would be.
@@ -82,5 +110,6 @@ if __name__ == "__main__":
     style.render = lambda figure: {"svg": b""}  # nobody looks at these plots
     if len(sys.argv) > 1:
         bench("joined", "--ray", sys.argv[1])
+        Path("cancelled-when-joined").write_text(str(cancelled_after_a_failure(sys.argv[1])))
     else:
         main()

@@ -74,6 +74,10 @@ class TestOnRay:
         assert found["always lost"].startswith("Ray gave up on a shard")
         assert found["no cluster"].startswith("cannot connect to Ray at '127.0.0.1:")
 
+    def test_a_failure_stops_the_other_shards_and_cancels_none_that_ended(self, folder, found):
+        assert found["cancelled"] == 1
+        assert (folder / "cancelled-when-joined").read_text() == "0"
+
     def test_nothing_but_loopback_is_tried_or_listened_on(self, folder):
         if not (folder / "trace").exists():
             pytest.skip("needs strace")

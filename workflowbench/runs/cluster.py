@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 _AHEAD = 4  # shards in flight for each CPU; it bounds the results that wait their turn
 _CONNECT_SECONDS = 5
+_SETTLE_SECONDS = 2
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
@@ -37,6 +38,7 @@ def map_on_ray(
     `address` is HOST:PORT or "auto" for a running cluster, or "local" for a private one of
     `workers` processes. An exception in `function` is raised here, and is not retried.
     """
+    was_connected = import_extra("ray", "ray").is_initialized()
     with connected(address, workers) as ray:
         remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
         shipped = ray.put(function)
@@ -53,8 +55,20 @@ def map_on_ray(
                 yield _result(ray, running[0])
                 running.popleft()
         finally:
-            for shard in running:
-                ray.cancel(shard)
+            if was_connected and running:  # otherwise, disconnecting ends them
+                _cancel(ray, list(running))
+
+
+def _cancel(ray: ModuleType, shards: list[Any]) -> None:
+    """Ray aborts this process if a task is cancelled just as it ends.
+
+    So the shard that failed is left alone, and the others get time to fail in the same way.
+    """
+    _, unfinished = ray.wait(
+        shards, num_returns=len(shards), timeout=_SETTLE_SECONDS, fetch_local=False
+    )
+    for shard in unfinished:
+        ray.cancel(shard)
 
 
 @contextlib.contextmanager
