@@ -9,8 +9,9 @@ import pytest
 from tests.live.own_worlds import SAMPLE, help_desk, one_task
 from workflowbench import load_results, load_suite, run_suite
 from workflowbench.cli import main
-from workflowbench.live.checking import check_world
+from workflowbench.live.checking import _FLAW_NEEDS, check_world
 from workflowbench.live.office import Office
+from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS
 
 CLOSE = {"tool": "close_ticket", "arguments": {"ticket_id": 1}}
 NOTE = {"tool": "add_note", "arguments": {"ticket_id": 1, "text": "Seen."}}
@@ -32,6 +33,8 @@ def test_a_sound_world_passes_with_its_flaws_and_faults():
     assert closing.faults["lost_write"] == ("close_ticket",)
     assert "unavailable" not in closing.faults
     assert free.flaws == {}
+    alone = check_world(SAMPLE / "world.yaml", tasks=[free.id])
+    assert alone.notes[-1] == "no flaw applies, since a task with a `check` gets none"
 
 
 def test_the_office_is_sound():
@@ -69,6 +72,16 @@ def test_a_fault_of_the_world_is_named(tmp_path, keys, message):
     code += "\n@tool\ndef now(): return time.time_ns()"
     (problem,) = check_world(help_desk(tmp_path, code, **keys), flaws=False).problems
     assert message in problem
+
+
+def test_each_flaw_that_applies_to_no_task_is_explained(tmp_path):
+    assert list(_FLAW_NEEDS) == list(BUILTIN_FLAWS)
+    help_desk(tmp_path, tasks=one_task(CLOSE))
+    report = check_world(tmp_path / "world.yaml")
+    absent = {note.split()[0] for note in report.notes if "applies to no task: " in note}
+    assert "missing_middle" in absent
+    assert absent == set(BUILTIN_FLAWS) - set(report.tasks[0].flaws) != set(BUILTIN_FLAWS)
+    assert "no task" not in " ".join(check_world(tmp_path / "world.yaml", flaws=False).notes)
 
 
 def test_the_commands_exit_status(tmp_path, capsys):

@@ -22,6 +22,17 @@ from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, Con
 
 _MOST_SHOWN = 3
 _CLOCK_TICK = 1.0  # between a plan's runs, so that times kept to the second differ
+_FLAW_NEEDS = {
+    "missing_middle": "a step between its first and last that changes the outcome",
+    "order_flaw_swap": "two steps whose order changes the outcome",
+    "semantic_mismatch": "a step whose arguments fit another tool of its kind, with a like name",
+    "semantic_drift": "a write, and another task's plan with a write that this one lacks",
+    "tool_misuse": "a step whose arguments fit at least two other tools",
+    "parameter_error": "a step that fails without an argument, or with one of the wrong type",
+    "wrong_wiring": "an argument for which another value, such as another id, changes the outcome",
+    "redundant_steps": "a step whose repeat costs a call or does harm",
+    "missing_validation": "a step with `validate: true` whose check catches a silent fault",
+}
 
 
 @dataclass(frozen=True)
@@ -113,7 +124,23 @@ def check_world(
         if (tool := first.tools[name]).side_effect and not (tool.shown_by or tool.signs_in)
     }
     note = f"`shown_by` names no read for {', '.join(sorted(unread))}, so fewer faults apply"
-    return WorldReport(loaded.name, tuple(checks), (*loaded.notes, *[note] * bool(unread)))
+    notes = [*loaded.notes, *[note] * bool(unread)]
+    sound = [
+        (task, check) for task, check in zip(chosen, checks, strict=True) if not check.problems
+    ]
+    if flaws and sound:
+        notes += _absent_flaws([check for task, check in sound if task.check is None])
+    return WorldReport(loaded.name, tuple(checks), tuple(notes))
+
+
+def _absent_flaws(graded_by_plan: list[TaskCheck]) -> list[str]:
+    if not graded_by_plan:
+        return ["no flaw applies, since a task with a `check` gets none"]
+    return [
+        f"{flaw} applies to no task: a plan needs {_FLAW_NEEDS[flaw]}"
+        for flaw in BUILTIN_FLAWS
+        if not any(flaw in check.flaws for check in graded_by_plan)
+    ]
 
 
 def _first_runs(world: World, tasks: list[LiveTask]) -> list[Reference | TaskCheck]:
