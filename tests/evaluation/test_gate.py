@@ -48,6 +48,17 @@ def test_a_regression_under_one_flaw_is_named_with_episodes_to_replay(folders, c
     assert f"workflowbench replay {runs[1]} {worse['replay'][0]}" in capsys.readouterr().out
 
 
+def test_in_a_log_each_row_is_one_line_however_long_the_agents_name(folders, capsys):
+    name = "package.module:" + "agent" * 20
+    base, new = (
+        [replace(row, agent=name) for row in rows]
+        for rows in (BASE, with_outcome(False, lambda row: row.condition == "flaw3"))
+    )
+    assert main(["compare", *folders(new, base)]) == 1
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert [row[-2:] for row in rows if row[:2] == [name, "flaw3"]] == [["40", "WORSE"]]
+
+
 def test_an_improvement_passes(folders):
     assert compare_runs(*folders(with_outcome(True, lambda row: True))).verdict == "pass"
 

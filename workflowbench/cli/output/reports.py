@@ -1,5 +1,6 @@
 """Reports for a terminal. Users' names are plain text, never markup or control codes."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from workflowbench.printable import one_line
 
 _RISKS = {"harmed": "harm", "false_claim": "false claims"}
 _GAP = 2  # between columns; the two edges together take as much
+_UNLIMITED = 10_000  # columns
 
 
 def summary_table(report: Report) -> RenderableType:
@@ -162,11 +164,16 @@ def warning(text: str) -> Text:
     return plain(f"Note: {text}", "yellow")
 
 
+def _console() -> Console:
+    """A file or a CI log has no width, so its tables stay whole and its sentences unbroken."""
+    return Console(width=None if sys.stdout.isatty() else _UNLIMITED)
+
+
 def print_report(report: Report) -> None:
-    Console().print(summary_table(report))
+    _console().print(summary_table(report))
     print(f"Report: {report.page}")
 
 
 def print_comparison(comparison: Comparison, new: Path) -> None:
-    Console().print(comparison_table(comparison))
+    _console().print(comparison_table(comparison))
     print(*verdict_lines(comparison, new), sep="\n")
