@@ -125,6 +125,15 @@ def test_the_score_before_the_warm_start_is_logged(train_words, caplog):
     assert f"untrained, held out: reward {row['metrics']['eval/reward']:.3f}" in caplog.text
 
 
+def test_the_warm_start_logs_its_loss_after_each_tenth(train_words, caplog):
+    caplog.set_level("INFO", "workflowbench.training")
+    run = train_words(steps=0, warm_start={"steps": 20}, evaluation={"cases": 0})
+    rows = map(json.loads, (run / "warm_start.jsonl").read_text().splitlines())
+    assert [line for line in caplog.messages if line.startswith("warm start, ")] == [
+        f"warm start, step {row['step']} of 20: loss {row['loss']:.3f}" for row in list(rows)[1::2]
+    ]
+
+
 def test_a_second_pass_reuses_the_batch_and_can_clip(train_words):
     run = train_words(steps=2, passes=2, learning_rate=0.1)
     assert {row["step"] for row in samples(run)} == {1}

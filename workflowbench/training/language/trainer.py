@@ -4,6 +4,7 @@ TRL has no public hook for advantages, for a temperature schedule or for resumin
 so this overrides private methods, and TRL's version is pinned.
 """
 
+import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
-from transformers import PrinterCallback, Trainer, TrainingArguments, set_seed
+from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments, set_seed
 from trl import GRPOConfig, GRPOTrainer
 from trl.trainer.utils import add_fused_lm_head, pad
 
@@ -28,6 +29,8 @@ from workflowbench.training.language.run import LanguageRun
 
 LOSSES_FILE = "warm_start.jsonl"
 Example = tuple[Tokens, Tokens]
+
+_log = logging.getLogger(__name__)
 
 
 def samples_per_process(config: LanguageConfig, processes: int) -> int:
@@ -204,6 +207,15 @@ class _CompletionTrainer(Trainer):
         return torch.mean(-(chosen * completion_mask).sum(dim=1) / completion_mask.sum(dim=1))
 
 
+class _WarmStartLog(TrainerCallback):
+    """Logs the loss after each tenth of the steps."""
+
+    def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        step, steps, logs = state.global_step, state.max_steps, given["logs"]
+        if "loss" in logs and 10 * step // steps > 10 * (step - 1) // steps:
+            _log.info("warm start, step %d of %d: loss %.3f", step, steps, logs["loss"])
+
+
 def warm_start(run: LanguageRun, model: Any) -> None:
     """Take supervised steps on the task's own good completions, before any reward."""
     settings = run.config.warm_start
@@ -221,6 +233,7 @@ def warm_start(run: LanguageRun, model: Any) -> None:
     examples: Any = _examples(run, settings.steps * share * run.processes.count)
     trainer = _CompletionTrainer(model, arguments, data_collator=_collate, train_dataset=examples)
     trainer.remove_callback(PrinterCallback)
+    trainer.add_callback(_WarmStartLog())
     trainer.train()
     if run.processes.is_main:
         history = trainer.state.log_history
