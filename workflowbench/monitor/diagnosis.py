@@ -116,7 +116,7 @@ def state_of(run: Path) -> signals.RunState | None:
 
 def read_rows(run: Path, *, growing: bool = False) -> list[Row]:
     """Read a run's watched metrics, from its first step to its last."""
-    return _read_to_end(run, growing)[0]
+    return _read_to_end(logs.log_in(run), growing)[0]
 
 
 def read_points(run: Path) -> tuple[dict[str, Points], bool]:
@@ -124,12 +124,12 @@ def read_points(run: Path) -> tuple[dict[str, Points], bool]:
     files = logs.log_in(run)
     if files and (plain := log_columns.read_plain(files[0])):
         return plain
-    rows, cursor = _read_to_end(run, growing=False)
+    rows, cursor = _read_to_end(files, growing=False)
     return to_points(rows), cursor.finished
 
 
-def _read_to_end(run: Path, growing: bool) -> tuple[list[Row], logs.Cursor]:
-    files, rows = logs.log_in(run), []
+def _read_to_end(files: list[Path], growing: bool) -> tuple[list[Row], logs.Cursor]:
+    rows = []
     reading = logs.Reading([], logs.Cursor(), more=True)
     while reading.more:
         reading = logs.read_log(files, reading.cursor, growing=growing)

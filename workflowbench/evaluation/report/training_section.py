@@ -32,14 +32,7 @@ def training_section(folders: Sequence[Path]) -> ReportSection:
     lead = next((metric for metric in LEARNING if metric in logged), None)
     ends = _ends(training, lead) if lead else pd.DataFrame()
     overview = _overview(ends, lead)
-    held_out = _held_out(folders)
-    blocks = (
-        Block(
-            "Held-out problems",
-            "A language model before any training, after the supervised warm start and during RL. "
-            "An output is valid if it has the required form. Brackets are 95% intervals.",
-            tables={"held_out": held_out} if held_out.rows else {},
-        ),
+    curves = (
         Block(
             "Learning",
             "Runs whose configs differ only in the seed share a curve: their mean, with Student's "
@@ -53,12 +46,19 @@ def training_section(folders: Sequence[Path]) -> ReportSection:
             _plots(training, [metric for metric in HEALTH if metric in logged]),
         ),
     )
+    blocks = [block for block in curves if block.plots]
+    if (held_out := _held_out(folders)).rows:
+        text = (
+            "A language model before any training, after the supervised warm start and during RL. "
+            "An output is valid if it has the required form. Brackets are 95% intervals."
+        )
+        blocks.insert(0, Block("Held-out problems", text, tables={"held_out": held_out}))
     return ReportSection(
         title="training",
         finding=_finding(overview, lead),
         warnings=(*_warnings(training, folders), *_unlike_evaluations(folders)),
         overview=overview,
-        blocks=tuple(block for block in blocks if block.plots or "held_out" in block.tables),
+        blocks=tuple(blocks),
         data={"training": ends} if len(ends) else {},
     )
 
