@@ -121,6 +121,7 @@ def test_its_own_agents_and_text_agents_play_resume_and_replay(tmp_path, monkeyp
     assert "Double 3" in replay(tmp_path, spoken)
 
 
+@pytest.mark.slow
 def test_workers_change_nothing(tmp_path):
     for workers in (1, 2):
         run_suite(SUITE, ["careful", "follower"], tmp_path / str(workers), workers=workers)

@@ -96,6 +96,7 @@ def test_one_task_that_dies_is_not_put_down_to_the_choice_of_tasks(folders):
     assert compare_runs(*folders(new, base)).verdict == "regression"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("base_wins", [True, False])
 @pytest.mark.parametrize("new_wins", [True, False])
 @pytest.mark.parametrize(("tasks", "trials"), [(1, 1), (2, 1), (1, 2)])

@@ -84,6 +84,7 @@ def test_the_headline_names_the_main_cause(section_of):
     assert "In 75% of its failures it used a look-alike" in section_of(rows).finding[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("second_loses", "is_close"), [(19, True), (4, False)])
 def test_a_costliest_flaw_within_noise_of_the_next_says_so(section_of, second_loses, is_close):
     wins = {"clean": range(40), "first": range(20), "second": range(second_loses, 40)}
@@ -94,6 +95,7 @@ def test_a_costliest_flaw_within_noise_of_the_next_says_so(section_of, second_lo
     assert ("within noise of second" in sentence) == is_close
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wins", "change"),
     [
@@ -193,6 +195,7 @@ def test_a_plot_draws_the_summarys_values_on_the_given_axes(tmp_path):
         plots.plot_agent_comparison(results, ax=ax)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("identity", [{}, {"through": "inspect"}, {"through": "mcp"}])
 def test_a_models_file_is_advised_only_where_it_would_be_read(tmp_path, undrawn, identity):
     write_run(tmp_path, [episode(success=False, interface="text", unreadable=4, searches=0)])

@@ -219,6 +219,7 @@ def test_an_object_with_other_settings_is_another_agent(small, followed, tmp_pat
         run_suite(small, with_weights(2), tmp_path)
 
 
+@pytest.mark.slow
 def test_a_finished_folder_says_so_and_needs_no_option_again(tmp_path, capsys, caplog, undrawn):
     (tmp_path / "two.yaml").write_text("counts: {simple_task: 2}\nconditions: [clean]")
     out = ["--out", str(tmp_path / "run")]

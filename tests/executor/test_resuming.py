@@ -11,6 +11,7 @@ def tools(read, pay, tell):
     return {"read": read.tool(), "pay": pay.tool(side_effect=True), "tell": tell.tool()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["before", "after", "recorded"])
 @pytest.mark.parametrize("killed", WORKFLOW["steps"], ids=lambda step: step["tool"])
 def test_the_example_survives_a_kill_at_any_step(killed, moment, tmp_path):

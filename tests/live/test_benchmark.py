@@ -75,6 +75,7 @@ def own_suite(folder, code="", trials=1, **keys):
     return desk.suite(world=help_desk(folder / "world", code, **keys).path, trials=trials)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("body", "cause"), [("time.sleep(99)", "hung"), ("os._exit(1)", "died")])
 def test_a_tool_that_hangs_or_dies_is_named_and_unscored(body, cause, tmp_path):
     async def run(request, tools):
@@ -160,6 +161,7 @@ def test_a_replay_shows_how_the_end_state_differs(agent, tmp_path):
     assert all(line in after for line in row.differences.split("\n"))
 
 
+@pytest.mark.slow
 def test_a_sweep_of_a_live_fault(tmp_path, capsys):
     document = desk.suite(trials=10).model_dump(mode="json", exclude_defaults=True)
     (tmp_path / "suite.json").write_text(json.dumps(document))
@@ -175,6 +177,7 @@ def test_a_sweep_of_a_live_fault(tmp_path, capsys):
     )
 
 
+@pytest.mark.slow
 def test_the_simulators_commands_import_nothing_of_live_worlds():
     script = """
 import contextlib, sys

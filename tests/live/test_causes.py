@@ -47,6 +47,7 @@ def test_each_kind_of_agent_gets_its_cause(tmp_path):
     assert causes == {f"{name}+optimal": name for name in agents} | {"steered": "crashed"}
 
 
+@pytest.mark.slow
 def test_a_users_world_is_not_opened_again_to_show_an_episode(tmp_path, monkeypatch):
     run_suite(desk.suite(trials=4, fault_rates={"lost_write": 0.5}), ["follower"], tmp_path)
     lost = load_results(tmp_path).query("~success")

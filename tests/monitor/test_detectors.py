@@ -231,6 +231,7 @@ def test_the_score_stays_in_the_band_of_the_worst(severity, least, most, status)
         assert health.health_status == status
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     st.lists(st.tuples(st.none() | st.floats(), st.integers(1, 90)), min_size=1, max_size=8),

@@ -305,6 +305,7 @@ def test_any_text_can_be_read(text):
     assert isinstance(extract_answer(text), str | None)
 
 
+@pytest.mark.slow
 def test_a_comparison_that_would_not_end_is_wrong_on_any_thread(strict_runner):
     with concurrent.futures.ThreadPoolExecutor(2) as pool:
         endless, easy = pool.map(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import grimp
+import pytest
 
 from workflowbench.simulator.tasks.cache import _SOURCES
 
@@ -49,6 +50,7 @@ def draws(*edits):
     return subprocess.check_output([sys.executable, "-c", DRAWS, *edits], env=plain, text=True)
 
 
+@pytest.mark.slow
 def test_a_seventh_fault_at_rate_zero_changes_no_draw():
     before = draws()
     assert {"timeout", "corrupted", "True", "False", "called"} <= set(before.split())

@@ -137,6 +137,7 @@ def test_planning_and_agents_share_one_cap_over_resumptions(four, planner, model
     assert spent_in(read_manifest(out)) == pytest.approx(paid())
 
 
+@pytest.mark.slow
 def test_bench_estimates_the_planning_and_asks_first(
     suite_file, planner, models, monkeypatch, capsys, tmp_path, undrawn
 ):

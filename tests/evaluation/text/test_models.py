@@ -77,6 +77,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "cause"), FAULTS.values(), ids=FAULTS)
 def test_a_providers_failure_is_unscored_and_tried_again(serve, models, bench, out, fault, cause):
     server = serve(completion("OK"), in_words, fault, in_words)

@@ -21,6 +21,7 @@ def bench(suite_file, tmp_path, capsys, monkeypatch, undrawn):
     return run
 
 
+@pytest.mark.slow
 def test_a_resumed_run_keeps_its_cap_and_its_sampling(bench, serve, models, tmp_path):
     server = serve(in_words)
     file = models(server, endpoint={"price": {"input": 1, "output": 100}})
@@ -52,6 +53,7 @@ def test_cut_off_and_unreadable_replies_are_shown(bench, serve, models, tmp_path
     assert "the<b>" not in page
 
 
+@pytest.mark.slow
 def test_dropped_turns_are_shown(bench, serve, models, tmp_path):
     def short_context(body):
         if len(body["messages"]) > 3:
@@ -66,6 +68,7 @@ def test_dropped_turns_are_shown(bench, serve, models, tmp_path):
     assert "could not be read" not in printed
 
 
+@pytest.mark.slow
 def test_replies_of_other_runs_are_used_only_when_asked_for_and_shown(bench, serve, models):
     file = models(serve(in_words), cache=None)
     assert "from other runs" not in bench(file, "--share-replies", out="first")[1]

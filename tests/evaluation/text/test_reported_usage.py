@@ -62,6 +62,7 @@ def test_lists_and_objects_are_written_as_json():
     assert decoded(function, written) == written | {"rows": [1], "where": {"a": 1}}
 
 
+@pytest.mark.slow
 def test_reports_reach_the_results_the_manifest_and_the_report(four, tmp_path):
     made, out = [], tmp_path / "run"
     counts = {"input_tokens": 1000, "cached_tokens": 400, "output_tokens": 100}

@@ -90,6 +90,7 @@ def test_a_lost_sample_reaches_the_loss_with_no_advantage_and_no_tokens(train_wo
     assert metrics(run)[1]["rollout/lost"] == pytest.approx(lost / len(rows))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("calls", "cause"), [(26, "10 of 12 samples"), (35, "executor is down")])
 def test_a_batch_graded_by_a_dying_executor_is_not_learnt(train_words, tmp_path, calls, cause):
     with pytest.raises(WorkflowBenchError, match=cause):

@@ -27,6 +27,7 @@ def learner(settings):
     return learner_for(chosen, network, 0), network
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", ["adam", "muon", "soap"])
 @pytest.mark.parametrize("algorithm", MEASURES)
 def test_each_learns_a_tiny_task_and_never_takes_a_masked_action(algorithm, optimizer, tmp_path):
