@@ -131,6 +131,7 @@ def _csv_tables(file: BinaryIO) -> Iterator[_Table]:
 def _csv_table(lines: bytes, header: list[str], delimiter: str) -> _Table:
     import pandas as pd  # a training process or the server may never need it
 
+    has_spaces = b" " in lines  # pandas takes a third longer when it looks for them
     # pandas would read both an empty cell and "nan" as NaN, but only the second was logged. The
     # sign and the space keep a longer word from becoming a number.
     for nan in (b"nan", b"NaN"):
@@ -142,7 +143,7 @@ def _csv_table(lines: bytes, header: list[str], delimiter: str) -> _Table:
         sep=delimiter,
         header=None,
         quoting=csv.QUOTE_NONE,
-        skipinitialspace=True,
+        skipinitialspace=has_spaces,
         keep_default_na=False,
         na_values=[""],
         low_memory=False,
