@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -21,6 +22,11 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["WANDB_MODE"] = "offline"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
+
+
+def pytest_collection_finish():
+    """The libraries that collection imported would make each full garbage collection slow."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

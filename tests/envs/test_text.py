@@ -89,6 +89,7 @@ def test_the_experts_actions_as_text_give_the_same_episodes():
     assert_same_as_discrete(lambda _, seen, mask: expert.act(seen, mask), 80)
 
 
+@pytest.mark.slow
 def test_so_do_random_actions_masked_ones_too():
     space = gymnasium.spaces.Discrete(64, seed=0)
     turns = iter(range(10**6))
@@ -103,6 +104,7 @@ def test_a_player_that_reads_only_the_text_solves_every_clean_task():
     assert all(run(env, player.play(env.reset(seed=s)[0]))["is_success"] for s in range(100))
 
 
+@pytest.mark.slow
 def test_errors_say_enough_to_recover_from():
     env = TextEnv(split=SPLIT, flaw="clean")
     survived = set()

@@ -51,6 +51,7 @@ def test_a_step_that_was_not_reached_or_has_no_counterpart_has_no_figure(tmp_pat
     assert np.isnan(detection_of(tmp_path, [("rs", "rr", "")] * 6, **changes))
 
 
+@pytest.mark.slow
 def test_only_a_script_that_is_told_the_edits_detects_them(tmp_path):
     found = measured.detection("smoke", tmp_path)
     assert (found.loc["is told the edits"].dropna() >= 90).all()

@@ -143,6 +143,7 @@ def test_the_reader_is_warned_of_gaps_and_unlike_agents(section_of):
         assert part in warnings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "headline"),
     [
@@ -159,6 +160,7 @@ def test_the_thinnest_runs_get_a_report(section_of, rows, headline):
     assert section_of(rows).finding[0] == headline
 
 
+@pytest.mark.slow
 def test_different_suites_get_a_section_each(tmp_path, undrawn, capsys):
     folders = [str(write_run(tmp_path / name, [episode()], suite=name)) for name in "xy"]
     assert main(["report", *folders, "--out", str(tmp_path / "both")]) == 0

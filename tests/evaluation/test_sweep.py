@@ -83,6 +83,7 @@ def test_a_sweep_resumes_in_any_round(tiny, tmp_path, small_shards):
     assert path.read_bytes() == whole
 
 
+@pytest.mark.slow
 def test_bench_reports_a_sweep_and_odd_names_stay_text(tmp_path, undrawn, capsys):
     suite, out = tmp_path / "own.yaml", tmp_path / "out"
     suite.write_text("counts: {data_pipeline: 2}\nconditions: [clean]")

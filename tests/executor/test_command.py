@@ -88,6 +88,7 @@ def test_the_live_view_shows_a_tools_text_as_text(monkeypatch, capsys):
     assert "[red]x" in shown.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_lets_the_side_effect_finish(number, tmp_path):
     (tmp_path / "paying.py").write_text(SLOW_PAYMENT)

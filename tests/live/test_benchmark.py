@@ -94,6 +94,7 @@ def test_a_tool_that_hangs_or_dies_is_named_and_unscored(body, cause, tmp_path):
     assert "the tool broken" in write_report(tmp_path / "run", tmp_path / "run").page.read_text()
 
 
+@pytest.mark.slow
 def test_a_failing_reference_is_left_out_and_named(tmp_path):
     good = one_task({"tool": "close_ticket", "arguments": {"ticket_id": 1}})
     bad = one_task({"tool": "get_ticket", "arguments": {"ticket_id": 99}}, id="no-such-ticket")

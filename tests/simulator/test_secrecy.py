@@ -37,6 +37,7 @@ def told(env):
     return state.trace, needs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", OBSERVATIONS)
 @given(seed=st.integers(0, 2**31))
 @settings(max_examples=3)

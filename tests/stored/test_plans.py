@@ -19,6 +19,7 @@ from workflowbench.workflows.source import builtin_generator
 HERE = Path(__file__).parent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sample", "plans"), [("v1_generated_run", 9), ("v2/planned_run", 6)])
 def test_it_opens_replays_and_resumes_whatever_trained_now_is(
     sample,

@@ -218,6 +218,7 @@ def test_any_typed_catalog_gives_sound_tasks(monkeypatch, graph):
             inject_flaw(task, flaw, "light")
 
 
+@pytest.mark.slow
 def test_grown_plans_do_not_depend_on_the_hash_seed(write):
     kinds = ["text", "image", "audio"]
     nodes = [

@@ -45,6 +45,7 @@ def choice(selector, question, code, _):
     return selector(features_of(session), session.mask())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

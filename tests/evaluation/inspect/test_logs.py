@@ -43,6 +43,7 @@ def test_a_stored_log_becomes_a_run_that_replays(suffix):
     assert (run_folder(log) / "mine.txt").exists()
 
 
+@pytest.mark.slow
 def test_a_log_with_other_epochs_compares_with_a_run_of_as_many_trials(tmp_path):
     run_suite(desk.suite(trials=4), [desk.right], tmp_path / "base")
     log = evaluate(desk_task(max_tasks=2), saying(("finish", {"success": False})), epochs=4)

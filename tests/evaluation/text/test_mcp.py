@@ -77,6 +77,7 @@ def test_killing_the_server_earns_no_second_try(four, tmp_path):
     assert episodes(tmp_path / "killed") == episodes(tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_an_episode_that_the_provider_failed_is_served_again(visit, direct, tmp_path, undrawn):
     async def leave(client):
         await use(client, "next_episode")

@@ -58,6 +58,7 @@ def mistakes(at, calls):
     return [answer(calls), answer(unknown), '{"cannot": "any of it"}', answer(calls[::-1])][at]
 
 
+@pytest.mark.slow
 def test_a_models_mistakes_are_played_and_it_is_never_asked_again(
     four, tasks, planner, models, tmp_path, undrawn
 ):

@@ -57,6 +57,7 @@ def test_strategies_share_the_tasks_and_luck_of_the_other_agents(serve, models, 
     assert kinds == [(False, False)] * 4 + [(True, False)] * 8 + [(True, True)] * 8
 
 
+@pytest.mark.slow
 def test_native_calls_play_as_written_ones_do(serve, models, bench, tmp_path, out):
     bench(models(serve(in_words)), out=tmp_path / "words")
     server = serve(completion("OK"), in_tool_calls)
@@ -194,6 +195,7 @@ def wins(played):
     return sum(success for success, _ in played.values())
 
 
+@pytest.mark.slow
 def test_a_model_that_thinks_scores_as_one_that_does_not(plain):
     direct = plain(in_words, "direct")
     assert wins(direct) > 0

@@ -40,6 +40,7 @@ def test_a_resumed_run_keeps_its_cap_and_its_sampling(bench, serve, models, tmp_
     assert "max_tokens was 50, not 60" in bench(None, "--max-tokens", 60)[1]
 
 
+@pytest.mark.slow
 def test_cut_off_and_unreadable_replies_are_shown(bench, serve, models, tmp_path):
     _, printed = bench(models(serve(completion("<|call|>the<b>", "length"))))
     played = episodes(tmp_path / "run").values()
@@ -82,5 +83,6 @@ def test_sampling_is_refused_where_no_model_would_get_it(bench):
     assert "are for language models" in printed
 
 
+@pytest.mark.slow
 def test_whole_replies_that_are_unreadable_point_to_native_calls(bench, serve, models):
     assert "tool_calls: native" in bench(models(serve(completion("<|call|>the"))))[1]

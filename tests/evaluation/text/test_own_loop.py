@@ -122,6 +122,7 @@ def test_one_that_breaks_loses_the_episode(bench, monkeypatch, agent, cause):
     assert all(e.crash.startswith(cause) for e in played)
 
 
+@pytest.mark.slow
 def test_raising_at_a_tools_error_scores_as_returning_there_does(four, tmp_path, undrawn):
     async def until_an_error(request, tools):
         async def act(name, arguments):

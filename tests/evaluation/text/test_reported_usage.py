@@ -30,6 +30,7 @@ def reporting(made, **report):
     return run
 
 
+@pytest.mark.slow
 def test_calls_in_the_strict_form_play_as_others_do(four, tmp_path):
     seen = {}
 
@@ -53,6 +54,7 @@ def test_calls_in_the_strict_form_play_as_others_do(four, tmp_path):
     assert_strict(seen.values())
 
 
+@pytest.mark.slow
 def test_lists_and_objects_are_written_as_json():
     parameters = (Parameter("rows", "array"), Parameter("where", "object"), Parameter("note"))
     tool = SimpleNamespace(name="t", description="", gives="g", side_effect=False)

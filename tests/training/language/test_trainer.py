@@ -232,6 +232,7 @@ def test_what_cannot_work_is_refused_before_a_folder_is_made(train_words, tmp_pa
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_a_resumed_run_keeps_its_spending_cap_and_records_what_changed(word_policy, tmp_path):
     settings = word_settings(word_policy, algorithm="language-grpo")
     workflowbench.train(settings, tmp_path, {"steps": 1, "max_cost": 5})

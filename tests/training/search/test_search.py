@@ -157,6 +157,7 @@ def test_a_resume_keeps_the_cap_and_the_settings_that_it_is_not_given(search, tm
     assert read_manifest(tmp_path / "search").details["changes"] == []
 
 
+@pytest.mark.slow
 def test_the_command_resumes_with_its_options_from_any_folder(tmp_path, monkeypatch, capsys):
     def respond(body):
         better = f"<change>care</change>\n```python\n{BEST}```"
