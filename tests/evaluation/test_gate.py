@@ -1,4 +1,6 @@
 import json
+import re
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -48,15 +50,22 @@ def test_a_regression_under_one_flaw_is_named_with_episodes_to_replay(folders, c
     assert f"workflowbench replay {runs[1]} {worse['replay'][0]}" in capsys.readouterr().out
 
 
-def test_in_a_log_each_row_is_one_line_however_long_the_agents_name(folders, capsys):
-    name = "package.module:" + "agent" * 20
-    base, new = (
-        [replace(row, agent=name) for row in rows]
-        for rows in (BASE, with_outcome(False, lambda row: row.condition == "flaw3"))
-    )
-    assert main(["compare", *folders(new, base)]) == 1
-    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
-    assert [row[-2:] for row in rows if row[:2] == [name, "flaw3"]] == [["40", "WORSE"]]
+@pytest.mark.parametrize(
+    ("is_terminal", "agent", "flaw"),
+    [(True, "package.module:" + "agent" * 10, "missing_validation"), (False, "a", "flaw" * 20)],
+    ids=["terminal", "log"],
+)
+def test_the_mark_of_a_regression_is_on_the_line_of_its_figures(
+    folders, capsys, monkeypatch, is_terminal, agent, flaw
+):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: is_terminal)
+    base = list(noisy({agent: 0.9}, tasks=40, flaws=[flaw], trials=1))
+    assert main(["compare", *folders([replace(row, success=False) for row in base], base)]) == 1
+    printed = re.sub("\x1b.*?m", "", capsys.readouterr().out)
+    assert f"Success of {agent}" in printed
+    rows = [line.split() for line in printed.splitlines()]
+    assert [row[-2:] for row in rows if row[:1] == [flaw]] == [["40", "WORSE"]]
 
 
 def test_an_improvement_passes(folders):

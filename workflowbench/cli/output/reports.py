@@ -13,7 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from workflowbench.command_lines import command_line
-from workflowbench.evaluation.analysis.gate import Comparison
+from workflowbench.evaluation.analysis.gate import AgentChange, Comparison
 from workflowbench.evaluation.report.files import Report
 from workflowbench.evaluation.report.tables import Table, count, percent, with_interval
 from workflowbench.evaluation.run.episode import Episode
@@ -40,22 +40,24 @@ def summary_table(report: Report) -> RenderableType:
 
 
 def comparison_table(comparison: Comparison) -> RenderableType:
-    """A table for each metric of a comparison, then its notes. A risk never met takes a line."""
-    metrics = dict.fromkeys(["success", *(change.metric for change in comparison.changes)])
+    """A table for each agent and metric, then the notes. A risk never met takes a line."""
+    tables: dict[tuple[str, str], list[AgentChange]] = {}
+    for change in comparison.changes:
+        tables.setdefault((change.metric, change.agent), []).append(change)
     met = {change.metric for change in comparison.changes if change.base or change.new}
-    parts = (
-        plain(f"No {_RISKS[metric]} in either run.")
-        if metric in _RISKS and metric not in met
-        else FittedTable(_changes_table(comparison, metric))
-        for metric in metrics
-    )
+    unmet = dict.fromkeys(metric for metric, _ in tables if metric in _RISKS and metric not in met)
+    parts: list[RenderableType] = []
+    for (metric, agent), changes in tables.items():
+        if metric not in unmet:
+            title = f"{_RISKS.get(metric, metric).capitalize()} of {agent}"
+            parts += [plain(title, "bold"), FittedTable(_changes_table(changes, metric))]
+    parts += [plain(f"No {_RISKS[metric]} in either run.") for metric in unmet]
     return Group(*parts, *map(warning, comparison.notes))
 
 
-def _changes_table(comparison: Comparison, metric: str) -> Table:
+def _changes_table(changes: Sequence[AgentChange], metric: str) -> Table:
     rows = tuple(
         (
-            change.agent,
             change.condition,
             percent(change.base),
             percent(change.new),
@@ -63,11 +65,10 @@ def _changes_table(comparison: Comparison, metric: str) -> Table:
             count(change.tasks),
             "WORSE" if change.regressed else "",
         )
-        for change in comparison.changes
-        if change.metric == metric
+        for change in changes
     )
-    worse = f"rise in {_RISKS[metric]}" if metric in _RISKS else "drop"
-    return Table("", ("agent", "plan", "base %", "new %", f"{worse} [95%]", "tasks", ""), rows, 2)
+    worse = "rise" if metric in _RISKS else "drop"
+    return Table("", ("plan", "base %", "new %", f"{worse} [95%]", "tasks", ""), rows, 1)
 
 
 def verdict_lines(comparison: Comparison, new: Path) -> list[str]:
