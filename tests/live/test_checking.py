@@ -33,8 +33,8 @@ def test_a_sound_world_passes_with_its_flaws_and_faults():
     assert closing.faults["lost_write"] == ("close_ticket",)
     assert "unavailable" not in closing.faults
     assert free.flaws == {}
-    alone = check_world(SAMPLE / "world.yaml", tasks=[free.id])
-    assert alone.notes[-1] == "no flaw applies, since a task with a `check` gets none"
+    assert "a task with a `check` gets no flaws, whatever its plan" in report.notes
+    assert free.notes == ("it has no `steps`, so nothing has shown that its check can pass",)
 
 
 def test_the_office_is_sound():
@@ -82,6 +82,9 @@ def test_each_flaw_that_applies_to_no_task_is_explained(tmp_path):
     assert "missing_middle" in absent
     assert absent == set(BUILTIN_FLAWS) - set(report.tasks[0].flaws) != set(BUILTIN_FLAWS)
     assert "no task" not in " ".join(check_world(tmp_path / "world.yaml", flaws=False).notes)
+    chosen = check_world(tmp_path / "world.yaml", tasks=[report.tasks[0].id] * 2)
+    assert chosen.tasks == report.tasks
+    assert "no task" not in " ".join(chosen.notes)
 
 
 def test_the_commands_exit_status(tmp_path, capsys):

@@ -22,16 +22,20 @@ from workflowbench.workflows.flaw_registry import BUILTIN_FLAWS, SEVERITIES, Con
 
 _MOST_SHOWN = 3
 _CLOCK_TICK = 1.0  # between a plan's runs, so that times kept to the second differ
+_UNPROVEN = "it has no `steps`, so nothing has shown that its check can pass"
 _FLAW_NEEDS = {
     "missing_middle": "a step between its first and last that changes the outcome",
     "order_flaw_swap": "two steps whose order changes the outcome",
     "semantic_mismatch": "a step whose arguments fit another tool of its kind, with a like name",
-    "semantic_drift": "a write, and another task's plan with a write that this one lacks",
-    "tool_misuse": "a step whose arguments fit at least two other tools",
+    "semantic_drift": "a write, and another task's plan must write with a tool that it lacks",
+    "tool_misuse": "a step that has all the required arguments of two other tools",
     "parameter_error": "a step that fails without an argument, or with one of the wrong type",
     "wrong_wiring": "an argument for which another value, such as another id, changes the outcome",
     "redundant_steps": "a step whose repeat costs a call or does harm",
-    "missing_validation": "a step with `validate: true` whose check catches a silent fault",
+    "missing_validation": (
+        "`validate: true` on a write that has a `shown_by` read, or on a read whose rows or "
+        "numbers decide the outcome"
+    ),
 }
 
 
@@ -105,7 +109,8 @@ def check_world(
         WorkflowBenchError: The world's files cannot be read.
     """
     loaded = load_world(world)
-    chosen = [loaded.find_task(each) for each in ([tasks] if isinstance(tasks, str) else tasks)]
+    ids = dict.fromkeys([tasks] if isinstance(tasks, str) else tasks)
+    chosen = [loaded.find_task(each) for each in ids]
     chosen = chosen or [loaded.task_at("test", n) for n in range(loaded.task_count("test"))]
     if not chosen:
         raise WorkflowBenchError(f"{loaded.name} has no tasks in its test split")
@@ -125,22 +130,19 @@ def check_world(
     }
     note = f"`shown_by` names no read for {', '.join(sorted(unread))}, so fewer faults apply"
     notes = [*loaded.notes, *[note] * bool(unread)]
-    sound = [
-        (task, check) for task, check in zip(chosen, checks, strict=True) if not check.problems
-    ]
-    if flaws and sound:
-        notes += _absent_flaws([check for task, check in sound if task.check is None])
+    if flaws and not ids:  # a few chosen tasks say nothing of the whole world
+        notes += _absent_flaws(chosen, checks)
     return WorldReport(loaded.name, tuple(checks), tuple(notes))
 
 
-def _absent_flaws(graded_by_plan: list[TaskCheck]) -> list[str]:
-    if not graded_by_plan:
-        return ["no flaw applies, since a task with a `check` gets none"]
-    return [
-        f"{flaw} applies to no task: a plan needs {_FLAW_NEEDS[flaw]}"
-        for flaw in BUILTIN_FLAWS
-        if not any(flaw in check.flaws for check in graded_by_plan)
-    ]
+def _absent_flaws(tasks: list[LiveTask], checks: list[TaskCheck]) -> Iterator[str]:
+    sound = [task for task, check in zip(tasks, checks, strict=True) if not check.problems]
+    absent = [flaw for flaw in BUILTIN_FLAWS if not any(flaw in check.flaws for check in checks)]
+    if absent and any(task.check for task in sound):
+        yield "a task with a `check` gets no flaws, whatever its plan"
+    if not all(task.check for task in sound):
+        for flaw in absent:
+            yield f"{flaw} applies to no task: a plan needs {_FLAW_NEEDS[flaw]}"
 
 
 def _first_runs(world: World, tasks: list[LiveTask]) -> list[Reference | TaskCheck]:
@@ -191,7 +193,7 @@ def _check_task(reference: Reference, with_flaws: bool) -> TaskCheck:
         changes=reference.changes.total(),
         flaws=found,
         faults={fault: names for fault, names in struck.items() if names},
-        notes=tuple(_untold_texts(reference, audit.known)),
+        notes=tuple(_untold_texts(reference, audit.known)) if task.reference else (_UNPROVEN,),
     )
 
 

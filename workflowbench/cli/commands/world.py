@@ -67,7 +67,7 @@ def _print_summary(report: "WorldReport", flaws: bool) -> None:
             counts = (sum(each in t.flaws.get(flaw, ()) for t in sound) for each in SEVERITIES)
             print(f"  {flaw:<22}" + "".join(f"{count:>8}" for count in counts))
     if sound:
-        print("\nTools in the plans that each fault can affect")
+        print("\nTools of these tasks that each fault can affect")
         for fault in LIVE_FAULTS:
             tools = sorted({tool for task in sound for tool in task.faults.get(fault, ())})
             more = f" and {len(tools) - 4} more" if len(tools) > 4 else ""
